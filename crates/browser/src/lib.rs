@@ -1,0 +1,1 @@
+//! Chromium, page snapshots and the running of steps.

@@ -1,0 +1,1 @@
+//! Checks, scores, calibration and reports.

@@ -1,0 +1,8 @@
+//! The one way to make an HTTP client.
+
+/// A client builder that trusts the system's certificate store.
+pub fn client() -> reqwest::ClientBuilder {
+    // This fails only when an earlier call has installed the same provider.
+    let _ = rustls::crypto::ring::default_provider().install_default();
+    reqwest::Client::builder().user_agent(concat!("vibeproof/", env!("CARGO_PKG_VERSION")))
+}

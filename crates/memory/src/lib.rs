@@ -1,0 +1,1 @@
+//! Notes: their evidence, lifecycle and selection.

@@ -1,0 +1,1 @@
+//! Model providers, retries, failover, prices, the relay, record and replay.

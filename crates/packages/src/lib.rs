@@ -1,0 +1,1 @@
+//! Fetches, verifies, bundles and caches npm packages.

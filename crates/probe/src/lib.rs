@@ -1,0 +1,1 @@
+//! Explores a web app with no spec and no model.

@@ -1,0 +1,1 @@
+//! Specs, steps and evidence, as data.

@@ -1,0 +1,1 @@
+//! Apps, versions, runs, jobs, notes and spending, in SQLite or Postgres.
