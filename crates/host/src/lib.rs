@@ -1,1 +1,11 @@
-//! Serves a site in its sandbox.
+//! Serves a site in its sandbox, alike for people and for the probe.
+
+mod preview;
+mod respond;
+mod sandbox;
+mod site;
+
+pub use preview::Preview;
+pub use respond::respond;
+pub use sandbox::Sandbox;
+pub use site::Site;
