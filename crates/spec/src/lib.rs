@@ -1,1 +1,27 @@
 //! Specs, steps and evidence, as data.
+
+mod backend;
+mod error;
+mod finding;
+mod parse;
+mod print;
+mod spec;
+mod step;
+mod target;
+mod variables;
+
+pub use backend::{Body, Query, Request, Response, Status};
+pub use error::ParseError;
+pub use finding::{Finding, FindingKind, Frame, Severity};
+pub use parse::parse_steps;
+pub use print::steps_to_yaml;
+pub use spec::{Requirement, RequirementKind, Scenario, ScenarioKind, Spec};
+pub use step::{DialogAnswer, Effect, Property, Scroll, Sight, Step, UploadFile};
+pub use target::{Offset, Point, Target};
+pub use variables::{VariableError, Variables};
+
+/// The steps that run in a page, described for a model.
+pub const STEP_GUIDE: &str = include_str!("step_guide.md");
+
+/// The `request` and `query` steps, described for a model.
+pub const BACKEND_STEP_GUIDE: &str = include_str!("backend_step_guide.md");

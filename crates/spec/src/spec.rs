@@ -1,0 +1,73 @@
+//! What an app must do, and the scenarios that show it.
+
+use std::collections::BTreeMap;
+
+use serde::{Deserialize, Serialize};
+
+use crate::{ParseError, Step};
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Spec {
+    pub title: String,
+    pub goal: String,
+    pub requirements: Vec<Requirement>,
+    pub out_of_scope: Vec<String>,
+    /// Run once, to log in. Scenarios and the probe start from the state that it leaves.
+    pub setup: Vec<Step>,
+    pub scenarios: Vec<Scenario>,
+    /// The user's own weights, by dimension as written, in lower case with `_` between words.
+    pub weights: BTreeMap<String, f64>,
+    /// The document as it was written, for prompts and for showing to people.
+    pub text: String,
+}
+
+impl Spec {
+    /// Reads a Markdown spec. It has at least one requirement.
+    pub fn parse(text: &str) -> Result<Self, ParseError> {
+        todo!("{text}")
+    }
+
+    pub fn requirement(&self, id: &str) -> Option<&Requirement> {
+        self.requirements.iter().find(|requirement| requirement.id == id)
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Requirement {
+    /// As written, in capitals, or made up (`FR-001`) if none was.
+    pub id: String,
+    pub kind: RequirementKind,
+    pub text: String,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum RequirementKind {
+    /// FR
+    Functional,
+    /// UI
+    Interaction,
+    /// AC
+    Acceptance,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Scenario {
+    pub title: String,
+    /// The prose under the title.
+    pub description: String,
+    /// Ids of requirements, each of which exists.
+    pub covers: Vec<String>,
+    pub kind: ScenarioKind,
+    /// Empty if the scenario is only prose.
+    pub steps: Vec<Step>,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum ScenarioKind {
+    #[default]
+    HappyPath,
+    EdgeCase,
+    Boundary,
+}

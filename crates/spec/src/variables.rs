@@ -1,0 +1,155 @@
+//! `${env.NAME}`, `${unique}` and `${saved.NAME}` in steps, and keeping secrets out of what is shown.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::fmt;
+use std::sync::LazyLock;
+
+use regex::Regex;
+use serde_json::Value;
+
+use crate::{Body, DialogAnswer, Effect, Property, Sight, Step, Target, UploadFile};
+
+static VARIABLE: LazyLock<Regex> =
+    LazyLock::new(|| Regex::new(r"\$\{\s*(?:unique|(env|saved)\.(\w+))\s*\}").expect("a valid pattern"));
+
+/// The values of variables for one run of a scenario.
+#[derive(Clone, Default)]
+pub struct Variables {
+    /// Secret. Leave it empty for steps that the user did not write.
+    pub env: BTreeMap<String, String>,
+    pub unique: String,
+    pub saved: BTreeMap<String, String>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+pub enum VariableError {
+    #[error("the environment variable {0} is not set, and a step reads it")]
+    Unset(String),
+    #[error("nothing was saved as `{0}`: add `save: {{ {0}: /pointer }}` to an earlier request")]
+    Unsaved(String),
+}
+
+impl Variables {
+    /// The step with its variables filled in. Run this one, but show the original.
+    pub fn expand(&self, step: &Step) -> Result<Step, VariableError> {
+        let mut step = step.clone();
+        let mut missing = None;
+        visit_texts(&mut step, &mut |text| {
+            let expanded = VARIABLE.replace_all(text, |found: &regex::Captures| {
+                let value = match found.get(1).map(|scope| scope.as_str()) {
+                    None => Ok(&self.unique),
+                    Some("env") => self.env.get(&found[2]).ok_or_else(|| VariableError::Unset(found[2].into())),
+                    Some(_) => self.saved.get(&found[2]).ok_or_else(|| VariableError::Unsaved(found[2].into())),
+                };
+                value.cloned().unwrap_or_else(|error| {
+                    missing.get_or_insert(error);
+                    String::new()
+                })
+            });
+            *text = expanded.into_owned();
+        });
+        missing.map_or(Ok(step), Err)
+    }
+
+    /// Puts `${env.NAME}` wherever the text shows that variable's value.
+    pub fn redact(&self, text: &str) -> String {
+        todo!("{text}")
+    }
+
+    /// The step with [`Self::redact`] applied to each of its texts.
+    pub fn redact_step(&self, step: &Step) -> Step {
+        let mut step = step.clone();
+        visit_texts(&mut step, &mut |text| *text = self.redact(text));
+        step
+    }
+}
+
+impl fmt::Debug for Variables {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Variables").field("env", &self.env.keys()).field("unique", &self.unique).finish_non_exhaustive()
+    }
+}
+
+impl Step {
+    /// The environment variables that the step reads.
+    pub fn env_names(&self) -> BTreeSet<String> {
+        let mut names = BTreeSet::new();
+        visit_texts(&mut self.clone(), &mut |text| {
+            let found = VARIABLE.captures_iter(text).filter(|found| found.get(1).is_some_and(|s| s.as_str() == "env"));
+            names.extend(found.map(|found| found[2].to_owned()));
+        });
+        names
+    }
+
+    /// Whether the step reads the environment or a local file, which only steps that the user wrote may do.
+    pub fn reads_local_data(&self) -> bool {
+        match self {
+            Self::Upload { file: UploadFile::Path(_), .. } => true,
+            Self::Changes { after, .. } if after.iter().any(Self::reads_local_data) => true,
+            _ => !self.env_names().is_empty(),
+        }
+    }
+}
+
+type Visitor<'a> = dyn FnMut(&mut String) + 'a;
+
+/// Visits each text that may hold a variable, once.
+fn visit_texts(step: &mut Step, visit: &mut Visitor) {
+    if let Step::Changes { that, after } = step {
+        visit_target(that, visit);
+        return after.iter_mut().for_each(|step| visit_texts(step, visit));
+    }
+    step.targets_mut().into_iter().for_each(|target| visit_target(target, visit));
+    match step {
+        Step::Open(text)
+        | Step::Type(text)
+        | Step::Fill { text, .. }
+        | Step::Select { option: text, .. }
+        | Step::Dialog(DialogAnswer::Text(text))
+        | Step::See(Sight::Phrase(text))
+        | Step::NotSee(Sight::Phrase(text))
+        | Step::Upload { file: UploadFile::Path(text) | UploadFile::Base64 { name: text, .. }, .. }
+        | Step::ExpectEffect(Effect::Url(text) | Effect::Clipboard(text) | Effect::Dialog(text)) => visit(text),
+        Step::Upload { file: UploadFile::Text { name, text }, .. } => [name, text].into_iter().for_each(visit),
+        Step::ExpectEffect(Effect::Download { name, text }) => std::iter::once(name).chain(text).for_each(visit),
+        Step::Expect { properties, .. } => {
+            for property in properties {
+                if let Property::Text(text) | Property::Value(text) = property {
+                    visit(text);
+                }
+            }
+        }
+        Step::Request(request) => {
+            visit(&mut request.url);
+            request.headers.iter_mut().chain(&mut request.expect.headers).for_each(|(_, value)| visit(value));
+            match &mut request.body {
+                Some(Body::Json(json)) => visit_json(json, visit),
+                Some(Body::Text(text)) => visit(text),
+                None => {}
+            }
+            request.expect.json.iter_mut().for_each(|json| visit_json(json, visit));
+            request.expect.text.iter_mut().for_each(visit);
+        }
+        Step::Query(query) => {
+            let columns = query.row.iter_mut().map(|(_, value)| value);
+            query.params.iter_mut().chain(&mut query.value).chain(columns).for_each(visit);
+        }
+        _ => {}
+    }
+}
+
+fn visit_target(target: &mut Target, visit: &mut Visitor) {
+    target.name.iter_mut().chain(&mut target.has).for_each(&mut *visit);
+    if let Some(scope) = &mut target.within {
+        visit_target(scope, visit);
+    }
+}
+
+fn visit_json(json: &mut Value, visit: &mut Visitor) {
+    match json {
+        Value::String(text) => visit(text),
+        Value::Array(items) => items.iter_mut().for_each(|item| visit_json(item, visit)),
+        Value::Object(members) => members.values_mut().for_each(|member| visit_json(member, visit)),
+        _ => {}
+    }
+}
