@@ -1,0 +1,131 @@
+//! Saved checks as Markdown that people can read, edit and commit.
+
+use std::fmt;
+use std::sync::LazyLock;
+
+use regex::Regex;
+use vibeproof_spec::{ParseError, ScenarioKind, parse_steps};
+
+use super::{Check, Checks, Fault, SavedDesign};
+use crate::{Mode, rubric};
+
+const PREAMBLE: &str = "# Saved checks
+
+A model wrote these from the spec, and `vibeproof check` replays them with no model.
+A check retires when the text of its requirement changes. Delete a requirement's checks to have them written anew.";
+
+static HEADINGS: LazyLock<[Regex; 5]> = LazyLock::new(|| {
+    [
+        r"^## Design answers for look (\w+)$",
+        r"^## ([^\s:]+): (.*)$",
+        r"^### C(\d{1,6})(?: \((edge case|boundary)\))?:(.*)$",
+        r"^Failed at step (\d{1,6}) on page (\w+):(.*)$",
+        r"^- (\w+): (yes|no)\.(.*)$",
+    ]
+    .map(|pattern| Regex::new(pattern).expect("a valid pattern"))
+});
+const UNPROVEN: &str = "Has not held yet.";
+
+impl fmt::Display for Checks {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        writeln!(f, "{PREAMBLE}")?;
+        let mut section = None;
+        for check in &self.checks {
+            if section.replace(&check.requirement) != Some(&check.requirement) {
+                writeln!(f, "\n## {}: {}", check.requirement, one_line(&check.requirement_text))?;
+            }
+            let kind = match check.kind {
+                ScenarioKind::HappyPath => "",
+                ScenarioKind::EdgeCase => " (edge case)",
+                ScenarioKind::Boundary => " (boundary)",
+            };
+            writeln!(f, "\n### {}{kind}: {}", check.id(), one_line(&check.title))?;
+            if !check.proven {
+                writeln!(f, "{UNPROVEN}")?;
+            }
+            if let Some(Fault { step, page, diagnosis }) = &check.fault {
+                writeln!(f, "Failed at step {step} on page {page}: {}", one_line(diagnosis))?;
+            }
+            writeln!(f, "\n```yaml")?;
+            check.steps.iter().try_for_each(|step| writeln!(f, "- {step}"))?;
+            writeln!(f, "```")?;
+        }
+        if let Some(design) = &self.design {
+            writeln!(f, "\n## Design answers for look {}\n", design.look)?;
+            for answer in &design.answers {
+                writeln!(
+                    f,
+                    "- {}: {}. {}",
+                    answer.id,
+                    if answer.yes { "yes" } else { "no" },
+                    one_line(&answer.reason)
+                )?;
+            }
+        }
+        Ok(())
+    }
+}
+
+fn one_line(text: &str) -> String {
+    text.split_whitespace().collect::<Vec<_>>().join(" ")
+}
+
+impl Checks {
+    /// Reads what `Display` wrote. An empty text holds no checks.
+    pub fn parse(text: &str) -> Result<Self, ParseError> {
+        let [design, requirement, heading, fault, answer] = &*HEADINGS;
+        let mut saved = Self::default();
+        let mut section: Option<(String, String)> = None;
+        let mut lines = text.trim_start_matches('\u{feff}').lines().map(str::trim_end).zip(1..);
+        while let Some((line, number)) = lines.next() {
+            let mistake = |message: &str| ParseError { line: number, message: message.into() };
+            if let Some(found) = design.captures(line) {
+                saved.design = Some(SavedDesign { look: found[1].into(), answers: Vec::new() });
+            } else if let Some(found) = requirement.captures(line) {
+                section = Some((found[1].into(), found[2].into()));
+            } else if let Some(found) = heading.captures(line) {
+                let (requirement, requirement_text) = section
+                    .clone()
+                    .ok_or_else(|| mistake("a check stands under a heading such as `## FR-001: text`"))?;
+                let kind = match found.get(2).map(|kind| kind.as_str()) {
+                    None => ScenarioKind::HappyPath,
+                    Some("boundary") => ScenarioKind::Boundary,
+                    Some(_) => ScenarioKind::EdgeCase,
+                };
+                let number = found[1].parse().map_err(|_| mistake("a check's number is written in digits"))?;
+                if saved.checks.iter().any(|check| check.number == number) {
+                    return Err(mistake("another check has this number: give it a new one"));
+                }
+                let (title, steps) = (found[3].trim().into(), Vec::new());
+                let check =
+                    Check { number, requirement, requirement_text, title, kind, steps, proven: true, fault: None };
+                saved.checks.push(check);
+            } else if line.starts_with("```") {
+                let block: Vec<_> = lines.by_ref().map(|(line, _)| line).take_while(|line| *line != "```").collect();
+                let check = saved.checks.last_mut().filter(|check| check.steps.is_empty());
+                check.ok_or_else(|| mistake("steps stand under a heading such as `### C1: title`"))?.steps =
+                    parse_steps(&block.join("\n"))
+                        .map_err(|error| ParseError { line: number + error.line, ..error })?;
+            } else if line.starts_with("<<<<<<<") {
+                return Err(mistake("this merge conflict is not resolved"));
+            } else if let (Some(found), Some(design)) = (answer.captures(line), &mut saved.design) {
+                let question = rubric::questions(Mode::Web).iter().find(|question| question.id == &found[1]);
+                design.answers.extend(question.map(|question| question.answered(&found[2] == "yes", found[3].trim())));
+            } else if let Some(check) = saved.checks.last_mut() {
+                check.proven &= line != UNPROVEN;
+                if let Some(found) = fault.captures(line) {
+                    let step = found[1].parse().map_err(|_| mistake("a step's number is written in digits"))?;
+                    check.fault = Some(Fault { step, page: found[2].into(), diagnosis: found[3].trim().into() });
+                }
+            }
+        }
+        match saved.checks.iter().find(|check| !check.steps.iter().any(|step| step.is_expectation())) {
+            Some(check) => {
+                let heading = format!("### {}", check.id());
+                let line = text.lines().position(|line| line.starts_with(&heading)).map_or(1, |index| index + 1);
+                Err(ParseError { line, message: format!("{} expects nothing: add a step or delete it", check.id()) })
+            }
+            None => Ok(saved),
+        }
+    }
+}

@@ -1,0 +1,82 @@
+//! The checks that a model wrote for a spec, kept so that they can be replayed with no model.
+
+mod file;
+
+use serde::{Deserialize, Serialize};
+use vibeproof_spec::{ScenarioKind, Spec, Step};
+
+use crate::{Answer, Retired};
+
+/// It displays as Markdown that [`Checks::parse`] reads back.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Checks {
+    pub checks: Vec<Check>,
+    pub design: Option<SavedDesign>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Check {
+    /// Shown as `C7`.
+    pub number: u32,
+    pub requirement: String,
+    /// The check belongs to this text, whatever id the text has.
+    pub requirement_text: String,
+    pub title: String,
+    pub kind: ScenarioKind,
+    pub steps: Vec<Step>,
+    /// It has held at least once, so its targets and its wording were right.
+    pub proven: bool,
+    /// The last failure that the model looked into and laid at the app's door.
+    pub fault: Option<Fault>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Fault {
+    /// Counted from 1.
+    pub step: usize,
+    /// A digest of the controls that the page had. While they are the same, a missing target has not moved.
+    pub page: String,
+    pub diagnosis: String,
+}
+
+/// The answers to the design questions, and a digest of the screenshot that they were given for.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct SavedDesign {
+    pub look: String,
+    pub answers: Vec<Answer>,
+}
+
+impl Check {
+    pub fn id(&self) -> String {
+        format!("C{}", self.number)
+    }
+}
+
+impl Checks {
+    pub fn is_empty(&self) -> bool {
+        self.checks.is_empty() && self.design.is_none()
+    }
+
+    /// The checks whose requirement the spec still has, under its present id, and those that retire.
+    pub fn for_spec(&self, spec: &Spec) -> (Self, Vec<Retired>) {
+        let (mut checks, mut retired) = (Vec::new(), Vec::new());
+        for check in &self.checks {
+            let alike = || spec.requirements.iter().filter(|now| same_words(&now.text, &check.requirement_text));
+            match alike().find(|now| now.id == check.requirement).or_else(|| alike().next()) {
+                Some(now) => checks.push(Check { requirement: now.id.clone(), ..check.clone() }),
+                None => retired.push(Retired {
+                    id: check.id(),
+                    title: check.title.clone(),
+                    requirement: check.requirement.clone(),
+                    requirement_text: check.requirement_text.clone(),
+                }),
+            }
+        }
+        (Self { checks, design: self.design.clone() }, retired)
+    }
+}
+
+/// Wrapping a line anew does not change a requirement.
+fn same_words(one: &str, other: &str) -> bool {
+    one.split_whitespace().eq(other.split_whitespace())
+}

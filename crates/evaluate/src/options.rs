@@ -1,0 +1,67 @@
+//! How one evaluation is run.
+
+use std::sync::Arc;
+
+use async_trait::async_trait;
+use vibeproof_spec::Finding;
+
+use crate::Answer;
+
+#[derive(Clone)]
+pub struct Options {
+    /// The score that a pass takes.
+    pub threshold: u32,
+    pub probe: Probe,
+    pub design: Design,
+    /// If everything else holds, have the model write checks that the app's author has never seen.
+    /// Set it after a failed round.
+    pub fresh_checks: bool,
+    /// The most calls that are made to the model.
+    pub max_calls: u32,
+    /// Send screenshots as steps run.
+    pub live: bool,
+    /// Runs before each scenario and check, which then run one at a time.
+    pub reset: Option<Arc<dyn Reset>>,
+    /// What `query` steps read: the path of a SQLite file, or a `sqlite:` or `postgres:` URL.
+    pub database: Option<String>,
+}
+
+impl Default for Options {
+    fn default() -> Self {
+        Self {
+            threshold: 70,
+            probe: Probe::Run,
+            design: Design::Ask,
+            fresh_checks: false,
+            max_calls: 6,
+            live: false,
+            reset: None,
+            database: None,
+        }
+    }
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum Probe {
+    Run,
+    Skip,
+    /// The findings of a probe of this very version.
+    Given(Vec<Finding>),
+}
+
+/// Where the answers to the design questions come from.
+#[derive(Clone, Debug, PartialEq)]
+pub enum Design {
+    /// The model, if there is one. Saved answers stand while the app looks the same.
+    Ask,
+    Skip,
+    /// [`crate::Report::answers`] of this very version, so that a replay with no model gives a comparable score.
+    Given(Vec<Answer>),
+}
+
+/// Puts the app's data back as it was.
+#[async_trait]
+pub trait Reset: Send + Sync {
+    /// The error is a message for the user.
+    async fn reset(&self) -> Result<(), String>;
+}

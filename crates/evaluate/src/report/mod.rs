@@ -1,0 +1,250 @@
+//! The verdict on an app, with the evidence behind it.
+
+mod evidence;
+
+use std::cmp::Reverse;
+use std::collections::BTreeMap;
+use std::fmt;
+
+use base64::prelude::{BASE64_STANDARD, Engine};
+use bytes::Bytes;
+use serde::{Deserialize, Serialize};
+use vibeproof_spec::{Finding, Frame, RequirementKind, ScenarioKind, Step};
+
+use crate::{Dimension, Mode};
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Report {
+    /// The spec's title.
+    pub title: String,
+    pub mode: Mode,
+    /// The address or the document that was judged.
+    pub subject: String,
+    pub passed: bool,
+    /// From 0 to 100, out of what could be scored.
+    pub total_score: u32,
+    pub threshold: u32,
+    pub score_breakdown: BTreeMap<Dimension, DimensionScore>,
+    pub requirement_results: Vec<RequirementResult>,
+    /// Each thing that rules a pass out, in a line.
+    pub critical_failures: Vec<String>,
+    pub recommendation: String,
+    /// The spec's scenarios, then the model's checks.
+    pub checks: Vec<CheckResult>,
+    /// What the probe found.
+    pub findings: Vec<Finding>,
+    /// The model's answers to the rubric's yes-or-no questions.
+    pub answers: Vec<Answer>,
+    /// Saved checks that were given up, because their requirement changed or went.
+    pub retired: Vec<Retired>,
+    /// What limits the verdict, such as writes that were held back.
+    pub notes: Vec<String>,
+    pub model_use: ModelUse,
+    /// The app as it first loads, if it was photographed.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub screenshot: Option<Screenshot>,
+}
+
+impl Report {
+    pub fn probe_errors(&self) -> usize {
+        self.findings.iter().filter(|finding| finding.is_error()).count()
+    }
+
+    pub fn count(&self, status: Status) -> usize {
+        self.requirement_results.iter().filter(|result| result.status == status).count()
+    }
+
+    /// Greater is better: fewer probe errors, then more requirements passed, then the score.
+    pub fn rank(&self) -> (Reverse<usize>, usize, u32) {
+        (Reverse(self.probe_errors()), self.count(Status::Pass), self.total_score)
+    }
+
+    pub fn check(&self, id: &str) -> Option<&CheckResult> {
+        self.checks.iter().find(|check| check.id == id)
+    }
+
+    pub fn failed_checks(&self) -> impl Iterator<Item = &CheckResult> {
+        self.checks.iter().filter(|check| check.verdict == Verdict::Failed)
+    }
+
+    /// The checks that held in `earlier` and fail here.
+    pub fn regressions(&self, earlier: &Self) -> Vec<&CheckResult> {
+        let held_before = |check: &&CheckResult| {
+            earlier.checks.iter().any(|old| old.verdict == Verdict::Held && old.is_same_check(check))
+        };
+        self.failed_checks().filter(held_before).collect()
+    }
+
+    /// The same report, small enough to print or to send.
+    #[must_use]
+    pub fn without_screenshots(mut self) -> Self {
+        self.screenshot = None;
+        self.checks.iter_mut().filter_map(|check| check.failure.as_mut()).for_each(|failure| failure.screenshot = None);
+        self
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct DimensionScore {
+    pub score: f64,
+    /// The points that this run could award. It is 0 for a dimension that is not scored.
+    pub max: f64,
+    /// The points that the dimension is worth when all of it can be judged.
+    pub weight: f64,
+    pub rationale: String,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct RequirementResult {
+    pub id: String,
+    pub kind: RequirementKind,
+    pub text: String,
+    pub status: Status,
+    pub observation: String,
+    /// The ids of the entries of [`Report::checks`] behind the status.
+    pub checks: Vec<String>,
+    /// In content mode, the passage of the document behind the status.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub quotation: Option<String>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "UPPERCASE")]
+pub enum Status {
+    Pass,
+    Fail,
+    /// Some of its checks held, and some failed.
+    Partial,
+    Untested,
+}
+
+impl fmt::Display for Status {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(match self {
+            Self::Pass => "PASS",
+            Self::Fail => "FAIL",
+            Self::Partial => "PARTIAL",
+            Self::Untested => "UNTESTED",
+        })
+    }
+}
+
+/// One scenario or check, and how it went.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct CheckResult {
+    /// `Setup`, `S1` for the spec's first scenario, or `C1` for a model's check.
+    pub id: String,
+    pub title: String,
+    pub covers: Vec<String>,
+    pub kind: ScenarioKind,
+    pub origin: Origin,
+    /// As written, so with `${env.NAME}` and not its value.
+    pub steps: Vec<Step>,
+    pub verdict: Verdict,
+    /// Present unless the check held.
+    pub failure: Option<Failure>,
+}
+
+impl CheckResult {
+    fn is_same_check(&self, other: &Self) -> bool {
+        match self.origin {
+            // A scenario's number shifts when the spec is edited. A check keeps its id when a target is found anew.
+            Origin::Spec => self.steps == other.steps,
+            Origin::Model => self.id == other.id && self.title == other.title,
+        }
+    }
+}
+
+/// Who wrote a check's steps.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Origin {
+    Spec,
+    Model,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Verdict {
+    Held,
+    Failed,
+    /// It could not be run to an end that says anything about the app.
+    Inconclusive,
+}
+
+/// Where a check stopped, and what was there.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Failure {
+    /// Counted from 1. It is 0 if the page did not get as far as the first step.
+    pub step: usize,
+    pub message: String,
+    /// Why the model holds that the app is at fault.
+    pub diagnosis: Option<String>,
+    /// The page at that moment, as text.
+    pub snapshot: String,
+    /// Of a crash, innermost first.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub stack: Vec<Frame>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub screenshot: Option<Screenshot>,
+}
+
+/// A yes-or-no question of the rubric, answered. Yes is always the good answer.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Answer {
+    pub id: String,
+    pub dimension: Dimension,
+    pub question: String,
+    pub yes: bool,
+    pub reason: String,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Retired {
+    pub id: String,
+    pub title: String,
+    pub requirement: String,
+    /// What the requirement said when the check was written.
+    pub requirement_text: String,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct ModelUse {
+    pub calls: u32,
+    pub input_tokens: u64,
+    pub output_tokens: u64,
+    pub cost_usd: f64,
+    /// The REFs that answered.
+    pub models: Vec<String>,
+}
+
+/// A PNG image. It is base64 in JSON.
+#[derive(Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(into = "String", try_from = "String")]
+pub struct Screenshot(pub Bytes);
+
+impl Screenshot {
+    pub fn data_url(&self) -> String {
+        format!("data:image/png;base64,{}", BASE64_STANDARD.encode(&self.0))
+    }
+}
+
+impl From<Screenshot> for String {
+    fn from(screenshot: Screenshot) -> Self {
+        BASE64_STANDARD.encode(screenshot.0)
+    }
+}
+
+impl TryFrom<String> for Screenshot {
+    type Error = base64::DecodeError;
+
+    fn try_from(text: String) -> Result<Self, Self::Error> {
+        Ok(Self(BASE64_STANDARD.decode(text)?.into()))
+    }
+}
+
+impl fmt::Debug for Screenshot {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "Screenshot({} bytes)", self.0.len())
+    }
+}
