@@ -1,1 +1,31 @@
 //! Apps, versions, runs, jobs, notes and spending, in SQLite or Postgres.
+//!
+//! Each query is written once, for both databases. What the store need not search is kept as JSON, and its type is
+//! the caller's.
+
+mod apps;
+mod blobs;
+mod calls;
+mod copy;
+mod database;
+mod documents;
+mod error;
+mod events;
+mod json;
+mod queue;
+mod runs;
+mod saved_storage;
+mod status;
+mod versions;
+
+pub use apps::{App, AppQuery, NewApp};
+pub use blobs::{Manifest, hash};
+pub use calls::{Cap, Caps, Reservation};
+pub use database::{Location, Store, now};
+pub use documents::Changes;
+pub use error::{Result, StoreError, patiently};
+pub use events::Stamped;
+pub use runs::{Admission, HOLD, Hold, Holding, Run};
+pub use saved_storage::SavedStorage;
+pub use status::{RunState, Status};
+pub use versions::{NewVersion, VersionHead};

@@ -1,0 +1,131 @@
+//! Apps: one for each path.
+
+use serde::{Deserialize, Serialize};
+
+use crate::{Result, Status, Store, now};
+
+const SEARCHED_CHARACTERS: usize = 400;
+const LONGEST_PAGE: i64 = 200;
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, sqlx::FromRow)]
+pub struct App {
+    /// One DNS label, which gives the app its host name.
+    pub id: String,
+    pub path: String,
+    pub title: String,
+    pub request: String,
+    /// That of the version shown.
+    #[sqlx(try_from = "String")]
+    pub status: Status,
+    /// The version shown.
+    pub version: Option<i64>,
+    pub score: Option<f64>,
+    /// A blob's hash.
+    pub thumbnail: Option<String>,
+    #[sqlx(try_from = "Flag")]
+    pub shared: bool,
+    pub active_run: Option<String>,
+    pub created_at: i64,
+    pub updated_at: i64,
+}
+
+/// The two databases have no boolean type in common.
+struct Flag(i64);
+
+impl sqlx::Type<sqlx::Any> for Flag {
+    fn type_info() -> sqlx::any::AnyTypeInfo {
+        <i64 as sqlx::Type<sqlx::Any>>::type_info()
+    }
+}
+
+impl<'r> sqlx::Decode<'r, sqlx::Any> for Flag {
+    fn decode(value: sqlx::any::AnyValueRef<'r>) -> std::result::Result<Self, sqlx::error::BoxDynError> {
+        <i64 as sqlx::Decode<sqlx::Any>>::decode(value).map(Self)
+    }
+}
+
+impl From<Flag> for bool {
+    fn from(flag: Flag) -> Self {
+        flag.0 != 0
+    }
+}
+
+pub struct NewApp<'a> {
+    pub id: &'a str,
+    pub path: &'a str,
+    pub title: &'a str,
+    pub request: &'a str,
+}
+
+#[derive(Clone, Debug, Deserialize)]
+#[serde(default)]
+pub struct AppQuery {
+    /// Text to find in the path, the title or the start of the request.
+    pub search: String,
+    pub offset: i64,
+    pub limit: i64,
+}
+
+impl Default for AppQuery {
+    fn default() -> Self {
+        Self { search: String::new(), offset: 0, limit: 24 }
+    }
+}
+
+impl Store {
+    /// Adds the app unless its path is taken, and returns the app at that path.
+    pub async fn ensure_app(&self, new: NewApp<'_>) -> Result<App> {
+        let words = format!("{} {} {}", new.path, new.title, new.request).to_lowercase();
+        sqlx::query(
+            "INSERT INTO apps (id, path, title, request, search, status, shared, created_at, updated_at)
+             VALUES ($1, $2, $3, $4, $5, 'empty', 0, $6, $6) ON CONFLICT DO NOTHING",
+        )
+        .bind(new.id)
+        .bind(new.path)
+        .bind(new.title)
+        .bind(new.request)
+        .bind(words.chars().take(SEARCHED_CHARACTERS).collect::<String>())
+        .bind(now())
+        .execute(&self.pool)
+        .await?;
+        Ok(sqlx::query_as("SELECT * FROM apps WHERE path = $1").bind(new.path).fetch_one(&self.pool).await?)
+    }
+
+    /// Finds an app by its id or its path.
+    pub async fn app(&self, name: &str) -> Result<Option<App>> {
+        let query = sqlx::query_as("SELECT * FROM apps WHERE id = $1 OR path = $1 ORDER BY id = $1 DESC");
+        Ok(query.bind(name).fetch_optional(&self.pool).await?)
+    }
+
+    /// Newest first.
+    pub async fn apps(&self, query: &AppQuery) -> Result<Vec<App>> {
+        let text = query.search.trim().to_lowercase().replace('!', "!!").replace('%', "!%").replace('_', "!_");
+        let select = sqlx::query_as(
+            "SELECT * FROM apps WHERE search LIKE $1 ESCAPE '!' ORDER BY updated_at DESC, id DESC LIMIT $2 OFFSET $3",
+        );
+        let page = select.bind(format!("%{text}%")).bind(query.limit.clamp(1, LONGEST_PAGE)).bind(query.offset.max(0));
+        Ok(page.fetch_all(&self.pool).await?)
+    }
+
+    pub async fn set_title(&self, app: &str, title: &str) -> Result<()> {
+        let update = sqlx::query("UPDATE apps SET title = $2, search = search || $3 WHERE id = $1 AND title <> $2");
+        update.bind(app).bind(title).bind(format!(" {}", title.to_lowercase())).execute(&self.pool).await?;
+        Ok(())
+    }
+
+    pub async fn set_shared(&self, app: &str, shared: bool) -> Result<()> {
+        let update = sqlx::query("UPDATE apps SET shared = $2 WHERE id = $1");
+        update.bind(app).bind(i64::from(shared)).execute(&self.pool).await?;
+        Ok(())
+    }
+
+    /// Deletes the app with its versions, its runs, and the files that no other app uses.
+    pub async fn delete_app(&self, app: &str) -> Result<()> {
+        let (mut transaction, _) = self.take_turn().await?;
+        sqlx::query("DELETE FROM apps WHERE id = $1").bind(app).execute(&mut *transaction).await?;
+        sqlx::query("DELETE FROM blobs WHERE NOT EXISTS (SELECT 1 FROM blob_uses WHERE blob_uses.hash = blobs.hash)")
+            .execute(&mut *transaction)
+            .await?;
+        Ok(transaction.commit().await?)
+    }
+}

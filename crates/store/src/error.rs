@@ -1,0 +1,46 @@
+//! What can go wrong with the database, sorted by what to do about it.
+
+use std::time::Duration;
+
+use backon::{ConstantBuilder, Retryable};
+
+pub type Result<T> = std::result::Result<T, StoreError>;
+
+#[derive(Debug, thiserror::Error)]
+pub enum StoreError {
+    #[error("the database's disk is full; nothing stored was harmed, so free some space and try again")]
+    DiskFull,
+    #[error("the database cannot be reached: {0}")]
+    Unreachable(sqlx::Error),
+    #[error("the database failed: {0}")]
+    Failed(sqlx::Error),
+    #[error("the database could not be brought up to date: {0}")]
+    Migration(#[from] sqlx::migrate::MigrateError),
+    #[error("a stored record cannot be read: {0}")]
+    Record(#[from] serde_json::Error),
+    #[error("the queue failed: {0}")]
+    Queue(String),
+    #[error("another worker has taken over this run")]
+    HoldLost,
+    #[error("the target database already holds data; copy into an empty one")]
+    NotEmpty,
+}
+
+impl From<sqlx::Error> for StoreError {
+    fn from(error: sqlx::Error) -> Self {
+        // SQLite's codes are short numbers, and Postgres's are five characters.
+        let code = error.as_database_error().and_then(|error| error.code()).unwrap_or_default().into_owned();
+        match (&error, code.as_str()) {
+            (_, "13" | "4874" | "53100") => Self::DiskFull,
+            (_, "5" | "57P01" | "57P02" | "57P03" | "08000" | "08003" | "08006" | "40P01")
+            | (sqlx::Error::Io(_) | sqlx::Error::PoolTimedOut, _) => Self::Unreachable(error),
+            _ => Self::Failed(error),
+        }
+    }
+}
+
+/// Repeats a write that must not be lost while the database restarts.
+pub async fn patiently<T, F: Future<Output = Result<T>>>(write: impl FnMut() -> F) -> Result<T> {
+    let pauses = ConstantBuilder::new().with_delay(Duration::from_millis(500)).with_max_times(20);
+    write.retry(pauses).when(|error| matches!(error, StoreError::Unreachable(_))).await
+}

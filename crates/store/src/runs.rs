@@ -1,0 +1,206 @@
+//! Runs, and the hold that lets one worker at a time work on each.
+
+use std::time::Duration;
+
+use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize};
+use sqlx::any::AnyRow;
+use sqlx::{Any, Row, Transaction};
+
+use crate::json::parse_optional;
+use crate::{Result, RunState, Store, StoreError, now};
+
+/// How long a silent worker keeps its run.
+pub const HOLD: Duration = Duration::from_secs(15);
+/// A queued run is put on the queue again after this long, in case its job was lost.
+const QUEUE_PATIENCE: Duration = Duration::from_secs(60);
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Run<J, O> {
+    pub id: String,
+    pub app: String,
+    pub state: RunState,
+    pub created_at: i64,
+    pub job: J,
+    pub outcome: Option<O>,
+}
+
+/// The right to work on a run. Writes made with a hold that was taken over fail.
+#[derive(Clone, Debug)]
+pub struct Hold {
+    pub run: String,
+    holder: String,
+}
+
+#[derive(Debug, PartialEq)]
+pub enum Holding {
+    Held,
+    StopAsked,
+}
+
+#[derive(Debug, PartialEq)]
+pub enum Admission {
+    Admitted(String),
+    /// The app has this run under way.
+    Busy(String),
+    /// A run of the app began and ended since the caller looked.
+    Overtaken,
+    QueueFull,
+}
+
+fn after(time: Duration) -> i64 {
+    now() + time.as_millis() as i64
+}
+
+fn run_of<J: DeserializeOwned, O: DeserializeOwned>(row: &AnyRow) -> Result<Run<J, O>> {
+    Ok(Run {
+        id: row.try_get("id")?,
+        app: row.try_get("app")?,
+        state: row.try_get::<String, _>("state")?.try_into()?,
+        created_at: row.try_get("created_at")?,
+        job: serde_json::from_str(row.try_get("job")?)?,
+        outcome: parse_optional(row.try_get("outcome")?)?,
+    })
+}
+
+impl Store {
+    /// Records a run as waiting. `last_seen` is the app's newest run as the caller knows it, and with `again` that
+    /// run is the one that goes on, with all that it has stored.
+    pub async fn admit(
+        &self,
+        app: &str,
+        job: &impl Serialize,
+        last_seen: Option<&str>,
+        again: bool,
+        queue_limit: i64,
+    ) -> Result<Admission> {
+        let (mut transaction, _) = self.take_turn().await?;
+        let newest = sqlx::query_as::<_, (String, String)>(
+            "SELECT id, state FROM runs WHERE app = $1 ORDER BY created_at DESC, id DESC LIMIT 1",
+        );
+        let newest = newest.bind(app).fetch_optional(&mut *transaction).await?;
+        match newest {
+            Some((id, state)) if RunState::try_from(state.clone())?.is_active() => return Ok(Admission::Busy(id)),
+            Some((id, _)) if Some(id.as_str()) != last_seen => return Ok(Admission::Overtaken),
+            _ => {}
+        }
+        let waiting = sqlx::query_scalar::<_, i64>("SELECT COUNT(*) FROM runs WHERE state = 'queued'");
+        if waiting.fetch_one(&mut *transaction).await? >= queue_limit {
+            return Ok(Admission::QueueFull);
+        }
+        let id = last_seen.filter(|_| again).map_or_else(|| uuid::Uuid::now_v7().simple().to_string(), str::to_owned);
+        sqlx::query(
+            "INSERT INTO runs (id, app, state, holder, held_until, stop_asked, created_at, job)
+             VALUES ($1, $2, 'queued', '', $3, 0, $4, $5)
+             ON CONFLICT (id) DO UPDATE SET state = 'queued', holder = '', held_until = $3, stop_asked = 0, job = $5",
+        )
+        .bind(&id)
+        .bind(app)
+        .bind(after(QUEUE_PATIENCE))
+        .bind(now())
+        .bind(serde_json::to_string(job)?)
+        .execute(&mut *transaction)
+        .await?;
+        let activate = sqlx::query("UPDATE apps SET active_run = $2, updated_at = $3 WHERE id = $1");
+        activate.bind(app).bind(&id).bind(now()).execute(&mut *transaction).await?;
+        transaction.commit().await?;
+        Ok(Admission::Admitted(id))
+    }
+
+    /// Takes a run that waits, or whose worker has gone silent.
+    pub async fn claim(&self, run: &str) -> Result<Option<Hold>> {
+        let holder = uuid::Uuid::new_v4().simple().to_string();
+        let update = sqlx::query(
+            "UPDATE runs SET state = 'running', holder = $2, held_until = $3
+             WHERE id = $1 AND (state = 'queued' OR (state = 'running' AND held_until < $4))",
+        );
+        let done = update.bind(run).bind(&holder).bind(after(HOLD)).bind(now()).execute(&self.pool).await?;
+        Ok((done.rows_affected() > 0).then(|| Hold { run: run.to_owned(), holder }))
+    }
+
+    pub async fn renew(&self, hold: &Hold) -> Result<Holding> {
+        let (transaction, holding) = self.while_holding(hold).await?;
+        transaction.commit().await?;
+        Ok(holding)
+    }
+
+    /// A transaction during which nobody else can take the run.
+    pub(crate) async fn while_holding(&self, hold: &Hold) -> Result<(Transaction<'static, Any>, Holding)> {
+        let mut transaction = self.pool.begin().await?;
+        let renew = sqlx::query_scalar::<_, i64>(
+            "UPDATE runs SET state = 'running', held_until = $3 WHERE id = $1 AND holder = $2 RETURNING stop_asked",
+        );
+        match renew.bind(&hold.run).bind(&hold.holder).bind(after(HOLD)).fetch_optional(&mut *transaction).await? {
+            None => Err(StoreError::HoldLost),
+            Some(0) => Ok((transaction, Holding::Held)),
+            Some(_) => Ok((transaction, Holding::StopAsked)),
+        }
+    }
+
+    /// Hands an unfinished run to the next worker.
+    pub async fn release(&self, hold: &Hold) -> Result<()> {
+        let update =
+            sqlx::query("UPDATE runs SET state = 'queued', holder = '', held_until = $3 WHERE id = $1 AND holder = $2");
+        update.bind(&hold.run).bind(&hold.holder).bind(after(QUEUE_PATIENCE)).execute(&self.pool).await?;
+        self.enqueue(&hold.run).await
+    }
+
+    /// Ends a run. Its last event is stored in the same step, so a reader sees both or neither.
+    pub async fn finish(
+        &self,
+        hold: &Hold,
+        state: RunState,
+        outcome: &impl Serialize,
+        last_event: &impl Serialize,
+    ) -> Result<()> {
+        let (mut transaction, _) = self.while_holding(hold).await?;
+        let end = sqlx::query("UPDATE runs SET state = $2, outcome = $3, holder = '' WHERE id = $1").bind(&hold.run);
+        end.bind(state.as_str()).bind(serde_json::to_string(outcome)?).execute(&mut *transaction).await?;
+        let idle = sqlx::query(
+            "UPDATE apps SET active_run = NULL WHERE id = (SELECT app FROM runs WHERE id = $1) AND active_run = $1",
+        );
+        idle.bind(&hold.run).execute(&mut *transaction).await?;
+        self.commit_events(transaction, hold, std::slice::from_ref(last_event)).await
+    }
+
+    pub async fn ask_to_stop(&self, run: &str) -> Result<()> {
+        sqlx::query("UPDATE runs SET stop_asked = 1 WHERE id = $1").bind(run).execute(&self.pool).await?;
+        Ok(())
+    }
+
+    /// Queues again the runs whose worker died or whose job was lost.
+    pub(crate) async fn requeue_abandoned(&self) -> Result<()> {
+        let abandoned = sqlx::query_scalar::<_, String>(
+            "UPDATE runs SET state = 'queued', held_until = $2
+             WHERE state IN ('queued', 'running') AND held_until < $1 RETURNING id",
+        );
+        for run in abandoned.bind(now()).bind(after(QUEUE_PATIENCE)).fetch_all(&self.pool).await? {
+            self.enqueue(&run).await?;
+        }
+        Ok(())
+    }
+
+    pub async fn run<J: DeserializeOwned, O: DeserializeOwned>(&self, id: &str) -> Result<Option<Run<J, O>>> {
+        let row = sqlx::query("SELECT * FROM runs WHERE id = $1").bind(id).fetch_optional(&self.pool).await?;
+        row.as_ref().map(run_of).transpose()
+    }
+
+    /// Newest first.
+    pub async fn runs_of<J: DeserializeOwned, O: DeserializeOwned>(
+        &self,
+        app: &str,
+        limit: i64,
+    ) -> Result<Vec<Run<J, O>>> {
+        let select = sqlx::query("SELECT * FROM runs WHERE app = $1 ORDER BY created_at DESC, id DESC LIMIT $2");
+        select.bind(app).bind(limit).fetch_all(&self.pool).await?.iter().map(run_of).collect()
+    }
+
+    /// The outcomes of the runs begun since then, each with the time of its start, oldest first.
+    pub async fn outcomes_since<O: DeserializeOwned>(&self, since: i64) -> Result<Vec<(i64, O)>> {
+        let select = sqlx::query_as::<_, (i64, String)>(
+            "SELECT created_at, outcome FROM runs WHERE outcome IS NOT NULL AND created_at >= $1 ORDER BY created_at",
+        );
+        let rows = select.bind(since).fetch_all(&self.pool).await?;
+        rows.iter().map(|(at, outcome)| Ok((*at, serde_json::from_str(outcome)?))).collect()
+    }
+}

@@ -1,0 +1,92 @@
+//! Every version of every app, and which one is shown.
+
+use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize};
+use sqlx::{FromRow, Row};
+
+use crate::{Result, Status, Store, now};
+
+/// What a list of versions shows.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, FromRow)]
+pub struct VersionHead {
+    pub app: String,
+    pub number: i64,
+    pub run: String,
+    pub label: String,
+    #[sqlx(try_from = "String")]
+    pub status: Status,
+    pub score: Option<f64>,
+    pub thumbnail: Option<String>,
+    pub created_at: i64,
+}
+
+pub struct NewVersion<'a, B> {
+    pub app: &'a str,
+    pub run: &'a str,
+    /// Saving the same slot of a run again replaces that version and adds none.
+    pub slot: &'a str,
+    pub label: &'a str,
+    pub status: Status,
+    pub score: Option<f64>,
+    pub thumbnail: Option<&'a str>,
+    pub body: &'a B,
+}
+
+impl Store {
+    /// Returns the version's number.
+    pub async fn save_version<B: Serialize>(&self, new: &NewVersion<'_, B>) -> Result<i64> {
+        let (mut transaction, _) = self.take_turn().await?;
+        let number = sqlx::query_scalar(
+            "INSERT INTO versions (app, number, run, slot, label, status, score, thumbnail, created_at, body)
+             VALUES ($1, (SELECT COALESCE(MAX(number), 0) + 1 FROM versions WHERE app = $1), $2, $3, $4, $5, $6, $7, $8, $9)
+             ON CONFLICT (run, slot) DO UPDATE SET status = $5, score = $6, thumbnail = $7, body = $9
+             RETURNING number",
+        )
+        .bind(new.app)
+        .bind(new.run)
+        .bind(new.slot)
+        .bind(new.label)
+        .bind(new.status.as_str())
+        .bind(new.score)
+        .bind(new.thumbnail)
+        .bind(now())
+        .bind(serde_json::to_string(new.body)?)
+        .fetch_one(&mut *transaction)
+        .await?;
+        // An app repeats what is known of the version that it shows.
+        sqlx::query("UPDATE apps SET status = $3, score = $4, thumbnail = $5 WHERE id = $1 AND version = $2")
+            .bind(new.app)
+            .bind(number)
+            .bind(new.status.as_str())
+            .bind(new.score)
+            .bind(new.thumbnail)
+            .execute(&mut *transaction)
+            .await?;
+        transaction.commit().await?;
+        Ok(number)
+    }
+
+    /// Makes this the version that the app shows. False when there is no such version.
+    pub async fn show_version(&self, app: &str, number: i64) -> Result<bool> {
+        let update = sqlx::query(
+            "UPDATE apps SET version = v.number, status = v.status, score = v.score, thumbnail = v.thumbnail, updated_at = $3
+             FROM versions v WHERE apps.id = $1 AND v.app = $1 AND v.number = $2",
+        );
+        Ok(update.bind(app).bind(number).bind(now()).execute(&self.pool).await?.rows_affected() > 0)
+    }
+
+    /// Oldest first.
+    pub async fn versions(&self, app: &str) -> Result<Vec<VersionHead>> {
+        let select = sqlx::query_as(
+            "SELECT app, number, run, label, status, score, thumbnail, created_at FROM versions
+             WHERE app = $1 ORDER BY number",
+        );
+        Ok(select.bind(app).fetch_all(&self.pool).await?)
+    }
+
+    pub async fn version<B: DeserializeOwned>(&self, app: &str, number: i64) -> Result<Option<(VersionHead, B)>> {
+        let select = sqlx::query("SELECT * FROM versions WHERE app = $1 AND number = $2").bind(app).bind(number);
+        let Some(row) = select.fetch_optional(&self.pool).await? else { return Ok(None) };
+        Ok(Some((VersionHead::from_row(&row)?, serde_json::from_str(row.try_get("body")?)?)))
+    }
+}
