@@ -1,1 +1,24 @@
-//! Skills and prompts.
+//! Skills and prompts: everything that is said to the model that plans, writes and mends an app.
+//!
+//! The words are files under `prompts/` and `skills/`. A [`Brief`] puts them together; nothing here calls a model.
+
+mod brief;
+mod change;
+mod fault;
+mod front_matter;
+mod learn;
+mod listing;
+mod markup;
+mod plan;
+mod round;
+mod skill;
+mod skills;
+
+pub use brief::Brief;
+pub use change::{Change, Element};
+pub use fault::{Approach, Fault, FaultKind};
+pub use learn::learn;
+pub use plan::{Plan, PlanError, read_plan};
+pub use round::{Failure, Round, Stage};
+pub use skill::{Skill, SkillError};
+pub use skills::Skills;

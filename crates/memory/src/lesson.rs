@@ -7,7 +7,7 @@ use regex::Regex;
 use serde::{Deserialize, Serialize};
 
 use crate::Origin;
-use crate::words::{as_written, stem, words};
+use crate::words::{as_written, words};
 
 const MAX_TRIGGER: usize = 120;
 const MAX_LESSON: usize = 240;
@@ -124,16 +124,14 @@ fn quotes(text: &str, source: &str) -> bool {
         || ours.iter().filter(is_number).any(|number| theirs.contains(number))
 }
 
+/// Compares how words start, so that `reading` meets `read`.
 fn shares_a_term(text: &str, grounds: &str) -> bool {
-    const FILLERS: [&str; 12] =
-        ["that", "this", "with", "from", "when", "then", "have", "into", "each", "every", "must", "your"];
-    let grounds = words(grounds);
-    let terms: HashSet<_> = grounds
-        .iter()
-        .filter(|word| word.len() > 3 && !FILLERS.contains(&word.as_str()))
-        .map(|word| stem(word))
-        .collect();
-    words(text).iter().any(|word| terms.contains(stem(word)))
+    const FILLERS: [&str; 10] = ["that", "this", "with", "from", "when", "then", "have", "into", "each", "must"];
+    let terms = |text: &str| -> HashSet<String> {
+        let starts = words(text).into_iter().filter_map(|word| word.get(..4).map(String::from));
+        starts.filter(|start| !FILLERS.contains(&start.as_str())).collect()
+    };
+    !terms(text).is_disjoint(&terms(grounds))
 }
 
 #[cfg(test)]

@@ -1,0 +1,89 @@
+//! The prompts that write and revise a spec, and the reading of their replies.
+
+use vibeproof_model::{Part, Prompt};
+use vibeproof_source::Files;
+use vibeproof_spec::{ParseError, Spec};
+
+use crate::markup::paragraphs;
+use crate::{Brief, Change};
+
+const PLANNER: &str = include_str!("../prompts/planner.md");
+const RELATED: &str = "Related:";
+const MAX_RELATED: usize = 4;
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Plan {
+    /// Its `text` is the Markdown, without what the model wrote around it.
+    pub spec: Spec,
+    /// Paths of other apps that the same person may want, such as `games/snake`.
+    pub related: Vec<String>,
+}
+
+#[derive(Debug, thiserror::Error)]
+pub enum PlanError {
+    #[error("the planner's reply has no spec with requirements such as `- FR-001: …`")]
+    NoSpec,
+    #[error("the planner's spec cannot be read: {0}")]
+    Malformed(#[from] ParseError),
+}
+
+impl Brief {
+    /// Asks for a spec for the request. Read the reply with [`read_plan`].
+    pub fn plan(&self) -> Prompt {
+        let mut user = self.pictures();
+        user.push(Part::text(paragraphs([&self.goal(), include_str!("../prompts/tasks/plan.md")])));
+        Prompt { system: vec![Part::cached(PLANNER.trim())], user }
+    }
+
+    /// Asks for the brief's spec as it must read after a change. Read the reply with [`read_plan`].
+    pub fn revise_spec(&self, change: &Change) -> Prompt {
+        // No source: the evaluator reads the spec, and must learn nothing of the code from it.
+        let task = [self.goal()]
+            .into_iter()
+            .chain(change.render(&Files::new()))
+            .chain([include_str!("../prompts/tasks/revise.md").into()]);
+        let mut user = self.pictures();
+        user.push(Part::text(paragraphs(task)));
+        Prompt { system: vec![Part::cached(PLANNER.trim())], user }
+    }
+}
+
+/// Takes the spec and the related paths out of a planner's reply.
+pub fn read_plan(reply: &str) -> Result<Plan, PlanError> {
+    let answer = reply.rsplit("</think>").next().unwrap_or(reply).trim_start_matches('\u{feff}');
+    let lines: Vec<_> = answer.lines().collect();
+    let start =
+        lines.iter().position(|line| line.starts_with("# ") || line.starts_with("## ")).ok_or(PlanError::NoSpec)?;
+    let is_fence = |line: &&str| line.starts_with("```");
+    let wrapped = lines[..start].iter().filter(|line| is_fence(line)).count() % 2 == 1;
+    let closing = lines.iter().rposition(is_fence).filter(|&at| wrapped && at > start);
+    let related_at = lines
+        .iter()
+        .rposition(|line| line.trim_start_matches(['*', '#', ' ']).starts_with(RELATED))
+        .filter(|&at| at > start);
+    let end = closing.into_iter().chain(related_at).min().unwrap_or(lines.len());
+
+    let body: Vec<_> = lines[start..end].iter().copied().filter(|line| line.trim() != "</spec>").collect();
+    let spec = Spec::parse(&(body.join("\n").trim_end().to_owned() + "\n"))?;
+    if spec.requirements.is_empty() {
+        return Err(PlanError::NoSpec);
+    }
+    Ok(Plan { spec, related: related_at.map(|at| paths_in(&lines[at..].join(" "))).unwrap_or_default() })
+}
+
+/// Only plain `category/name` paths, since each becomes a link.
+fn paths_in(text: &str) -> Vec<String> {
+    let is_slug = |part: &str| {
+        (1..=40).contains(&part.len()) && part.bytes().all(|byte| matches!(byte, b'a'..=b'z' | b'0'..=b'9' | b'-'))
+    };
+    let mut paths: Vec<String> = Vec::new();
+    for word in text.split([',', ' ']).map(|word| word.trim_matches(['`', '*', '.'])) {
+        if word.split_once('/').is_some_and(|(category, name)| is_slug(category) && is_slug(name))
+            && paths.iter().all(|path| path != word)
+        {
+            paths.push(word.into());
+        }
+    }
+    paths.truncate(MAX_RELATED);
+    paths
+}

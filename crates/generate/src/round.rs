@@ -1,0 +1,124 @@
+//! The evaluator's evidence, and the prompt that asks for a better version.
+
+use serde::{Deserialize, Serialize};
+use vibeproof_model::{Part, Prompt};
+use vibeproof_source::Files;
+use vibeproof_spec::Step;
+
+use crate::fault::{diagnosis, files_of, reproduction};
+use crate::listing::listing;
+use crate::markup::{clipped, list, section, tagged};
+use crate::{Brief, Fault};
+
+const ROUNDS: &str = include_str!("../prompts/rounds.md");
+const APPROACHES: [&str; 3] = ["first switch", "second switch", "third switch"];
+/// Each costs as much as a hundred lines of code.
+const MAX_SCREENSHOTS: usize = 3;
+const OBSERVATION_BYTES: usize = 1_500;
+
+/// A requirement or scenario that did not hold.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Failure {
+    /// Such as `FR-002`.
+    pub id: String,
+    pub requirement: String,
+    /// What the page did instead.
+    pub observation: String,
+    /// Up to and including the one that failed.
+    pub steps: Vec<Step>,
+    /// The page at that moment.
+    pub screenshot: Option<Part>,
+}
+
+/// What a staged run works on, in this order.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Stage {
+    Function,
+    Interaction,
+    Design,
+}
+
+/// What the next round has to go on.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Round {
+    pub failures: Vec<Failure>,
+    /// The probe's findings, warnings included.
+    pub faults: Vec<Fault>,
+    /// Where points were lost on design and craft.
+    pub remarks: Vec<String>,
+    /// The app as it looks, for the remarks. Sent only if there are remarks or a comment, or the stage is design.
+    pub screenshots: Vec<Part>,
+    /// A line for each earlier round, oldest first, such as "Round 2: 64, FR-003 still fails; broke UI-001, so it was dropped".
+    pub history: Vec<String>,
+    /// Which change of approach this round makes, from 1. Zero for none.
+    pub switch: usize,
+    pub stage: Option<Stage>,
+    /// From the person who reviews the app.
+    pub comment: Option<String>,
+}
+
+impl Failure {
+    /// The failure in full.
+    pub fn render(&self) -> String {
+        let head =
+            format!("{}: {}\nobserved: {}", self.id, self.requirement, clipped(&self.observation, OBSERVATION_BYTES));
+        [head].into_iter().chain(reproduction(&self.steps)).collect::<Vec<_>>().join("\n")
+    }
+}
+
+impl Round {
+    fn pictures(&self) -> Vec<Part> {
+        let about_looks = !self.remarks.is_empty() || self.comment.is_some() || self.stage == Some(Stage::Design);
+        let looks = self
+            .screenshots
+            .iter()
+            .filter(|_| about_looks)
+            .take(2)
+            .map(|image| ("The app as it looks now:".into(), image));
+        let failing = self.failures.iter().filter_map(|failure| {
+            Some((format!("The page when {} failed:", failure.id), failure.screenshot.as_ref()?))
+        });
+        looks
+            .chain(failing)
+            .take(MAX_SCREENSHOTS)
+            .flat_map(|(caption, image): (String, _)| [Part::text(caption), image.clone()])
+            .collect()
+    }
+
+    /// The sections of the rounds' prompt file that apply.
+    fn instructions(&self) -> impl Iterator<Item = &'static str> {
+        let stage = self.stage.map(|stage| match stage {
+            Stage::Function => "function",
+            Stage::Interaction => "interaction",
+            Stage::Design => "design",
+        });
+        let names = [
+            Some("always"),
+            (!self.failures.is_empty()).then_some("failures"),
+            (!self.remarks.is_empty()).then_some("remarks"),
+            self.comment.as_ref().map(|_| "comment"),
+            stage,
+            self.switch.checked_sub(1).map(|index| APPROACHES[index % APPROACHES.len()]),
+        ];
+        names.into_iter().flatten().filter_map(|name| section(ROUNDS, name))
+    }
+}
+
+impl Brief {
+    /// Asks for the changes that make the failing checks hold.
+    pub fn improve(&self, files: &Files, round: &Round) -> Prompt {
+        // A round that is dropped leaves the source as it was, so the next one reads it from the cache.
+        let mut material = vec![Part::cached(listing(files, &files_of(&round.faults), self.small))];
+        material.extend(list("history", &round.history).map(Part::text));
+        material.extend(round.pictures());
+
+        let mut task: Vec<_> = round.failures.iter().map(|failure| tagged("failure", &failure.render())).collect();
+        task.extend(diagnosis(&round.faults, self.small));
+        task.extend(list("remarks", &round.remarks));
+        task.extend(round.comment.iter().map(|comment| tagged("comment", comment)));
+        task.extend(round.instructions().map(String::from));
+        task.push(self.answer_form());
+        self.prompt(material, task)
+    }
+}
