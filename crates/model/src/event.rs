@@ -6,6 +6,8 @@ use serde::{Deserialize, Serialize};
 
 use crate::Role;
 
+pub type OnEvent<'a> = &'a (dyn Fn(CallEvent) + Send + Sync);
+
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(tag = "kind", rename_all = "snake_case")]
 pub enum CallEvent {

@@ -1,5 +1,14 @@
-//! Stand-ins for models, for the tests of every crate.
+//! Stand-ins for models, for the tests of every crate. The loopback vendor needs the `scripted` feature.
 
+#[cfg(any(test, feature = "scripted"))]
+mod answer;
 mod ask;
+#[cfg(any(test, feature = "scripted"))]
+mod vendor;
 
 pub use ask::ScriptedAsk;
+#[cfg(any(test, feature = "scripted"))]
+pub use {
+    answer::Answer,
+    vendor::{KEY, Request, Vendor},
+};

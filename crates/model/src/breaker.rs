@@ -1,0 +1,71 @@
+//! The circuit breaker: a model or provider that is down is passed over for a while.
+
+use std::collections::HashMap;
+use std::sync::Mutex;
+use std::time::{Duration, Instant};
+
+use crate::catalog::Model;
+use crate::failure::{Cause, Failure};
+use crate::locked;
+
+const LONGEST_REST: Duration = Duration::from_secs(60 * 60);
+
+/// By REF or by provider name: until when, and why.
+#[derive(Default)]
+pub(crate) struct Breaker(Mutex<HashMap<String, (Instant, Failure)>>);
+
+#[derive(Debug, PartialEq)]
+pub(crate) enum Health {
+    Up,
+    /// Its rest is over. It gets one request, with no retries, to show that it is back.
+    OnTrial,
+    Resting(Failure),
+}
+
+impl Breaker {
+    pub fn health(&self, model: &Model, now: Instant) -> Health {
+        let down = locked(&self.0);
+        let entries = [&model.provider_name, &model.reference].into_iter().filter_map(|name| down.get(name));
+        match entries.max_by_key(|(until, _)| *until) {
+            None => Health::Up,
+            Some((until, _)) if *until <= now => Health::OnTrial,
+            Some((_, failure)) => Health::Resting(failure.clone()),
+        }
+    }
+
+    pub fn failed(&self, model: &Model, failure: &Failure, rest: Duration, now: Instant) {
+        let (name, rest) = match failure.cause {
+            Cause::Transient(asked) => (&model.reference, asked.unwrap_or_default().min(LONGEST_REST).max(rest)),
+            Cause::Model => (&model.reference, rest),
+            Cause::Provider => (&model.provider_name, rest),
+            // These say something about the prompt, and nothing about the next one.
+            Cause::Rejected | Cause::TooLong | Cause::TimeCap => return,
+        };
+        locked(&self.0).insert(name.clone(), (now + rest, failure.clone()));
+    }
+
+    pub fn answered(&self, model: &Model) {
+        locked(&self.0).retain(|name, _| *name != model.reference && *name != model.provider_name);
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::catalog::Catalog;
+    use crate::{ModelConfig, Role};
+
+    #[test]
+    fn a_model_rests_then_is_on_trial_then_is_up() {
+        let catalog = Catalog::new(ModelConfig::default(), &|_| None).unwrap();
+        let models = catalog.models(["openai:a", "openai:b"], Role::Fix).unwrap();
+        let (breaker, now, rest) = (Breaker::default(), Instant::now(), Duration::from_secs(60));
+        let failure = Failure::transient("overloaded");
+        breaker.failed(&models[0], &failure, rest, now);
+        assert_eq!(breaker.health(&models[0], now + rest / 2), Health::Resting(failure));
+        assert_eq!(breaker.health(&models[1], now), Health::Up);
+        assert_eq!(breaker.health(&models[0], now + rest), Health::OnTrial);
+        breaker.answered(&models[0]);
+        assert_eq!(breaker.health(&models[0], now), Health::Up);
+    }
+}

@@ -1,0 +1,286 @@
+//! One call: down the chain, with retries and continuations on each model, and every request in the ledger.
+
+use std::borrow::Cow;
+use std::time::{Duration, Instant};
+
+use backon::{BackoffBuilder, ExponentialBuilder};
+
+use crate::breaker::Health;
+use crate::catalog::Model;
+use crate::failure::{Cause, Failure};
+use crate::models::{REPLAY, Shared};
+use crate::provider::{Place, Provider};
+use crate::recording::Replay;
+use crate::request::{Received, Request, Stop};
+use crate::{
+    CallEvent, CallOutcome, CallRecord, Ledger, ModelError, Models, OnEvent, Profile, Prompt, Reply, Role, Usage,
+    command, continuation,
+};
+
+const MOST_CONTINUATIONS: usize = 3;
+/// The longest wait that a server may ask for while another model could answer, and when none can.
+const PATIENCE: Duration = Duration::from_secs(30);
+const LAST_PATIENCE: Duration = Duration::from_secs(300);
+
+pub(crate) struct Call<'a> {
+    shared: &'a Shared,
+    label: &'a str,
+    role: Role,
+    prompt: &'a Prompt,
+    ledger: &'a dyn Ledger,
+    on_event: OnEvent<'a>,
+    /// The text that is paid for and kept so far, and the cost of every request.
+    reply: Reply,
+    continuations: usize,
+}
+
+/// The outer error ends the call. The inner one ends this model's turn.
+type Tried<T> = Result<Result<T, Failure>, ModelError>;
+
+impl<'a> Call<'a> {
+    pub fn new(
+        models: &'a Models,
+        role: Role,
+        prompt: &'a Prompt,
+        ledger: &'a dyn Ledger,
+        on_event: OnEvent<'a>,
+    ) -> Self {
+        let (shared, label) = (&*models.shared, &*models.label);
+        Self { shared, label, role, prompt, ledger, on_event, reply: Reply::default(), continuations: 0 }
+    }
+
+    pub async fn replay(mut self, replay: &Replay) -> Result<Reply, ModelError> {
+        self.settle_free(REPLAY, replay.next(self.role)?).await?;
+        self.announce(REPLAY);
+        Ok(self.reply)
+    }
+
+    pub async fn along(mut self, chain: &[Model]) -> Result<Reply, ModelError> {
+        let Shared { breaker, catalog, .. } = self.shared;
+        self.reply.text = self.ledger.unfinished().await.unwrap_or_default();
+        let is_up = |model: &Model| !matches!(breaker.health(model, Instant::now()), Health::Resting(_));
+        // With nowhere else to go, one request is cheaper than failing a run on old news.
+        let all_resting = !chain.iter().any(is_up);
+        let mut failures: Vec<(&Model, Failure)> = Vec::new();
+        for (index, model) in chain.iter().enumerate() {
+            let same_provider = |other: &Model| other.provider_name == model.provider_name;
+            if failures.iter().any(|(other, failure)| failure.cause == Cause::Provider && same_provider(other)) {
+                continue;
+            }
+            let is_last = !chain[index + 1..].iter().any(is_up);
+            let retries = match breaker.health(model, Instant::now()) {
+                Health::Resting(failure) if !all_resting => {
+                    failures.push((model, failure));
+                    continue;
+                }
+                Health::OnTrial | Health::Resting(_) if !is_last || all_resting => 0,
+                _ => catalog.limits.retries,
+            };
+            match self.ask(model, retries, if is_last { LAST_PATIENCE } else { PATIENCE }).await? {
+                Ok(()) => {
+                    breaker.answered(model);
+                    return Ok(self.reply);
+                }
+                Err(failure) => {
+                    breaker.failed(model, &failure, catalog.limits.rest, Instant::now());
+                    (self.on_event)(CallEvent::GaveUp {
+                        model: model.reference.clone(),
+                        reason: failure.reason.clone(),
+                    });
+                    failures.push((model, failure));
+                }
+            }
+        }
+        Err(verdict(&failures))
+    }
+
+    /// Asks one model until the reply is whole.
+    async fn ask(&mut self, model: &Model, retries: usize, patience: Duration) -> Tried<()> {
+        if let Some(obstacle) = model.provider.as_ref().and_then(Provider::obstacle) {
+            return Ok(Err(Failure::new(Cause::Provider, obstacle)));
+        }
+        let is_command = model.provider.is_some() && model.server().is_none();
+        let mut time_left = Profile::of(model).time_cap.or(is_command.then_some(command::TIME_CAP));
+        let model = &match model.server().filter(|_| model.is_local()) {
+            Some(server) => Cow::Owned(self.shared.wire.inspected(model, server).await),
+            None => Cow::Borrowed(model),
+        };
+        let name = || model.reference.clone();
+        let backoff = ExponentialBuilder::new().with_min_delay(self.shared.catalog.limits.first_retry).with_jitter();
+        let mut waits = backoff.with_max_times(retries).build();
+        self.announce(&model.reference);
+        loop {
+            let failure = match self.request(model, &mut time_left).await? {
+                Ok(Stop::Complete) => return Ok(Ok(())),
+                Ok(Stop::OutputLimit) => {
+                    (self.on_event)(CallEvent::Continuing { model: name() });
+                    continue;
+                }
+                Err(failure) => failure,
+            };
+            let wait = match failure.cause {
+                Cause::Transient(asked) => {
+                    waits.next().map(|own| asked.unwrap_or(own)).filter(|wait| *wait <= patience)
+                }
+                Cause::TooLong if !self.reply.text.is_empty() => {
+                    // The context has no room for the rest, and the part that exists may still be of use.
+                    let text = self.reply.text.clone();
+                    return self
+                        .settle_free(&model.reference, CallOutcome::Answered { text, truncated: true })
+                        .await
+                        .map(Ok);
+                }
+                _ => None,
+            };
+            let Some(wait) = wait else { return Ok(Err(failure)) };
+            (self.on_event)(CallEvent::Retrying {
+                model: name(),
+                reason: failure.reason,
+                delay_ms: milliseconds(wait),
+            });
+            tokio::time::sleep(wait).await;
+            self.announce(&model.reference);
+        }
+    }
+
+    /// One request, between its reservation and its record. `OutputLimit` means that another must follow.
+    async fn request(&mut self, model: &Model, time_left: &mut Option<Duration>) -> Tried<Stop> {
+        let Shared { catalog, slots, .. } = self.shared;
+        let prompt = match self.reply.text.as_str() {
+            "" => Cow::Borrowed(self.prompt),
+            so_far => Cow::Owned(continuation::prompt(self.prompt, so_far)),
+        };
+        let request = match Request::new(self.role, catalog.role(self.role), model, &prompt) {
+            Ok(request) => request,
+            Err(failure) => return Ok(Err(failure)),
+        };
+        // The relay waits on a person, who takes no slot, and whose reply no vendor bills us for.
+        let is_relay = model.provider.is_none();
+        let _slot = match slots.try_acquire() {
+            _ if is_relay => None,
+            Ok(slot) => Some(slot),
+            Err(_) => {
+                (self.on_event)(CallEvent::Queued);
+                slots.acquire().await.ok()
+            }
+        };
+        let most_output = if is_relay { 0 } else { request.max_output_tokens };
+        let ticket =
+            self.ledger.reserve(model.price().worst_case(request.prompt.estimated_tokens(), most_output)).await?;
+
+        let on_event = self.on_event;
+        let redacting = |event| match event {
+            CallEvent::Text { text } => on_event(CallEvent::Text { text: catalog.redact(text) }),
+            event => on_event(event),
+        };
+        let (mut received, started) = (Received::new(&redacting), Instant::now());
+        let sent = tokio::time::timeout(time_left.unwrap_or(Duration::MAX), self.send(&request, &mut received)).await;
+        *time_left = time_left.map(|left| left.saturating_sub(started.elapsed()));
+        let stop = sent.unwrap_or_else(|_| Err(out_of_time(model))).and_then(|()| stop_of(&received));
+        let mut stop = stop.map_err(|failure| Failure { reason: catalog.redact(failure.reason), ..failure });
+
+        let text = || catalog.redact(continuation::join(&self.reply.text, &received.text));
+        let outcome = match &mut stop {
+            Err(failure) => CallOutcome::Failed { reason: failure.reason.clone() },
+            Ok(Stop::OutputLimit) if self.continuations < MOST_CONTINUATIONS => {
+                self.continuations += 1;
+                CallOutcome::Continued { text: text() }
+            }
+            Ok(stop) => CallOutcome::Answered {
+                text: text(),
+                truncated: std::mem::replace(stop, Stop::Complete) == Stop::OutputLimit,
+            },
+        };
+        let (usage, usage_is_guess) = received.billed(&request.prompt);
+        let record = CallRecord {
+            role: self.role,
+            model: model.reference.clone(),
+            usage,
+            cost_usd: received.cost_usd.unwrap_or_else(|| model.price().cost(usage)),
+            estimated: received.accepted && received.cost_usd.is_none() && (usage_is_guess || model.price_is_guess),
+            duration_ms: milliseconds(started.elapsed()),
+            outcome,
+        };
+        self.ledger.settle(ticket, &record).await?;
+        self.absorb(record);
+        Ok(stop)
+    }
+
+    async fn send(&self, request: &Request<'_>, received: &mut Received<'_>) -> Result<(), Failure> {
+        let Shared { catalog, wire, relay, .. } = self.shared;
+        match request.model.provider.as_ref().map(|provider| &provider.place) {
+            None => relay.ask(self.label, request, received).await,
+            Some(Ok(Place::Server(server))) => wire.send(server, request, received).await,
+            Some(Ok(Place::Command(words))) => command::run(words, catalog, request, received).await,
+            Some(Err(cause)) => Err(Failure::new(Cause::Provider, cause)),
+        }
+    }
+
+    /// Puts a reply that needed no request in the ledger, which is where a resumed run looks for it.
+    async fn settle_free(&mut self, model: &str, outcome: CallOutcome) -> Result<(), ModelError> {
+        let (role, model, usage) = (self.role, model.to_owned(), Usage::default());
+        let record = CallRecord { role, model, usage, cost_usd: 0.0, estimated: false, duration_ms: 0, outcome };
+        self.ledger.settle(self.ledger.reserve(0.0).await?, &record).await?;
+        self.absorb(record);
+        Ok(())
+    }
+
+    fn absorb(&mut self, record: CallRecord) {
+        let reply = &mut self.reply;
+        reply.model = record.model;
+        reply.usage += record.usage;
+        reply.cost_usd += record.cost_usd;
+        reply.estimated |= record.estimated;
+        match record.outcome {
+            CallOutcome::Answered { text, truncated } => (reply.text, reply.truncated) = (text, truncated),
+            CallOutcome::Continued { text } => reply.text = text,
+            CallOutcome::Failed { .. } => {}
+        }
+    }
+
+    /// Tells listeners to start afresh, from the text that is kept.
+    fn announce(&self, model: &str) {
+        (self.on_event)(CallEvent::Started { model: model.into() });
+        if !self.reply.text.is_empty() {
+            (self.on_event)(CallEvent::Text { text: self.reply.text.clone() });
+        }
+    }
+}
+
+fn stop_of(received: &Received) -> Result<Stop, Failure> {
+    match (received.stop, received.text.trim().is_empty()) {
+        (None, _) => Err(Failure::transient("the stream ended without a stop reason")),
+        (Some(Stop::Complete), true) => Err(Failure::transient("the reply was empty")),
+        (Some(Stop::OutputLimit), true) => {
+            Err(Failure::rejected("thinking used up the output limit; raise the role's `max_output_tokens`"))
+        }
+        (Some(stop), false) => Ok(stop),
+    }
+}
+
+fn out_of_time(model: &Model) -> Failure {
+    let way_out = format!("raise `time_cap_seconds` under [models.table.\"{}\"] in the config", model.reference);
+    Failure::new(Cause::TimeCap, format!("the reply was not finished within the time cap; {way_out}"))
+}
+
+/// Names every model's failure, under the kind that tells the user best what to do.
+fn verdict(failures: &[(&Model, Failure)]) -> ModelError {
+    let lines: Vec<_> =
+        failures.iter().map(|(model, failure)| format!("{}: {}", model.reference, failure.reason)).collect();
+    let message =
+        if let [line] = &lines[..] { line.clone() } else { format!("no model answered\n  {}", lines.join("\n  ")) };
+    let any = |wanted: Cause| failures.iter().any(|(_, failure)| failure.cause == wanted);
+    if failures.iter().all(|(_, failure)| matches!(failure.cause, Cause::Model | Cause::Provider)) {
+        ModelError::SetUp(message)
+    } else if any(Cause::TooLong) {
+        ModelError::TooLong(message)
+    } else if any(Cause::TimeCap) {
+        ModelError::TimeCap(message)
+    } else {
+        ModelError::Unavailable(message)
+    }
+}
+
+fn milliseconds(duration: Duration) -> u64 {
+    duration.as_millis().try_into().unwrap_or(u64::MAX)
+}

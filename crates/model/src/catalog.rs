@@ -1,0 +1,203 @@
+//! The built-in data and the user's config, resolved once into providers, chains and models.
+
+use std::collections::BTreeMap;
+use std::time::Duration;
+
+use crate::config::{ModelConfig, ModelEntry, RoleConfig};
+use crate::provider::{Place, Provider, Server};
+use crate::{ModelError, Price, Role};
+
+pub(crate) const RELAY: &str = "relay";
+const RESERVED_NAMES: [&str; 4] = [RELAY, "replay", "auto", "local"];
+
+pub(crate) struct Catalog {
+    pub limits: Limits,
+    pub providers: BTreeMap<String, Provider>,
+    built_in: ModelConfig,
+    user: ModelConfig,
+}
+
+pub(crate) struct Limits {
+    pub concurrent_calls: usize,
+    pub retries: usize,
+    pub first_retry: Duration,
+    pub stall: Duration,
+    pub rest: Duration,
+}
+
+/// One link of a chain.
+#[derive(Clone, Debug)]
+pub(crate) struct Model {
+    pub reference: String,
+    pub provider_name: String,
+    pub id: String,
+    /// The relay has none.
+    pub provider: Option<Provider>,
+    pub entry: ModelEntry,
+    pub price_is_guess: bool,
+}
+
+impl Model {
+    pub fn price(&self) -> Price {
+        self.entry.price.unwrap_or_default()
+    }
+
+    pub fn is_local(&self) -> bool {
+        self.entry.local == Some(true)
+    }
+
+    pub fn server(&self) -> Option<&Server> {
+        self.provider.as_ref()?.server()
+    }
+}
+
+impl Catalog {
+    pub fn new(user: ModelConfig, env: &dyn Fn(&str) -> Option<String>) -> Result<Self, ModelError> {
+        let built_in: ModelConfig = toml::from_str(include_str!("../models.toml")).expect("models.toml is tested");
+        let mut providers = BTreeMap::new();
+        for name in built_in.providers.keys().chain(user.providers.keys()) {
+            let fault = |cause: String| invalid(&format!("providers.{name}"), &cause);
+            if RESERVED_NAMES.contains(&name.as_str()) || name.contains([':', ',', '*', ' ']) {
+                return Err(fault(format!("a provider's name is one word, other than {}", RESERVED_NAMES.join(", "))));
+            }
+            let [own, below] = [&user, &built_in].map(|config| config.providers.get(name).cloned().unwrap_or_default());
+            providers.insert(name.clone(), Provider::new(own.over(below), env).map_err(fault)?);
+        }
+        for (pattern, entry) in &user.table {
+            let place = format!("table.\"{pattern}\"");
+            if entry.price.is_some_and(|price| !price.is_sound()) {
+                return Err(invalid(&place, "a price cannot be negative"));
+            }
+            if [entry.context_tokens, entry.max_output_tokens].contains(&Some(0)) {
+                return Err(invalid(&place, "a number of tokens must be above 0"));
+            }
+            let provider = pattern.split(':').next().unwrap_or_default();
+            if !providers.contains_key(provider) && !["*", "local", RELAY].contains(&pattern.as_str()) {
+                return Err(invalid(
+                    &place,
+                    "an entry is named PROVIDER:ID or PROVIDER:START*, after a known provider",
+                ));
+            }
+            seconds(&format!("{place}.time_cap_seconds"), entry.time_cap_seconds.or(Some(1.0)))?;
+        }
+        let limits = Limits {
+            concurrent_calls: user.concurrent_calls.or(built_in.concurrent_calls).unwrap_or_default(),
+            retries: user.retries.or(built_in.retries).unwrap_or_default(),
+            first_retry: seconds("first_retry_seconds", user.first_retry_seconds.or(built_in.first_retry_seconds))?,
+            stall: seconds("stall_seconds", user.stall_seconds.or(built_in.stall_seconds))?,
+            rest: seconds("rest_seconds", user.rest_seconds.or(built_in.rest_seconds))?,
+        };
+        if !(1..=10_000).contains(&limits.concurrent_calls) {
+            return Err(invalid("concurrent_calls", "give a number from 1 to 10000"));
+        }
+        Ok(Self { limits, providers, built_in, user })
+    }
+
+    pub fn role(&self, role: Role) -> RoleConfig {
+        let [own, below] =
+            [&self.user, &self.built_in].map(|config| config.roles.get(&role).cloned().unwrap_or_default());
+        own.over(below)
+    }
+
+    /// The user's chain as it stands, or else the built-in models whose key is set, or else the relay.
+    pub fn chain(&self, role: Role) -> Result<Vec<Model>, ModelError> {
+        let own = self.user.roles.get(&role).and_then(|config| config.chain.as_ref()).or(self.user.chain.as_ref());
+        if let Some(references) = own {
+            let chain = self.models(references.iter().map(String::as_str), role);
+            return chain.map_err(|error| invalid(&format!("chain of {role}"), &error.to_string()));
+        }
+        let mut chain = self.built_in_chain(role)?;
+        chain.retain(|model| model.provider.as_ref().is_some_and(|provider| provider.key.is_some()));
+        if chain.is_empty() { self.models([RELAY], role) } else { Ok(chain) }
+    }
+
+    fn built_in_chain(&self, role: Role) -> Result<Vec<Model>, ModelError> {
+        self.models(self.built_in.roles[&role].chain.iter().flatten().map(String::as_str), role)
+    }
+
+    pub fn models<'a>(
+        &self,
+        references: impl IntoIterator<Item = &'a str>,
+        role: Role,
+    ) -> Result<Vec<Model>, ModelError> {
+        let chain: Vec<_> =
+            references.into_iter().map(|name| self.model(name.trim(), role)).collect::<Result<_, _>>()?;
+        if chain.is_empty() { Err(ModelError::Invalid("a chain needs at least one model".into())) } else { Ok(chain) }
+    }
+
+    fn model(&self, reference: &str, role: Role) -> Result<Model, ModelError> {
+        let (provider_name, id) = reference.split_once(':').unwrap_or((reference, ""));
+        let mut model = Model {
+            reference: reference.into(),
+            provider_name: provider_name.into(),
+            id: id.into(),
+            provider: self.providers.get(provider_name).cloned(),
+            entry: ModelEntry::default(),
+            price_is_guess: true,
+        };
+        if reference == RELAY {
+            let price = self.built_in_chain(role)?[0].entry.price;
+            let own = self.user.table.get(RELAY).cloned().unwrap_or_default();
+            model.entry = own.over(ModelEntry { price, takes_images: Some(true), ..ModelEntry::default() });
+            return Ok(model);
+        }
+        let is_command = matches!(model.provider, Some(Provider { place: Ok(Place::Command(_)), .. }));
+        if model.provider.is_none() || (id.is_empty() && !is_command) || reference.contains(char::is_control) {
+            let names = self.providers.keys().cloned().collect::<Vec<_>>().join(", ");
+            return Err(ModelError::Invalid(format!(
+                "{reference:?} is not a model. Write PROVIDER:ID with one of {names}; or relay, replay:PATH or auto"
+            )));
+        }
+        self.fill_in(&mut model, is_command);
+        Ok(model)
+    }
+
+    fn fill_in(&self, model: &mut Model, is_command: bool) {
+        let name = format!("{}:{}", model.provider_name, model.id);
+        let mut layers = [&self.built_in, &self.user].map(|config| matching(&config.table, &name));
+        let said_local = layers.iter().flatten().filter_map(|(_, entry)| entry.local).next_back();
+        let local = said_local.unwrap_or_else(|| model.server().is_some_and(Server::is_local));
+        if local || is_command {
+            // What is built in for a vendor's own API does not hold for another server that speaks its protocol.
+            layers[0].clear();
+        }
+        if local {
+            for (layer, config) in layers.iter_mut().zip([&self.built_in, &self.user]) {
+                layer.splice(0..0, config.table.get("local").map(|entry| ("local", entry)));
+            }
+        }
+        for (pattern, entry) in layers.into_iter().flatten() {
+            if entry.price.is_some() {
+                model.price_is_guess = pattern.ends_with('*');
+            }
+            model.entry = entry.clone().over(model.entry.clone());
+        }
+        model.entry.local = Some(local);
+    }
+
+    /// Replaces every configured key in `text`.
+    pub fn redact(&self, text: String) -> String {
+        self.providers.values().filter_map(|provider| provider.key.as_ref()).fold(text, |text, key| key.hide_in(text))
+    }
+}
+
+/// The entries for `name`, from the most general to the exact one.
+fn matching<'a>(table: &'a BTreeMap<String, ModelEntry>, name: &str) -> Vec<(&'a str, &'a ModelEntry)> {
+    let fits = |pattern: &str| match pattern.strip_suffix('*') {
+        Some(start) => name.starts_with(start),
+        None => pattern == name.trim_end_matches(':'),
+    };
+    let mut entries: Vec<_> =
+        table.iter().map(|(pattern, entry)| (pattern.as_str(), entry)).filter(|e| fits(e.0)).collect();
+    entries.sort_by_key(|(pattern, _)| (!pattern.ends_with('*'), pattern.len()));
+    entries
+}
+
+fn seconds(place: &str, value: Option<f64>) -> Result<Duration, ModelError> {
+    let value = value.filter(|value| *value > 0.0 && *value <= 1e6);
+    value.map(Duration::from_secs_f64).ok_or_else(|| invalid(place, "give a number of seconds above 0, up to 1000000"))
+}
+
+fn invalid(place: &str, cause: &str) -> ModelError {
+    ModelError::Invalid(format!("in the config, models.{place}: {cause}"))
+}

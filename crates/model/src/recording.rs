@@ -1,0 +1,198 @@
+//! A run's replies as one Markdown file, and their replay by role and order.
+
+use std::collections::BTreeMap;
+use std::fmt;
+use std::io::{Read, Write};
+use std::path::{Path, PathBuf};
+use std::sync::Mutex;
+
+use serde::{Deserialize, Serialize};
+
+use crate::relay::clean;
+use crate::{CallOutcome, ModelError, Role, locked};
+
+/// Starts the line before each reply. In a reply, a line that starts so gains a backslash.
+const MARK: &str = "<!-- reply:";
+const MAX_FILE_BYTES: u64 = 64 << 20;
+
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Recording {
+    pub replies: Vec<RecordedReply>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct RecordedReply {
+    pub role: Role,
+    pub model: String,
+    /// The model had the small profile, which the replay must have too in order to take the same path.
+    pub small: bool,
+    pub truncated: bool,
+    pub text: String,
+}
+
+impl Recording {
+    /// Text before the first reply is a comment.
+    pub fn parse(text: &str) -> Result<Self, ModelError> {
+        let mut replies: Vec<RecordedReply> = Vec::new();
+        for (index, line) in clean(text).split_inclusive('\n').enumerate() {
+            match (line.strip_prefix(MARK), replies.last_mut()) {
+                (Some(heading), _) => replies.push(RecordedReply::from_heading(heading).ok_or_else(|| {
+                    let roles = Role::ALL.map(Role::name).join(", ");
+                    ModelError::Invalid(format!("line {} of the recording names none of the roles {roles}", index + 1))
+                })?),
+                (None, Some(reply)) => reply.text.push_str(if looks_like_mark(line) { &line[1..] } else { line }),
+                (None, None) => {}
+            }
+        }
+        if replies.is_empty() {
+            return Err(ModelError::Invalid(format!(
+                "this is not a recording: it has no line like `{MARK} generate -->`"
+            )));
+        }
+        for reply in &mut replies {
+            reply.text.truncate(reply.text.strip_suffix('\n').unwrap_or(&reply.text).len());
+        }
+        Ok(Self { replies })
+    }
+
+    pub fn read(path: &Path) -> Result<Self, ModelError> {
+        let fault =
+            |cause: &dyn fmt::Display| ModelError::Invalid(format!("cannot replay {}: {cause}", path.display()));
+        let mut text = String::new();
+        let read = std::fs::File::open(path).and_then(|file| file.take(MAX_FILE_BYTES + 1).read_to_string(&mut text));
+        if read.map_err(|error| fault(&error))? as u64 > MAX_FILE_BYTES {
+            return Err(fault(&format!("it is over {} MB", MAX_FILE_BYTES >> 20)));
+        }
+        Self::parse(&text).map_err(|error| fault(&error))
+    }
+}
+
+impl RecordedReply {
+    /// `ROLE [by MODEL] [small] [truncated] -->`
+    fn from_heading(heading: &str) -> Option<Self> {
+        let words: Vec<&str> = heading.trim_end().trim_end_matches("-->").split_whitespace().collect();
+        let (model, flags) = match words.get(1..)? {
+            ["by", model, flags @ ..] => (*model, flags),
+            flags => ("", flags),
+        };
+        let [small, truncated] = ["small", "truncated"].map(|flag| flags.contains(&flag));
+        Some(Self {
+            role: Role::from_name(&words[0].to_lowercase())?,
+            model: model.into(),
+            small,
+            truncated,
+            text: String::new(),
+        })
+    }
+}
+
+fn looks_like_mark(line: &str) -> bool {
+    line.trim_start_matches('\\').starts_with(MARK)
+}
+
+impl fmt::Display for RecordedReply {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{MARK} {}", self.role)?;
+        if !self.model.is_empty() {
+            write!(f, " by {}", self.model.replace(char::is_whitespace, "_"))?;
+        }
+        writeln!(
+            f,
+            "{}{} -->",
+            if self.small { " small" } else { "" },
+            if self.truncated { " truncated" } else { "" }
+        )?;
+        for line in self.text.split('\n') {
+            writeln!(f, "{}{line}", if looks_like_mark(line) { "\\" } else { "" })?;
+        }
+        Ok(())
+    }
+}
+
+/// The file's text.
+impl fmt::Display for Recording {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.replies.iter().try_for_each(|reply| reply.fmt(f))
+    }
+}
+
+/// Writes each reply as it arrives, so that a run which fails is recorded too.
+pub(crate) struct Recorder {
+    path: PathBuf,
+    /// The file is replaced only by the first reply, so a run that gets none destroys no earlier recording.
+    started: Mutex<bool>,
+}
+
+impl Recorder {
+    pub fn new(path: PathBuf) -> Result<Self, ModelError> {
+        let folder = path.parent().map_or(Ok(()), fs_err::create_dir_all);
+        let writable = folder.and_then(|()| fs_err::OpenOptions::new().create(true).append(true).open(&path));
+        writable.map_err(|error| ModelError::Invalid(format!("cannot record: {error}")))?;
+        Ok(Self { path, started: Mutex::new(false) })
+    }
+
+    /// The reply is paid for, so a failure to record it does not fail the call.
+    pub fn add(&self, reply: &RecordedReply) {
+        let mut started = locked(&self.started);
+        let append = std::mem::replace(&mut *started, true);
+        let file =
+            fs_err::OpenOptions::new().create(true).write(true).append(append).truncate(!append).open(&self.path);
+        if let Err(error) = file.and_then(|mut file| file.write_all(reply.to_string().as_bytes())) {
+            tracing::warn!("the recording is incomplete: {error}");
+        }
+    }
+}
+
+pub(crate) struct Replay {
+    pub recording: Recording,
+    played: Mutex<BTreeMap<Role, usize>>,
+}
+
+impl Replay {
+    pub fn new(recording: Recording) -> Self {
+        Self { recording, played: Mutex::default() }
+    }
+
+    pub fn next(&self, role: Role) -> Result<CallOutcome, ModelError> {
+        let mut played = locked(&self.played);
+        let count = played.entry(role).or_default();
+        *count += 1;
+        let reply = self.recording.replies.iter().filter(|reply| reply.role == role).nth(*count - 1);
+        let reply =
+            reply.ok_or_else(|| ModelError::Unavailable(format!("the recording has no reply {count} for {role}")))?;
+        Ok(CallOutcome::Answered { text: reply.text.clone(), truncated: reply.truncated })
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+    use proptest::test_runner::{Config, RngSeed};
+
+    use super::*;
+
+    #[test]
+    fn a_recording_can_be_written_by_hand_on_windows() {
+        let recording = Recording::parse("\u{feff}<!-- reply: Fix-->\r\nПривет\r\n").unwrap();
+        assert_eq!(recording.to_string(), "<!-- reply: fix -->\nПривет\n");
+    }
+
+    #[test]
+    fn a_faulty_recording_is_refused_with_the_cause() {
+        assert!(Recording::parse("A title\n<!-- reply: write -->").unwrap_err().to_string().starts_with("line 2 "));
+        assert!(Recording::parse("<!-- reply: -->").is_err());
+        assert!(Recording::parse("```tsx App.tsx\n```").unwrap_err().to_string().contains("not a recording"));
+    }
+
+    proptest! {
+        #![proptest_config(Config { rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Config::default() })]
+        #[test]
+        fn any_replies_come_back_as_they_were(
+            texts in prop::collection::vec(("(<!-- reply: fix -->|\\\\|\n|```|é| ){0,12}", any::<bool>(), any::<bool>()), 1..4),
+        ) {
+            let reply = |(text, small, truncated)| RecordedReply { role: Role::Plan, model: "a:b".into(), small, truncated, text };
+            let recording = Recording { replies: texts.into_iter().map(reply).collect() };
+            prop_assert_eq!(Recording::parse(&recording.to_string()), Ok(recording));
+        }
+    }
+}

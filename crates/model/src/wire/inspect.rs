@@ -1,0 +1,116 @@
+//! What a server says of its model, free of charge: that it exists, its context, and whether it sees images.
+
+use std::time::Duration;
+
+use reqwest::Method;
+use serde_json::{Value, json};
+use url::Url;
+
+use super::{Wire, document, gemini, items, text};
+use crate::catalog::Model;
+use crate::config::Protocol;
+use crate::failure::{Cause, Failure, one_line};
+use crate::provider::Server;
+use crate::request::{Received, Request, too_long};
+use crate::{Part, Profile};
+
+const TIMEOUT: Duration = Duration::from_secs(10);
+/// What Ollama is asked for unless the user says otherwise. Its own default, 4,096, holds no app.
+const OLLAMA_SMALL_CONTEXT: u64 = 16_384;
+const OLLAMA_LARGE_CONTEXT: u64 = 65_536;
+/// No tokenizer packs more bytes of a prompt than this into a token.
+const MOST_BYTES_PER_TOKEN: u64 = 7;
+/// No server cuts a prompt to less than this. A lower figure leaves out cached tokens, or means nothing.
+const SHORTEST_CUT: u64 = 1_000;
+
+impl Wire {
+    /// `model` with what its local server reports. A server that reports nothing is no fault.
+    pub async fn inspected(&self, model: &Model, server: &Server) -> Model {
+        let (context, takes_images, wanted) = match server.protocol {
+            Protocol::Ollama => {
+                let shown = self.show(model, server).await.unwrap_or_default();
+                let mut facts = shown["model_info"].as_object().into_iter().flatten();
+                let trained = facts.find(|(name, _)| name.ends_with(".context_length")).and_then(|(_, n)| n.as_u64());
+                let wanted = if Profile::of(model).small { OLLAMA_SMALL_CONTEXT } else { OLLAMA_LARGE_CONTEXT };
+                (trained, items(&shown["capabilities"]).contains(&json!("vision")), Some(wanted))
+            }
+            _ => match self.get(model, server, server.at("/props")).await {
+                // llama.cpp
+                Ok(props) if props["default_generation_settings"].is_object() => (
+                    props["default_generation_settings"]["n_ctx"].as_u64(),
+                    props["modalities"]["vision"] == true,
+                    None,
+                ),
+                // LM Studio
+                _ => {
+                    let list = self.get(model, server, server.at("/api/v0/models")).await.unwrap_or_default();
+                    let found = items(&list["data"]).iter().find(|item| item["id"] == model.id).unwrap_or(&Value::Null);
+                    (found["loaded_context_length"].as_u64(), found["type"] == "vlm", None)
+                }
+            },
+        };
+        let mut model = model.clone();
+        let limits = [model.entry.context_tokens.or(wanted), context.filter(|context| *context > 0)];
+        model.entry.context_tokens = limits.into_iter().flatten().min();
+        model.entry.takes_images.get_or_insert(takes_images);
+        model
+    }
+
+    /// Asks for the model's description, which tries the address, the key and the id.
+    pub async fn check(&self, model: &Model, server: &Server) -> Result<Option<String>, Failure> {
+        let url = match server.protocol {
+            Protocol::Ollama => return self.show(model, server).await.map(|_| None),
+            Protocol::Gemini => gemini::model_url(server, &model.id, ""),
+            Protocol::Anthropic if model.is_local() => server.url("/v1/models"),
+            Protocol::Anthropic => server.url(&format!("/v1/models/{}", model.id)),
+            Protocol::OpenAi => server.url("/models"),
+        };
+        let found = self.get(model, server, url).await?;
+        // A local server may take any id for the one model that it has loaded.
+        let unlisted = |list: &Vec<Value>| !model.is_local() && !list.iter().any(|item| item["id"] == model.id);
+        if found["data"].as_array().is_some_and(unlisted) {
+            return Err(Failure::new(Cause::Model, "the provider does not list this model; check its id"));
+        }
+        Ok(found
+            .get("retires_at")
+            .filter(|date| date.is_string())
+            .map(|date| format!("retires {}", one_line(text(date)))))
+    }
+
+    async fn show(&self, model: &Model, server: &Server) -> Result<Value, Failure> {
+        let request = self.start(model, server, Method::POST, server.url("/api/show"))?;
+        self.json(model, server, request.json(&json!({ "model": model.id }))).await
+    }
+
+    async fn get(&self, model: &Model, server: &Server, url: Url) -> Result<Value, Failure> {
+        self.json(model, server, self.start(model, server, Method::GET, url)?).await
+    }
+
+    async fn json(&self, model: &Model, server: &Server, request: reqwest::RequestBuilder) -> Result<Value, Failure> {
+        let fetched =
+            tokio::time::timeout(TIMEOUT, async { Ok(document(self.fetch(model, server, request).await?).await) });
+        let body = fetched
+            .await
+            .map_err(|_| Failure::transient(format!("{} was silent for {TIMEOUT:?}", server.origin())))??;
+        let not_an_api = |_| Failure::new(Cause::Provider, format!("{} does not answer in JSON", server.origin()));
+        serde_json::from_str(&body).map_err(not_an_api)
+    }
+}
+
+/// Some local servers drop part of a long prompt and answer anyway. The tokens that they count give it away.
+pub fn refuse_if_cut(request: &Request, received: &Received) -> Result<(), Failure> {
+    let Some(read) = received.usage.map(|usage| usage.prompt()).filter(|read| *read >= SHORTEST_CUT) else {
+        return Ok(());
+    };
+    let bytes = request.prompt.parts().filter_map(Part::as_text).map(|text| text.len() as u64).sum::<u64>();
+    let filled = match request.model.entry.context_tokens {
+        Some(context) => read.saturating_add(1) >= context,
+        // Contexts are powers of two, and a prompt that was cut fills one to the brim.
+        None => read < bytes / 3 && (read.is_power_of_two() || (read + 1).is_power_of_two()),
+    };
+    if filled || read < bytes / MOST_BYTES_PER_TOKEN {
+        let reason = format!("the server cut the prompt: it read {read} tokens of about {}", bytes / 3);
+        return Err(too_long(request.model, &reason));
+    }
+    Ok(())
+}

@@ -1,0 +1,211 @@
+//! The vendors' HTTP protocols. One module for each writes the request and reads the events.
+
+mod anthropic;
+mod errors;
+mod gemini;
+mod inspect;
+mod ollama;
+mod openai;
+
+use std::error::Error;
+use std::io;
+use std::sync::OnceLock;
+use std::time::Duration;
+
+use base64::Engine;
+use bytes::Bytes;
+use futures::stream::{self, BoxStream};
+use futures::{StreamExt, TryStreamExt};
+use reqwest::header::CONTENT_TYPE;
+use reqwest::{Client, Method, RequestBuilder, Response};
+use serde_json::Value;
+use sse_stream::SseByteStream;
+use tokio_util::codec::{FramedRead, LinesCodec};
+use tokio_util::io::StreamReader;
+use url::Url;
+
+use crate::catalog::Model;
+use crate::config::Protocol;
+use crate::failure::{Cause, Failure, one_line};
+use crate::provider::Server;
+use crate::request::{Received, Request};
+
+const CONNECT_TIMEOUT: Duration = Duration::from_secs(10);
+/// Events carry far more framing than text, and thinking too.
+const MAX_STREAM_BYTES: usize = 128 << 20;
+const MAX_DOCUMENT_BYTES: usize = 8 << 20;
+
+/// Whether the stream has anything more to say.
+#[derive(PartialEq)]
+enum Flow {
+    More,
+    End,
+}
+
+pub(crate) struct Wire {
+    stall: Duration,
+    /// Made on first use, since a client reads the certificate store. The second is for local servers.
+    clients: [OnceLock<Result<Client, Failure>>; 2],
+}
+
+impl Wire {
+    pub fn new(stall: Duration) -> Self {
+        Self { stall, clients: Default::default() }
+    }
+
+    pub async fn send(
+        &self,
+        server: &Server,
+        request: &Request<'_>,
+        received: &mut Received<'_>,
+    ) -> Result<(), Failure> {
+        type Read = fn(&Value, &mut Received) -> Result<Flow, Failure>;
+        let ((url, body), read): (_, Read) = match server.protocol {
+            Protocol::Anthropic => (anthropic::write(server, request), anthropic::read),
+            Protocol::Gemini => (gemini::write(server, request), gemini::read),
+            Protocol::OpenAi => (openai::write(server, request), openai::read),
+            Protocol::Ollama => (ollama::write(server, request), ollama::read),
+        };
+        let model = request.model;
+        let response = self.fetch(model, server, self.start(model, server, Method::POST, url)?.json(&body)).await?;
+        let mut events = events(response, server).await?;
+        while let Some(event) = events.next().await {
+            let event = match event {
+                Ok(data) if data.trim().is_empty() => continue,
+                Ok(data) if data.trim() == "[DONE]" => break,
+                Ok(data) => serde_json::from_str::<Value>(&data).map_err(|_| "an event is not JSON".to_owned()),
+                Err(error) => Err(self.describe(&*error)),
+            };
+            let event = match event {
+                Ok(event) => event,
+                // Only the usage can follow the stop reason, and that can be estimated.
+                Err(_) if received.stop.is_some() => break,
+                Err(cause) => return Err(Failure::transient(format!("the stream broke: {cause}"))),
+            };
+            if !event["error"].is_null() {
+                return Err(errors::in_stream(model, &event));
+            }
+            received.accepted = true;
+            if read(&event, received)? == Flow::End {
+                break;
+            }
+        }
+        if model.is_local() {
+            inspect::refuse_if_cut(request, received)?;
+        }
+        if model.is_local() || server.protocol == Protocol::OpenAi {
+            received.text = openai::without_thinking(&received.text).to_owned();
+        }
+        Ok(())
+    }
+
+    fn start(&self, model: &Model, server: &Server, method: Method, url: Url) -> Result<RequestBuilder, Failure> {
+        let client = self.clients[usize::from(server.is_local())].get_or_init(|| {
+            // A redirect would take the key to another address.
+            let builder = vibeproof_http::client().redirect(reqwest::redirect::Policy::none());
+            let builder = builder.connect_timeout(CONNECT_TIMEOUT).read_timeout(self.stall);
+            let builder = if server.is_local() { builder.no_proxy() } else { builder };
+            builder.build().map_err(|error| Failure::new(Cause::Provider, self.describe(&error)))
+        });
+        let mut builder = client.clone()?.request(method, url);
+        if server.protocol == Protocol::Anthropic {
+            builder = builder.header("anthropic-version", anthropic::VERSION);
+        }
+        Ok(match (model.provider.as_ref().and_then(|provider| provider.key.as_ref()), server.protocol) {
+            (None, _) => builder,
+            (Some(key), Protocol::Anthropic) => builder.header("x-api-key", key.reveal()),
+            (Some(key), Protocol::Gemini) => builder.header("x-goog-api-key", key.reveal()),
+            (Some(key), Protocol::OpenAi | Protocol::Ollama) => builder.bearer_auth(key.reveal()),
+        })
+    }
+
+    /// A response whose status is a success.
+    async fn fetch(&self, model: &Model, server: &Server, request: RequestBuilder) -> Result<Response, Failure> {
+        let response = request.send().await.map_err(|error| {
+            let hint = if error.is_connect() && server.is_local() { "; is the server running?" } else { "" };
+            Failure::transient(format!(
+                "no answer from {}: {}{hint}",
+                server.origin(),
+                self.describe(&error.without_url())
+            ))
+        })?;
+        if response.status().is_success() {
+            return Ok(response);
+        }
+        let (status, headers) = (response.status().as_u16(), response.headers().clone());
+        Err(errors::of_response(model, status, &headers, &document(response).await))
+    }
+
+    /// The innermost cause, which is the one that says what happened.
+    fn describe(&self, error: &(dyn Error + 'static)) -> String {
+        let inner = error.downcast_ref::<io::Error>().and_then(io::Error::get_ref);
+        match error.downcast_ref::<reqwest::Error>() {
+            Some(error) if error.is_timeout() && !error.is_connect() => format!("silent for {:?}", self.stall),
+            _ => match inner.map(|inner| inner as &dyn Error).or(error.source()) {
+                Some(source) => self.describe(source),
+                None => one_line(&error.to_string()),
+            },
+        }
+    }
+}
+
+type Events = BoxStream<'static, Result<String, Box<dyn Error + Send + Sync>>>;
+
+/// The JSON text of each event.
+async fn events(response: Response, server: &Server) -> Result<Events, Failure> {
+    let kind = response.headers().get(CONTENT_TYPE).and_then(|value| value.to_str().ok()).unwrap_or_default();
+    if kind.starts_with("text/html") {
+        let reason = format!("{} answered with a web page, so it is not the address of a model's API", server.origin());
+        return Err(Failure::new(Cause::Provider, reason));
+    }
+    if kind.starts_with("application/json") && server.protocol != Protocol::Ollama {
+        // Some proxies answer in one piece, whatever was asked.
+        return Ok(stream::iter([Ok(document(response).await)]).boxed());
+    }
+    let mut total = 0;
+    let bytes = response.bytes_stream().map(move |chunk| {
+        let chunk = chunk.map_err(|error| io::Error::other(error.without_url()))?;
+        total += chunk.len();
+        if total > MAX_STREAM_BYTES { Err(io::Error::other("it has no end")) } else { Ok(chunk) }
+    });
+    Ok(match server.protocol {
+        Protocol::Ollama => FramedRead::new(StreamReader::new(bytes), LinesCodec::new()).err_into().boxed(),
+        _ => {
+            // The last event counts even if no blank line follows it.
+            let closed = bytes.chain(stream::iter([Ok(Bytes::from_static(b"\n\n"))]));
+            SseByteStream::new(closed).map_ok(|event| event.data.unwrap_or_default()).err_into().boxed()
+        }
+    })
+}
+
+/// As much of a body as arrives, up to a limit.
+async fn document(mut response: Response) -> String {
+    let mut body = Vec::new();
+    while body.len() < MAX_DOCUMENT_BYTES
+        && let Ok(Some(chunk)) = response.chunk().await
+    {
+        body.extend_from_slice(&chunk);
+    }
+    String::from_utf8_lossy(&body).into_owned()
+}
+
+fn base64(bytes: &[u8]) -> String {
+    base64::engine::general_purpose::STANDARD.encode(bytes)
+}
+
+fn count(value: &Value) -> u64 {
+    value.as_u64().unwrap_or(0)
+}
+
+fn text(value: &Value) -> &str {
+    value.as_str().unwrap_or_default()
+}
+
+fn items(value: &Value) -> &[Value] {
+    value.as_array().map_or(&[], Vec::as_slice)
+}
+
+/// For a stop reason that is neither the end of the reply nor the output limit.
+fn stopped(reason: &str) -> Failure {
+    Failure::rejected(format!("the model stopped without an answer ({})", one_line(reason)))
+}
