@@ -3,6 +3,8 @@
 mod backend;
 mod error;
 mod finding;
+mod json;
+mod markdown;
 mod parse;
 mod print;
 mod spec;
@@ -13,7 +15,8 @@ mod variables;
 pub use backend::{Body, Query, Request, Response, Status};
 pub use error::ParseError;
 pub use finding::{Finding, FindingKind, Frame, Severity};
-pub use parse::parse_steps;
+pub use json::yaml_to_json;
+pub use parse::{MAX_TEXT_BYTES, parse_steps};
 pub use print::steps_to_yaml;
 pub use spec::{Requirement, RequirementKind, Scenario, ScenarioKind, Spec};
 pub use step::{DialogAnswer, Effect, Property, Scroll, Sight, Step, UploadFile};
@@ -25,3 +28,6 @@ pub const STEP_GUIDE: &str = include_str!("step_guide.md");
 
 /// The `request` and `query` steps, described for a model.
 pub const BACKEND_STEP_GUIDE: &str = include_str!("backend_step_guide.md");
+
+/// A short spec to start from.
+pub const TEMPLATE: &str = include_str!("template.md");

@@ -34,7 +34,7 @@ fn write_quoted(f: &mut fmt::Formatter<'_>, text: &str) -> fmt::Result {
         match c {
             '"' | '\\' => write!(f, "\\{c}")?,
             '\n' => f.write_str("\\n")?,
-            c if c.is_control() || matches!(c, '\u{2028}' | '\u{2029}' | '\u{feff}') => {
+            c if c.is_control() || c == '\u{feff}' || (c.is_whitespace() && c != ' ') => {
                 write!(f, "\\u{:04x}", u32::from(c))?
             }
             c => f.write_char(c)?,

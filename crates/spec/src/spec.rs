@@ -24,7 +24,7 @@ pub struct Spec {
 impl Spec {
     /// Reads a Markdown spec. It has at least one requirement.
     pub fn parse(text: &str) -> Result<Self, ParseError> {
-        todo!("{text}")
+        crate::markdown::parse(text)
     }
 
     pub fn requirement(&self, id: &str) -> Option<&Requirement> {
