@@ -28,7 +28,8 @@ pub(crate) fn join(so_far: &str, rest: &str) -> String {
     if let Some(joined) = overlapped(so_far, rest) {
         return joined;
     }
-    let Some((fence, body_start)) = open_fence(so_far) else {
+    let finishes_a_fence = so_far.ends_with('`') && rest.starts_with('`') && !rest.starts_with("```");
+    let Some((fence, body_start)) = open_fence(so_far).filter(|_| !finishes_a_fence) else {
         return format!("{so_far}{rest}");
     };
     let Some((info, inside)) = reopened(rest, fence) else {

@@ -23,6 +23,8 @@ mod relay;
 mod reply;
 mod request;
 pub mod scripted;
+#[cfg(test)]
+mod tests;
 mod wire;
 
 use std::sync::{Mutex, MutexGuard, PoisonError};

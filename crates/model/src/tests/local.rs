@@ -1,0 +1,95 @@
+//! Models on the user's own machine: their profile, their context and their time cap.
+
+use serde_json::json;
+
+use super::*;
+use crate::{Part, Usage};
+
+fn long(bytes: usize) -> Prompt {
+    Prompt::new("", "x".repeat(bytes))
+}
+
+#[tokio::test]
+async fn a_local_model_is_small_unless_its_id_or_the_config_says_otherwise() {
+    let bench = Bench::with("table.'openai:mine'.small = false", "auto", Vendor::in_turn([Answer::bad_key()]).await);
+    for (reference, small) in [
+        ("openai:SmolLM2-1.7B", true),
+        ("anthropic:smol", true),
+        ("ollama:qwen3:8b", true),
+        ("ollama:qwen3-coder:30b", false),
+        ("openai:gpt-oss-120b", false),
+        ("openai:mine", false),
+        (OPUS, false),
+        ("relay", false),
+    ] {
+        let profile = bench.models.with_model(reference).unwrap().profile(Role::Generate);
+        assert_eq!((profile.small, profile.time_cap.is_some()), (small, small), "{reference}");
+    }
+}
+
+#[tokio::test]
+async fn a_local_server_gets_sampling_and_an_output_limit_that_fits_its_context() {
+    let props = Answer::status(200, json!({ "default_generation_settings": { "n_ctx": 4096 } }));
+    let vendor = Vendor::in_turn([Answer::text("<think>Hm.</think>\nDone.")]).await.serving("/props", props);
+    let bench = Bench::with("[providers.box]\nprotocol = 'openai'\nbase_url = 'URL'", "box:smol", vendor);
+    let reply = bench.call(Role::Generate, &long(3000)).await.unwrap();
+    assert_eq!((&*reply.text, reply.cost_usd), ("Done.", 0.0));
+    let body = &bench.vendor.requests()[0].body;
+    assert_eq!(
+        [&body["max_tokens"], &body["temperature"], &body["reasoning_effort"]],
+        [&json!(3096), &json!(0.5), &json!(null)]
+    );
+
+    let error = bench.call(Role::Generate, &long(12_000)).await.unwrap_err();
+    assert!(
+        matches!(&error, ModelError::TooLong(text) if text.contains("4096") && text.contains("context_tokens")),
+        "{error}"
+    );
+    assert_eq!(bench.asked().len(), 1);
+}
+
+#[tokio::test]
+async fn ollama_is_told_the_context_and_not_to_cut() {
+    let shown = json!({ "capabilities": ["vision"], "model_info": { "llama.context_length": 32768 } });
+    for (config, context) in [("", 16384), ("table.'ollama:*'.context_tokens = 99999", 32768)] {
+        let vendor =
+            Vendor::in_turn([Answer::text("Done.")]).await.serving("/api/show", Answer::status(200, shown.clone()));
+        let bench = Bench::with(config, "ollama:tiny:1b", vendor);
+        bench
+            .call(Role::Learn, &Prompt { system: vec![], user: vec![Part::text("Look."), Part::png("png")] })
+            .await
+            .unwrap();
+        let expected = json!({
+            "model": "tiny:1b", "stream": true, "truncate": false, "shift": false,
+            "messages": [{ "role": "user", "content": "Look.", "images": ["cG5n"] }],
+            "options": { "num_predict": 2048, "num_ctx": context, "temperature": 0.2 },
+        });
+        assert_eq!(bench.vendor.requests()[0].body, expected);
+    }
+}
+
+#[tokio::test]
+async fn a_prompt_that_the_server_cut_is_found_out() {
+    for (read, is_cut) in [(4096, true), (2100, true), (5000, false)] {
+        let answer = Answer::text("Done.").using(Usage { input: read, ..Usage::default() });
+        let result = Bench::new("openai:smol", [answer]).await.call(Role::Fix, &long(20_000)).await;
+        assert_eq!(matches!(result, Err(ModelError::TooLong(_))), is_cut, "{read}: {result:?}");
+    }
+}
+
+#[tokio::test]
+async fn a_reply_that_fills_the_context_is_handed_over_as_truncated() {
+    let vendor = Vendor::in_turn([Answer::text("y".repeat(5000)).truncated()]).await;
+    let bench = Bench::with("table.local.context_tokens = 2048", "openai:smol", vendor);
+    let reply = bench.generate().await.unwrap();
+    assert_eq!((reply.text.len(), reply.truncated, bench.asked().len()), (5000, true, 1));
+    assert!(matches!(bench.ledger.records()[1].outcome, CallOutcome::Answered { truncated: true, .. }));
+}
+
+#[tokio::test]
+async fn the_time_cap_ends_a_call() {
+    let vendor = Vendor::in_turn([Answer::text("Slow").stalled()]).await;
+    let bench = Bench::with("table.local.time_cap_seconds = 0.05", "ollama:tiny", vendor);
+    assert!(matches!(bench.generate().await, Err(ModelError::TimeCap(_))));
+    assert_eq!(bench.failures().len(), 1);
+}
