@@ -28,3 +28,6 @@ export const modalTitle = "text-lg/snug font-semibold";
 export const cornerButton = "absolute top-3 right-3 grid size-8 place-items-center rounded-md opacity-70 transition hover:bg-current/10 hover:opacity-100";
 
 export const quietText = "text-sm text-muted-foreground";
+
+/** A checkbox or a radio button. */
+export const choice = `peer inline-grid size-5 shrink-0 place-items-center border-[1.5px] border-muted-foreground/75 bg-card align-middle text-primary-foreground transition-colors aria-invalid:border-destructive data-[state=checked]:border-primary data-[state=checked]:bg-primary ${inactive}`;

@@ -2,7 +2,7 @@ import { cva, type VariantProps } from "class-variance-authority";
 import { Slot } from "radix-ui";
 import { forwardRef, type ComponentPropsWithoutRef } from "react";
 import { icons, inactive } from "@/lib/looks";
-import { cn } from "@/lib/utils";
+import { cn } from "@/lib/styled";
 
 export const buttonVariants = cva(
   `inline-flex shrink-0 select-none items-center justify-center gap-2 rounded-lg text-sm font-semibold whitespace-nowrap transition ${inactive} ${icons}`,
