@@ -1,1 +1,42 @@
 //! Chromium, page snapshots and the running of steps.
+//!
+//! A [`Browser`] opens a [`Page`] on a [`Subject`], and the page runs steps. The scripts in `page/` report facts from
+//! inside the page, and the code here decides when to wait and what to say. The page's clock stands still between
+//! steps, so the load on the machine changes how long a run takes, and not its outcome.
+
+mod activity;
+mod browser;
+mod cdp;
+mod chromium;
+mod crash;
+mod discover;
+mod effect;
+mod error;
+mod keys;
+mod page;
+mod process;
+mod profile;
+mod script;
+mod snapshot;
+mod storage;
+mod subject;
+mod tab;
+mod target;
+mod traffic;
+
+use std::sync::{Mutex, MutexGuard, PoisonError};
+
+pub use browser::{Browser, BrowserOptions};
+pub use discover::find_browser;
+pub use effect::Effect;
+pub use error::{BrowserError, Crash, SetupError, StepError, TargetProblem};
+pub use page::Page;
+pub use snapshot::Snapshot;
+pub use storage::StorageState;
+pub use subject::{Author, Patience, Subject, Trust, Viewport};
+pub use target::PageTarget;
+
+/// No lock here is held across a change that a panic could leave half done.
+fn locked<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}

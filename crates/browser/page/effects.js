@@ -1,0 +1,104 @@
+// Tells the driver of what the page does that the protocol does not show.
+import { onConstruct, outside, wrap } from "./outside.js";
+
+/** The status with which the driver answers a write that it holds back. */
+const HELD = 597;
+
+const binding = Reflect.get(window, "__vibeproofReport");
+Reflect.deleteProperty(window, "__vibeproofReport");
+
+/** @param {{ effect: string, [detail: string]: string }} effect */
+export const report = (effect) => binding?.(JSON.stringify(effect));
+
+let holdingWrites = false;
+
+/** @param {boolean} hold */
+export function holdWrites(hold) {
+  holdingWrites = hold;
+}
+
+/** A held write is never answered. An error would send the app down a path that is our doing. */
+function watchRequests() {
+  wrap(window, "fetch", (call) => {
+    outside.requested = true;
+    return call().then((/** @type {Response} */ response) => (response.status === HELD ? new Promise(() => {}) : response));
+  });
+  wrap(XMLHttpRequest.prototype, "send", (call) => {
+    outside.requested = true;
+    call();
+  });
+  onConstruct("XMLHttpRequest", (/** @type {XMLHttpRequest} */ request) => {
+    for (const type of ["readystatechange", "progress", "load", "loadend"])
+      request.addEventListener(type, (event) => request.status === HELD && event.stopImmediatePropagation());
+  });
+  wrap(WebSocket.prototype, "send", (call, /** @type {WebSocket} */ socket) => {
+    const hotReload = /hmr/.test(socket.protocol + new URL(socket.url).pathname);
+    if (!hotReload) report({ effect: holdingWrites ? "held_write" : "request", method: "SEND", url: socket.url });
+    if (!holdingWrites) call();
+  });
+}
+
+/** Each page has a clipboard of its own. The real one is shared by all tabs, and would leak between scenarios. */
+function replaceClipboard() {
+  let held = "";
+  const copy = (/** @type {unknown} */ text) => report({ effect: "clipboard", text: (held = String(text)) });
+  const clipboard = window.Clipboard?.prototype;
+  wrap(clipboard, "writeText", async (call, _, [text]) => {
+    copy(text);
+    // Pasting with the keyboard reads the real one.
+    call().catch(() => {});
+  });
+  wrap(clipboard, "readText", async () => held);
+  wrap(clipboard, "write", async (_call, _self, [[item]]) => {
+    copy(item.types.includes("text/plain") ? await (await item.getType("text/plain")).text() : "");
+  });
+  for (const type of ["copy", "cut"])
+    addEventListener(type, (event) => {
+      const set = event.defaultPrevented && event instanceof ClipboardEvent;
+      copy(set ? event.clipboardData?.getData("text/plain") : getSelection());
+    });
+}
+
+export function watchEffects() {
+  watchRequests();
+  replaceClipboard();
+
+  /** @param {any} owner @param {string} name @param {{ effect: string }} effect */
+  const announce = (owner, name, effect) =>
+    wrap(owner, name, (call) => {
+      report(effect);
+      return call();
+    });
+  announce(AudioScheduledSourceNode.prototype, "start", { effect: "sound" });
+  announce(AudioBufferSourceNode.prototype, "start", { effect: "sound" });
+  announce(window.SpeechSynthesis?.prototype, "speak", { effect: "sound" });
+  wrap(HTMLMediaElement.prototype, "play", (call, /** @type {HTMLMediaElement} */ media) => {
+    outside.live = true;
+    report(media.muted ? { effect: "platform", name: "play" } : { effect: "sound" });
+    return call();
+  });
+
+  /** @type {[any, string][]} */
+  const platform = [
+    [Element.prototype, "requestFullscreen"],
+    [Element.prototype, "requestPointerLock"],
+    [HTMLInputElement.prototype, "showPicker"],
+    [Geolocation.prototype, "getCurrentPosition"],
+    [Geolocation.prototype, "watchPosition"],
+    [Navigator.prototype, "vibrate"],
+    [window.Notification, "requestPermission"],
+    [window.MediaDevices?.prototype, "getUserMedia"],
+  ];
+  for (const [owner, name] of platform) {
+    const effect = { effect: "platform", name };
+    announce(owner, name, effect);
+  }
+  // These two would open a window that nobody can close.
+  wrap(window, "print", () => void report({ effect: "platform", name: "print" }));
+  wrap(Navigator.prototype, "share", async () => void report({ effect: "platform", name: "share" }));
+
+  // The browser announces a download some time after the click, and the driver must know to wait for that.
+  Reflect.get(window, "navigation")?.addEventListener("navigate", (/** @type {any} */ event) => {
+    if (event.downloadRequest !== null) report({ effect: "download_asked" });
+  });
+}

@@ -1,0 +1,159 @@
+// Filling, choosing, uploading and scrolling.
+import { closest, elementsIn, focusedElement, isTag, styleOf } from "./tree.js";
+import { controlOf, describe, isDisabled, isEditable, isShown } from "./roles.js";
+import { elementsWithText, find, notOne, targetOf } from "./targets.js";
+import { fold, tidy } from "./text.js";
+import { reach, scrollIntoSight } from "./aim.js";
+
+/** Inputs that are set through a picker, and what each takes. */
+const PICKED = new Map(
+  Object.entries({ date: "2030-01-31", time: "09:30", "datetime-local": "2030-01-31T09:30", month: "2030-01", week: "2030-W05", color: "#ff8800", range: "" }),
+);
+
+/** @param {Element} element @param {string} detail @returns {Miss} */
+const unsuitable = (element, detail) => ({ miss: "unsuitable", elements: [describe(element)], detail });
+
+/** @param {Element} field */
+function announceChange(field) {
+  field.dispatchEvent(new Event("input", { bubbles: true, composed: true }));
+  field.dispatchEvent(new Event("change", { bubbles: true }));
+}
+
+/** The field that an element is, labels or wraps. @param {Element} element */
+function fieldOf(element) {
+  const isField = (/** @type {Element} */ other) => isTag(other, "input", "textarea", "select") || (other.hasAttribute("contenteditable") && isEditable(other));
+  const control = controlOf(element);
+  const inner = isField(control) ? [] : elementsIn(element).filter((other) => isField(other) && isShown(other));
+  return inner.length === 1 ? inner[0] : control;
+}
+
+/** @param {HTMLInputElement} input @param {string} text */
+function pick(input, text) {
+  const value = input.type === "color" ? text.toLowerCase() : text.trim().replace(" ", "T");
+  const trial = /** @type {HTMLInputElement} */ (input.cloneNode());
+  trial.value = value;
+  if (input.type === "range" ? Number(trial.value) !== Number(value) : trial.value !== value) {
+    const range = `a number from ${input.min || 0} to ${input.max || 100} in steps of ${input.step || 1}`;
+    return unsuitable(input, `does not take that value: it takes ${PICKED.get(input.type) ? `the form ${PICKED.get(input.type)}` : range}`);
+  }
+  input.focus();
+  // React wraps the element's own `value`, and ignores the event for a change that went through the wrapper.
+  Reflect.set(Object.getPrototypeOf(input), "value", value, input);
+  announceChange(input);
+  return { next: "nothing" };
+}
+
+/** @param {HTMLSelectElement} select @param {string} label */
+function chooseOption(select, label) {
+  const options = [...select.options];
+  const option = options.find((other) => tidy(other.label) === tidy(label)) ?? options.find((other) => fold(other.label) === fold(label));
+  if (!option) return unsuitable(select, `has no such option, only ${options.map((other) => `"${tidy(other.label)}"`).join(", ")}`);
+  if (option.matches(":disabled")) return unsuitable(select, "has that option, but it is disabled");
+  select.focus();
+  if (!option.selected) {
+    option.selected = true;
+    announceChange(select);
+  }
+  return { next: "nothing" };
+}
+
+/**
+ * Sets a field that has a picker, or readies one for typing over. `next` says what input the driver must send.
+ * @param {Target} target
+ * @param {import("./aim.js").Needs & { text: string, choosing: boolean }} needs
+ */
+export async function enter(target, needs) {
+  const reached = await reach(target, needs);
+  if ("miss" in reached) return reached;
+  const field = fieldOf(reached.element);
+  if (isDisabled(field)) return { miss: "disabled", elements: [describe(field)] };
+  if (isTag(field, "select")) return chooseOption(field, needs.text);
+  if (needs.choosing && !(isTag(field, "input") && field.list)) {
+    namesakes = elementsWithText(needs.text);
+    return { next: "open" };
+  }
+  if (isTag(field, "input") && /^(checkbox|radio|file|button|submit|reset|image)$/.test(field.type)) return unsuitable(field, "takes no text");
+  if (isTag(field, "input", "textarea")) {
+    if (field.readOnly) return { miss: "read_only", elements: [describe(field)] };
+    if (isTag(field, "input") && PICKED.has(field.type)) return pick(field, needs.text);
+    field.focus();
+    field.select();
+  } else if (isEditable(field)) {
+    field.focus();
+    field.ownerDocument.getSelection()?.selectAllChildren(field);
+  } else return unsuitable(field, "is not a field");
+  // A focus trap or a re-render may have taken the focus away, and the text would then go elsewhere.
+  return focusedElement() === field ? { next: "type" } : unsuitable(field, "does not keep the focus");
+}
+
+/** An entry of a list that is already open. @param {string} name @returns {Target | null} */
+export function openOption(name) {
+  const roles = ["option", "menuitem", "menuitemradio", "menuitemcheckbox", "treeitem", "radio"];
+  return roles.map((role) => ({ role, name })).find((form) => find(form).length > 0) ?? null;
+}
+
+/** What had the option's text before the list was opened, and so is not the option. @type {Element[]} */
+let namesakes = [];
+
+/**
+ * The entry of a custom dropdown, which may have no role at all.
+ * @param {string} name
+ * @returns {Target | null}
+ */
+export function optionTarget(name) {
+  const fresh = elementsWithText(name).filter((element) => !namesakes.includes(element));
+  return openOption(name) ?? (fresh.length === 1 ? targetOf(fresh[0]) : fresh.length > 1 ? { name } : null);
+}
+
+/**
+ * Gives a file to the file field that the target is, labels or holds. Otherwise the driver must click the target.
+ * @param {Target} target
+ * @param {{ name: string, data: string, type: string }} file
+ */
+export function upload(target, file) {
+  const takesFiles = (/** @type {Element} */ element) => element.matches("input[type=file]");
+  const found = find(target, (element) => takesFiles(element) || isShown(element));
+  if (found.length !== 1) return notOne(found);
+  const input = [controlOf(found[0]), ...elementsIn(found[0])].find(takesFiles);
+  if (!input) return { next: "open" };
+  if (isDisabled(input)) return { miss: "disabled", elements: [describe(input)] };
+  giveFile(/** @type {HTMLInputElement} */ (input), file);
+  return { next: "nothing" };
+}
+
+/**
+ * @param {HTMLInputElement} input
+ * @param {{ name: string, data: string, type: string }} file its data in base64
+ */
+export function giveFile(input, { name, data, type }) {
+  const transfer = new DataTransfer();
+  transfer.items.add(new File([Uint8Array.from(atob(data), (byte) => byte.charCodeAt(0))], name, { type }));
+  input.files = transfer.files;
+  announceChange(input);
+}
+
+/** @param {Element} element */
+const scrolls = (element) => element.scrollHeight > element.clientHeight && /auto|scroll/.test(styleOf(element).overflowY);
+
+/** The page itself, or in an app that fills the window, its tallest pane. */
+function mainScroller() {
+  const page = document.scrollingElement ?? document.documentElement;
+  if (page.scrollHeight > page.clientHeight) return page;
+  return elementsIn().filter(scrolls).sort((a, b) => b.clientHeight * b.clientWidth - a.clientHeight * a.clientWidth)[0] ?? page;
+}
+
+/**
+ * @param {Target | null} target what to scroll in, or with no distance, what to scroll to
+ * @param {{ distance: number | null }} details
+ */
+export async function scrollPage(target, { distance }) {
+  const found = target ? find(target) : [];
+  if (target && found.length !== 1) return notOne(found);
+  const [element] = found;
+  if (distance === null) await scrollIntoSight(element, "center");
+  else {
+    const pane = element && ([element, ...elementsIn(element)].find(scrolls) ?? closest(element, scrolls));
+    (pane ?? mainScroller()).scrollBy({ top: distance, behavior: "instant" });
+  }
+  return {};
+}

@@ -1,0 +1,74 @@
+// Runs before the page's own scripts, in every frame, and gives the driver one object to call.
+import { advance, clockReading, endOf, followParent, installClock, lendRealTimers, runningAnimations, setDate } from "./clock.js";
+import { aim, checkedAfterClick, coverOf, endPress, isFrameAt, missAt } from "./aim.js";
+import { alternatives, find, targetOf } from "./targets.js";
+import { canReach, elementsIn, isVisible, openShadowRoots } from "./tree.js";
+import { describe, isDisabled, nameOf, roleOf } from "./roles.js";
+import { drawFrame, outside, trackOutsideWork, wrap } from "./outside.js";
+import { endPose, frameTarget, hashCanvas, inspect, linesLike, pose, seesPhrase } from "./observe.js";
+import { enter, giveFile, openOption, optionTarget, scrollPage, upload } from "./fields.js";
+import { holdWrites, report, watchEffects } from "./effects.js";
+import { holdsPhrase, textOf } from "./text.js";
+import { prepareRetirement, readStorage, retire } from "./storage.js";
+import { seedCrypto, seedRandom } from "./random.js";
+import { outline } from "./outline.js";
+
+let started = false;
+
+/** @param {Start} settings the first call counts */
+function start(settings) {
+  if (started) return;
+  started = true;
+  holdWrites(settings.holdWrites);
+  watchEffects();
+  trackOutsideWork();
+  openShadowRoots();
+  prepareRetirement();
+  // WebGL otherwise wipes its picture once it is shown, and it could not be compared.
+  wrap(HTMLCanvasElement.prototype, "getContext", (call, _, args) => {
+    if (/webgl/.test(args[0])) args[1] = { ...args[1], preserveDrawingBuffer: true };
+    return call();
+  });
+  // The top page cannot look into a frame from another origin, so the driver talks to it directly, in real time.
+  if (!canReach(parent)) return report({ effect: "foreign_frame" });
+  installClock(parent === window ? settings.now : (Reflect.get(parent, "__vibeproof")?.clockReading() || settings.now));
+  if (settings.seed === null) return;
+  seedRandom(settings.seed);
+  if (settings.seedCrypto) seedCrypto();
+}
+
+/**
+ * Moves the clock on, and says how the page stands.
+ * @param {{ ms: number, frame: boolean, stopForRequests: boolean }} request
+ */
+async function tick({ ms, frame, stopForRequests }) {
+  const strayed = endPress();
+  if (frame) await drawFrame();
+  const left = await advance(ms, stopForRequests);
+  outside.requested = false;
+  return { strayed, left, now: clockReading(), live: outside.live, hasCanvas: document.querySelector("canvas") !== null };
+}
+
+/** @type {MutationObserver | undefined} */
+let changes;
+let changed = false;
+
+/** Whether the document changed since the last call, or an animation that will end is still running. */
+function isStirring() {
+  if (!changes) {
+    changes = new MutationObserver(() => (changed = true));
+    changes.observe(document, { subtree: true, childList: true, attributes: true, characterData: true });
+  }
+  const stirring = changed || runningAnimations().some((animation) => endOf(animation) - Number(animation.currentTime) < 2000);
+  changed = false;
+  return stirring;
+}
+
+/** A frame that is hidden has a viewport of no size. */
+const hasRoom = () => innerWidth > 1 && innerHeight > 1;
+
+const forDriver = { start, hasRoom, tick, isStirring, setDate, seedRandom, clockReading, followParent, lendRealTimers, holdWrites, readStorage, retire };
+const forActions = { aim, endPress, missAt, isFrameAt, checkedAfterClick, enter, openOption, optionTarget, upload, giveFile, scrollPage };
+const forExpectations = { seesPhrase, linesLike, holdsPhrase, inspect, alternatives, frameTarget, hashCanvas, pose, endPose, outline };
+const forOtherCrates = { find, targetOf, roleOf, nameOf, isVisible, isDisabled, describe, coverOf, elements: elementsIn, text: textOf };
+Object.defineProperty(window, "__vibeproof", { value: Object.freeze({ ...forDriver, ...forActions, ...forExpectations, ...forOtherCrates }) });

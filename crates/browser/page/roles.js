@@ -1,0 +1,97 @@
+// What an element is to a person: its role, name and state.
+import { closest, isTag, isVisible, parentOf } from "./tree.js";
+import { textOf, tidy } from "./text.js";
+
+/** @type {ReturnType<typeof loadAccessibleNames> | undefined} */
+let accessibleNames;
+const names = () => (accessibleNames ??= loadAccessibleNames());
+
+export const CONTROL_ROLES = new Set(
+  "button link tab checkbox radio switch menuitem menuitemcheckbox menuitemradio option treeitem textbox searchbox combobox listbox slider spinbutton".split(" "),
+);
+
+/** Implicit roles that the library leaves out. */
+const MORE_ROLES = new Map(
+  Object.entries({ p: "paragraph", svg: "img", meter: "meter", blockquote: "blockquote", code: "code", time: "time", mark: "mark", search: "search", caption: "caption" }),
+);
+
+/** @param {Element} element @returns {element is HTMLElement} */
+export const isEditable = (element) => "isContentEditable" in element && element.isContentEditable === true;
+
+/** @param {Element} element @returns {string} empty if it has none */
+export function roleOf(element) {
+  const role = names().getRole(element);
+  if (element.hasAttribute("role")) return role === "image" ? "img" : (role ?? "");
+  if (isTag(element, "input")) return role ?? (element.type === "file" ? "button" : "textbox");
+  if (isTag(element, "th") && /^row/.test(element.scope)) return "rowheader";
+  if (isTag(element, "td") && element.closest("table[role=grid]")) return "gridcell";
+  if (isTag(element, "header", "footer") && element.closest("article, aside, main, nav, section")) return "";
+  if (isTag(element, "section") && !element.matches("[aria-label], [aria-labelledby]")) return "";
+  if (isTag(element, "html", "body")) return "";
+  if (element.hasAttribute("contenteditable") && isEditable(element)) return role ?? "textbox";
+  return role ?? MORE_ROLES.get(element.localName) ?? "";
+}
+
+/** @param {Element} element @returns {HTMLLabelElement[]} */
+export const labelsOf = (element) => (isTag(element, "input", "select", "textarea", "button") ? [...(element.labels ?? [])] : []);
+
+/** The text of a label, without the options or text of the field that it wraps. @param {Node} node @returns {string} */
+export const labelText = (node) => (/^(SELECT|TEXTAREA)$/.test(node.nodeName) ? "" : node.nodeType === Node.TEXT_NODE ? (node.nodeValue ?? "") : [...node.childNodes].map(labelText).join(""));
+
+/** @param {Element} element */
+export function nameOf(element) {
+  const name = names().computeAccessibleName(element, { computedStyleSupportsPseudoElements: true });
+  return tidy(name || labelsOf(element).map(labelText).join(" ") || (element.getAttribute("placeholder") ?? ""));
+}
+
+/** A styled checkbox, radio or file field is often hidden, and used through its label. @param {Element} element */
+export function isShown(element) {
+  if (isVisible(element)) return true;
+  return isTag(element, "input") && /^(checkbox|radio|file)$/.test(element.type) && labelsOf(element).some(isVisible);
+}
+
+/** Whether it is hidden from assistive technology, as the page behind a modal dialog is. @param {Element} element */
+export const isSilenced = (element) => closest(element, (outer) => outer.getAttribute("aria-hidden") === "true") !== null;
+
+/**
+ * The control that an element stands for: a label's field, or the button around an icon or word.
+ * @param {Element} element
+ */
+export function controlOf(element) {
+  const outer = closest(element, (next) => CONTROL_ROLES.has(roleOf(next)) || (isTag(next, "label") && next.control !== null));
+  return (isTag(outer, "label") ? outer.control : outer) ?? element;
+}
+
+/** @param {Element} element */
+export function isDisabled(element) {
+  const control = controlOf(element);
+  return control.matches(":disabled") || closest(control, (outer) => outer.getAttribute("aria-disabled") === "true") !== null;
+}
+
+/** @param {Element} element @returns {boolean | null} null if it cannot be ticked */
+export function checkedOf(element) {
+  const control = controlOf(element);
+  if (isTag(control, "input") && /^(checkbox|radio)$/.test(control.type)) return control.checked;
+  const state = control.getAttribute("aria-checked") ?? control.getAttribute("aria-pressed") ?? control.getAttribute("aria-selected");
+  return state === null ? null : state === "true";
+}
+
+/** @param {Element} element @returns {string | null} null if it is not a field */
+export function valueOf(element) {
+  const control = controlOf(element);
+  if (isTag(control, "input", "textarea", "select", "output")) return control.value;
+  if (isEditable(control) || roleOf(control) === "combobox") return textOf(control).trim();
+  return control.getAttribute("aria-valuenow");
+}
+
+/** @param {Element} element @returns {Description} */
+export function describe(element) {
+  const role = roleOf(element);
+  const classes = [...element.classList].slice(0, 4).map((name) => `.${name}`);
+  const row = closest(parentOf(element), (outer) => /^(listitem|row|dialog)$/.test(roleOf(outer)));
+  return {
+    kind: role || element.localName + (element.id ? `#${element.id}` : classes.join("")),
+    name: (nameOf(element) || tidy(textOf(element))).slice(0, 2000),
+    context: row ? tidy(textOf(row)).slice(0, 2000) : "",
+  };
+}

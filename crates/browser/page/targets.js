@@ -1,0 +1,131 @@
+// From a target to elements, and from an element to a target.
+import { CONTROL_ROLES, describe, isShown, isSilenced, labelText, labelsOf, nameOf, roleOf } from "./roles.js";
+import { closest, elementsIn, encloses, isTag, isVisible, parentOf } from "./tree.js";
+import { fold, holdsPhrase, likeness, textOf, tidy } from "./text.js";
+
+/** @param {Element[]} elements */
+const innermost = (elements) => elements.filter((outer) => !elements.some((inner) => inner !== outer && encloses(outer, inner)));
+
+/** @param {Element} element */
+const isControl = (element) => CONTROL_ROLES.has(roleOf(element));
+
+/**
+ * The innermost visible elements whose whole text is this.
+ * @param {string} text
+ * @param {Element[]} all
+ */
+export function elementsWithText(text, all = elementsIn()) {
+  const wanted = fold(text);
+  const squeezed = wanted.replaceAll(" ", "");
+  const matches = all.filter((element) => {
+    const source = element.textContent ?? "";
+    // Reading what is drawn is slow, so first rule out what cannot match.
+    if (source.length > 20 * wanted.length + 500 || !fold(source).replaceAll(" ", "").includes(squeezed)) return false;
+    return isVisible(element) && (fold(source) === wanted || fold(textOf(element)) === wanted);
+  });
+  return innermost(matches);
+}
+
+/**
+ * The plain-string form: a control of that name, else something labelled so, else the element with that text.
+ * @param {Element[]} all
+ * @param {string} name
+ */
+function findNamed(all, name) {
+  const wanted = fold(name);
+  const same = (/** @type {string | null} */ text) => text !== null && fold(text) === wanted;
+  const usable = (/** @type {Element} */ element) => isShown(element) && !isSilenced(element);
+  const answers = (/** @type {Element} */ element) =>
+    same(element.getAttribute("placeholder")) || labelsOf(element).some((label) => same(labelText(label))) || same(nameOf(element));
+  const controls = all.filter((element) => isControl(element) && usable(element) && answers(element));
+  if (controls.length > 0) return innermost(controls);
+
+  const labelled = all.filter((element) => element.matches("[aria-label], [aria-labelledby], output, meter, progress") && usable(element) && answers(element));
+  if (labelled.length > 0) return labelled;
+
+  const texts = elementsWithText(name, all);
+  if (texts.length > 0) return texts;
+  return all.filter((element) => (same(element.getAttribute("alt")) || same(element.getAttribute("title"))) && isVisible(element));
+}
+
+/**
+ * @param {Target} target
+ * @param {(element: Element) => boolean} [shown] which elements a CSS selector may find
+ * @returns {Element[]}
+ */
+export function find({ role, name, css, has, within, nth }, shown = isShown) {
+  const scopes = within ? find(within) : null;
+  let found = scopes ? [...new Set(scopes.flatMap((scope) => elementsIn(scope)))] : elementsIn();
+  if (css) {
+    const relative = new Set(scopes?.flatMap((scope) => [...scope.querySelectorAll(css)]));
+    found = found.filter((element) => (relative.has(element) || element.matches(css)) && shown(element));
+  }
+  if (role) {
+    const wanted = fold(role).replace(/^image$/, "img");
+    found = found.filter((element) => roleOf(element) === wanted && isShown(element) && !isSilenced(element));
+  }
+  if (typeof name === "string") found = role || css ? found.filter((element) => fold(nameOf(element)) === fold(name)) : findNamed(found, name);
+  if (has) found = found.filter((element) => holdsPhrase(textOf(element), has));
+  if (!role && !css && typeof name !== "string") found = innermost(found.filter(isVisible));
+  return nth ? found.slice(nth - 1, nth) : found;
+}
+
+/** @param {Element[]} found @returns {Miss} */
+export const notOne = (found) => ({ miss: found.length > 0 ? "ambiguous" : "missing", count: found.length, elements: found.slice(0, 5).map(describe) });
+
+/**
+ * What is there in place of a target that is missing, likeliest first.
+ * @param {Target} target
+ * @returns {{ scopeMissing: boolean, elements: Description[] }}
+ */
+export function alternatives(target) {
+  const { role, name, css, has, within } = target;
+  if (within && find(within).length === 0) return { ...alternatives(within), scopeMissing: true };
+  const kindred = role || css ? find({ role, css, within }) : [];
+  const controls = (within ? find(within) : [document.documentElement]).flatMap((scope) => elementsIn(scope)).filter((element) => isControl(element) && isShown(element));
+  const described = (kindred.length > 0 ? kindred : controls).slice(0, 200).map(describe);
+  const score = (/** @type {Description} */ other) => likeness(other.name, name ?? has ?? "");
+  return { scopeMissing: false, elements: described.sort((a, b) => score(b) - score(a)).slice(0, 8) };
+}
+
+/** @param {Element} element @returns {string} a path within its own document or shadow root */
+function cssPath(element) {
+  if (/^[a-z][\w-]*$/i.test(element.id)) return `#${element.id}`;
+  const parent = element.parentElement;
+  const alike = [...(parent?.children ?? [])].filter((sibling) => sibling.localName === element.localName);
+  const own = CSS.escape(element.localName) + (alike.length > 1 ? `:nth-of-type(${alike.indexOf(element) + 1})` : "");
+  return parent && !isTag(parent, "html") ? `${cssPath(parent)} > ${own}` : own;
+}
+
+/**
+ * The most readable target that finds this element and no other.
+ * @param {Element} element
+ * @returns {Target}
+ */
+export function targetOf(element) {
+  const role = roleOf(element);
+  const short = (/** @type {string} */ text) => (text.length <= 80 ? text : "");
+  const [name, text] = [short(nameOf(element)), short(tidy(textOf(element)))];
+  /** @type {Target[]} */
+  const forms = [];
+  if (name || text) forms.push({ name: name || text });
+  if (role) forms.push(name ? { role, name } : { role });
+  if (isTag(element, "canvas", "video")) forms.push({ css: element.localName });
+
+  const finds = (/** @type {Target} */ target) => find(target).includes(element);
+  const unique = (/** @type {Target} */ target) => {
+    const found = find(target);
+    return found.length === 1 && found[0] === element;
+  };
+  const plain = forms.find(unique);
+  if (plain) return plain;
+
+  const group = closest(parentOf(element), (outer) => /^(listitem|row|article|dialog|navigation)$/.test(roleOf(outer)));
+  const lines = group ? textOf(group).split(/[\n\t]/).map(tidy) : [];
+  const within = group && { role: roleOf(group), has: lines.find((line) => short(line) && line !== text) };
+  const scoped = within && forms.map((form) => ({ ...form, within })).find(unique);
+  if (scoped) return scoped;
+
+  const form = forms.findLast(finds) ?? { css: cssPath(element) };
+  return unique(form) ? form : { ...form, nth: find(form).indexOf(element) + 1 };
+}

@@ -1,0 +1,77 @@
+// Visible text, and how texts are compared.
+import { childrenOf, elementsIn, isElement, isFadedOut, isTag, isVisible, parentOf, styleOf } from "./tree.js";
+
+/** @param {string} text */
+export const tidy = (text) => text.replace(/[\u200b\u00ad]/g, "").replace(/\s+/g, " ").trim();
+
+/** @param {string} text */
+export const fold = (text) => tidy(text).normalize("NFC").toLowerCase();
+
+/** These scripts put no spaces between words, so a phrase may start or end anywhere in them. */
+const UNSPACED = /[\p{scx=Han}\p{scx=Hiragana}\p{scx=Katakana}\p{scx=Hangul}\p{scx=Thai}\p{scx=Lao}\p{scx=Khmer}\p{scx=Myanmar}]/u;
+
+/** @param {string} character */
+const inWord = (character) => (character < "\x80" ? /\w/.test(character) : /[\p{L}\p{Nd}\p{M}]/u.test(character) && !UNSPACED.test(character));
+
+/**
+ * Whether cutting there would split a word or a number.
+ * @param {string} text
+ * @param {number} at
+ */
+const splitsWord = (text, at) => inWord(text.charAt(at - 1)) && inWord(text.charAt(at));
+
+/**
+ * Whether the text holds the phrase as whole words and whole numbers.
+ * @param {string} text
+ * @param {string} phrase
+ */
+export function holdsPhrase(text, phrase) {
+  const [all, part] = [fold(text), fold(phrase)];
+  if (!part) return !all;
+  for (let start = all.indexOf(part); start >= 0; start = all.indexOf(part, start + 1)) {
+    const end = start + part.length;
+    const numberGoesOn = /^\d[.,]\d/.test(all.slice(end - 1, end + 2)) || /^\d[.,]\d/.test(all.slice(Math.max(0, start - 2), start + 1));
+    if (!splitsWord(all, start) && !splitsWord(all, end) && !numberGoesOn) return true;
+  }
+  return false;
+}
+
+/** @param {Element} element */
+export const flowsInline = (element) => !isTag(element, "br") && /^(inline|contents)/.test(styleOf(element).display);
+
+/**
+ * The text that a person sees in an element. It is `innerText`, continued where that stops short or shows too much.
+ * @param {Element | null} root
+ */
+export function textOf(root = document.body ?? document.documentElement) {
+  if (!root) return "";
+  const mixed = new Set();
+  for (const element of [root, ...elementsIn(root)]) {
+    if (!element.shadowRoot && !isTag(element, "iframe", "slot") && !(element.checkVisibility() && isFadedOut(element))) continue;
+    for (let outer = /** @type {Element | null} */ (element); outer && !mixed.has(outer); outer = parentOf(outer)) mixed.add(outer);
+  }
+  /** @param {Element} element @returns {string} */
+  const read = (element) => {
+    const { display, visibility } = styleOf(element);
+    if (display !== "contents" && (!element.checkVisibility() || isFadedOut(element))) return "";
+    if (isTag(element, "iframe") && !isVisible(element)) return "";
+    if (!mixed.has(element) && display !== "contents") return "innerText" in element ? String(element.innerText) : (element.textContent ?? "");
+    const parts = [...childrenOf(element)].map((child) => {
+      if (isElement(child)) return flowsInline(child) && !isTag(child, "iframe") ? read(child) : `\n${read(child)}\n`;
+      return child.nodeType === Node.TEXT_NODE && visibility === "visible" ? child.nodeValue : "";
+    });
+    return parts.join("");
+  };
+  return read(root);
+}
+
+/**
+ * How alike two texts are, from 0 to 1, by the pairs of letters that they share.
+ * @param {string} a
+ * @param {string} b
+ */
+export function likeness(a, b) {
+  const pairs = (/** @type {string} */ text) => new Set(Array.from(` ${text}`, (letter, i) => letter + text.charAt(i)));
+  const [first, second] = [pairs(fold(a)), pairs(fold(b))];
+  return (2 * [...first].filter((pair) => second.has(pair)).length) / (first.size + second.size);
+}

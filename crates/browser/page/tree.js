@@ -1,0 +1,161 @@
+// The page as it is drawn: one tree through shadow roots, slots and same-origin frames.
+import { wrap } from "./outside.js";
+
+/** @type {Set<ShadowRoot>} */
+const attachedRoots = new Set();
+
+/** A person can use what is in a closed shadow root, so the driver must see it too. */
+export function openShadowRoots() {
+  wrap(Element.prototype, "attachShadow", (call, _, args) => {
+    args[0] = { ...args[0], mode: "open" };
+    const root = call();
+    attachedRoots.add(root);
+    return root;
+  });
+}
+
+export const shadowRoots = () => [...attachedRoots].filter((root) => root.isConnected);
+
+/** @param {Window} other */
+export function canReach(other) {
+  try {
+    return Boolean(other.document);
+  } catch {
+    return false;
+  }
+}
+
+export const childWindows = () => Array.from({ length: window.length }, (_, i) => window[i]).filter(canReach);
+
+/**
+ * Tests by name, since `instanceof` fails for the elements of another frame.
+ * @template {keyof HTMLElementTagNameMap} Tag
+ * @param {Element | null} element
+ * @param {Tag[]} tags
+ * @returns {element is HTMLElementTagNameMap[Tag]}
+ */
+export const isTag = (element, ...tags) => tags.some((tag) => element?.localName === tag);
+
+/** @param {Node} node @returns {node is Element} */
+export const isElement = (node) => node.nodeType === Node.ELEMENT_NODE;
+
+/** @param {Element} element */
+export const styleOf = (element) => getComputedStyle(element);
+
+/** @param {Element} element @returns {Iterable<Node>} */
+export function childrenOf(element) {
+  if (element.shadowRoot) return element.shadowRoot.childNodes;
+  if (isTag(element, "slot") && element.assignedNodes().length > 0) return element.assignedNodes();
+  if (isTag(element, "iframe")) return element.contentDocument?.body ? [element.contentDocument.body] : [];
+  return element.childNodes;
+}
+
+/** @param {Element} element @returns {Element | null} */
+export const frameOf = (element) => (element.ownerDocument === document ? null : (element.ownerDocument.defaultView?.frameElement ?? null));
+
+/** @param {Element} element @returns {Element | null} */
+export function parentOf(element) {
+  return element.assignedSlot ?? element.parentElement ?? /** @type {ShadowRoot | null} */ (element.parentNode)?.host ?? frameOf(element);
+}
+
+/**
+ * The element itself or the nearest one around it that passes the test.
+ * @param {Element | null} element
+ * @param {(element: Element) => boolean} test
+ */
+export function closest(element, test) {
+  while (element && !test(element)) element = parentOf(element);
+  return element;
+}
+
+/** @param {Element} outer @param {Element | null} inner */
+export const encloses = (outer, inner) => closest(inner, (element) => element === outer) !== null;
+
+/**
+ * Every element inside `scope`, in the order drawn.
+ * @param {Element | null} scope
+ */
+export function elementsIn(scope = document.documentElement) {
+  /** @type {Element[]} */
+  const all = [];
+  const visit = (/** @type {Element} */ element) => {
+    for (const child of childrenOf(element)) {
+      if (!isElement(child) || isTag(child, "head", "script", "style")) continue;
+      all.push(child);
+      visit(child);
+    }
+  };
+  if (scope) visit(scope);
+  return all;
+}
+
+/**
+ * Transparent and out of the mouse's reach: the usual way to hide a dialog or toast that fades. Transparency alone
+ * does not hide, since buttons that appear on hover and sections that appear on scroll are there for a person.
+ * @param {Element} element
+ */
+export function isFadedOut(element) {
+  if (element.checkVisibility({ opacityProperty: true })) return false;
+  const faded = (/** @type {Element} */ outer) => styleOf(outer).opacity === "0" && styleOf(outer).pointerEvents === "none";
+  return closest(element, faded) !== null;
+}
+
+/** @param {Element} element @returns {boolean} */
+export function isVisible(element) {
+  if (!element.checkVisibility({ visibilityProperty: true })) {
+    const shown = (/** @type {Node} */ child) => (isElement(child) ? isVisible(child) : Boolean(child.nodeValue?.trim()));
+    const { display, visibility } = styleOf(element);
+    if (display !== "contents" || visibility !== "visible") return false;
+    const boxed = closest(element, (outer) => styleOf(outer).display !== "contents");
+    return Boolean(boxed?.checkVisibility()) && [...childrenOf(element)].some(shown);
+  }
+  const { width, height } = element.getBoundingClientRect();
+  const frame = frameOf(element);
+  return width > 0 && height > 0 && !isFadedOut(element) && (!frame || isVisible(frame));
+}
+
+/**
+ * Where the viewport of an element's frame lies in ours.
+ * @param {Element | null} frame
+ * @returns {Spot}
+ */
+function originOf(frame) {
+  if (!frame) return { x: 0, y: 0 };
+  const [{ x, y }, { paddingLeft, paddingTop }] = [boxOf(frame), styleOf(frame)];
+  return { x: x + frame.clientLeft + parseFloat(paddingLeft), y: y + frame.clientTop + parseFloat(paddingTop) };
+}
+
+/** @param {Element} element @param {DOMRect} [rect] one of its rectangles @returns {Box} */
+export function boxOf(element, rect) {
+  if (!rect && styleOf(element).display === "contents") {
+    const contents = element.ownerDocument.createRange();
+    contents.selectNodeContents(element);
+    rect = contents.getBoundingClientRect();
+  }
+  const [{ x, y, width, height }, origin] = [rect ?? element.getBoundingClientRect(), originOf(frameOf(element))];
+  return { x: x + origin.x, y: y + origin.y, width, height };
+}
+
+/**
+ * The element that a click there would land on.
+ * @param {Spot} spot
+ */
+export function elementAt({ x, y }) {
+  let hit = document.elementFromPoint(x, y);
+  for (;;) {
+    const frame = isTag(hit, "iframe") ? hit : null;
+    const origin = originOf(frame ?? (hit && frameOf(hit)));
+    const inner = (frame?.contentDocument ?? hit?.shadowRoot)?.elementFromPoint(x - origin.x, y - origin.y);
+    if (!inner || inner === hit || !hit || !encloses(hit, inner)) return hit;
+    hit = inner;
+  }
+}
+
+export function focusedElement() {
+  let focused = document.activeElement;
+  for (;;) {
+    const inner = (isTag(focused, "iframe") ? focused.contentDocument : focused?.shadowRoot)?.activeElement;
+    if (!inner) return focused;
+    focused = inner;
+  }
+}

@@ -1,0 +1,338 @@
+//! What a tab is doing, kept up to date from the protocol's events.
+
+use std::collections::{HashMap, HashSet};
+use std::time::Duration;
+
+use serde_json::{Value, json};
+use tokio::time::Instant;
+use url::Url;
+use vibeproof_spec::DialogAnswer;
+
+use crate::cdp::{CLOSED, Session, text};
+use crate::crash::{describe_value, read_crash};
+use crate::subject::is_loopback;
+use crate::traffic::{HELD, Rules};
+use crate::{BrowserError, Crash, Effect, StepError};
+
+/// Kinds of unfinished work other than requests, which go by their ids.
+const LEAVING: &str = "leaving";
+const PARSING: &str = "parsing";
+const DOWNLOAD: &str = "download";
+
+/// How long a step waits for each kind of work. The app's own code may be compiled on demand.
+const CODE_LIMIT: Duration = Duration::from_secs(90);
+const API_LIMIT: Duration = Duration::from_secs(10);
+const BRIEF_LIMIT: Duration = Duration::from_secs(3);
+
+const MAX_EFFECTS: usize = 5000;
+/// A script that opens this many dialogs in one step is in a loop.
+const MAX_DIALOGS: usize = 200;
+
+struct Unfinished {
+    url: String,
+    loader: String,
+    until: Instant,
+}
+
+pub(crate) struct Download {
+    /// The name of the file in the browser's download folder.
+    pub id: String,
+    pub name: String,
+    pub ended: bool,
+}
+
+/// A frame from another origin, which the top page's script cannot see into.
+#[derive(Clone, Debug)]
+pub(crate) struct ForeignFrame {
+    pub context: i64,
+    pub frame: String,
+}
+
+/// What belongs to one page, from the tab's reset to the next.
+#[derive(Default)]
+pub(crate) struct Visit {
+    pub effects: Vec<Effect>,
+    pub crashes: Vec<(Value, Crash)>,
+    pub downloads: Vec<Download>,
+    pub next_dialog: Option<DialogAnswer>,
+    pub dialogs_in_step: usize,
+    /// The node of the file field that last opened a chooser.
+    pub file_chooser: Option<Value>,
+    pub documents: u32,
+    /// How many requests have been waited for.
+    pub requests: u32,
+    pub opened_database: bool,
+    downloads_asked: usize,
+}
+
+pub(crate) struct Activity {
+    pub rules: Rules,
+    pub main_frame: String,
+    pub url: String,
+    pub status: Option<u16>,
+    /// How often the address has been set, also to what it was.
+    pub moves: u32,
+    pub visit: Visit,
+    pub foreign_frames: Vec<ForeignFrame>,
+    /// Why the tab is of no more use.
+    pub lost: Option<StepError>,
+    /// It holds state that a reset would miss: another origin's, a popup's or a service worker's.
+    pub tainted: bool,
+    confined: bool,
+    frames: HashMap<i64, String>,
+    unfinished: HashMap<String, Unfinished>,
+    /// Paths that once kept a request open past its limit. They are long polls, and are not waited for again.
+    long_polls: HashSet<String>,
+}
+
+impl Activity {
+    pub fn new(rules: Rules, confined: bool) -> Self {
+        Self {
+            rules,
+            confined,
+            main_frame: String::new(),
+            url: String::new(),
+            status: None,
+            moves: 0,
+            visit: Visit::default(),
+            foreign_frames: Vec::new(),
+            lost: None,
+            tainted: false,
+            frames: HashMap::new(),
+            unfinished: HashMap::new(),
+            long_polls: HashSet::new(),
+        }
+    }
+
+    /// Until when the work under way is worth waiting for. `None` means that the tab is quiet.
+    pub fn busy_until(&self) -> Option<Instant> {
+        let now = Instant::now();
+        self.unfinished.values().map(|work| work.until).filter(|&until| until > now).max()
+    }
+
+    pub fn is_parsing(&self) -> bool {
+        self.unfinished.contains_key(PARSING)
+    }
+
+    pub fn is_reusable(&self) -> bool {
+        self.lost.is_none() && !self.tainted && self.unfinished.is_empty() && self.rules.is_home(&self.url)
+    }
+
+    pub fn record(&mut self, effect: Effect) {
+        if self.visit.effects.len() < MAX_EFFECTS {
+            self.visit.effects.push(effect);
+        }
+    }
+
+    fn begin(&mut self, id: &str, url: &str, loader: &str, limit: Duration) {
+        let work = Unfinished { url: url.to_owned(), loader: loader.to_owned(), until: Instant::now() + limit };
+        self.unfinished.insert(id.to_owned(), work);
+    }
+
+    fn end(&mut self, id: &str) -> Option<String> {
+        self.unfinished.remove(id).map(|work| work.url)
+    }
+
+    pub fn on_event(&mut self, session: &Session, method: &str, event: &Value) {
+        match method.split_once('.') {
+            Some(("Network", name)) => self.on_network(name, event),
+            Some(("Page", name)) => self.on_page(session, name, event),
+            Some(("Runtime", name)) => self.on_runtime(name, event),
+            Some(("Fetch", "requestPaused")) => self.on_paused(session, event),
+            Some(("Browser", name)) => self.on_download(name, event),
+            _ if method == CLOSED || method == "Inspector.targetCrashed" => {
+                self.lost.get_or_insert(BrowserError::Gone.into());
+            }
+            _ => {}
+        }
+    }
+
+    pub fn on_paused(&mut self, session: &Session, event: &Value) {
+        if let Some(effect) = self.rules.answer(session, event, event["frameId"] == self.main_frame) {
+            self.record(effect);
+        }
+    }
+
+    fn on_network(&mut self, name: &str, event: &Value) {
+        let (id, kind) = (text(&event["requestId"]), text(&event["type"]));
+        match name {
+            "requestWillBeSent" => self.on_request(id, kind, event),
+            "responseReceived" => {
+                let url = text(&event["response"]["url"]).to_owned();
+                let status = event["response"]["status"].as_u64().and_then(|status| u16::try_from(status).ok());
+                if kind == "Document" && event["frameId"] == self.main_frame {
+                    self.status = status;
+                }
+                if status.is_some_and(|status| status >= 400 && status != HELD) && !url.ends_with("/favicon.ico") {
+                    self.record(Effect::FailedRequest { url, status });
+                }
+                // A body may be a stream with no end. The page's script waits for those that the app reads whole.
+                if matches!(kind, "Fetch" | "EventSource" | "Media") {
+                    self.end(id);
+                }
+            }
+            "loadingFinished" => drop(self.end(id)),
+            "loadingFailed" => match self.end(id).filter(|_| event["canceled"] != true) {
+                Some(url) if self.confined && !self.rules.is_home(&url) => self.record(Effect::Blocked { url }),
+                Some(url) => self.record(Effect::FailedRequest { url, status: None }),
+                None => {}
+            },
+            _ => {}
+        }
+    }
+
+    fn on_request(&mut self, id: &str, kind: &str, event: &Value) {
+        let (address, loader) = (text(&event["request"]["url"]), text(&event["loaderId"]));
+        // A worker's script has no loader, and its end is told to the worker's session.
+        let Some(url) = Url::parse(address).ok().filter(|url| url.scheme().starts_with("http") && !loader.is_empty())
+        else {
+            return;
+        };
+        let now = Instant::now();
+        let overdue = self.unfinished.values().filter(|work| work.until < now);
+        self.long_polls.extend(overdue.filter_map(|work| Some(Url::parse(&work.url).ok()?.path().to_owned())));
+        let own = is_loopback(&url) || url.origin() == self.rules.origin;
+        let navigates = kind == "Document" && event["frameId"] == self.main_frame;
+        let limit = match kind {
+            _ if navigates => CODE_LIMIT,
+            "Script" | "Stylesheet" if own => CODE_LIMIT,
+            _ if self.long_polls.contains(url.path())
+                || url.query().is_some_and(|query| query.contains("=polling")) =>
+            {
+                Duration::ZERO
+            }
+            "XHR" | "Fetch" => API_LIMIT,
+            "Document" | "Script" | "Stylesheet" => BRIEF_LIMIT,
+            "Image" | "Font" if own || self.confined => BRIEF_LIMIT,
+            _ => Duration::ZERO,
+        };
+        self.begin(id, address, loader, limit);
+        self.visit.requests += u32::from(!limit.is_zero());
+        let method = text(&event["request"]["method"]).to_owned();
+        if matches!(kind, "XHR" | "Fetch" | "Ping" | "EventSource") || (kind == "Document" && method != "GET") {
+            self.record(Effect::Request { method, url: address.to_owned() });
+        }
+        if navigates {
+            self.end(LEAVING);
+        }
+    }
+
+    fn on_page(&mut self, session: &Session, name: &str, event: &Value) {
+        let in_main_frame = event["frameId"] == self.main_frame;
+        let url = text(&event["url"]).to_owned();
+        match name {
+            "frameRequestedNavigation" if in_main_frame && event["disposition"] == "currentTab" => {
+                match url.split(':').next() {
+                    Some("http" | "https") => self.begin(LEAVING, "", "", BRIEF_LIMIT),
+                    Some("blob" | "data" | "about" | "javascript") => {}
+                    _ => self.record(Effect::Departure { url }),
+                }
+            }
+            "frameNavigated" if event["frame"]["id"] == self.main_frame => {
+                let frame = &event["frame"];
+                self.url = format!("{}{}", text(&frame["url"]), text(&frame["urlFragment"]));
+                self.tainted |= self.url.starts_with("http") && !self.rules.is_home(&self.url);
+                self.unfinished.retain(|_, work| frame["loaderId"] == work.loader);
+                self.visit.documents += 1;
+                self.moves += 1;
+                self.begin(PARSING, "", "", CODE_LIMIT);
+            }
+            "navigatedWithinDocument" if in_main_frame => {
+                self.url = url;
+                self.moves += 1;
+                self.end(LEAVING);
+            }
+            "domContentEventFired" => drop(self.end(PARSING)),
+            "frameStoppedLoading" if in_main_frame => drop(self.end(PARSING)),
+            "javascriptDialogOpening" => self.on_dialog(session, event),
+            "windowOpen" => self.record(Effect::Popup { url }),
+            "fileChooserOpened" => {
+                self.visit.file_chooser = Some(event["backendNodeId"].clone());
+                self.record(Effect::FileChooser);
+            }
+            _ => {}
+        }
+    }
+
+    fn on_dialog(&mut self, session: &Session, event: &Value) {
+        self.visit.dialogs_in_step += 1;
+        if self.visit.dialogs_in_step > MAX_DIALOGS {
+            self.lost.get_or_insert(StepError::Hang);
+            return;
+        }
+        let (accept, answer) = match self.visit.next_dialog.take() {
+            Some(DialogAnswer::Text(answer)) => (true, answer),
+            other => (other != Some(DialogAnswer::Dismiss), text(&event["defaultPrompt"]).to_owned()),
+        };
+        session.tell("Page.handleJavaScriptDialog", json!({ "accept": accept, "promptText": answer }));
+        self.record(Effect::Dialog { message: text(&event["message"]).to_owned() });
+    }
+
+    fn on_runtime(&mut self, name: &str, event: &Value) {
+        let is_foreign = |context: &Value| self.foreign_frames.iter().any(|frame| *context == frame.context);
+        match name {
+            "executionContextCreated" => {
+                let context = &event["context"];
+                let frame = text(&context["auxData"]["frameId"]).to_owned();
+                self.frames.extend(context["id"].as_i64().map(|id| (id, frame)));
+            }
+            "executionContextDestroyed" => {
+                self.foreign_frames.retain(|frame| event["executionContextId"] != frame.context);
+            }
+            "executionContextsCleared" => {
+                self.frames.clear();
+                self.foreign_frames.clear();
+            }
+            // Somebody else's widget is not the app.
+            "exceptionThrown" if !is_foreign(&event["exceptionDetails"]["executionContextId"]) => {
+                let details = &event["exceptionDetails"];
+                if self.visit.crashes.len() < MAX_EFFECTS {
+                    self.visit.crashes.push((details["exceptionId"].clone(), read_crash(details)));
+                }
+            }
+            "exceptionRevoked" => self.visit.crashes.retain(|(id, _)| *id != event["exceptionId"]),
+            "consoleAPICalled" if event["type"] == "error" && !is_foreign(&event["executionContextId"]) => {
+                let parts: Vec<_> = event["args"].as_array().into_iter().flatten().map(describe_value).collect();
+                self.record(Effect::ConsoleError { message: parts.join(" ") });
+            }
+            "bindingCalled" => self.on_report(event),
+            _ => {}
+        }
+    }
+
+    /// What `report` in `page/effects.js` sends.
+    fn on_report(&mut self, event: &Value) {
+        let report: Value = serde_json::from_str(text(&event["payload"])).unwrap_or_default();
+        match text(&report["effect"]) {
+            "database_opened" => self.visit.opened_database = true,
+            "download_asked" => {
+                self.visit.downloads_asked += 1;
+                if self.visit.downloads_asked > self.visit.downloads.len() {
+                    self.begin(DOWNLOAD, "", "", BRIEF_LIMIT);
+                }
+            }
+            "foreign_frame" => {
+                let context = event["executionContextId"].as_i64().unwrap_or_default();
+                let frame = self.frames.get(&context).cloned().unwrap_or_default();
+                self.foreign_frames.push(ForeignFrame { context, frame });
+                self.tainted = true;
+            }
+            _ => serde_json::from_value(report).into_iter().for_each(|effect| self.record(effect)),
+        }
+    }
+
+    /// Every tab hears of every download.
+    fn on_download(&mut self, name: &str, event: &Value) {
+        let id = text(&event["guid"]);
+        if name == "downloadWillBegin" && self.frames.values().any(|frame| event["frameId"] == *frame) {
+            let name = text(&event["suggestedFilename"]).to_owned();
+            self.visit.downloads.push(Download { id: id.to_owned(), name: name.clone(), ended: false });
+            self.record(Effect::Download { name });
+            self.end(DOWNLOAD);
+            self.end(LEAVING);
+        }
+        if let Some(download) = self.visit.downloads.iter_mut().find(|download| download.id == id) {
+            download.ended = event["state"] == "completed" || event["state"] == "canceled";
+        }
+    }
+}

@@ -1,0 +1,312 @@
+//! Expectations. Each looks, and while it does not hold gives the page more time, up to a limit.
+
+use std::time::Duration;
+
+use percent_encoding::percent_decode_str;
+use serde::Deserialize;
+use serde_json::{Value, json};
+use url::{Position, Url};
+use vibeproof_spec::{Effect as Expected, Property, Sight, Target};
+
+use super::Page;
+use super::miss::{Description, Miss, Why};
+use super::time::Waiting;
+use crate::{Effect, StepError, TargetProblem};
+
+/// What is absent only because the page has not drawn it yet must not count as absent.
+const SETTLE: Duration = Duration::from_millis(50);
+/// How long a download that has begun may take to end, in real time.
+const DOWNLOAD_LIMIT: Duration = Duration::from_secs(30);
+
+/// What `inspect` in `page/observe.js` finds out about one element.
+#[derive(Deserialize)]
+struct Facts {
+    element: Description,
+    text: String,
+    holds: Vec<bool>,
+    value: Option<String>,
+    /// Of the chosen option, in a `<select>`.
+    label: Option<String>,
+    checked: Option<bool>,
+    enabled: bool,
+    focused: bool,
+    focus: Description,
+}
+
+impl Page {
+    fn expectation_waiting(&self) -> Waiting {
+        Waiting::up_to(self.subject.patience.expectation)
+    }
+
+    pub(super) async fn see(&mut self, sight: &Sight, wanted: bool) -> Result<(), StepError> {
+        if !wanted {
+            self.pass(SETTLE).await?;
+        }
+        let mut waiting = self.expectation_waiting();
+        while self.is_seen(sight).await? != wanted {
+            if self.wait_more(&mut waiting).await? {
+                continue;
+            }
+            return Err(StepError::Unmet(match (sight, wanted) {
+                (Sight::Phrase(phrase), _) => {
+                    let (not, shown) = (if wanted { "" } else { "not " }, self.what_page_shows(phrase).await?);
+                    format!("expected {not}to see {}, but {shown}", self.quote(phrase, 200))
+                }
+                (Sight::Target(target), true) => {
+                    format!(
+                        "expected to see {}, but nothing matches; {}",
+                        self.written(target),
+                        self.what_is_there(target).await?
+                    )
+                }
+                (Sight::Target(target), false) => {
+                    format!(
+                        "expected not to see {}, but there is {}",
+                        self.written(target),
+                        self.list(&self.matches(target).await?.1)
+                    )
+                }
+            }));
+        }
+        Ok(())
+    }
+
+    async fn is_seen(&self, sight: &Sight) -> Result<bool, StepError> {
+        let phrase = match sight {
+            Sight::Target(target) => return Ok(self.matches(target).await?.0 > 0),
+            Sight::Phrase(phrase) => json!([phrase]),
+        };
+        let frames = self.foreign_frames().await?;
+        for frame in std::iter::once(None).chain(frames.iter().map(Some)) {
+            if self.call_in(frame, "seesPhrase", &phrase).await? == true {
+                return Ok(true);
+            }
+        }
+        Ok(false)
+    }
+
+    /// How many elements match, and the first few.
+    async fn matches(&self, target: &Target) -> Result<(usize, Vec<Description>), StepError> {
+        Ok(match self.look::<Facts>("inspect", target, &json!([])).await? {
+            Ok(found) => (1, vec![found.answer.element]),
+            Err(miss) => (miss.count, miss.elements),
+        })
+    }
+
+    pub(super) async fn expect(&mut self, that: &Target, properties: &[Property]) -> Result<(), StepError> {
+        if properties.contains(&Property::Count(0)) {
+            self.pass(SETTLE).await?;
+        }
+        let mut waiting = self.expectation_waiting();
+        for property in properties {
+            let phrases = if let Property::Text(phrase) = property { json!([phrase]) } else { json!([]) };
+            loop {
+                let facts = self.look::<Facts>("inspect", that, &phrases).await?.map(|found| found.answer);
+                let Err(failure) = self.judge(that, property, &facts) else { break };
+                if !self.wait_more(&mut waiting).await? {
+                    return Err(match (failure, facts) {
+                        (Some(error), _) => error,
+                        (None, Err(miss)) => self.explain(that, miss).await,
+                        (None, Ok(_)) => unreachable!("facts are always judged"),
+                    });
+                }
+            }
+        }
+        Ok(())
+    }
+
+    /// An error of `None` means that there is no one element to judge.
+    fn judge(&self, that: &Target, property: &Property, facts: &Result<Facts, Miss>) -> Result<(), Option<StepError>> {
+        let unless = |holds: bool, wanted: &str, found: &str| match holds {
+            true => Ok(()),
+            false => Err(Some(StepError::Unmet(format!("expected {} {wanted}, but {found}", self.written(that))))),
+        };
+        if let &Property::Count(wanted) = property {
+            let (count, elements) = match facts {
+                Ok(facts) => (1, std::slice::from_ref(&facts.element)),
+                Err(miss) => (miss.count, miss.elements.as_slice()),
+            };
+            let found = if count == 0 {
+                "none does".to_owned()
+            } else {
+                format!("it matches {count}: {}", self.list(elements))
+            };
+            return unless(count == wanted as usize, &format!("to match {wanted}"), &found);
+        }
+        let facts = facts.as_ref().map_err(|_| None)?;
+        let unsuitable = |lacks: &str| {
+            let message = format!("{} {lacks}", self.describe(&facts.element));
+            Some(StepError::Target { problem: TargetProblem::Unsuitable, message })
+        };
+        let state = |is: bool, wanted: bool, names: [&str; 2]| {
+            unless(
+                is == wanted,
+                &format!("to be {}", names[usize::from(wanted)]),
+                &format!("it is {}", names[usize::from(is)]),
+            )
+        };
+        match property {
+            Property::Count(_) => Ok(()),
+            Property::Text(phrase) => {
+                let (wanted, found) = (self.quote(phrase, 200), self.quote(&facts.text, 300));
+                unless(facts.holds == [true], &format!("to hold {wanted}"), &format!("its text is {found}"))
+            }
+            Property::Value(wanted) => {
+                let value =
+                    facts.value.as_ref().ok_or_else(|| unsuitable("is not a field, so it has no value; use `text`"))?;
+                let holds = value == wanted || facts.label.as_ref() == Some(wanted);
+                unless(
+                    holds,
+                    &format!("to have the value {}", self.quote(wanted, 200)),
+                    &format!("it has {}", self.quote(value, 200)),
+                )
+            }
+            Property::Checked(wanted) => {
+                state(facts.checked.ok_or_else(|| unsuitable("cannot be ticked"))?, *wanted, ["unticked", "ticked"])
+            }
+            Property::Enabled(wanted) => state(facts.enabled, *wanted, ["disabled", "enabled"]),
+            Property::Focused(wanted) => {
+                let expected = if *wanted { "to have the focus" } else { "not to have the focus" };
+                unless(facts.focused == *wanted, expected, &format!("the focus is on {}", self.describe(&facts.focus)))
+            }
+        }
+    }
+
+    pub(super) async fn expect_change(&mut self, that: &Target, before: &str) -> Result<(), StepError> {
+        let mut waiting = self.expectation_waiting();
+        loop {
+            let miss = match self.try_picture_of(that).await? {
+                Ok(after) if after != before => return Ok(()),
+                other => other.err(),
+            };
+            if !self.wait_more(&mut waiting).await? {
+                return Err(match miss {
+                    Some(miss) if miss.why == Why::Ambiguous => self.explain(that, miss).await,
+                    Some(_) => StepError::Unmet(format!("expected {} to change, but it is gone", self.written(that))),
+                    None => {
+                        StepError::Unmet(format!("expected {} to change, but it looks the same", self.written(that)))
+                    }
+                });
+            }
+        }
+    }
+
+    pub(super) async fn expect_effect(&mut self, expected: &Expected) -> Result<(), StepError> {
+        if *expected == Expected::Sound(false) {
+            self.pass(SETTLE).await?;
+        }
+        let mut waiting = self.expectation_waiting();
+        while let Some(complaint) = self.complaint_about(expected).await? {
+            if !self.wait_more(&mut waiting).await? {
+                return Err(StepError::Unmet(complaint));
+            }
+        }
+        Ok(())
+    }
+
+    async fn complaint_about(&self, expected: &Expected) -> Result<Option<String>, StepError> {
+        let effects = self.tab().activity.borrow().visit.effects.clone();
+        let (wanted, phrase, texts): (_, _, Vec<_>) = match expected {
+            Expected::Url(pattern) => {
+                let here = self.tab().activity.borrow().url.clone();
+                let (wanted, found) = (self.quote(pattern, 200), self.quote(&self.short_address(), 200));
+                return Ok((!address_matches(&here, pattern))
+                    .then(|| format!("expected the address {wanted}, but it is {found}")));
+            }
+            Expected::Sound(wanted) => {
+                let complaint = if *wanted {
+                    "expected a sound, but none was played"
+                } else {
+                    "expected no sound, but one was played"
+                };
+                return Ok((effects.contains(&Effect::Sound) != *wanted).then(|| complaint.to_owned()));
+            }
+            Expected::Download { name, text } => return self.complaint_about_download(name, text.as_deref()).await,
+            Expected::Clipboard(phrase) => {
+                let copied =
+                    effects.iter().filter_map(|it| if let Effect::Clipboard { text } = it { Some(text) } else { None });
+                ("on the clipboard", phrase, copied.rev().take(1).collect())
+            }
+            Expected::Dialog(phrase) => {
+                let shown = effects
+                    .iter()
+                    .filter_map(|it| if let Effect::Dialog { message } = it { Some(message) } else { None });
+                ("in a dialog", phrase, shown.collect())
+            }
+        };
+        for text in &texts {
+            if self.call("holdsPhrase", json!([text, phrase])).await? {
+                return Ok(None);
+            }
+        }
+        let found = texts.last().map_or("nothing".to_owned(), |text| self.quote(text, 200));
+        Ok(Some(format!("expected {} {wanted}, but found {found}", self.quote(phrase, 200))))
+    }
+
+    async fn complaint_about_download(&self, pattern: &str, phrase: Option<&str>) -> Result<Option<String>, StepError> {
+        let mut activity = self.tab().activity.subscribe();
+        let found = activity
+            .borrow()
+            .visit
+            .downloads
+            .iter()
+            .rposition(|it| glob_matches(&it.name.to_lowercase(), &pattern.to_lowercase()));
+        let Some(at) = found else {
+            let names: Vec<_> = activity.borrow().visit.downloads.iter().map(|it| self.quote(&it.name, 100)).collect();
+            let found = if names.is_empty() { "nothing".to_owned() } else { format!("only {}", names.join(", ")) };
+            return Ok(Some(format!("expected the download {}, but got {found}", self.quote(pattern, 100))));
+        };
+        let Some(phrase) = phrase else { return Ok(None) };
+        let ended = activity.wait_for(|activity| activity.lost.is_some() || activity.visit.downloads[at].ended);
+        tokio::time::timeout(DOWNLOAD_LIMIT, ended).await.map(drop).ok();
+        let path = self.tab().chromium().download_folder().join(&activity.borrow().visit.downloads[at].id);
+        let Ok(bytes) = fs_err::tokio::read(path).await else {
+            return Ok(Some(format!("the download {} did not finish", self.quote(pattern, 100))));
+        };
+        // In a CSV file a comma parts two numbers, and does not continue one.
+        let text = String::from_utf8_lossy(&bytes);
+        let parted = [&*text, phrase].map(|text| text.replace(',', " , "));
+        let holds: Value = self.call("holdsPhrase", json!(parted)).await?;
+        let (wanted, found) = (self.quote(phrase, 200), self.quote(&text, 300));
+        Ok((holds != true).then(|| format!("expected the download to hold {wanted}, but it holds {found}")))
+    }
+}
+
+/// Whether the text is the pattern, where `*` stands for any text.
+fn glob_matches(text: &str, pattern: &str) -> bool {
+    let Some((first, rest)) = pattern.split_once('*') else { return text == pattern };
+    let (middle, last) = rest.rsplit_once('*').unwrap_or(("", rest));
+    let inner = text.strip_prefix(first).and_then(|text| text.strip_suffix(last));
+    inner.and_then(|inner| middle.split('*').try_fold(inner, |left, part| Some(left.split_once(part)?.1))).is_some()
+}
+
+/// Compares the parts that the pattern writes: the origin, query and fragment count only if they are there.
+fn address_matches(address: &str, pattern: &str) -> bool {
+    let Ok(url) = Url::parse(address) else { return false };
+    let same = |found: &str, wanted: &str| {
+        let [found, wanted] = [found, wanted].map(|part| percent_decode_str(part).decode_utf8_lossy());
+        glob_matches(&found, &wanted) || glob_matches(found.trim_end_matches('/'), wanted.trim_end_matches('/'))
+    };
+    let (rest, fragment) = pattern.split_once('#').map_or((pattern, None), |(rest, part)| (rest, Some(part)));
+    let (place, query) = rest.split_once('?').map_or((rest, None), |(rest, part)| (rest, Some(part)));
+    let found = if place.contains("://") { &url[..Position::AfterPath] } else { url.path() };
+    (place.is_empty() || same(found, place) || same(found.trim_start_matches('/'), place))
+        && query.is_none_or(|query| same(url.query().unwrap_or_default(), query))
+        && fragment.is_none_or(|fragment| same(url.fragment().unwrap_or_default(), fragment))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn an_address_is_compared_in_the_parts_that_are_written() {
+        let address = "http://localhost:3000/caf%C3%A9/7/?tab=a#/top";
+        for pattern in ["/café/7", "café/*", "/café/7?tab=*", "#/top", "http://localhost:*/café/7", "*/7/#/top"] {
+            assert!(address_matches(address, pattern), "{pattern}");
+        }
+        for pattern in ["/", "/café", "/café/7?tab=b", "/café/7#/end", "http://localhost:4000/café/7", "/*/8"] {
+            assert!(!address_matches(address, pattern), "{pattern}");
+        }
+    }
+}

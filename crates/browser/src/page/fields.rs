@@ -1,0 +1,143 @@
+//! Filling fields, choosing options, uploading files and scrolling.
+
+use base64::Engine;
+use base64::prelude::BASE64_STANDARD;
+use serde::Deserialize;
+use serde::de::IgnoredAny;
+use serde_json::{Value, json};
+use vibeproof_spec::{Scroll, Target, UploadFile};
+
+use super::Page;
+use super::mouse::Button;
+use super::time::BEAT;
+use crate::keys::Chord;
+use crate::{PageTarget, StepError, TargetProblem};
+
+const MAX_UPLOAD_BYTES: u64 = 20 << 20;
+
+/// What input the page's script needs from us to finish its job.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
+#[serde(tag = "next", rename_all = "snake_case")]
+enum Next {
+    Nothing,
+    Type,
+    /// A click on the target, which opens a list or a file chooser.
+    Open,
+}
+
+impl Page {
+    pub(super) async fn fill(&mut self, into: &Target, text: &str) -> Result<(), StepError> {
+        self.enter(into, text, false).await.map(drop)
+    }
+
+    async fn enter(&mut self, target: &Target, text: &str, choosing: bool) -> Result<Next, StepError> {
+        let needs = json!({ "enabled": true, "scroll": true, "text": text, "choosing": choosing });
+        let next = self.reach("enter", target, needs, &mut self.action_waiting()).await?.answer;
+        match next {
+            Next::Type if text.is_empty() => self.strike(&Chord::parse("Delete").map_err(StepError::Refused)?).await?,
+            Next::Type => {
+                self.command("Input.insertText", json!({ "text": text })).await?;
+                self.pass(BEAT).await?;
+            }
+            Next::Nothing => self.pass(BEAT).await?,
+            Next::Open => {}
+        }
+        Ok(next)
+    }
+
+    /// A dropdown that is not a `<select>` is opened with a click, and its entry found wherever it is drawn.
+    pub(super) async fn select(&mut self, from: &Target, option: &str) -> Result<(), StepError> {
+        if self.enter(from, option, true).await? != Next::Open {
+            return Ok(());
+        }
+        let entry = json!([option]);
+        if self.call::<Option<PageTarget>>("openOption", entry.clone()).await?.is_none() {
+            self.click(from, Button::Left, 1).await?;
+        }
+        let mut waiting = self.action_waiting();
+        loop {
+            if let Some(found) = self.call::<Option<PageTarget>>("optionTarget", entry.clone()).await? {
+                return self.click(&found.into(), Button::Left, 1).await;
+            }
+            if !self.wait_more(&mut waiting).await? {
+                let there = self.what_is_there(&Target::role("option").with_name(option)).await?;
+                let message = format!("{} offers no option {}; {there}", self.written(from), self.quote(option, 100));
+                return Err(StepError::Target { problem: TargetProblem::Unsuitable, message });
+            }
+        }
+    }
+
+    pub(super) async fn upload(&mut self, into: &Target, file: &UploadFile) -> Result<(), StepError> {
+        let file = self.read_upload(file).await.map_err(StepError::Refused)?;
+        let next: Next = self.reach("upload", into, file.clone(), &mut self.action_waiting()).await?.answer;
+        if next == Next::Open {
+            self.tab().activity.send_modify(|activity| activity.visit.file_chooser = None);
+            self.click(into, Button::Left, 1).await?;
+            let field = self.file_chooser(into).await?;
+            let object = self.command("DOM.resolveNode", json!({ "backendNodeId": field })).await?;
+            let give = json!({
+                "objectId": object["object"]["objectId"],
+                "functionDeclaration": "function (file) { __vibeproof.giveFile(this, file) }",
+                "arguments": [{ "value": file }],
+            });
+            self.command("Runtime.callFunctionOn", give).await?;
+        }
+        self.pass(BEAT).await
+    }
+
+    async fn file_chooser(&mut self, clicked: &Target) -> Result<Value, StepError> {
+        let mut waiting = self.action_waiting();
+        loop {
+            if let Some(field) = self.tab().activity.borrow().visit.file_chooser.clone() {
+                return Ok(field);
+            }
+            if !self.wait_more(&mut waiting).await? {
+                let message =
+                    format!("{} is no file field, and a click on it opens no file chooser", self.written(clicked));
+                return Err(StepError::Target { problem: TargetProblem::Unsuitable, message });
+            }
+        }
+    }
+
+    /// The file as `giveFile` in `page/fields.js` takes it. Its path never reaches the browser.
+    async fn read_upload(&self, file: &UploadFile) -> Result<Value, String> {
+        let (name, bytes) = match file {
+            UploadFile::Text { name, text } => (name.clone(), text.clone().into_bytes()),
+            UploadFile::Base64 { name, data } => {
+                let bytes = BASE64_STANDARD.decode(data.split_whitespace().collect::<String>());
+                (name.clone(), bytes.map_err(|error| format!("the contents of {name} are not base64: {error}"))?)
+            }
+            UploadFile::Path(path) => {
+                let path = self.subject.folder.join(path);
+                let found = fs_err::tokio::metadata(&path).await.map_err(|error| error.to_string())?;
+                if !found.is_file() || found.len() > MAX_UPLOAD_BYTES {
+                    return Err(format!("{} is not a file of at most {} MiB", path.display(), MAX_UPLOAD_BYTES >> 20));
+                }
+                let bytes = fs_err::tokio::read(&path).await.map_err(|error| error.to_string())?;
+                (path.file_name().unwrap_or_default().to_string_lossy().into_owned(), bytes)
+            }
+        };
+        let media_type = mime_guess::from_path(&name).first_raw().unwrap_or_default();
+        Ok(json!({ "name": name, "type": media_type, "data": BASE64_STANDARD.encode(bytes) }))
+    }
+
+    pub(super) async fn scroll(&mut self, to: &Scroll, within: Option<&Target>) -> Result<(), StepError> {
+        let (target, distance) = match to {
+            Scroll::Top => (within.cloned(), Some(i32::MIN / 2)),
+            Scroll::Bottom => (within.cloned(), Some(i32::MAX / 2)),
+            Scroll::By(pixels) => (within.cloned(), Some(*pixels)),
+            Scroll::Target(target) => match within {
+                Some(scope) if target.within.is_none() => (Some(target.clone().inside(scope.clone())), None),
+                _ => (Some(target.clone()), None),
+            },
+        };
+        let details = json!({ "distance": distance });
+        match target {
+            Some(target) => {
+                self.reach::<IgnoredAny>("scrollPage", &target, details, &mut self.action_waiting()).await?.answer
+            }
+            None => self.call("scrollPage", json!([null, details])).await?,
+        };
+        self.beat_with_frame().await
+    }
+}

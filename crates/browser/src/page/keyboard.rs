@@ -1,0 +1,48 @@
+//! Keys, as real keyboard input to whatever has the focus.
+
+use std::time::Duration;
+
+use super::Page;
+use super::time::BEAT;
+use crate::StepError;
+use crate::keys::Chord;
+
+const KEYBOARD: &str = "Input.dispatchKeyEvent";
+const REPEAT_AFTER: Duration = Duration::from_millis(500);
+const REPEAT_EVERY: Duration = Duration::from_millis(50);
+
+impl Page {
+    pub(super) async fn press(&mut self, key: &str) -> Result<(), StepError> {
+        if self.clock.has_canvas {
+            // A game that reads the keyboard once a frame must find the key down.
+            return self.hold(key, BEAT).await;
+        }
+        self.strike(&Chord::parse(key).map_err(StepError::Refused)?).await
+    }
+
+    pub(super) async fn type_text(&mut self, text: &str) -> Result<(), StepError> {
+        for character in text.chars().filter(|&character| character != '\r') {
+            self.strike(&Chord::typing(character)).await?;
+        }
+        Ok(())
+    }
+
+    pub(super) async fn hold(&mut self, key: &str, duration: Duration) -> Result<(), StepError> {
+        let chord = Chord::parse(key).map_err(StepError::Refused)?;
+        self.input(KEYBOARD, chord.down()).await?;
+        self.pass(duration.min(REPEAT_AFTER)).await?;
+        let mut left = duration.saturating_sub(REPEAT_AFTER);
+        while !left.is_zero() {
+            self.input(KEYBOARD, chord.repeat()).await?;
+            self.pass(left.min(REPEAT_EVERY)).await?;
+            left = left.saturating_sub(REPEAT_EVERY);
+        }
+        self.input(KEYBOARD, chord.up()).await?;
+        self.pass(BEAT).await
+    }
+
+    pub(super) async fn strike(&mut self, chord: &Chord) -> Result<(), StepError> {
+        self.input(KEYBOARD, [chord.down(), chord.up()].concat()).await?;
+        self.pass(BEAT).await
+    }
+}

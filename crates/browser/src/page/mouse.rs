@@ -1,0 +1,208 @@
+//! Clicks, drags and strokes, as real mouse input.
+
+use serde::Deserialize;
+use serde_json::{Value, json};
+use vibeproof_spec::{Point, Target};
+
+use super::Page;
+use super::miss::{Found, Miss};
+use super::script_calls::decode;
+use super::time::{BEAT, Waiting};
+use crate::activity::ForeignFrame;
+use crate::{StepError, TargetProblem};
+
+const MOUSE: &str = "Input.dispatchMouseEvent";
+/// Drag libraries want several moves: one to start, and more to find where the pointer is.
+const MOVES_PER_LEG: u32 = 4;
+/// How long the button is down before a drag moves, for libraries that tell a drag from a click by time.
+const GRAB_BEATS: u32 = 18;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Button {
+    Left,
+    Right,
+}
+
+#[derive(Clone, Copy, Debug, Default, Deserialize)]
+struct Spot {
+    x: f64,
+    y: f64,
+}
+
+#[derive(Clone, Copy, Debug, Deserialize)]
+pub(super) struct Rectangle {
+    pub x: f64,
+    pub y: f64,
+    pub width: f64,
+    pub height: f64,
+}
+
+#[derive(Deserialize)]
+struct Aim {
+    spot: Spot,
+    #[serde(rename = "box")]
+    bounds: Rectangle,
+    checked: Option<bool>,
+}
+
+impl Spot {
+    fn hover(self) -> Value {
+        json!({ "type": "mouseMoved", "x": self.x, "y": self.y })
+    }
+
+    /// `kind` is `mousePressed`, `mouseMoved` or `mouseReleased`.
+    fn with(self, kind: &str, button: Button, clicks: u32) -> Value {
+        let (name, bit) = if button == Button::Left { ("left", 1) } else { ("right", 2) };
+        let (buttons, force) = if kind == "mouseReleased" { (0, 0.0) } else { (bit, 0.5) };
+        json!({ "type": kind, "x": self.x, "y": self.y, "button": name, "buttons": buttons, "clickCount": clicks, "force": force })
+    }
+
+    fn clicks(self, button: Button, count: u32) -> Vec<Value> {
+        let presses =
+            (1..=count).flat_map(|nth| ["mousePressed", "mouseReleased"].map(|kind| self.with(kind, button, nth)));
+        std::iter::once(self.hover()).chain(presses).collect()
+    }
+}
+
+impl Page {
+    pub(super) async fn click(&mut self, target: &Target, button: Button, count: u32) -> Result<(), StepError> {
+        self.click_unless(target, button, count, None).await.map(drop)
+    }
+
+    /// Clicks until a click lands, unless the target is already ticked as `unless` says. Returns the target's frame.
+    async fn click_unless(
+        &mut self,
+        target: &Target,
+        button: Button,
+        count: u32,
+        unless: Option<bool>,
+    ) -> Result<Option<ForeignFrame>, StepError> {
+        let mut waiting = self.action_waiting();
+        loop {
+            let needs = json!({ "enabled": true, "scroll": true, "press": true, "unless": unless });
+            let Found { answer: aim, frame } = self.aim(target, needs, &mut waiting).await?;
+            if unless.is_some() && aim.checked == unless {
+                return Ok(frame);
+            }
+            self.input(MOUSE, aim.spot.clicks(button, count)).await?;
+            let Some(miss) = self.landing(frame.as_ref()).await? else { return Ok(frame) };
+            if !self.wait_more(&mut waiting).await? {
+                return Err(self.explain(target, miss).await);
+            }
+        }
+    }
+
+    /// Lets the page react to a press, and says why it missed, if it did.
+    async fn landing(&mut self, frame: Option<&ForeignFrame>) -> Result<Option<Miss>, StepError> {
+        let in_frame = match frame {
+            Some(frame) => decode(&self.call_in(Some(frame), "endPress", &json!([])).await?)?,
+            None => None,
+        };
+        Ok(self.tick(BEAT, false).await?.or(in_frame))
+    }
+
+    pub(super) async fn hover(&mut self, target: &Target) -> Result<(), StepError> {
+        let aim = self.aim(target, json!({ "scroll": true }), &mut self.action_waiting()).await?.answer;
+        self.input(MOUSE, vec![aim.spot.hover()]).await?;
+        self.pass(BEAT).await
+    }
+
+    pub(super) async fn set_checked(&mut self, target: &Target, wanted: bool) -> Result<(), StepError> {
+        let frame = self.click_unless(target, Button::Left, 1, Some(wanted)).await?;
+        let mut waiting = Waiting::up_to(self.subject.patience.expectation);
+        while self.call_in(frame.as_ref(), "checkedAfterClick", &json!([])).await? == !wanted {
+            if !self.wait_more(&mut waiting).await? {
+                let state = if wanted { "unticked" } else { "ticked" };
+                return Err(StepError::Unmet(format!("{} was clicked, and is still {state}", self.written(target))));
+            }
+        }
+        Ok(())
+    }
+
+    /// Works for HTML5 drag and drop and for pointer libraries alike: the browser starts whichever the page asks for.
+    pub(super) async fn drag(&mut self, from: &Target, to: &Target) -> Result<(), StepError> {
+        let mut waiting = self.action_waiting();
+        let start = self.aim(from, json!({ "enabled": true, "scroll": true }), &mut waiting).await?.answer.spot;
+        let seen_before =
+            self.look::<Aim>("aim", to, &json!({ "pause": 0 })).await?.ok().filter(|to| to.frame.is_none());
+        self.input(MOUSE, vec![start.hover(), start.with("mousePressed", Button::Left, 1)]).await?;
+        let mut at = start;
+        let carried = async {
+            self.pass(BEAT * GRAB_BEATS).await?;
+            self.carry(&mut at, Spot { x: start.x + 8.0, y: start.y + 8.0 }, 2).await?;
+            // Some drop zones appear only once the drag is under way, and some must be scrolled to.
+            let end = match seen_before {
+                Some(found) => found.answer.spot,
+                None => self.aim(to, json!({ "scroll": true }), &mut waiting).await?.answer.spot,
+            };
+            self.carry(&mut at, end, MOVES_PER_LEG).await?;
+            self.carry(&mut at, end, 1).await
+        }
+        .await;
+        self.input(MOUSE, vec![at.with("mouseReleased", Button::Left, 1)]).await?;
+        carried?;
+        self.beat_with_frame().await
+    }
+
+    /// One point is a click. More are one stroke with the button held.
+    pub(super) async fn draw(&mut self, on: &Target, points: &[Point]) -> Result<(), StepError> {
+        let needs = json!({ "enabled": true, "scroll": true, "whole": true });
+        let Found { answer: Aim { bounds, .. }, frame } = self.aim(on, needs, &mut self.action_waiting()).await?;
+        // The far edge itself belongs to the neighbour.
+        let place = |start: f64, extent: f64, offset: f64| start + if offset == extent { extent - 1.0 } else { offset };
+        let spot = |point: &Point| Spot {
+            x: place(bounds.x, bounds.width, point.x.resolve(bounds.width)),
+            y: place(bounds.y, bounds.height, point.y.resolve(bounds.height)),
+        };
+        let Some(mut at) = points.first().map(spot) else { return Ok(()) };
+        if frame.is_none()
+            && let Some(miss) = self.call("missAt", json!([{ "x": at.x, "y": at.y }])).await?
+        {
+            return Err(self.explain(on, miss).await);
+        }
+        self.input(MOUSE, vec![at.hover(), at.with("mousePressed", Button::Left, 1)]).await?;
+        for point in &points[1..] {
+            self.carry(&mut at, spot(point), if points.len() > 8 { 1 } else { MOVES_PER_LEG }).await?;
+        }
+        if points.len() == 1 && self.clock.has_canvas {
+            // A game that reads the button once a frame must find it down.
+            self.pass(BEAT).await?;
+        }
+        self.input(MOUSE, vec![at.with("mouseReleased", Button::Left, 1)]).await?;
+        self.pass(BEAT).await
+    }
+
+    /// Moves with the button held, a frame for each move.
+    async fn carry(&mut self, at: &mut Spot, to: Spot, moves: u32) -> Result<(), StepError> {
+        for left in (1..=moves).rev().map(f64::from) {
+            *at = Spot { x: at.x + (to.x - at.x) / left, y: at.y + (to.y - at.y) / left };
+            self.input(MOUSE, vec![at.with("mouseMoved", Button::Left, 0)]).await?;
+            self.pass(BEAT).await?;
+        }
+        Ok(())
+    }
+
+    /// Finds where a target can be reached, in the top page's coordinates.
+    async fn aim(&mut self, target: &Target, needs: Value, waiting: &mut Waiting) -> Result<Found<Aim>, StepError> {
+        let mut found: Found<Aim> = self.reach("aim", target, needs, waiting).await?;
+        let Some(frame) = &found.frame else { return Ok(found) };
+        let origin = self.origin_of(frame).await?;
+        let Aim { spot, bounds, .. } = &mut found.answer;
+        (spot.x, spot.y, bounds.x, bounds.y) =
+            (spot.x + origin.0, spot.y + origin.1, bounds.x + origin.0, bounds.y + origin.1);
+        if self.call("isFrameAt", json!([{ "x": spot.x, "y": spot.y }])).await? {
+            return Ok(found);
+        }
+        let message = format!("{} is in a frame that is covered or off screen", self.written(target));
+        Err(StepError::Target { problem: TargetProblem::Covered, message })
+    }
+
+    /// Scrolls a frame into view, and gives its top left corner.
+    pub(super) async fn origin_of(&self, frame: &ForeignFrame) -> Result<(f64, f64), StepError> {
+        let owner = self.command("DOM.getFrameOwner", json!({ "frameId": frame.frame })).await?;
+        let node = json!({ "backendNodeId": owner["backendNodeId"] });
+        self.command("DOM.scrollIntoViewIfNeeded", node.clone()).await?;
+        let [x, y, ..]: [f64; 8] = decode(&self.command("DOM.getBoxModel", node).await?["model"]["content"])?;
+        Ok((x, y))
+    }
+}

@@ -1,0 +1,191 @@
+//! Loads the app afresh, and moves between its pages.
+
+use std::time::Duration;
+
+use serde_json::json;
+use tokio::time::{Instant, timeout};
+use url::Url;
+
+use super::Page;
+use super::time::{BEAT, PageClock};
+use crate::activity::Visit;
+use crate::cdp::text;
+use crate::tab::rules_for;
+use crate::traffic::BLANK_PAGE;
+use crate::{BrowserError, Effect, StepError};
+
+/// What the browser says of a server that is not listening yet, or is restarting.
+const NOT_READY: &[&str] = &["CONNECTION_REFUSED", "CONNECTION_RESET", "CONNECTION_CLOSED", "EMPTY_RESPONSE"];
+const LONGEST_PAUSE: Duration = Duration::from_millis(500);
+/// The page time that loading a document takes.
+const LOAD_MS: f64 = 50.0;
+/// How long a reload or a step back may take to show any sign of life.
+const SIGN_LIMIT: Duration = Duration::from_secs(10);
+
+impl Page {
+    /// Starts again as a fresh page of the subject. It works after a hang, and after the browser died.
+    pub async fn reset(&mut self) -> Result<(), BrowserError> {
+        match self.start_afresh().await {
+            Err(StepError::Browser(BrowserError::Gone)) => self.start_afresh().await,
+            other => other,
+        }
+        .or_else(|error| match error {
+            StepError::Browser(ours) => Err(ours),
+            // It stays on record, for `health` or the first step.
+            _ => Ok(()),
+        })
+    }
+
+    async fn start_afresh(&mut self) -> Result<(), StepError> {
+        (self.author, self.effects_taken, self.touched) = (self.subject.author, 0, false);
+        self.clock = PageClock::new(&self.subject);
+        let reusable = self.tab.as_ref().is_some_and(|tab| tab.can_serve(&self.subject));
+        if !reusable || self.restore_storage().await.is_err() {
+            self.tab = Some(self.browser.new_tab(&self.subject).await?);
+            self.restore_storage().await?;
+        }
+        let (rules, viewport) = (rules_for(&self.subject, self.author), self.subject.viewport);
+        let tab = self.tab_mut();
+        tab.used = true;
+        tab.activity.send_modify(|activity| (activity.rules, activity.visit) = (rules, Visit::default()));
+        tab.resize(viewport).await?;
+        self.plan_next_document(0.0, 0.0).await?;
+        self.load(&self.subject.url).await?;
+        self.network_quiet().await?;
+        self.tab().session.tell("Page.resetNavigationHistory", json!({}));
+        self.pass(BEAT).await
+    }
+
+    /// Leaves the tab with the subject's cookies and storage, and nothing else.
+    async fn restore_storage(&self) -> Result<(), StepError> {
+        let (tab, stored) = (self.tab(), &self.subject.storage);
+        let origin = self.subject.url.origin().ascii_serialization();
+        if tab.activity.borrow().visit.opened_database {
+            let kinds = json!({ "origin": origin, "storageTypes": "indexeddb,cache_storage,file_systems" });
+            self.command("Storage.clearDataForOrigin", kinds).await?;
+        }
+        if !tab.used && stored.has_origin_data() {
+            self.command("Page.navigate", json!({ "url": format!("{origin}{BLANK_PAGE}") })).await?;
+        }
+        let in_page = async {
+            let entries = json!([{ "local": stored.local, "session": stored.session, "databases": stored.databases }]);
+            if tab.used || stored.has_origin_data() { self.call::<()>("retire", entries).await } else { Ok(()) }
+        };
+        let cookies = async {
+            if tab.used {
+                tab.ask_context("Storage.clearCookies", json!({})).await?;
+            }
+            if !stored.cookies.is_empty() {
+                tab.ask_context("Storage.setCookies", json!({ "cookies": stored.cookies })).await?;
+            }
+            Ok(())
+        };
+        tokio::try_join!(in_page, cookies).map(drop)
+    }
+
+    /// Navigates, and knocks again while the server is not ready.
+    async fn load(&self, url: &Url) -> Result<(), StepError> {
+        let give_up = Instant::now() + self.subject.patience.server;
+        let mut pause = Duration::from_millis(50);
+        let unreachable = |reason: String| BrowserError::Unreachable { url: self.redact(url.as_str()), reason }.into();
+        loop {
+            let (effects, documents) = {
+                let activity = self.tab().activity.borrow();
+                (activity.visit.effects.len(), activity.visit.documents)
+            };
+            self.tab().activity.send_modify(|activity| activity.status = None);
+            let answer = match self.command("Page.navigate", json!({ "url": url })).await {
+                Err(StepError::Browser(BrowserError::Silent(limit))) => {
+                    return Err(unreachable(format!("no answer came in {} s", limit.as_secs())));
+                }
+                answer => answer?,
+            };
+            let failure = text(&answer["errorText"]);
+            if failure.is_empty() && !answer["loaderId"].is_null() {
+                self.until_sign(|activity| activity.visit.documents > documents).await;
+            }
+            let reason = match (self.status(), failure) {
+                (Some(status @ 502..=504), _) => format!("it answers with status {status}"),
+                // An error status with no body counts as a failure, but the server did answer.
+                (Some(_), _) if !failure.contains("ABORTED") => return Ok(()),
+                (_, "") => return Ok(()),
+                _ if answer["isDownload"] == true && documents > 0 => return Ok(()),
+                _ => failure.to_owned(),
+            };
+            if let Some(Effect::Departure { url: to }) = self.tab().activity.borrow().visit.effects.get(effects) {
+                return Err(BrowserError::Redirected { url: self.redact(url.as_str()), to: self.redact(to) }.into());
+            }
+            let starting =
+                self.status().is_some_and(|status| status >= 500) || NOT_READY.iter().any(|it| failure.contains(it));
+            if !starting || Instant::now() + pause > give_up {
+                return Err(unreachable(reason));
+            }
+            tokio::time::sleep(pause).await;
+            pause = LONGEST_PAUSE.min(pause * 2);
+            self.tab().activity.send_modify(|activity| {
+                activity.visit.effects.truncate(effects);
+                activity.visit.crashes.clear();
+            });
+        }
+    }
+
+    async fn until_sign(&self, sign: impl Fn(&crate::activity::Activity) -> bool) {
+        let mut activity = self.tab().activity.subscribe();
+        timeout(SIGN_LIMIT, activity.wait_for(|activity| activity.lost.is_some() || sign(activity)))
+            .await
+            .map(drop)
+            .ok();
+    }
+
+    pub(super) async fn open_address(&mut self, address: &str) -> Result<(), StepError> {
+        let (rules, here) = {
+            let activity = self.tab().activity.borrow();
+            (activity.rules.clone(), activity.url.clone())
+        };
+        let base = Url::parse(&here).ok().filter(|_| rules.is_home(&here)).unwrap_or_else(|| self.subject.url.clone());
+        let url =
+            base.join(address).map_err(|error| StepError::Refused(format!("{address} is not an address: {error}")))?;
+        self.subject.admit(&url).map_err(|error| StepError::Refused(error.to_string()))?;
+        if !rules.may_leave && !rules.is_home(url.as_str()) {
+            return Err(StepError::Refused(format!("{address} is outside the app, and this step may not leave it")));
+        }
+        self.plan_next_document(LOAD_MS, 0.0).await?;
+        match self.load(&url).await {
+            Err(StepError::Browser(error @ BrowserError::Redirected { .. })) => {
+                Err(StepError::Refused(error.to_string()))
+            }
+            other => other,
+        }?;
+        self.arrive().await
+    }
+
+    pub(super) async fn reload(&mut self) -> Result<(), StepError> {
+        self.plan_next_document(LOAD_MS, 0.0).await?;
+        self.move_by("Page.reload", json!({})).await
+    }
+
+    pub(super) async fn back(&mut self) -> Result<(), StepError> {
+        let history = self.command("Page.getNavigationHistory", json!({})).await?;
+        let previous = history["currentIndex"].as_u64().and_then(|index| index.checked_sub(1));
+        let Some(previous) = previous else {
+            return Err(StepError::Unmet("there is no earlier page to go back to".into()));
+        };
+        self.plan_next_document(LOAD_MS, 0.0).await?;
+        self.move_by("Page.navigateToHistoryEntry", json!({ "entryId": history["entries"][previous as usize]["id"] }))
+            .await
+    }
+
+    /// Sends a command that is answered before its navigation begins.
+    async fn move_by(&mut self, method: &'static str, params: serde_json::Value) -> Result<(), StepError> {
+        let signs = |activity: &crate::activity::Activity| (activity.moves, activity.visit.effects.len());
+        let before = signs(&self.tab().activity.borrow());
+        self.command(method, params).await?;
+        self.until_sign(|activity| signs(activity) != before || activity.busy_until().is_some()).await;
+        self.arrive().await
+    }
+
+    async fn arrive(&mut self) -> Result<(), StepError> {
+        self.network_quiet().await?;
+        self.pass(BEAT).await
+    }
+}

@@ -1,0 +1,37 @@
+//! Joins the modules in `page/` and their libraries into the one script that every document runs first.
+
+use vibeproof_packages::{Packages, Script};
+
+use crate::BrowserError;
+
+/// They share one scope once joined, so their top-level names must differ. `main.js` comes last.
+const MODULES: &[&str] = &[
+    include_str!("../page/outside.js"),
+    include_str!("../page/tree.js"),
+    include_str!("../page/clock.js"),
+    include_str!("../page/random.js"),
+    include_str!("../page/effects.js"),
+    include_str!("../page/text.js"),
+    include_str!("../page/roles.js"),
+    include_str!("../page/targets.js"),
+    include_str!("../page/aim.js"),
+    include_str!("../page/fields.js"),
+    include_str!("../page/observe.js"),
+    include_str!("../page/outline.js"),
+    include_str!("../page/storage.js"),
+    include_str!("../page/main.js"),
+];
+
+pub(crate) async fn driver_script(packages: &Packages) -> Result<String, BrowserError> {
+    let (timers, names) =
+        tokio::try_join!(loader(packages, Script::FakeTimers), loader(packages, Script::AccessibleNames))?;
+    let lines = MODULES.iter().flat_map(|module| module.lines()).filter(|line| !line.starts_with("import "));
+    let code: Vec<_> = lines.map(|line| line.strip_prefix("export ").unwrap_or(line)).collect();
+    Ok(format!("(() => {{\n{timers}\n{names}\n{}\n}})()", code.join("\n")))
+}
+
+/// A function `loadNAME` that evaluates a library and returns it, leaving no global behind.
+pub(crate) async fn loader(packages: &Packages, script: Script) -> Result<String, BrowserError> {
+    let source = packages.script(script).await.map_err(|error| BrowserError::Library(error.to_string()))?;
+    Ok(format!("function load{0}() {{\n{source}\nreturn {0};\n}}", script.variable()))
+}

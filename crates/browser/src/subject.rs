@@ -1,0 +1,188 @@
+//! The app under test, and what may be done to it.
+
+use std::path::PathBuf;
+use std::sync::Arc;
+use std::time::{Duration, SystemTime};
+
+use serde::{Deserialize, Serialize};
+use url::{Host, Url};
+use vibeproof_spec::Variables;
+
+use crate::{BrowserError, StorageState};
+
+/// Who built the app, which decides what the browser lets it reach and send.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Trust {
+    /// Vibeproof built it. The browser denies it every address but its own.
+    Generated,
+    /// Somebody else's app, which may hold real data. It may call other origins.
+    Foreign {
+        /// Whether steps that the user did not write may send writes.
+        allow_writes: bool,
+    },
+}
+
+/// Who wrote the steps that a page is running.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Author {
+    /// The user. The steps may send writes, leave the origin, and read the environment and local files.
+    User,
+    /// The probe or a model. The steps may do none of that.
+    #[default]
+    Tool,
+}
+
+/// The size of the window, in CSS pixels.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Viewport {
+    pub width: u32,
+    pub height: u32,
+}
+
+impl Viewport {
+    pub const DESKTOP: Self = Self { width: 1280, height: 800 };
+    pub const PHONE: Self = Self { width: 375, height: 667 };
+}
+
+/// How long a page is given.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Patience {
+    /// How far the page's clock may move while an action waits for its target.
+    pub action: Duration,
+    /// How far the page's clock may move while an expectation waits to hold.
+    pub expectation: Duration,
+    /// The processor time that the page may use without answering, before it counts as hung.
+    pub hang: Duration,
+    /// How long to keep knocking at a server that refuses connections or says that it is not ready.
+    pub server: Duration,
+}
+
+impl Patience {
+    /// A step gets one look: a target that is missing, covered or disabled fails at once.
+    pub const NONE: Self = Self { action: Duration::ZERO, expectation: Duration::ZERO, ..Self::USUAL };
+
+    const USUAL: Self = Self {
+        action: Duration::from_secs(5),
+        expectation: Duration::from_secs(2),
+        hang: Duration::from_secs(4),
+        server: Duration::from_secs(30),
+    };
+}
+
+impl Default for Patience {
+    fn default() -> Self {
+        Self::USUAL
+    }
+}
+
+/// The app under test. Make one with [`Subject::generated`] or [`Subject::foreign`], then set what differs.
+#[derive(Clone, Debug)]
+pub struct Subject {
+    pub url: Url,
+    pub trust: Trust,
+    /// Whether a host other than loopback may be opened.
+    pub allow_remote: bool,
+    /// Who wrote the steps. It covers the loading of the page too, and [`crate::Page::set_author`] changes it.
+    pub author: Author,
+    /// What every fresh page starts with, such as a login.
+    pub storage: StorageState,
+    /// The values behind `${env.NAME}` and `${unique}`. Those in `env` are kept out of all that a page reports.
+    pub variables: Variables,
+    /// What the path of an upload is relative to: the spec's folder.
+    pub folder: PathBuf,
+    /// Runs in every document, before the app's own scripts.
+    pub init_script: Option<Arc<str>>,
+    /// Seeds `Math.random`, and `crypto` too where no write can reach a server. `None` leaves them random.
+    pub seed: Option<u32>,
+    /// What the page's clock reads at first. `None` is the moment that the page is opened.
+    pub date: Option<SystemTime>,
+    pub viewport: Viewport,
+    pub patience: Patience,
+}
+
+impl Subject {
+    /// An app that Vibeproof built. Its runs repeat: every page gets the same seed and date.
+    pub fn generated(url: Url) -> Self {
+        Self { trust: Trust::Generated, ..Self::foreign(url, false) }.repeatable()
+    }
+
+    /// Somebody else's app. Pages do not share a seed or date, since ids made of them would collide in its database.
+    pub fn foreign(url: Url, allow_writes: bool) -> Self {
+        Self {
+            url,
+            trust: Trust::Foreign { allow_writes },
+            allow_remote: false,
+            author: Author::Tool,
+            storage: StorageState::default(),
+            variables: Variables { unique: unique_word(), ..Variables::default() },
+            folder: PathBuf::new(),
+            init_script: None,
+            seed: None,
+            date: None,
+            viewport: Viewport::DESKTOP,
+            patience: Patience::default(),
+        }
+    }
+
+    /// Pins the seed and the date where they are not set, so that the same steps give the same page every time.
+    #[must_use]
+    pub fn repeatable(self) -> Self {
+        Self { seed: self.seed.or(Some(1)), date: self.date.or_else(|| Some(SystemTime::now())), ..self }
+    }
+
+    /// The same app, for steps by `author`.
+    #[must_use]
+    pub fn by(&self, author: Author) -> Self {
+        Self { author, ..self.clone() }
+    }
+
+    /// Refuses an address that is not HTTP, or not on this machine unless that is allowed.
+    pub fn admit(&self, url: &Url) -> Result<(), BrowserError> {
+        if !matches!(url.scheme(), "http" | "https") {
+            return Err(BrowserError::NotHttp { url: url.to_string() });
+        }
+        if self.allow_remote || is_loopback(url) {
+            return Ok(());
+        }
+        Err(BrowserError::RemoteHost { host: url.host_str().unwrap_or_default().to_owned() })
+    }
+
+    pub(crate) fn holds_writes_of(&self, author: Author) -> bool {
+        author == Author::Tool && self.trust == Trust::Foreign { allow_writes: false }
+    }
+}
+
+/// Letters only, so that it is valid in a name, an address or a slug.
+fn unique_word() -> String {
+    std::iter::repeat_with(fastrand::lowercase).take(10).collect()
+}
+
+pub(crate) fn is_loopback(url: &Url) -> bool {
+    match url.host() {
+        Some(Host::Domain(name)) => name == "localhost" || name.ends_with(".localhost"),
+        // Dev servers print 0.0.0.0 as their address, and it leads to this machine.
+        Some(Host::Ipv4(address)) => address.is_loopback() || address.is_unspecified(),
+        Some(Host::Ipv6(address)) => address.is_loopback(),
+        None => false,
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn admitted(address: &str) -> bool {
+        let url = Url::parse(address).unwrap();
+        Subject::foreign(url.clone(), false).admit(&url).is_ok()
+    }
+
+    #[test]
+    fn only_http_on_this_machine_is_admitted() {
+        for address in ["http://localhost:3000", "https://app.localhost/", "http://127.0.0.9", "http://[::1]:80"] {
+            assert!(admitted(address), "{address}");
+        }
+        for address in ["http://app.test", "http://localhost.test", "http://localhost@app.test", "file:///tmp/a"] {
+            assert!(!admitted(address), "{address}");
+        }
+    }
+}

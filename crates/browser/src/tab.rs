@@ -1,0 +1,183 @@
+//! A tab in a browser context of its own. It is cleaned and reused, which is several times faster than a new one.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use futures::future::try_join_all;
+use serde_json::{Value, json};
+use tokio::sync::watch;
+use tokio::time::{Instant, timeout};
+use url::Url;
+
+use crate::activity::Activity;
+use crate::cdp::{Session, text};
+use crate::chromium::Chromium;
+use crate::process::DEAD_PROXY;
+use crate::traffic::{self, Rules};
+use crate::{Author, BrowserError, StepError, Subject, Trust, Viewport};
+
+/// A command that gets no answer for this long, from a page that is not even busy, is given up.
+pub(crate) const SILENCE_LIMIT: Duration = Duration::from_secs(120);
+const CHECK_EVERY: Duration = Duration::from_millis(250);
+
+/// Disposes of the context, also when the tab is never finished.
+struct ContextGuard {
+    chromium: Arc<Chromium>,
+    id: String,
+}
+
+impl Drop for ContextGuard {
+    fn drop(&mut self) {
+        self.chromium.dispose(&self.id);
+    }
+}
+
+pub(crate) struct Tab {
+    pub session: Session,
+    pub activity: watch::Sender<Activity>,
+    /// Whether a page has been opened in it.
+    pub used: bool,
+    context: ContextGuard,
+    trust: Trust,
+    init_script: Option<Arc<str>>,
+    viewport: Option<Viewport>,
+    /// The script that hands the next document its clock and seed.
+    start_script: Option<Value>,
+}
+
+pub(crate) fn rules_for(subject: &Subject, author: Author) -> Rules {
+    Rules {
+        origin: subject.url.origin(),
+        hold_writes: subject.holds_writes_of(author),
+        may_leave: author == Author::User && subject.trust != Trust::Generated,
+    }
+}
+
+/// Routes everything but the app's own host and port to a proxy that does not exist.
+fn confinement(url: &Url) -> Value {
+    let own = format!("{}:{}", url.host_str().unwrap_or_default(), url.port_or_known_default().unwrap_or_default());
+    json!({ "proxyServer": format!("http://{DEAD_PROXY}"), "proxyBypassList": format!("<-loopback>;{own}") })
+}
+
+impl Tab {
+    pub async fn open(chromium: Arc<Chromium>, subject: &Subject, driver: &str) -> Result<Self, BrowserError> {
+        let confined = subject.trust == Trust::Generated;
+        let options = if confined { confinement(&subject.url) } else { json!({}) };
+        let created = chromium.ask("Target.createBrowserContext", options).await?;
+        let context = ContextGuard { id: text(&created["browserContextId"]).to_owned(), chromium };
+        let (id, chromium) = (&context.id, &context.chromium);
+
+        let activity = watch::Sender::new(Activity::new(rules_for(subject, subject.author), confined));
+        let attached = chromium.register(id, activity.clone());
+        let Viewport { width, height } = subject.viewport;
+        let target = json!({ "url": "about:blank", "browserContextId": id, "width": width, "height": height, "newWindow": true });
+        let folder = chromium.download_folder();
+        let downloads = json!({ "behavior": "allowAndName", "browserContextId": id, "downloadPath": folder, "eventsEnabled": true });
+        let root = &chromium.root;
+        tokio::try_join!(
+            root.call("Target.createTarget", target),
+            root.call("Browser.setDownloadBehavior", downloads)
+        )?;
+        let session = attached.await.map_err(|_| BrowserError::Gone)?;
+
+        let scripts = std::iter::once(driver).chain(subject.init_script.as_deref());
+        let setup = [
+            ("Page.enable", json!({})),
+            ("Runtime.enable", json!({})),
+            ("Runtime.addBinding", json!({ "name": "__vibeproofReport" })),
+            ("Network.enable", json!({ "maxTotalBufferSize": 0, "maxResourceBufferSize": 0 })),
+            // The next version of an app is served at the same addresses.
+            ("Network.setCacheDisabled", json!({ "cacheDisabled": true })),
+            ("Fetch.enable", traffic::interception(subject.holds_writes_of(Author::Tool))),
+            ("Performance.enable", json!({})),
+            ("Animation.enable", json!({})),
+            ("Animation.setPlaybackRate", json!({ "playbackRate": 0 })),
+            ("Emulation.setFocusEmulationEnabled", json!({ "enabled": true })),
+            ("Page.setInterceptFileChooserDialog", json!({ "enabled": true })),
+        ]
+        .into_iter()
+        .chain(scripts.map(|source| ("Page.addScriptToEvaluateOnNewDocument", json!({ "source": source }))))
+        .chain([("Runtime.runIfWaitingForDebugger", json!({}))]);
+        try_join_all(setup.map(|(method, params)| session.call(method, params))).await?;
+        let (trust, init_script) = (subject.trust, subject.init_script.clone());
+        Ok(Self { session, activity, used: false, context, trust, init_script, viewport: None, start_script: None })
+    }
+
+    pub fn chromium(&self) -> &Chromium {
+        &self.context.chromium
+    }
+
+    /// Sends a command about this tab's browser context.
+    pub async fn ask_context(&self, method: &'static str, mut params: Value) -> Result<Value, BrowserError> {
+        params["browserContextId"] = json!(self.context.id);
+        self.chromium().root.call(method, params).await
+    }
+
+    pub fn can_serve(&self, subject: &Subject) -> bool {
+        let activity = self.activity.borrow();
+        activity.is_reusable()
+            && activity.rules.origin == subject.url.origin()
+            && (self.trust, &self.init_script) == (subject.trust, &subject.init_script)
+    }
+
+    pub async fn resize(&mut self, viewport: Viewport) -> Result<(), BrowserError> {
+        if self.viewport.replace(viewport) != Some(viewport) {
+            let Viewport { width, height } = viewport;
+            let metrics = json!({ "width": width, "height": height, "deviceScaleFactor": 1, "mobile": false });
+            self.session.call("Emulation.setDeviceMetricsOverride", metrics).await?;
+        }
+        Ok(())
+    }
+
+    /// Gives the next document these settings for `start` in `page/main.js`.
+    pub async fn plan_start(&mut self, settings: &Value, hang: Duration) -> Result<(), StepError> {
+        let source = format!("__vibeproof.start({settings})");
+        let added = self.session.call("Page.addScriptToEvaluateOnNewDocument", json!({ "source": source }));
+        if let Some(identifier) = self.start_script.take() {
+            self.session.tell("Page.removeScriptToEvaluateOnNewDocument", json!({ "identifier": identifier }));
+        }
+        self.start_script = Some(self.answered(added, hang).await?["identifier"].take());
+        Ok(())
+    }
+
+    /// Awaits something that needs the page's thread, unless the page hangs or dies first.
+    ///
+    /// A hang is measured in the processor time of that thread, so a busy machine or a slow server is not one.
+    pub async fn answered<T>(
+        &self,
+        reply: impl Future<Output = Result<T, BrowserError>>,
+        hang: Duration,
+    ) -> Result<T, StepError> {
+        let mut activity = self.activity.subscribe();
+        let lost = async { activity.wait_for(|activity| activity.lost.is_some()).await.ok()?.lost.clone() };
+        let failure = tokio::select! {
+            biased;
+            Some(failure) = lost => return Err(failure),
+            answer = reply => return Ok(answer?),
+            () = self.thread_uses(hang) => StepError::Hang,
+            () = tokio::time::sleep(SILENCE_LIMIT) => BrowserError::Silent(SILENCE_LIMIT).into(),
+        };
+        self.session.tell("Runtime.terminateExecution", json!({}));
+        self.activity.send_modify(|activity| activity.lost = Some(failure.clone()));
+        Err(failure)
+    }
+
+    /// Returns once the page's thread has run for that long. The browser answers this query even in an endless loop.
+    async fn thread_uses(&self, limit: Duration) {
+        let (mut used, mut last) = (0.0, None::<(f64, Instant)>);
+        while used < limit.as_secs_f64() {
+            tokio::time::sleep(CHECK_EVERY).await;
+            let asked = Instant::now();
+            let Ok(Ok(answer)) = timeout(SILENCE_LIMIT, self.session.call("Performance.getMetrics", json!({}))).await
+            else {
+                continue;
+            };
+            let metric = answer["metrics"].as_array().into_iter().flatten().find(|it| it["name"] == "ThreadTime");
+            let Some(seconds) = metric.and_then(|metric| metric["value"].as_f64()) else { continue };
+            if let Some((before, at)) = last.replace((seconds, asked)) {
+                // A navigation can swap the process, and with it the counter.
+                used += (seconds - before).clamp(0.0, at.elapsed().as_secs_f64());
+            }
+        }
+    }
+}
