@@ -7,7 +7,7 @@ use futures::{StreamExt, TryStreamExt, stream};
 use serde::Deserialize;
 use serde_json::value::RawValue;
 
-use crate::tree::{Lock, Locked, Ranges, name_at, place_in};
+use crate::tree::{Lock, Locked, Ranges, place_in};
 use crate::{PackageError, Packages, Progress, Tree, digest, is_package_name};
 
 /// Far above any front end. It also ends a cycle of packages that each need another version of the next.
@@ -65,7 +65,9 @@ impl Need {
         let place = lock.find(&self.from, &self.name)?;
         let package = &lock.packages[&place];
         let is_same = package.name.as_deref().unwrap_or(&self.name) == self.published_as;
-        (self.is_peer || is_same && self.takes(&package.version)).then_some(place)
+        // Between two pinned packages the lock file is right, even where an override has broken a range.
+        let is_pinned = !package.is_new && !lock.packages.get(&self.from).is_none_or(|from| from.is_new);
+        (self.is_peer || is_pinned || is_same && self.takes(&package.version)).then_some(place)
     }
 
     /// As npm chooses: the tagged version, else `latest` if it will do, else the highest that will.
@@ -75,7 +77,7 @@ impl Need {
         let version = tagged.or_else(|| fitting.max_by_key(|version| Version::parse_from_npm(version).ok()))?;
         let Release { package, dist } = serde_json::from_str(published.versions.get(version)?.get()).ok()?;
         let name = (self.published_as != self.name).then(|| self.published_as.clone());
-        Some(Locked { name, version: version.clone(), integrity: dist.integrity, ..package })
+        Some(Locked { name, version: version.clone(), integrity: dist.integrity, is_new: true, ..package })
     }
 }
 
@@ -88,7 +90,7 @@ impl Packages {
             lock.packages.retain(|_, package| package.integrity.contains("sha512-"));
             lock
         };
-        self.resolve_once(ranges, lock.unwrap_or(""), pinned).await
+        self.resolve_once(ranges, lock.unwrap_or(""), pinned, false).await
     }
 
     /// The catalogue with further packages, or other versions, that the user has named.
@@ -99,25 +101,33 @@ impl Packages {
         }
         let mut ranges = catalogue.lock.packages[""].dependencies.clone();
         ranges.extend(extra.clone());
-        self.resolve_once(&ranges, catalogue.key(), || Lock::clone(&catalogue.lock)).await
+        self.resolve_once(&ranges, catalogue.key(), || Lock::clone(&catalogue.lock), true).await
     }
 
     /// The answer is kept, so the same question works offline and gets the same versions.
-    async fn resolve_once(&self, ranges: &Ranges, pins: &str, pinned: impl Fn() -> Lock) -> Result<Tree, PackageError> {
+    async fn resolve_once(
+        &self,
+        ranges: &Ranges,
+        pins: &str,
+        pinned: impl Fn() -> Lock,
+        keeps_unused: bool,
+    ) -> Result<Tree, PackageError> {
         let question = digest(ranges.iter().flat_map(|(name, range)| [name, range]).map(String::as_str).chain([pins]));
         let known = self.cache.read("resolved", &question);
         if let Some((lock, text)) = known.and_then(|text| Some((serde_json::from_slice(&text).ok()?, text))) {
             return Ok(Tree::new(lock, digest([text])));
         }
-        let lock = self.fill(pinned(), ranges).await?;
+        let (mut lock, reached) = self.fill(pinned(), ranges).await?;
+        // The catalogue holds tools that nothing depends on. Of a project's lock, only places made of checked names stay.
+        lock.packages.retain(|place, _| keeps_unused || reached.contains(place));
         let text = serde_json::to_vec(&lock).map_err(std::io::Error::from)?;
         self.cache.write("resolved", &question, &text)?;
         Ok(Tree::new(lock, digest([text])))
     }
 
-    /// Breadth first, so a package's own needs are placed before those of anything inside it.
-    async fn fill(&self, mut lock: Lock, ranges: &Ranges) -> Result<Lock, PackageError> {
-        lock.packages.insert(String::new(), Locked { dependencies: ranges.clone(), ..Locked::default() });
+    /// Also gives the places that `ranges` lead to. Breadth first, so a package's own needs are placed before those of anything inside it.
+    async fn fill(&self, mut lock: Lock, ranges: &Ranges) -> Result<(Lock, BTreeSet<String>), PackageError> {
+        lock.packages.insert(String::new(), Locked { dependencies: ranges.clone(), is_new: true, ..Locked::default() });
         let mut published = HashMap::new();
         let mut reached = BTreeSet::from([String::new()]);
         let mut waiting = VecDeque::from([String::new()]);
@@ -154,13 +164,7 @@ impl Packages {
                 return Err(PackageError::TooMany(MOST_PACKAGES));
             }
         }
-        // Only places made from checked names are left, whatever the lock file held. Types stay for the checker.
-        let is_types = |place: &str| {
-            let name = name_at(place);
-            (name.starts_with("@types/") || name == "csstype") && is_package_name(name) && place == place_in("", name)
-        };
-        lock.packages.retain(|place, _| reached.contains(place) || is_types(place));
-        Ok(lock)
+        Ok((lock, reached))
     }
 
     async fn published(&self, name: String) -> Result<(String, Published), PackageError> {

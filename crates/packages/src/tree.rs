@@ -44,6 +44,9 @@ pub(crate) struct Locked {
     pub dependencies: Ranges,
     pub peer_dependencies: Ranges,
     pub peer_dependencies_meta: BTreeMap<String, PeerMeta>,
+    /// It has just been chosen, and was not in the lock file.
+    #[serde(skip)]
+    pub is_new: bool,
 }
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]

@@ -19,6 +19,8 @@ pub struct Cli {
 
 #[derive(Subcommand)]
 pub enum Command {
+    /// Build a model's reply, a source file or a project folder into a static site
+    Build(commands::build::Args),
     /// Print a completion script for a shell
     Completions(commands::completions::Args),
 }
@@ -26,6 +28,7 @@ pub enum Command {
 impl Command {
     pub async fn run(self, context: &Context) -> Result<Outcome, Failure> {
         match self {
+            Self::Build(args) => commands::build::run(args, context).await,
             Self::Completions(args) => commands::completions::run(args),
         }
     }

@@ -5,6 +5,7 @@ mod cli;
 mod commands;
 mod context;
 mod outcome;
+mod package_progress;
 
 use std::process::ExitCode;
 

@@ -1,0 +1,127 @@
+//! Config files and plugins, made ready for the JavaScript engine, which is the only place where they run.
+
+use std::collections::BTreeMap;
+
+use serde::Serialize;
+use serde_json::json;
+use vibeproof_packages::{Job, Tree, digest};
+use vibeproof_source::{Alias, Diagnostic, DiagnosticKind, Files, Resolved, Resolver, package_name};
+
+use crate::engine::{self, Engine, ScriptError};
+use crate::error::Stop;
+use crate::library::Library;
+use crate::project::mentioned_specifiers;
+use crate::{assets, worker};
+
+/// CommonJS modules by key: `./` and a path for the app's files, a specifier for packages.
+pub type Sources = BTreeMap<String, Source>;
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+pub struct Source {
+    code: String,
+    /// The key of each of the app's files that it requires.
+    links: BTreeMap<String, String>,
+}
+
+/// The key of the app's config file for a tool, such as `tailwind`.
+pub fn find(files: &Files, tool: &str) -> Option<String> {
+    let paths = ["js", "cjs", "mjs", "ts", "cts", "mts"].map(|extension| format!("{tool}.config.{extension}"));
+    paths.into_iter().find(|path| files.contains(path)).map(|path| format!("./{path}"))
+}
+
+pub fn fault(key: &str, cause: impl std::fmt::Display) -> Diagnostic {
+    let path = key.trim_start_matches("./");
+    Diagnostic::new(DiagnosticKind::Transpile, "config", format!("{path} cannot be used: {cause}")).in_file(path)
+}
+
+/// The modules `keys`, and all that they require of the app's files and of the packages that `takes` accepts.
+pub async fn gather(
+    library: &Library,
+    files: &Files,
+    mut keys: Vec<String>,
+    takes: impl Fn(&str) -> bool,
+) -> Result<Sources, Stop> {
+    let no_kit = Files::new();
+    let resolver = Resolver::new(files, &no_kit, Vec::new());
+    let mut sources = Sources::new();
+    while let Some(key) = keys.pop() {
+        let path = key.strip_prefix("./");
+        let (tree, job) = match path {
+            _ if sources.contains_key(&key) => continue,
+            Some(path) => (Tree::catalogue(), file_job(path, files.text(path).unwrap_or(""))),
+            None if takes(&key) => (library.tree.clone(), package_job(&key)),
+            None => continue,
+        };
+        let bundle = library.packages.bundle(&tree, &job).await;
+        let code =
+            bundle.map_err(|error| Stop::from_package(error, |cause| fault(&key, cause)))?.text("main.js").to_owned();
+        let mut links = BTreeMap::new();
+        for (path, specifier) in path.into_iter().flat_map(|path| mentioned_specifiers(&code).map(move |it| (path, it)))
+        {
+            match resolver.resolve(path, specifier.as_str()) {
+                Resolved::App(path) => drop(links.insert(specifier.as_str().into(), format!("./{path}"))),
+                Resolved::Package(specifier) => keys.push(specifier),
+                _ => {}
+            }
+        }
+        keys.extend(links.values().cloned());
+        sources.insert(key, Source { code, links });
+    }
+    Ok(sources)
+}
+
+/// Converts one file and follows no import, so that a config cannot make esbuild read the disk.
+fn file_job(path: &str, text: &str) -> Job {
+    let name = if assets::extension(path) == "json" { "main.json" } else { "main.ts" };
+    let place = json!(format!("file:///{path}"));
+    let arguments =
+        [name, "--format=cjs", "--define:import.meta.dirname=__dirname", &format!("--define:import.meta.url={place}")];
+    Job {
+        packages: Vec::new(),
+        inputs: [(name.into(), text.into())].into(),
+        arguments: arguments.map(String::from).into(),
+    }
+}
+
+fn package_job(specifier: &str) -> Job {
+    let code = format!("module.exports = require({})", json!(specifier));
+    // Tailwind's plugins count on it being there, without always saying so.
+    let mut job = Job::module(&[package_name(specifier), "tailwindcss"], code, &["--format=cjs", "--target=es2022"]);
+    job.arguments.extend(engine::node_externals());
+    job
+}
+
+/// The aliases in the project's Vite config that lead to its own files.
+pub async fn vite_aliases(library: &Library, files: &Files) -> Result<Vec<Alias>, Stop> {
+    // A config that cannot run here costs only its aliases, and any import that needed one is diagnosed.
+    let Some(config) = find(files, "vite") else { return Ok(Vec::new()) };
+    let modules = match gather(library, files, vec![config.clone()], |_| false).await {
+        Err(Stop::Faults(_)) => return Ok(Vec::new()),
+        other => other?,
+    };
+    let driver = [("vite-config.js", include_str!("../embedded/vite-config.js"))];
+    let job = engine::job(&[], "export * from './vite-config.js'", &driver);
+    let driver = library.packages.bundle(&Tree::catalogue(), &job).await?;
+    let request = json!({ "config": config, "modules": modules }).to_string();
+
+    let (cache, key) = (library.packages.cache(), digest([driver.text("main.js"), &request]));
+    let answer = match cache.read("aliases", &key) {
+        Some(answer) => answer,
+        None => {
+            let run = move || {
+                Ok::<_, ScriptError>(
+                    Engine::load(driver.text("main.js"), None)?.call("aliases", &request)?.into_bytes(),
+                )
+            };
+            let answer = worker::run(run).await?.unwrap_or_default();
+            cache.write("aliases", &key, &answer)?;
+            answer
+        }
+    };
+    let pairs: Vec<(String, String)> = serde_json::from_slice(&answer).unwrap_or_default();
+    let own =
+        pairs.into_iter().filter(|(_, target)| target.starts_with(['/', '.']) && !target.contains("node_modules"));
+    Ok(own
+        .map(|(prefix, target)| Alias { prefix, target: target.trim_start_matches("./").trim_matches('/').into() })
+        .collect())
+}

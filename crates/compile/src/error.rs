@@ -1,0 +1,50 @@
+//! The two ways in which a build stops: our side fails, or the app has a fault.
+
+use vibeproof_packages::PackageError;
+use vibeproof_source::{Diagnostic, PathError};
+
+/// Our side could not do the job.
+#[derive(Debug, thiserror::Error)]
+pub enum CompileError {
+    #[error(transparent)]
+    Packages(#[from] PackageError),
+    #[error("the build could not use the disk or start a thread: {0}")]
+    Io(#[from] std::io::Error),
+    #[error(transparent)]
+    Path(#[from] PathError),
+    #[error("this version did not build, so there is nothing to export; fix its faults first")]
+    NotBuilt,
+    #[error("the build failed inside Vibeproof: {0}; please report this")]
+    Internal(String),
+}
+
+#[derive(Debug)]
+pub(crate) enum Stop {
+    Ours(CompileError),
+    Faults(Vec<Diagnostic>),
+}
+
+impl<E: Into<CompileError>> From<E> for Stop {
+    fn from(error: E) -> Self {
+        Self::Ours(error.into())
+    }
+}
+
+impl Stop {
+    pub fn fault(diagnostic: Diagnostic) -> Self {
+        Self::Faults(vec![diagnostic])
+    }
+
+    /// Blames the app, in the words of `describe`, if what it asked for can never be had.
+    pub fn from_package(error: PackageError, describe: impl FnOnce(String) -> Diagnostic) -> Self {
+        if error.is_bad_request() { Self::fault(describe(error.to_string())) } else { error.into() }
+    }
+
+    /// For work on an app that has already built, where a fault cannot be the app's.
+    pub fn into_error(self) -> CompileError {
+        match self {
+            Self::Ours(error) => error,
+            Self::Faults(faults) => CompileError::Internal(faults.iter().map(ToString::to_string).collect()),
+        }
+    }
+}

@@ -1,0 +1,77 @@
+//! What a package's module really exports, found once and kept.
+
+use std::collections::BTreeSet;
+use std::sync::Arc;
+
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+use vibeproof_packages::{Cache, Job, PackageError, Packages, Tree, digest};
+use vibeproof_source::{Exports, package_name};
+
+use crate::assets;
+use crate::engine::Engine;
+use crate::{CompileError, worker};
+
+/// Raise this when [`discover`] would give other answers.
+const METHOD: &str = "1";
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Shape {
+    /// An ES module, of which a site needs only the names that it imports.
+    Module(Exports),
+    /// A CommonJS module, which comes whole.
+    CommonJs(Exports),
+    /// A script whose names are known only in a browser.
+    Open,
+    Stylesheet,
+}
+
+fn key(tree: &Tree, specifier: &str) -> String {
+    digest([METHOD, tree.key(), specifier])
+}
+
+pub fn remembered(cache: &Cache, tree: &Tree, specifier: &str) -> Option<Shape> {
+    serde_json::from_slice(&cache.read("exports", &key(tree, specifier))?).ok()
+}
+
+/// Fetches the package and looks. The inner error says why `specifier` cannot run in a browser.
+pub async fn discover(
+    packages: &Packages,
+    tree: &Tree,
+    specifier: &str,
+) -> Result<Result<Shape, String>, CompileError> {
+    let arguments =
+        ["--bundle", "--format=esm", "--metafile=out/meta.json", "--define:process.env.NODE_ENV='production'"];
+    let mut job = Job { packages: vec![package_name(specifier).into()], ..Job::default() };
+    job.arguments.push(format!("main={specifier}"));
+    job.arguments.extend(arguments.map(String::from).into_iter().chain(assets::loaders("empty")));
+    let bundle = match packages.bundle_uncached(tree, &job).await {
+        Err(PackageError::Bundle(cause)) => return Ok(Err(cause)),
+        other => other?,
+    };
+    let shape = worker::run(move || {
+        let meta: Value = serde_json::from_str(bundle.text("meta.json")).unwrap_or_default();
+        let (output, code) = (&meta["outputs"]["out/main.js"], bundle.text("main.js"));
+        let Some(entry) = output["entryPoint"].as_str() else { return Shape::Stylesheet };
+        let names = output["exports"].as_array().into_iter().flatten().filter_map(Value::as_str).map(String::from);
+        let mut names: BTreeSet<_> = names.collect();
+        if meta["inputs"][entry]["format"] != "cjs" {
+            // esbuild's helper for `export *` from a CommonJS module, whose names it cannot list.
+            return if code.contains("\n__reExport(") { Shape::Open } else { Shape::Module(Arc::new(names)) };
+        }
+        // Only running a CommonJS module shows its names. One that needs a real page will throw.
+        match Engine::load(&format!("globalThis.window = globalThis;{code}"), None)
+            .and_then(|it| it.default_export_keys())
+        {
+            Ok(keys) => {
+                names.extend(keys.into_iter().filter(|name| name != "__esModule"));
+                Shape::CommonJs(Arc::new(names))
+            }
+            Err(_) => Shape::Open,
+        }
+    })
+    .await?;
+    let json = serde_json::to_vec(&shape).map_err(std::io::Error::from)?;
+    packages.cache().write("exports", &key(tree, specifier), &json)?;
+    Ok(Ok(shape))
+}

@@ -1,0 +1,201 @@
+//! The world that one app is built in: the catalogue and the kit, or else a project's own packages and settings.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::sync::{Arc, LazyLock};
+
+use regex::Regex;
+use serde::Deserialize;
+use vibeproof_packages::{Packages, Tree, catalogue};
+use vibeproof_source::{Alias, Diagnostic, DiagnosticKind, Files, Lookup, Modules, Resolver, is_script, package_name};
+
+use crate::error::Stop;
+use crate::exports::Shape;
+use crate::library::Library;
+use crate::{config, kit};
+
+pub const MANIFEST: &str = "package.json";
+/// In the order in which Vite lets one override another.
+pub const ENV_FILES: [&str; 4] = [".env", ".env.local", ".env.production", ".env.production.local"];
+pub const PUBLIC_ENV_PREFIX: &str = "VITE_";
+
+static NO_KIT: LazyLock<Files> = LazyLock::new(Files::new);
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Styling {
+    /// Tailwind 4 and the kit's theme, whether or not the app asks for them.
+    Kit,
+    Tailwind4,
+    Tailwind3,
+    Plain,
+}
+
+#[derive(Clone)]
+pub struct World {
+    pub library: Arc<Library>,
+    pub styling: Styling,
+    aliases: Vec<Alias>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+struct Manifest {
+    dependencies: BTreeMap<String, String>,
+    dev_dependencies: BTreeMap<String, String>,
+}
+
+impl World {
+    pub fn of_catalogue(library: Arc<Library>) -> Self {
+        Self { library, styling: Styling::Kit, aliases: Vec::new() }
+    }
+
+    /// The world of a project whose `package.json` is the user's own. `named` packages are added to it.
+    pub async fn of_project(packages: &Packages, files: &Files, named: BTreeMap<String, String>) -> Result<Self, Stop> {
+        let mentioned = mentioned_packages(files);
+        let Manifest { dependencies, dev_dependencies } = read_manifest(files)?;
+        let has_tailwind = dependencies.keys().chain(dev_dependencies.keys()).any(|name| name.contains("tailwindcss"));
+        // Linters and Vite itself are never fetched, and a git or file dependency matters only if it is imported.
+        let is_for_build =
+            |name: &str| name == "tailwindcss" || name.starts_with("@types/") || name.starts_with("react");
+        let is_published = |range: &str| range.starts_with("npm:") || !range.contains([':', '/']);
+        let dev = dev_dependencies.into_iter().filter(|(name, _)| is_for_build(name) || mentioned.contains(name));
+        let listed = dev.chain(dependencies).filter(|(name, range)| is_published(range) || mentioned.contains(name));
+        let mut ranges: BTreeMap<_, _> = listed.chain(named).collect();
+        let mut tree = resolve(packages, &ranges, files).await?;
+
+        // An edit may import more of the catalogue, as in any other app.
+        let is_wanted = |name: &str| mentioned.contains(name) || name == "react" || name == "react-dom";
+        let added: Vec<_> = catalogue().filter(|(name, _)| is_wanted(name) && tree.version(name).is_none()).collect();
+        if !added.is_empty() {
+            ranges.extend(added.into_iter().map(|(name, version)| (name.into(), version.into())));
+            tree = resolve(packages, &ranges, files).await?;
+        }
+        let styling = match tree.version("tailwindcss") {
+            Some(version) if version.starts_with("3.") => Styling::Tailwind3,
+            _ if has_tailwind => Styling::Tailwind4,
+            _ => Styling::Plain,
+        };
+        let library = Arc::new(Library::new(packages.clone(), tree, true));
+        let aliases = config::vite_aliases(&library, files).await?;
+        Ok(Self { library, styling, aliases })
+    }
+
+    pub fn resolver<'a>(&'a self, files: &'a Files) -> Resolver<'a> {
+        Resolver::new(files, self.kit(), self.aliases())
+    }
+}
+
+impl Modules for World {
+    fn lookup(&self, specifier: &str) -> Lookup {
+        if !self.library.allows(specifier) {
+            return Lookup::Unknown;
+        }
+        match self.library.shape(specifier) {
+            None => Lookup::Pending,
+            Some(Ok(Shape::Module(names) | Shape::CommonJs(names))) => Lookup::Exports(names),
+            Some(Ok(Shape::Open | Shape::Stylesheet)) => Lookup::Opaque,
+            Some(Err(_)) => Lookup::Unknown,
+        }
+    }
+
+    fn packages(&self) -> Vec<String> {
+        let names = self.library.tree.dependencies().map(|(name, _)| name);
+        names.filter(|name| !name.starts_with("@types/")).map(String::from).collect()
+    }
+
+    fn kit(&self) -> &Files {
+        if self.styling == Styling::Kit { kit() } else { &NO_KIT }
+    }
+
+    fn aliases(&self) -> Vec<Alias> {
+        self.aliases.clone()
+    }
+
+    fn uses_tailwind_3(&self) -> bool {
+        self.styling == Styling::Tailwind3
+    }
+}
+
+fn read_manifest(files: &Files) -> Result<Manifest, Stop> {
+    let fault = |cause: String| manifest_fault(DiagnosticKind::Format, format!("package.json cannot be read: {cause}"));
+    let text = files.text(MANIFEST).ok_or_else(|| Stop::fault(fault("it is not UTF-8; save it as UTF-8".into())))?;
+    serde_json::from_str(text).map_err(|error| {
+        Stop::fault(fault(error.to_string()).at(MANIFEST, text, error.line() as u32, error.column() as u32))
+    })
+}
+
+fn manifest_fault(kind: DiagnosticKind, message: String) -> Diagnostic {
+    Diagnostic::new(kind, "package-json", message).in_file(MANIFEST)
+}
+
+async fn resolve(packages: &Packages, ranges: &BTreeMap<String, String>, files: &Files) -> Result<Tree, Stop> {
+    let resolved = packages.resolve(ranges, files.text("package-lock.json")).await;
+    resolved.map_err(|error| Stop::from_package(error, |cause| manifest_fault(DiagnosticKind::Import, cause)))
+}
+
+/// Every specifier that a text seems to import, with the place of its first letter. It may list too many.
+pub fn mentioned_specifiers(text: &str) -> impl Iterator<Item = regex::Match<'_>> {
+    static IMPORT: LazyLock<Regex> =
+        LazyLock::new(|| Regex::new(r#"(?:from|import|require|@plugin)[ (]*["']([^"'\n ]+)["']"#).expect("valid"));
+    IMPORT.captures_iter(text).filter_map(|found| found.get(1))
+}
+
+/// The packages that the app's scripts, stylesheets and Tailwind config seem to import.
+pub fn mentioned_packages(files: &Files) -> BTreeSet<String> {
+    let is_tooling = |path: &str| !path.contains('/') && path.contains(".config.") && !path.starts_with("tailwind.");
+    let is_test = |path: &str| [".test.", ".spec.", "test/", "tests/", "e2e/"].iter().any(|mark| path.contains(mark));
+    let is_source =
+        |path: &str| (is_script(path) || path.ends_with(".css") || path.ends_with(".cjs")) && !is_tooling(path);
+    let specifiers = files
+        .texts()
+        .filter(|(path, _)| is_source(path) && !is_test(path))
+        .flat_map(|(_, text)| mentioned_specifiers(text));
+    specifiers.map(|specifier| package_name(specifier.as_str()).into()).collect()
+}
+
+/// What `import.meta.env` holds: Vite's own values, and the public ones of the app's `.env` files.
+pub fn environment(files: &Files) -> serde_json::Map<String, serde_json::Value> {
+    let mut values = serde_json::Map::new();
+    values.extend(
+        [("MODE", "production"), ("NODE_ENV", "production"), ("BASE_URL", "/")].map(|(a, b)| (a.into(), b.into())),
+    );
+    values.extend([("PROD", true), ("DEV", false), ("SSR", false)].map(|(name, value)| (name.into(), value.into())));
+    let lines = ENV_FILES.iter().filter_map(|name| files.text(name)).flat_map(str::lines);
+    values.extend(lines.filter_map(public_variable).map(|(name, value)| (name.into(), value.into())));
+    values
+}
+
+/// The name and value on a line of a `.env` file, if the page is meant to see them.
+pub fn public_variable(line: &str) -> Option<(&str, &str)> {
+    let (name, value) = line.trim_start_matches('\u{feff}').trim().trim_start_matches("export ").split_once('=')?;
+    let value = value.trim();
+    let value = match value.chars().next() {
+        Some(quote @ ('"' | '\'' | '`')) => value[1..].split(quote).next()?,
+        _ => value.split('#').next()?.trim_end(),
+    };
+    name.starts_with(PUBLIC_ENV_PREFIX).then_some((name.trim(), value))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_public_variables_reach_the_page() {
+        let env = "\u{feff}VITE_A=one # note\r\nSECRET=x\r\nexport VITE_B = \"#two = 二\"\r\n# VITE_C=no\r\nVITE_D=old";
+        let values = environment(&Files::from_texts([(".env", env), (".env.production", "VITE_D='new'")]).unwrap());
+        let public: Vec<_> =
+            values.iter().skip(6).map(|(name, value)| (name.as_str(), value.as_str().unwrap())).collect();
+        assert_eq!(public, [("VITE_A", "one"), ("VITE_B", "#two = 二"), ("VITE_D", "new")]);
+    }
+
+    #[test]
+    fn tools_and_tests_do_not_count_as_imports() {
+        let files = Files::from_texts([
+            ("src/a.tsx", "import a from 'one/part'; import('@two/x')"),
+            ("src/a.test.tsx", "import 'vitest'"),
+            ("vite.config.ts", "import 'vite'"),
+            ("tailwind.config.cjs", "require(\"three\")"),
+        ]);
+        assert_eq!(Vec::from_iter(mentioned_packages(&files.unwrap())), ["@two/x", "one", "three"]);
+    }
+}

@@ -1,0 +1,238 @@
+//! From an app's stylesheets and classes to the one stylesheet of its site.
+
+mod candidates;
+mod sheet;
+mod tailwind;
+
+use std::collections::BTreeMap;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Mutex, MutexGuard, PoisonError};
+
+use serde_json::json;
+use vibeproof_host::Site;
+use vibeproof_packages::{Job, PackageError, Packages, Tree};
+use vibeproof_source::{Diagnostic, DiagnosticKind, Files, package_name};
+
+pub use candidates::Candidates;
+pub use sheet::Joiner;
+
+use self::sheet::PackageImport;
+use self::tailwind::{Request, Session};
+use crate::error::Stop;
+use crate::graph::{self, Origin};
+use crate::library::Library;
+use crate::project::{Styling, World};
+use crate::{CompileError, assets, config, kit};
+
+pub const TAILWIND: &str = "tailwindcss";
+pub const TYPOGRAPHY: &str = "@tailwindcss/typography";
+
+#[derive(Debug, Default)]
+pub struct Styles {
+    pub css: String,
+    /// The scripts that give each CSS module's class names, by file name.
+    pub scripts: BTreeMap<String, String>,
+    pub assets: Site,
+}
+
+/// Keeps a Tailwind that has already read the stylesheet that the next build is likely to have.
+#[derive(Default)]
+pub struct Stylist {
+    spare: Mutex<Option<Session>>,
+    stays_warm: AtomicBool,
+}
+
+impl Stylist {
+    /// From now on, each build leaves a Tailwind ready for the next.
+    pub fn stay_warm(&self) {
+        self.stays_warm.store(true, Ordering::Relaxed);
+    }
+
+    /// Starts on the stylesheet of an app that has none of its own.
+    pub async fn start_early(&self, library: &Library) -> Result<(), CompileError> {
+        if self.spare().is_none() {
+            let sheets = [(TAILWIND.into(), tailwind_sheet(&library.packages, &library.tree, TAILWIND).await?)].into();
+            let request = Request { css: kit_preamble(), sheets, ..Request::default() };
+            let session = Session::start(&library.packages, &library.tree, request).await?;
+            *self.spare() = Some(session);
+        }
+        Ok(())
+    }
+
+    pub async fn build(
+        &self,
+        world: &World,
+        files: &Files,
+        paths: &[String],
+        candidates: &Candidates,
+    ) -> Result<Styles, Stop> {
+        let (library, packages) = (&*world.library, &world.library.packages);
+        let mut styles = Styles::default();
+        let mut joiner = Joiner::new(files, world.resolver(files));
+        let mut css = String::new();
+        for path in paths {
+            let text = joiner.take(path)?;
+            css += &if graph::is_css_module(path) { scope(packages, path, text, &mut styles).await? } else { text };
+        }
+        let Joiner { paths, remote, packages: imports, mut modules, assets, .. } = joiner;
+        styles.assets = assets;
+
+        // A project that names only Tailwind's Vite plugin gets the catalogue's Tailwind.
+        let tree = if library.has(TAILWIND) { library.tree.clone() } else { Tree::catalogue() };
+        let mut request = Request::default();
+        for import in &imports {
+            let text = match package_name(&import.specifier) {
+                TAILWIND if world.styling == Styling::Kit => String::new(),
+                TAILWIND if world.styling == Styling::Tailwind3 => {
+                    format!(
+                        "@tailwind {};",
+                        import.specifier.trim_start_matches("tailwindcss/").trim_end_matches(".css")
+                    )
+                }
+                TAILWIND => {
+                    let sheet = tailwind_sheet(packages, &tree, &import.specifier)
+                        .await
+                        .map_err(|error| blame(import, error))?;
+                    request.sheets.insert(import.specifier.clone(), sheet);
+                    continue;
+                }
+                _ => package_sheet(library, import, &mut styles.assets).await?,
+            };
+            css = css.replacen(&import.rule, &text, 1);
+        }
+
+        let config = config::find(files, "tailwind");
+        match world.styling {
+            Styling::Kit => {
+                request.sheets.insert(TAILWIND.into(), tailwind_sheet(packages, &tree, TAILWIND).await?);
+                let implied = implied_modules(config, candidates, &modules);
+                let rules = implied.iter().map(|(rule, key)| format!("@{rule} {};\n", json!(key)));
+                css = format!("{}{}{css}", kit_preamble(), String::from_iter(rules));
+                modules.extend(implied.into_iter().map(|(_, key)| key));
+            }
+            Styling::Tailwind3 => {
+                request.config = modules.pop().or(config);
+                modules = request.config.iter().cloned().collect();
+                css = css.lines().filter(|line| !line.starts_with("@config ")).flat_map(|line| [line, "\n"]).collect();
+            }
+            Styling::Tailwind4 | Styling::Plain => {}
+        }
+        if world.styling != Styling::Plain {
+            request.modules =
+                config::gather(library, files, modules.clone(), |specifier| library.has(specifier)).await?;
+            request.css = css;
+            let built = match world.styling {
+                Styling::Tailwind3 => tailwind::build_remembered(packages, &tree, request, candidates).await?,
+                _ => self.run(packages, &tree, request, candidates).await?,
+            };
+            let suspects =
+                paths.iter().map(String::as_str).chain(modules.iter().filter_map(|key| key.strip_prefix("./")));
+            css = built.map_err(|error| Stop::fault(fault(files, suspects.collect(), &error.0)))?;
+        }
+        styles.css = remote.join("\n") + &css;
+        Ok(styles)
+    }
+
+    async fn run(
+        &self,
+        packages: &Packages,
+        tree: &Tree,
+        request: Request,
+        candidates: &Candidates,
+    ) -> Result<Result<String, crate::engine::ScriptError>, CompileError> {
+        let spare = self.spare().take().filter(|session| session.serves(tree, &request));
+        let session = match spare {
+            Some(session) => session,
+            None => Session::start(packages, tree, request.clone()).await?,
+        };
+        let built = session.build(candidates).await?;
+        if self.stays_warm.load(Ordering::Relaxed) {
+            let next = Session::start(packages, tree, request).await?;
+            *self.spare() = Some(next);
+        }
+        Ok(built)
+    }
+
+    fn spare(&self) -> MutexGuard<'_, Option<Session>> {
+        self.spare.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+}
+
+fn kit_preamble() -> String {
+    format!("@import \"{TAILWIND}\";\n{}\n", kit::theme())
+}
+
+/// The rules that a generated app needs without having written them, as `config` or `plugin` and a module's key.
+pub fn implied_modules(
+    config: Option<String>,
+    candidates: &Candidates,
+    named: &[String],
+) -> Vec<(&'static str, String)> {
+    let typography = candidates.use_typography().then(|| ("plugin", TYPOGRAPHY.into()));
+    config.map(|key| ("config", key)).into_iter().chain(typography).filter(|(_, key)| !named.contains(key)).collect()
+}
+
+/// One of Tailwind's own stylesheets, without the comments and spaces that QuickJS would have to read each time.
+async fn tailwind_sheet(packages: &Packages, tree: &Tree, specifier: &str) -> Result<String, PackageError> {
+    Ok(packages.bundle(tree, &sheet_job(specifier)).await?.text("main.css").into())
+}
+
+fn sheet_job(specifier: &str) -> Job {
+    let arguments = ["main.css", "--bundle", "--minify-whitespace", "--conditions=style", "--main-fields=style,main"];
+    Job {
+        packages: vec![package_name(specifier).into()],
+        inputs: [("main.css".into(), format!("@import {};", json!(specifier)))].into(),
+        arguments: arguments
+            .into_iter()
+            .chain(["--public-path=/assets"])
+            .map(String::from)
+            .chain(assets::loaders("file"))
+            .collect(),
+    }
+}
+
+async fn package_sheet(library: &Library, import: &PackageImport, assets: &mut Site) -> Result<String, Stop> {
+    if !library.has(&import.specifier) {
+        return Err(Stop::fault(import.fault.clone()));
+    }
+    let bundle = library.packages.bundle(&library.tree, &sheet_job(&import.specifier)).await;
+    let mut bundle = bundle.map_err(|error| blame(import, error))?;
+    let text = bundle.text("main.css").to_owned();
+    bundle.files.remove("main.css");
+    assets.extend(bundle.files.into_iter().map(|(name, content)| (format!("assets/{name}"), content)));
+    Ok(text)
+}
+
+fn blame(import: &PackageImport, error: PackageError) -> Stop {
+    Stop::from_package(error, |_| import.fault.clone())
+}
+
+/// Gives a CSS module's classes names of their own, and adds the script that exports them.
+async fn scope(packages: &Packages, path: &str, text: String, styles: &mut Styles) -> Result<String, Stop> {
+    let name = assets::flat_name(path, path.as_bytes(), "module") + ".css";
+    let script = format!("export * from './{name}'; export {{ default }} from './{name}';");
+    let job = Job {
+        packages: Vec::new(),
+        inputs: [("main.js".into(), script), (name, text)].into(),
+        arguments: ["main.js", "--bundle", "--format=esm", "--external:/assets/*"].map(String::from).into(),
+    };
+    let fault = |cause| Diagnostic::new(DiagnosticKind::Transpile, "stylesheet", cause).in_file(path);
+    let bundle = packages.bundle(&Tree::catalogue(), &job).await.map_err(|error| Stop::from_package(error, fault))?;
+    styles.scripts.insert(Origin::App(path.into()).file_name(), bundle.text("main.js").into());
+    Ok(bundle.text("main.css").into())
+}
+
+/// Tailwind sees one joined text, so the place of a fault is found by what its message quotes.
+fn fault(files: &Files, suspects: Vec<&str>, message: &str) -> Diagnostic {
+    let fault = Diagnostic::new(DiagnosticKind::Transpile, "stylesheet", format!("Tailwind stopped: {message}"));
+    let quoted = message.split(['`', '"']).skip(1).step_by(2).chain(message.split_once(" at ").map(|(_, rule)| rule));
+    let places = quoted.filter(|quote| !quote.is_empty()).flat_map(|quote| {
+        suspects.iter().filter_map(move |path| files.text(path).and_then(|text| Some((path, text, text.find(quote)?))))
+    });
+    let config = suspects.iter().find(|path| !path.ends_with(".css")).filter(|_| message.starts_with("it "));
+    match ({ places }.next(), config.or(suspects.first())) {
+        (Some((path, text, offset)), _) => fault.at_offset(path, text, offset),
+        (None, Some(path)) => fault.in_file(path),
+        (None, None) => fault,
+    }
+}

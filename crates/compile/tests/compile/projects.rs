@@ -1,0 +1,72 @@
+//! Existing Vite projects, on their own packages and config files.
+
+use vibeproof_compile::{Build, BuildOptions};
+
+use crate::{build_with, css, fault, file};
+
+const PROJECT: [(&str, &str); 8] = [
+    (
+        "package.json",
+        r#"{ "dependencies": { "react": "18.3.1", "react-dom": "18.3.1", "unused": "github:some/one" },
+             "devDependencies": { "tailwindcss": "3.4.17", "tailwindcss-animate": "1.0.7", "never-fetched": "0" } }"#,
+    ),
+    (
+        "index.html",
+        "<head><title>%VITE_NAME%</title></head><div id=root></div><script type=module src=/src/main.tsx></script>",
+    ),
+    (".env", "VITE_NAME=Shop"),
+    (
+        "vite.config.ts",
+        "import { defineConfig } from 'vite'; import react from '@vitejs/plugin-react'; import { tag } from 'tagger';
+         import { fileURLToPath } from 'node:url';
+         export default defineConfig(({ mode }) => ({ plugins: [react(), mode && tag()],
+           resolve: { alias: { '~parts': fileURLToPath(new URL('./src/parts', import.meta.url)) } } }));",
+    ),
+    (
+        "src/main.tsx",
+        "import { createRoot } from 'react-dom/client'; import { Box } from '~parts/Box'; import './index.css';
+        createRoot(document.getElementById('root')!).render(<Box />);",
+    ),
+    ("src/parts/Box.tsx", "export const Box = () => <p className='bg-brand bg-opacity-50 animate-in' />;"),
+    (
+        "src/index.css",
+        "@tailwind base;\n@tailwind utilities;\n@import url('https://fonts.test/a?w=1;2');\n@layer base { h1 { @apply text-brand } }",
+    ),
+    ("palette.ts", "export const brand: string = '#010203';"),
+];
+
+async fn project(changes: &[(&str, &str)]) -> Build {
+    build_with(&[&PROJECT, changes].concat(), BuildOptions { trust_package_json: true, ..BuildOptions::default() })
+        .await
+}
+
+#[tokio::test]
+async fn a_tailwind_3_project_builds_unchanged() {
+    let config = "import type { Config } from 'tailwindcss'; import { brand } from './palette';
+        export default { theme: { extend: { colors: { brand } } }, plugins: [require('tailwindcss-animate')] } satisfies Config;";
+    let build = project(&[("tailwind.config.ts", config)]).await;
+    let css = css(&build);
+    assert!(css.starts_with("@import url('https://fonts.test/a?w=1;2');"));
+    for rule in [".bg-opacity-50 {", "rgb(1 2 3 /", ".animate-in {", "box-sizing: border-box"] {
+        assert!(css.contains(rule), "{rule}");
+    }
+    assert_eq!((build.repairs.len(), build.packages["react"].as_str()), (0, "18.3.1"));
+    let (_, page) = file(&build, "index.html");
+    assert!(page.contains("<title>Shop</title>") && !page.contains("main.tsx"));
+}
+
+#[tokio::test]
+async fn a_config_has_no_files_or_processes() {
+    let configs =
+        [("require('fs').readFileSync('package.json')", "no access"), ("require('child_process')", "child_process")];
+    for (config, cause) in configs {
+        let build = project(&[("tailwind.config.js", config)]).await;
+        assert!(fault(&build).0 == "tailwind.config.js" && fault(&build).2.contains(cause), "{:?}", fault(&build));
+    }
+}
+
+#[tokio::test]
+async fn a_broken_manifest_is_diagnosed_at_its_line() {
+    let build = project(&[("package.json", "{\n\"dependencies\": {,}\n}")]).await;
+    assert_eq!((fault(&build).0, fault(&build).1), ("package.json", Some(2)));
+}

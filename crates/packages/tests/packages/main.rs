@@ -1,0 +1,6 @@
+//! The cache and the resolver, against a registry on loopback.
+
+mod install;
+mod registry;
+mod resolve;
+mod scripts;
