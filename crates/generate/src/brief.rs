@@ -74,8 +74,9 @@ impl Brief {
         let rules =
             if self.small { include_str!("../prompts/small/system.md").trim().into() } else { paragraphs(LAYERS) };
         let mut system = vec![Part::cached(rules)];
-        let skill = |skill: &Skill| tagged("skill", if self.small { skill.advice() } else { &skill.text });
-        let skills: Vec<_> = self.skills.iter().take(if self.small { 1 } else { usize::MAX }).map(skill).collect();
+        // A small model does better with plain React than with a library that it has only just been told of.
+        let skills: Vec<_> =
+            self.skills.iter().filter(|_| !self.small).map(|skill| tagged("skill", &skill.text)).collect();
         if !skills.is_empty() {
             system.push(Part::cached(paragraphs(skills)));
         }

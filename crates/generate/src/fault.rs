@@ -13,6 +13,7 @@ use crate::listing::listing;
 use crate::markup::{clipped, paragraphs, section, tagged};
 
 const INSTRUCTIONS: &str = include_str!("../prompts/faults.md");
+const AGAIN: &str = include_str!("../prompts/tasks/again.md");
 /// A page can throw a message of any length.
 const MESSAGE_BYTES: usize = 1_200;
 
@@ -123,7 +124,7 @@ impl fmt::Display for Fault {
 
 pub(crate) fn reproduction(steps: &[Step]) -> Option<String> {
     let lines: String = steps.iter().map(|step| format!("\n- {step}")).collect();
-    (!steps.is_empty()).then(|| format!("steps, from a fresh page with empty storage:{lines}"))
+    (!steps.is_empty()).then(|| format!("steps, from a fresh page:{lines}"))
 }
 
 /// The faults with hints last, then the instructions for each type among them.
@@ -148,6 +149,15 @@ pub(crate) fn diagnosis(faults: &[Fault], small: bool) -> Vec<String> {
 
 pub(crate) fn files_of(faults: &[Fault]) -> Vec<&str> {
     faults.iter().filter(|fault| !fault.is_hint()).filter_map(|fault| fault.file.as_deref()).collect()
+}
+
+/// The same prompt once more, after an answer that could not be read or applied.
+pub fn ask_again(mut prompt: Prompt, faults: &[Fault]) -> Prompt {
+    let reasons = faults.iter().take(Fault::MAX_SHOWN).map(|fault| tagged("fault", &fault.render()));
+    let names = [Some("always"), faults.iter().any(|fault| fault.file.is_some()).then_some("files")];
+    let task = names.into_iter().flatten().filter_map(|name| section(AGAIN, name)).map(String::from);
+    prompt.user.push(Part::text(paragraphs(reasons.chain(task))));
+    prompt
 }
 
 impl Brief {

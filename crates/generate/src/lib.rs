@@ -16,7 +16,7 @@ mod skills;
 
 pub use brief::Brief;
 pub use change::{Change, Element};
-pub use fault::{Approach, Fault, FaultKind};
+pub use fault::{Approach, Fault, FaultKind, ask_again};
 pub use learn::learn;
 pub use plan::{Plan, PlanError, read_plan};
 pub use round::{Failure, Round, Stage};

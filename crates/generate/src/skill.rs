@@ -59,11 +59,6 @@ impl Skill {
         Ok(skill)
     }
 
-    /// The advice without the example, for a model with little room.
-    pub(crate) fn advice(&self) -> &str {
-        self.text.split("\n## Example").next().unwrap_or_default().trim()
-    }
-
     /// How many of its keywords and packages a request names.
     pub(crate) fn hits(&self, request: &[String]) -> usize {
         let named = |keyword: &&String| {
