@@ -1,14 +1,8 @@
 //! Where an app starts.
 
-use std::sync::LazyLock;
-
-use regex::Regex;
-
 use crate::Files;
 use crate::paths::{self, SCRIPT_EXTENSIONS};
-
-static SCRIPT_TAG: LazyLock<Regex> =
-    LazyLock::new(|| Regex::new(r#"(?i)<script[^>]*?[ \t\r\n]src *= *["']?"#).expect("valid"));
+use crate::pattern::regex;
 
 /// The file that an app starts from.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -56,10 +50,12 @@ fn scripts_named<'a>(files: &'a Files, name: &'a str) -> impl Iterator<Item = St
 fn page_script(files: &Files) -> Option<String> {
     let page = files.text("index.html")?;
     let is_commented = |at: usize| page[..at].rfind("<!--") > page[..at].rfind("-->");
-    SCRIPT_TAG.find_iter(page).filter(|tag| !is_commented(tag.start())).find_map(|tag| {
-        let source = page[tag.end()..].split(['"', '\'', ' ', '>', '?']).next()?;
-        paths::join("", source).filter(|path| paths::is_script(path) && files.contains(path))
-    })
+    regex!(r#"<script[^>]*?\ssrc\s*=\s*["']?"#).find_iter(page).filter(|tag| !is_commented(tag.start())).find_map(
+        |tag| {
+            let source = page[tag.end()..].split(['"', '\'', ' ', '>', '?']).next()?;
+            paths::join("", source).filter(|path| paths::is_script(path) && files.contains(path))
+        },
+    )
 }
 
 #[cfg(test)]

@@ -3,29 +3,40 @@
 //! [`read_reply`] turns a reply into [`Files`]. [`repair`] mends what has one right fix and
 //! diagnoses the rest. Nothing here does I/O.
 
+mod app;
+mod diagnose;
 mod diagnostic;
 mod draft;
 mod entry;
 mod files;
+mod fix;
+mod jsx;
 pub mod limits;
+mod linkage;
 mod modules;
+mod mount;
+mod nesting;
+mod origin;
+mod parse;
 mod paths;
+mod pattern;
+mod repair;
+mod reply;
 mod resolve;
+mod rules;
+mod script;
+mod syntax;
+#[cfg(test)]
+mod testing;
+mod text;
 
 pub use diagnostic::{Diagnostic, DiagnosticKind};
 pub use draft::{Draft, Repair};
 pub use entry::{Entry, entry};
 pub use files::{Files, PathError};
 pub use modules::{Alias, Exports, Lookup, Modules};
+pub use parse::source_type;
 pub use paths::{is_script, package_name};
+pub use repair::repair;
+pub use reply::read_reply;
 pub use resolve::{Resolved, Resolver};
-
-/// Reads a reply's whole files and edits, and lays them over `base`.
-pub fn read_reply(_reply: &str, base: &Files) -> Draft {
-    Draft::from(base.clone())
-}
-
-/// Repairs by rule, then diagnoses the rest.
-pub fn repair(files: Files, _modules: &dyn Modules) -> Draft {
-    Draft::from(files)
-}

@@ -1,11 +1,11 @@
 //! The one rule for which file or package an import means.
 
-use std::sync::LazyLock;
+use std::borrow::Cow;
 
-use regex::Regex;
 use serde_json::Value;
 
 use crate::paths::{self, SCRIPT_EXTENSIONS};
+use crate::pattern::regex;
 use crate::{Alias, Files};
 
 /// What an import specifier leads to. A query such as `?raw` is left off.
@@ -28,7 +28,7 @@ pub enum Resolved {
 pub struct Resolver<'a> {
     files: &'a Files,
     kit: &'a Files,
-    aliases: Vec<Alias>,
+    aliases: Cow<'a, [Alias]>,
 }
 
 impl<'a> Resolver<'a> {
@@ -38,7 +38,17 @@ impl<'a> Resolver<'a> {
             aliases.extend(files.text(config).and_then(configured_aliases).unwrap_or_default());
         }
         aliases.extend(["src", ""].map(|target| Alias { prefix: "@".into(), target: target.into() }));
-        Self { files, kit, aliases }
+        Self { files, kit, aliases: aliases.into() }
+    }
+
+    /// Every alias in force, in the order in which they are tried.
+    pub fn aliases(&self) -> &[Alias] {
+        &self.aliases
+    }
+
+    /// Takes another resolver's [`Self::aliases`], which spares reading the tsconfig again.
+    pub(crate) fn with_all_aliases(files: &'a Files, kit: &'a Files, aliases: &'a [Alias]) -> Self {
+        Self { files, kit, aliases: aliases.into() }
     }
 
     /// What `specifier` means in the app's file `from`.
@@ -55,7 +65,7 @@ impl<'a> Resolver<'a> {
             return in_app("", specifier).or_else(|| in_app("public", specifier)).unwrap_or(Resolved::Missing);
         }
         let mut is_aliased = false;
-        for alias in &self.aliases {
+        for alias in self.aliases.iter() {
             let rest = specifier.strip_prefix(alias.prefix.trim_end_matches('/'));
             if let Some(rest) = rest.filter(|rest| rest.is_empty() || rest.starts_with('/')) {
                 is_aliased = true;
@@ -105,10 +115,8 @@ fn find(files: &Files, folder: &str, relative: &str) -> Option<String> {
 
 fn configured_aliases(config: &str) -> Option<Vec<Alias>> {
     // A tsconfig is JSON with comments and trailing commas. Strings are matched so as to be kept.
-    static COMMENT: LazyLock<Regex> =
-        LazyLock::new(|| Regex::new(r#"("(?:[^"\\]|\\.)*")|//.*|/\*(?s:.*?)\*/"#).expect("valid"));
-    static LAST_COMMA: LazyLock<Regex> = LazyLock::new(|| Regex::new(r",([ \t\r\n]*[}\]])").expect("valid"));
-    let config: Value = serde_json::from_str(&LAST_COMMA.replace_all(&COMMENT.replace_all(config, "$1"), "$1")).ok()?;
+    let bare = regex!(r#"("(?:[^"\\]|\\.)*")|//.*|/\*(?s:.*?)\*/"#).replace_all(config, "$1");
+    let config: Value = serde_json::from_str(&regex!(r",(\s*[}\]])").replace_all(&bare, "$1")).ok()?;
     let options = config.get("compilerOptions")?;
     let base = options.get("baseUrl").and_then(Value::as_str).unwrap_or("");
     let mut aliases = Vec::new();

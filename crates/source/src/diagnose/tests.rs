@@ -1,0 +1,132 @@
+//! What is diagnosed, what is not, and the limits.
+
+use std::sync::Mutex;
+
+use proptest::prelude::*;
+
+use crate::testing::{World, leaves, leaves_among, refuses, repaired, seeded};
+use crate::{Files, Lookup, Modules, limits, repair};
+
+#[test]
+fn all_faults_come_at_once_with_their_nearest_names() {
+    let app = "import { useStat } from 'react';
+import { Line } from 'react-chartjs-2';
+import Seats from './SeatPlan';
+import Broken from './Broken';
+export default function App() {
+  const [stamps, setStamps] = useStat(early);
+  const early = 1, tariff = 2;
+  stamps = tarif;
+  return [Line, Seats, Broken];
+}";
+    let broken = "export default () => (\n  <section>\n  </aside>\n);";
+    let draft = repaired(&[("App.tsx", app), ("SeatingPlan.tsx", ""), ("Broken.tsx", broken)]);
+    insta::assert_snapshot!(draft.diagnostics.iter().map(|fault| fault.render()).collect::<Vec<_>>().join("\n\n"));
+}
+
+#[test]
+fn each_kind_has_its_code() {
+    refuses("cut-off", "export default function App() {\n  return [1,");
+    refuses("syntax", "export default function App() {\n  const a = 1;\n  const a = 2;\n}");
+    refuses("syntax", "export default function One() {}\nexport default function Two() {}");
+    refuses("constant-assigned", "const total = 0;\nexport default () => total++;");
+    refuses("used-before-declared", "export default App;\nconst App = () => 1;");
+    let mut files = Files::new();
+    files.insert("App.tsx", vec![0xff, 0xfe, b'a', 0]).unwrap();
+    assert_eq!(repair(files, &World).diagnostics[0].code, "not-text");
+}
+
+#[test]
+fn sound_code_that_looks_faulty_is_left_alone() {
+    for app in [
+        "import type { Gone } from './gone';\nimport { Unused } from 'nowhere';\nexport default (a: Gone) => a;",
+        "declare const injected: string;\nexport default () => injected;",
+        "window.counter = 0;\nexport default () => counter;",
+        "const later = () => size;\ntype Size = typeof size;\nconst size = 1;\nexport default later;",
+        "class A { b = c; }\nconst c = [];\nc[0] = 1;\nexport default () => A;",
+        "type A = 1;\ntype A = 2;\nexport default (a: NodeJS.Timeout, b: typeof Gone) => a;",
+        "enum Way { Up, Down = Up }\nfunction f(a: 1): 1;\nfunction f(a) { return arguments[0]; }\nexport default () => f(Way.Up);",
+        "\u{feff}export default () => [new ResizeObserver(fetch), structuredClone(crypto), webkitAudioContext];",
+    ] {
+        leaves(app);
+    }
+    leaves_among(&[("App.tsx", "export default () => 1;"), ("unused.tsx", "import 'nowhere'; <<<")]);
+    leaves_among(&[
+        ("App.tsx", "import { a } from './all';\nexport default () => a;"),
+        ("all.ts", "export * from './a';\nexport * from './all';"),
+        ("a.ts", "export const { a } = { a: 1 };"),
+    ]);
+}
+
+#[test]
+fn only_the_packages_in_use_are_asked_for() {
+    struct Cold(Mutex<Vec<String>>);
+    impl Modules for Cold {
+        fn lookup(&self, specifier: &str) -> Lookup {
+            self.0.lock().unwrap().push(specifier.into());
+            Lookup::Pending
+        }
+        fn packages(&self) -> Vec<String> {
+            World.packages()
+        }
+        fn kit(&self) -> &Files {
+            World.kit()
+        }
+    }
+    let app =
+        "import { create } from 'zustand';\nimport { Scene } from 'three';\nexport default () => create(useState());";
+    let cold = Cold(Mutex::default());
+    let draft = repair(Files::from_texts([("App.tsx", app)]).unwrap(), &cold);
+    assert_eq!(Vec::from_iter(draft.wanted), ["react", "zustand"]);
+    assert_eq!(cold.0.lock().unwrap().len(), 2);
+}
+
+#[test]
+fn any_nesting_is_refused_without_overflow() {
+    let nests = [
+        ("(", ")"),
+        ("[", "]"),
+        ("<a>", "</a>"),
+        ("!", ""),
+        ("a=>", ""),
+        ("a+", ""),
+        ("new ", ""),
+        ("a?a:", ""),
+        ("a=", ""),
+    ];
+    let hidden = [("(')'+", ")"), ("`${", "}`"), ("typeof ", ""), ("", ".a"), ("", "()"), ("-", " "), ("é**", "")];
+    for (open, close) in nests.into_iter().chain(hidden) {
+        for depth in [limits::NESTING + 1, 9_000, 30_000] {
+            let app =
+                format!("export default () => {}a{};", open.replace('-', "- ").repeat(depth), close.repeat(depth));
+            let draft = repair(Files::from_texts([("App.tsx", &*app)]).unwrap(), &World);
+            assert_eq!(draft.diagnostics[0].code, "limit", "{open} {depth}");
+        }
+    }
+    refuses("limit", &format!("{}1;", "if (a) b; else ".repeat(30_000)));
+    refuses("limit", &format!("type A = {}1;", "keyof ".repeat(30_000)));
+    refuses("limit", &" ".repeat(limits::SCRIPT_BYTES + 1));
+    leaves(&format!("export default () => {}{};", "<a>".repeat(900), "</a>".repeat(900)));
+}
+
+const SOUND: &str = "import { useState } from 'react';\nimport { Star } from \"lucide-react\";\n// é\nconst all = [{ text: 'Año', n: `${1}` }];\n\
+    export default function App() {\n  const [n, setN] = useState(0);\n  return (\n    <p className=\"a\" onClick={() => setN(n + 1)}>\n      \
+    <Star /> 你好 {n > 1 && all.map((a) => <b>{a.text}</b>)}\n    </p>\n  );\n}\n";
+
+proptest! {
+    #![proptest_config(seeded(500))]
+
+    #[test]
+    fn damage_is_mended_for_good_or_diagnosed(
+        slips in prop::collection::vec((0..SOUND.len(), 0..3_usize, "[<>{}'\"`/\\\\&“é\n;(]{0,2}"), 1..4),
+    ) {
+        let mut app = SOUND.to_owned();
+        for (at, length, text) in slips {
+            app.replace_range(app.floor_char_boundary(at)..app.floor_char_boundary(at + length), &text);
+        }
+        let draft = repair(Files::from_texts([("App.tsx", &*app)]).unwrap(), &World);
+        let text = draft.files.text("App.tsx").unwrap();
+        prop_assert_eq!(draft.repairs.is_empty(), text == app);
+        prop_assert!(!draft.is_sound() || crate::parse::check("App.tsx", text).is_ok());
+    }
+}

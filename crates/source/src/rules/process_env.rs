@@ -1,0 +1,53 @@
+//! Replaces Node's `process.env` and `global` with what a browser build has.
+
+use oxc::ast::AstKind;
+
+use crate::app::App;
+use crate::fix::Fix;
+use crate::script::{Role, Script};
+
+pub(super) fn find(_: &App, script: &Script) -> Vec<Fix> {
+    let unguarded = |name| {
+        script
+            .free
+            .get(name)
+            .filter(|uses| !uses.iter().any(|used| matches!(used.role, Role::Probed)))
+            .into_iter()
+            .flatten()
+    };
+    let replace = |span, new: &str| {
+        Fix::new(script, span, format!("replaced `{}` with `{new}`", script.source(span))).replace(span, new)
+    };
+    let variables = unguarded("process").filter_map(|used| {
+        let Role::Member("env", span) = used.role else { return None };
+        Some(match script.semantic.nodes().ancestor_kinds(used.node).nth(1) {
+            Some(AstKind::StaticMemberExpression(read)) if read.property.name == "NODE_ENV" => {
+                replace(read.span, "import.meta.env.MODE")
+            }
+            Some(AstKind::StaticMemberExpression(read)) if read.property.name == "PUBLIC_URL" => {
+                replace(read.span, "\"\"")
+            }
+            _ => replace(span, "import.meta.env"),
+        })
+    });
+    let globals = unguarded("global")
+        .filter(|used| matches!(used.role, Role::Member(..)))
+        .map(|used| replace(used.span, "globalThis"));
+    variables.chain(globals).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use crate::testing::{fixes, leaves};
+
+    #[test]
+    fn cases() {
+        fixes(
+            "process-env",
+            "export default () => [process.env.A || 'process.env.A', process.env.NODE_ENV, global.b];",
+            "export default () => [import.meta.env.A || 'process.env.A', import.meta.env.MODE, globalThis.b];",
+        );
+        leaves("export default () => typeof process !== 'undefined' && process.env.A;");
+        leaves("export default ({ process }) => process.env;");
+    }
+}
