@@ -60,7 +60,7 @@ fn overlapped(so_far: &str, rest: &str) -> Option<String> {
     // only if it ends in the same place.
     let as_asked = !last_line.is_empty()
         && start.starts_with(last_line)
-        && (last_line.len() >= 8 || rest.trim_start_matches(['\r', '\n']).starts_with(&end[anchor..]))
+        && (last_line.len() >= 8 || rest.starts_with(&end[anchor..]))
         && (!so_far[end.len()..].contains('\n')
             || start[last_line.len()..].lines().next().is_none_or(|more| more.trim().is_empty()));
     let earliest = end.ceil_char_boundary(end.len().saturating_sub(MOST_REPEATED_BYTES));

@@ -147,6 +147,9 @@ impl Models {
     /// Finds out, without paying for a call, whether one REF can be used, and describes it in a line.
     pub async fn check(&self, reference: &str) -> Result<String, ModelError> {
         let Shared { catalog, wire, relay, .. } = &*self.shared;
+        if let Some(replay) = self.replay.as_ref().filter(|_| reference == REPLAY) {
+            return Ok(format!("{} recorded replies", replay.recording.replies.len()));
+        }
         let mut model = catalog.models([reference], Role::Generate)?.remove(0);
         let Some(provider) = model.provider.clone() else {
             return Ok(format!("prompts appear in {}", relay.folder().display()));
