@@ -1,10 +1,15 @@
 //! One evaluation of a web app, from its login to its report.
 
-use vibeproof_browser::{Browser, Subject};
+use vibeproof_browser::{Browser, Subject, Trust};
 use vibeproof_model::Ask;
 use vibeproof_spec::Spec;
 
-use crate::{Checks, EvaluateError, OnEvent, Options, Report};
+use crate::consult::Consultant;
+use crate::exam::{Agenda, Scene};
+use crate::run::{Job, Purpose, Runner};
+use crate::sitting::{self, Sitting};
+use crate::tour::{self, FirstSight};
+use crate::{Checks, Design, EvaluateError, Mode, OnEvent, Options, Probe, Report, score};
 
 #[derive(Clone)]
 pub struct Evaluator {
@@ -33,7 +38,112 @@ impl Evaluator {
         options: &Options,
         on_event: OnEvent<'_>,
     ) -> Result<Evaluation, EvaluateError> {
-        let _ = (&self.browser, spec, subject, saved, model, options, on_event);
-        todo!()
+        let weights = Mode::Web.weights(&spec.weights)?;
+        sitting::admit(spec, subject, options, Mode::Web)?;
+        let mut runner = Runner::new(Some(&self.browser), subject, options, on_event);
+        let setup = sitting::log_in(spec, &mut runner).await?;
+        let mut sitting = Sitting::begin(spec, &runner, saved, setup, Mode::Web).await?;
+        let mut model = model.map(|model| Consultant::new(model, options.max_calls));
+
+        let mut scene = None;
+        if let Some(model) = model.as_mut().filter(|_| sitting.got_in) {
+            scene = self.consult(&runner, &mut sitting, model, options).await?;
+        }
+        if let Design::Given(answers) = &options.design {
+            sitting.report.answers.clone_from(answers);
+        }
+        let probed = self.probe(&runner, &mut sitting, options).await?;
+        if let (Some(model), Some(scene)) = (&mut model, &mut scene)
+            && options.fresh_checks
+            && sitting.all_held()
+            && sitting.report.probe_errors() == 0
+        {
+            if scene.views.is_empty() {
+                scene.views = self.tour(&runner).await?;
+            }
+            sitting.exam.converse(model, scene, sitting.exam.fresh_agenda()).await?;
+        }
+
+        let Evaluation { mut report, checks } = sitting.end(model, options);
+        report.score(score::web(&report, probed), &weights);
+        report.conclude();
+        Ok(Evaluation { report, checks })
     }
+
+    /// Gives what the model was shown, or `None` if the app shows nothing that is worth a call.
+    async fn consult(
+        &self,
+        runner: &Runner<'_>,
+        sitting: &mut Sitting<'_>,
+        model: &mut Consultant<'_>,
+        options: &Options,
+    ) -> Result<Option<Scene>, EvaluateError> {
+        runner.reset().await?;
+        let FirstSight { mut scene, look } = match tour::first_sight(&self.browser, &onlooker(runner)).await? {
+            Ok(sight) => sight,
+            Err(trouble) => {
+                sitting.report.critical_failures.push(format!("The app does not load: {trouble}"));
+                return Ok(None);
+            }
+        };
+        sitting.report.screenshot = scene.screenshots.first().map(|(_, screenshot)| screenshot.clone());
+        let exam = &mut sitting.exam;
+        let is_judged = |design: &crate::SavedDesign| design.look == look;
+        let open_look =
+            (options.design == Design::Ask && !exam.design.as_ref().is_some_and(is_judged)).then(|| look.clone());
+        let unchecked = exam.unchecked();
+        if !unchecked.is_empty() || exam.has_doubts() {
+            scene.views = self.tour(runner).await?;
+        }
+        exam.converse(model, &scene, Agenda::new(unchecked, open_look)).await?;
+        if options.design == Design::Ask {
+            sitting.report.answers =
+                exam.design.clone().filter(is_judged).map(|design| design.answers).unwrap_or_default();
+        }
+        Ok(Some(scene))
+    }
+
+    async fn tour(&self, runner: &Runner<'_>) -> Result<Vec<String>, EvaluateError> {
+        runner.announce("Looking round the app");
+        Ok(tour::tour(&self.browser, &onlooker(runner)).await?)
+    }
+
+    /// Whether the report now holds the findings of a probe.
+    async fn probe(
+        &self,
+        runner: &Runner<'_>,
+        sitting: &mut Sitting<'_>,
+        options: &Options,
+    ) -> Result<bool, EvaluateError> {
+        let report = &mut sitting.report;
+        match &options.probe {
+            Probe::Given(findings) => report.findings.clone_from(findings),
+            Probe::Run if sitting.got_in => {
+                runner.announce("Probing");
+                runner.reset().await?;
+                let options = crate::pending::ProbeOptions::default();
+                let found = crate::pending::probe(&self.browser, runner.subject(), &options).await?;
+                report.findings = found.findings;
+                report.notes.extend(found.notes);
+            }
+            _ => return Ok(false),
+        }
+        if options.photograph_findings {
+            let errors = report.findings.iter().filter(|finding| finding.is_error());
+            let job = |steps| Job { id: String::new(), title: String::new(), steps, purpose: Purpose::Photograph };
+            let jobs: Vec<Job> = errors.map(|finding| job(finding.steps.clone())).collect();
+            let mut runs = runner.run_all(&jobs).await?.into_iter();
+            let photograph =
+                |finding: &vibeproof_spec::Finding| finding.is_error().then(|| runs.next()?.screenshot).flatten();
+            report.finding_screenshots = report.findings.iter().map(photograph).collect();
+        }
+        Ok(true)
+    }
+}
+
+/// Looking round changes no data, whatever is allowed, so the checks meet the app as the model saw it.
+fn onlooker(runner: &Runner) -> Subject {
+    let subject = runner.subject().clone();
+    let trust = if subject.trust == Trust::Generated { subject.trust } else { Trust::Foreign { allow_writes: false } };
+    Subject { trust, seed: subject.seed.or(Some(1)), ..subject }
 }

@@ -1,4 +1,4 @@
-//! Bounding a text for a prompt or a message.
+//! Shaping text for a prompt or a message.
 
 /// The text, or as much of its start as fits in about `bytes`, with a mark where it was cut.
 pub(crate) fn excerpt(text: &str, bytes: usize) -> String {
@@ -7,6 +7,11 @@ pub(crate) fn excerpt(text: &str, bytes: usize) -> String {
         return text.to_owned();
     }
     format!("{}…", &text[..text.floor_char_boundary(bytes)])
+}
+
+/// `1 check`, `2 checks`.
+pub(crate) fn counted(count: usize, noun: &str) -> String {
+    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
 }
 
 #[cfg(test)]

@@ -1,16 +1,30 @@
 //! Checks, scores, calibration and reports. It sees a spec and a running app, and never the app's source.
 
+mod api;
+mod calibration;
 mod checks;
+mod consult;
+mod content;
 mod dimension;
 mod error;
 mod evaluator;
 mod event;
+mod exam;
 mod excerpt;
 mod options;
+mod pending;
+mod reply;
 mod report;
 mod rubric;
+mod run;
+mod score;
+mod sitting;
+mod tour;
 
+pub use api::{OpenApi, evaluate_api};
+pub use calibration::{Calibration, CalibrationResult, Examples};
 pub use checks::{Check, Checks, Fault, SavedDesign};
+pub use content::evaluate_content;
 pub use dimension::{Dimension, Mode};
 pub use error::EvaluateError;
 pub use evaluator::{Evaluation, Evaluator};

@@ -20,6 +20,8 @@ pub struct Options {
     pub max_calls: u32,
     /// Send screenshots as steps run.
     pub live: bool,
+    /// Replay each error of the probe, for a screenshot in the report.
+    pub photograph_findings: bool,
     /// Runs before each scenario and check, which then run one at a time.
     pub reset: Option<Arc<dyn Reset>>,
     /// What `query` steps read: the path of a SQLite file, or a `sqlite:` or `postgres:` URL.
@@ -35,6 +37,7 @@ impl Default for Options {
             fresh_checks: false,
             max_calls: 6,
             live: false,
+            photograph_findings: false,
             reset: None,
             database: None,
         }

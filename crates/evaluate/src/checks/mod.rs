@@ -34,7 +34,7 @@ pub struct Check {
 pub struct Fault {
     /// Counted from 1.
     pub step: usize,
-    /// A digest of the controls that the page had. While they are the same, a missing target has not moved.
+    /// A digest of the page at that step. While it is the same, there is nothing new to look into.
     pub page: String,
     pub diagnosis: String,
 }

@@ -1,6 +1,9 @@
 //! The verdict on an app, with the evidence behind it.
 
 mod evidence;
+mod html;
+mod junit;
+mod verdict;
 
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
@@ -11,6 +14,7 @@ use bytes::Bytes;
 use serde::{Deserialize, Serialize};
 use vibeproof_spec::{Finding, Frame, RequirementKind, ScenarioKind, Step};
 
+use crate::excerpt::counted;
 use crate::{Dimension, Mode};
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -33,6 +37,9 @@ pub struct Report {
     pub checks: Vec<CheckResult>,
     /// What the probe found.
     pub findings: Vec<Finding>,
+    /// The page after the steps of each error in `findings`, with [`crate::Options::photograph_findings`].
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub finding_screenshots: Vec<Option<Screenshot>>,
     /// The model's answers to the rubric's yes-or-no questions.
     pub answers: Vec<Answer>,
     /// Saved checks that were given up, because their requirement changed or went.
@@ -52,6 +59,11 @@ impl Report {
 
     pub fn count(&self, status: Status) -> usize {
         self.requirement_results.iter().filter(|result| result.status == status).count()
+    }
+
+    /// Nothing is known to be wrong, but not everything was shown to be right.
+    pub fn is_unproven(&self) -> bool {
+        self.critical_failures.is_empty() && self.count(Status::Untested) > 0
     }
 
     /// Greater is better: fewer probe errors, then more requirements passed, then the score.
@@ -79,6 +91,7 @@ impl Report {
     #[must_use]
     pub fn without_screenshots(mut self) -> Self {
         self.screenshot = None;
+        self.finding_screenshots.clear();
         self.checks.iter_mut().filter_map(|check| check.failure.as_mut()).for_each(|failure| failure.screenshot = None);
         self
     }
@@ -189,6 +202,13 @@ pub struct Failure {
     pub screenshot: Option<Screenshot>,
 }
 
+impl Failure {
+    pub(crate) fn saying(message: impl Into<String>) -> Self {
+        let (message, snapshot) = (message.into(), String::new());
+        Self { step: 0, message, diagnosis: None, snapshot, stack: Vec::new(), screenshot: None }
+    }
+}
+
 /// A yes-or-no question of the rubric, answered. Yes is always the good answer.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Answer {
@@ -216,6 +236,33 @@ pub struct ModelUse {
     pub cost_usd: f64,
     /// The REFs that answered.
     pub models: Vec<String>,
+}
+
+impl ModelUse {
+    pub(crate) fn add(&mut self, more: &Self) {
+        self.calls += more.calls;
+        self.input_tokens += more.input_tokens;
+        self.output_tokens += more.output_tokens;
+        self.cost_usd += more.cost_usd;
+        self.models.extend(more.models.iter().cloned());
+        self.models.sort();
+        self.models.dedup();
+    }
+}
+
+impl fmt::Display for ModelUse {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let Self { calls, input_tokens, cost_usd, models, .. } = self;
+        match calls {
+            0 => write!(f, "No model was called."),
+            _ => write!(
+                f,
+                "{} to {}: {input_tokens} input tokens, ${cost_usd:.2}.",
+                counted(*calls as usize, "call"),
+                models.join(", ")
+            ),
+        }
+    }
 }
 
 /// A PNG image. It is base64 in JSON.

@@ -1,0 +1,142 @@
+//! API mode: the same checks and reports, made of HTTP requests alone.
+
+mod openapi;
+mod schema;
+
+use std::collections::BTreeSet;
+use std::time::{Duration, Instant};
+
+use vibeproof_browser::{BrowserError, Subject};
+use vibeproof_model::Ask;
+use vibeproof_spec::{Request, Response, ScenarioKind, Spec, Status, Step};
+
+pub use self::openapi::OpenApi;
+use crate::consult::Consultant;
+use crate::exam::{Agenda, Scene};
+use crate::excerpt::excerpt;
+use crate::run::{Exchange, Job, Purpose, Runner};
+use crate::score::{Part, Parts};
+use crate::sitting::{self, Sitting};
+use crate::{
+    CheckResult, Checks, Dimension, EvaluateError, Evaluation, Mode, OnEvent, Options, Probe, Report, Verdict,
+};
+
+/// A response that takes longer costs points.
+const PROMPT_ANSWER: Duration = Duration::from_millis(500);
+const MAX_READS: usize = 20;
+
+/// Judges an HTTP API. It needs no browser. In place of the probe, it reads each path that takes no parameter.
+pub async fn evaluate_api(
+    spec: &Spec,
+    subject: &Subject,
+    openapi: Option<&OpenApi>,
+    saved: &Checks,
+    model: Option<&dyn Ask>,
+    options: &Options,
+    on_event: OnEvent<'_>,
+) -> Result<Evaluation, EvaluateError> {
+    let weights = Mode::Api.weights(&spec.weights)?;
+    sitting::admit(spec, subject, options, Mode::Api)?;
+    wait_for(subject).await?;
+    let mut runner = Runner::new(None, subject, options, on_event);
+    let setup = sitting::log_in(spec, &mut runner).await?;
+    let mut sitting = Sitting::begin(spec, &runner, saved, setup, Mode::Api).await?;
+    let mut model = model.map(|model| Consultant::new(model, options.max_calls));
+
+    let mut reads = Vec::new();
+    if sitting.got_in && options.probe == Probe::Run {
+        let paths = openapi.into_iter().flat_map(OpenApi::plain_reads).take(MAX_READS);
+        let runs = runner.run_all(&paths.map(read).collect::<Vec<_>>()).await?;
+        reads.extend(runs.into_iter().flat_map(|run| run.exchanges));
+    }
+    if let Some(model) = model.as_mut().filter(|_| sitting.got_in) {
+        let redact = |text: String| runner.subject().variables.redact(&text);
+        let scene = Scene {
+            mode: Mode::Api,
+            home: openapi.map_or_else(|| "There is no OpenAPI file.".into(), |file| excerpt(&file.compact(), 30_000)),
+            views: reads.iter().map(|exchange| excerpt(&redact(exchange.shown()), 600)).collect(),
+            ..Scene::default()
+        };
+        sitting.exam.converse(model, &scene, Agenda::new(sitting.exam.unchecked(), None)).await?;
+        if options.fresh_checks && sitting.all_held() {
+            sitting.exam.converse(model, &scene, sitting.exam.fresh_agenda()).await?;
+        }
+    }
+
+    let exchanges: Vec<Exchange> =
+        sitting.exchanges.iter().chain(sitting.exam.exchanges()).cloned().chain(reads).collect();
+    let Evaluation { mut report, checks } = sitting.end(model, options);
+    let departures = exchanges.iter().filter_map(|exchange| openapi?.judge(exchange)?.err());
+    report.notes.extend(departures.collect::<BTreeSet<_>>().into_iter().take(10));
+    report.score(parts(&report, &exchanges, openapi), &weights);
+    report.conclude();
+    Ok(Evaluation { report, checks })
+}
+
+/// Waits for a server that is still starting.
+async fn wait_for(subject: &Subject) -> Result<(), BrowserError> {
+    let deadline = Instant::now() + subject.patience.server;
+    let host = subject.url.host_str().unwrap_or_default().trim_matches(['[', ']']);
+    let port = subject.url.port_or_known_default().unwrap_or(80);
+    // A remote host may be reachable only through a proxy, which the requests themselves will use.
+    while !subject.allow_remote
+        && let Err(error) = tokio::net::TcpStream::connect((host, port)).await
+    {
+        if Instant::now() >= deadline {
+            return Err(BrowserError::Unreachable { url: subject.url.to_string(), reason: error.to_string() });
+        }
+        tokio::time::sleep(Duration::from_millis(100)).await;
+    }
+    Ok(())
+}
+
+fn read(url: String) -> Job {
+    let (headers, save, expect) = (Vec::new(), Vec::new(), Response::default());
+    let request = Request { method: "GET".into(), url, headers, body: None, expect, save };
+    Job {
+        id: String::new(),
+        title: String::new(),
+        steps: vec![Step::Request(Box::new(request))],
+        purpose: Purpose::Look,
+    }
+}
+
+fn expects_refusal(check: &CheckResult) -> bool {
+    let is_refusal = |status| matches!(status, Some(Status::Class(4) | Status::Exactly(400..500)));
+    check.steps.iter().any(|step| matches!(step, Step::Request(request) if is_refusal(request.expect.status)))
+}
+
+fn parts(report: &Report, exchanges: &[Exchange], openapi: Option<&OpenApi>) -> Parts {
+    let checks = || report.checks.iter().filter(|check| check.verdict != Verdict::Inconclusive);
+    let answered = || exchanges.iter().filter(|exchange| exchange.status.is_some());
+    let ordinary = || checks().filter(|check| check.kind == ScenarioKind::HappyPath && !expects_refusal(check));
+    let served = exchanges.iter().map(|exchange| exchange.status.is_some_and(|status| status < 500));
+    let shapes = match openapi {
+        Some(file) => {
+            let judged = answered().filter_map(|exchange| file.judge(exchange)).map(|outcome| outcome.is_ok());
+            Part::counting(2.0, judged, "responses agree with the OpenAPI file")
+        }
+        None => {
+            let typed = answered().filter(|exchange| !exchange.body.is_empty());
+            let honest = typed.map(|exchange| exchange.says_it_is_json() == exchange.json().is_some());
+            Part::counting(1.0, honest, "bodies are of the type that they claim")
+        }
+    };
+    let prompt = exchanges.iter().map(|exchange| exchange.status.is_some() && exchange.time <= PROMPT_ANSWER);
+    Parts::from([
+        (
+            Dimension::Availability,
+            vec![
+                Part::of_requirements(2.0, report.requirement_results.iter()),
+                Part::counting(1.0, served, "requests are answered with no server error"),
+            ],
+        ),
+        (Dimension::Schema, vec![shapes, Part::of_checks(1.0, ordinary(), "checks of ordinary responses hold")]),
+        (
+            Dimension::Errors,
+            vec![Part::of_checks(1.0, checks().filter(|check| expects_refusal(check)), "refusals are right")],
+        ),
+        (Dimension::EdgeCases, vec![Part::of_edge_checks(1.0, &report.checks)]),
+        (Dimension::Latency, vec![Part::counting(1.0, prompt, "responses come within 500 ms")]),
+    ])
+}

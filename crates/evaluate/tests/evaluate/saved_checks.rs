@@ -1,0 +1,90 @@
+//! Later rounds: replay, targets that move, requirements that change, and fresh checks.
+
+use vibeproof_evaluate::{Checks, Options};
+use vibeproof_spec::Spec;
+
+use crate::model_checks::{ADDS, STOPS};
+use crate::{Bench, COUNTER, COUNTER_SPEC, checks_only, page, statuses};
+
+const SAVED: &str = "\u{feff}# Saved checks\r
+## FR-001: Add raises the count by one, up to 2.\r
+### C4: adds one\r
+```yaml\r
+- click: Add\r
+- see: \"Count: 1\"\r
+```\r
+";
+
+fn saved() -> Checks {
+    Checks::parse(SAVED).unwrap()
+}
+
+#[tokio::test]
+async fn a_wrong_result_fails_with_no_call_and_is_a_regression() {
+    let bench = Bench::new(COUNTER_SPEC);
+    let (before, _) = bench.converse(COUNTER, &saved(), &[]).await;
+    let (after, _) = bench.converse(&COUNTER.replace("+ 1", "+ 2"), &saved(), &[]).await;
+    assert_eq!((statuses(&after.report).as_str(), &after.checks), ("FAIL", &saved()));
+    assert_eq!(after.report.regressions(&before.report)[0].id, "C4");
+    assert!(after.report.rank() < before.report.rank());
+}
+
+#[tokio::test]
+async fn a_target_is_found_anew_but_an_expectation_is_never_weakened() {
+    let (bench, renamed) = (Bench::new(COUNTER_SPEC), COUNTER.replace(">Add<", ">Raise<"));
+    assert_eq!(statuses(&bench.judge(&page(&renamed).await, &saved(), None).await.report), "FAIL");
+
+    let replies =
+        ["FIX C4: x\n- click: Raise\n- not_see: \"Count: 0\"", "FIX C4: x\n- click: Raise\n- see: \"Count: 1\""];
+    let (moved, prompts) = bench.converse(&renamed, &saved(), &replies).await;
+    assert!(prompts[1].contains("may not be weakened") && moved.report.passed);
+    assert_eq!(moved.checks, Checks::parse(&SAVED.replace("click: Add", "click: Raise")).unwrap());
+
+    let (kept, _) = bench.converse(&renamed, &saved(), &["DROP C4: gone", "DROP C4: gone"]).await;
+    assert_eq!((statuses(&kept.report).as_str(), &kept.checks), ("FAIL", &saved()));
+}
+
+#[tokio::test]
+async fn a_check_follows_its_text_and_retires_when_that_changes() {
+    let renumbered = Spec::parse(&COUNTER_SPEC.replace("FR-001", "FR-007")).unwrap();
+    assert_eq!(saved().for_spec(&renumbered).0.checks[0].requirement, "FR-007");
+
+    let bench = Bench::new(&COUNTER_SPEC.replace("up to 2", "and stops at 2"));
+    let (evaluation, _) = bench.converse(COUNTER, &saved(), &[STOPS]).await;
+    assert_eq!(evaluation.report.retired[0].id, "C4");
+    assert_eq!(evaluation.checks.checks.iter().map(|check| check.number).collect::<Vec<_>>(), [5]);
+}
+
+#[tokio::test]
+async fn fresh_checks_expose_an_app_that_was_fitted_to_the_old_ones() {
+    let bench = Bench { options: Options { fresh_checks: true, ..checks_only() }, ..Bench::new(COUNTER_SPEC) };
+    let fitted = COUNTER.replace("+ 1, 2", "+ 1, 1");
+    let (evaluation, prompts) =
+        bench.converse(&fitted, &saved(), &[&format!("{ADDS}{STOPS}"), "FAULT C5: it stops at 1"]).await;
+    assert!(prompts[0].contains("may have been fitted"));
+    assert_eq!(statuses(&evaluation.report), "PARTIAL");
+    // While something known still fails, no call is spent on more checks.
+    bench.converse(&fitted, &evaluation.checks, &[]).await;
+}
+
+#[test]
+fn a_mistake_in_the_file_names_its_line() {
+    for (from, to, line) in [("- see", "- sea", 6), ("- see: \"Count: 1\"", "- reload", 3), ("## FR-001", "FR-001", 3)]
+    {
+        assert_eq!(Checks::parse(&SAVED.replace(from, to)).unwrap_err().line, line, "{to}");
+    }
+}
+
+#[test]
+fn a_damaged_file_is_refused_or_read_as_what_it_prints() {
+    let mut random = fastrand::Rng::with_seed(3);
+    let whole: Vec<char> = saved().to_string().chars().collect();
+    for _ in 0..500 {
+        let mut text = whole.clone();
+        let at = random.usize(..text.len());
+        text.splice(at..(at + random.usize(..4)).min(text.len()), random.choice(['\n', '#', '`', ':', 'é', '9']));
+        if let Ok(checks) = Checks::parse(&text.iter().collect::<String>()) {
+            assert_eq!(Checks::parse(&checks.to_string()).unwrap().to_string(), checks.to_string());
+        }
+    }
+}

@@ -1,0 +1,84 @@
+//! The flags of the commands that judge an app at an address.
+
+use std::path::Path;
+use std::process::Stdio;
+use std::sync::Arc;
+use std::time::Duration;
+
+use async_trait::async_trait;
+use url::Url;
+use vibeproof_browser::Subject;
+use vibeproof_engine::Settings;
+use vibeproof_evaluate::{Options, Reset};
+use vibeproof_spec::{Spec, Step};
+
+use crate::outcome::Failure;
+
+const RESET_TIME_LIMIT: Duration = Duration::from_secs(300);
+
+#[derive(clap::Args, Default)]
+#[command(next_help_heading = "The app's data")]
+pub struct AppFlags {
+    /// Let the probe and a model's checks send writes to the app's servers
+    #[arg(long)]
+    pub allow_writes: bool,
+    /// Allow a host other than this machine
+    #[arg(long)]
+    pub allow_remote: bool,
+    /// A shell command that puts the data back, run before each scenario and check
+    #[arg(long, value_name = "COMMAND")]
+    pub reset: Option<String>,
+    /// What `query` steps read: a SQLite file or a postgres:// URL
+    #[arg(long, value_name = "PATH|URL")]
+    pub database: Option<String>,
+}
+
+impl AppFlags {
+    /// It holds only those environment variables that the spec's steps name.
+    pub fn subject(
+        &self,
+        address: &str,
+        spec: &Spec,
+        spec_path: &Path,
+        settings: &Settings,
+    ) -> Result<Subject, Failure> {
+        let url = Url::parse(&if address.contains("://") { address.into() } else { format!("http://{address}") });
+        let url = url.map_err(|why| Failure::usage(format!("`{address}` is not an address: {why}")))?;
+        let mut subject = Subject { allow_remote: self.allow_remote, ..Subject::foreign(url, self.allow_writes) };
+        subject.admit(&subject.url).map_err(Failure::usage)?;
+        subject.folder = spec_path.parent().unwrap_or(Path::new("")).to_owned();
+        let steps = spec.setup.iter().chain(spec.scenarios.iter().flat_map(|scenario| &scenario.steps));
+        let value = |name: String| settings.variable(&name).map(|value| (name, value.to_owned()));
+        subject.variables.env = steps.flat_map(Step::env_names).filter_map(value).collect();
+        Ok(subject)
+    }
+
+    pub fn options(&self, threshold: u32) -> Options {
+        let reset = self.reset.clone().map(|command| Arc::new(ShellReset(command)) as Arc<dyn Reset>);
+        Options { threshold, reset, database: self.database.clone(), ..Options::default() }
+    }
+}
+
+/// The user's own command, run as their shell would run it.
+pub fn shell(command: &str) -> tokio::process::Command {
+    let (program, flag) = if cfg!(windows) { ("cmd", "/C") } else { ("sh", "-c") };
+    let mut shell = tokio::process::Command::new(program);
+    shell.args([flag, command]).kill_on_drop(true);
+    shell
+}
+
+struct ShellReset(String);
+
+#[async_trait]
+impl Reset for ShellReset {
+    async fn reset(&self) -> Result<(), String> {
+        // Its output goes to stderr, since stdout is the report's.
+        let ended = shell(&self.0).stdin(Stdio::null()).stdout(std::io::stderr()).status();
+        match tokio::time::timeout(RESET_TIME_LIMIT, ended).await {
+            Ok(Ok(status)) if status.success() => Ok(()),
+            Ok(Ok(status)) => Err(format!("the --reset command failed ({status})")),
+            Ok(Err(error)) => Err(format!("the --reset command did not start: {error}")),
+            Err(_) => Err(format!("the --reset command did not end within {} s", RESET_TIME_LIMIT.as_secs())),
+        }
+    }
+}

@@ -1,0 +1,192 @@
+//! `vibeproof check`: an app, an API or a document against its spec.
+
+use std::io::Read;
+use std::path::{Path, PathBuf};
+
+use serde_json::json;
+use vibeproof_evaluate::{
+    Checks, EvaluateError, Evaluation, Evaluator, Event, OnEvent, OpenApi, Options, Probe, Report, evaluate_api,
+    evaluate_content,
+};
+use vibeproof_model::Ask;
+use vibeproof_spec::Spec;
+
+use crate::app_flags::AppFlags;
+use crate::context::Context;
+use crate::outcome::{FAINT, Failure, Outcome};
+use crate::report_summary::summary;
+use crate::run_flags::Spending;
+
+const LARGEST_FILE: u64 = 16 << 20;
+
+#[derive(clap::Args, Default)]
+pub struct Args {
+    /// The spec, in Markdown
+    #[arg(long, value_name = "FILE")]
+    pub spec: PathBuf,
+    /// The address of the app or the API
+    #[arg(long, required_unless_present = "document", conflicts_with = "document")]
+    pub url: Option<String>,
+    /// Judge this text in place of an app. It takes --model
+    #[arg(long, value_name = "FILE", requires = "model")]
+    pub document: Option<PathBuf>,
+    /// Judge the address as an HTTP API, with no browser
+    #[arg(long, conflicts_with = "document")]
+    pub api: bool,
+    /// An OpenAPI 3 file that responses must agree with. It implies --api
+    #[arg(long, value_name = "FILE", conflicts_with = "document")]
+    pub openapi: Option<PathBuf>,
+    /// The score that a pass takes
+    #[arg(long, value_name = "N", default_value_t = 70, value_parser = clap::value_parser!(u32).range(0..=100))]
+    pub threshold: u32,
+    /// Have this model write the checks that are lacking and judge the design; `auto` is the role's chain
+    #[arg(long, value_name = "REF")]
+    pub model: Option<String>,
+    /// Leave the probe out
+    #[arg(long)]
+    pub no_probe: bool,
+    /// Where the model's checks are kept [default: beside the spec, as NAME.checks.md]
+    #[arg(long, value_name = "FILE")]
+    pub checks: Option<PathBuf>,
+    /// Write a report with screenshots, as one file
+    #[arg(long, value_name = "FILE")]
+    pub html: Option<PathBuf>,
+    /// Write JUnit XML
+    #[arg(long, value_name = "FILE")]
+    pub junit: Option<PathBuf>,
+    #[command(flatten)]
+    pub app: AppFlags,
+    #[command(flatten)]
+    pub spending: Spending,
+}
+
+pub async fn run(args: Args, context: &Context) -> Result<Outcome, Failure> {
+    let report = check(&args, context, &show_progress).await;
+    let fields = json!({ "passed": false, "requirement_results": [], "critical_failures": [] });
+    outcome(&report.map_err(|failure| failure.with_fields(fields))?)
+}
+
+pub fn show_progress(event: Event) {
+    if let Event::Stage { text } = event {
+        anstream::eprintln!("{FAINT}{text}{FAINT:#}");
+    }
+}
+
+pub async fn check(args: &Args, context: &Context, on_event: OnEvent<'_>) -> Result<Report, Failure> {
+    let spec = read_spec(&args.spec)?;
+    let inputs = [Some(&args.spec), args.document.as_ref(), args.openapi.as_ref()];
+    for output in [&args.html, &args.junit, &args.checks].into_iter().flatten() {
+        let is_input =
+            |input: &&PathBuf| input.canonicalize().is_ok_and(|input| Some(input) == output.canonicalize().ok());
+        if output.is_dir() || inputs.iter().flatten().any(is_input) {
+            return Err(Failure::usage(format!("{} cannot be written over; name another file", output.display())));
+        }
+    }
+    let model = match &args.model {
+        Some(model) => {
+            Some(context.asker(&context.engine_with(|settings| args.spending.apply(settings)).await?, model)?)
+        }
+        None => None,
+    };
+    let options = Options {
+        probe: if args.no_probe { Probe::Skip } else { Probe::Run },
+        photograph_findings: args.html.is_some(),
+        ..args.app.options(args.threshold)
+    };
+    let report = match (&args.url, &args.document, model.as_ref().map(|model| model as &dyn Ask)) {
+        (Some(url), None, model) => check_running(args, url, &spec, model, &options, context, on_event).await?,
+        (None, Some(path), Some(model)) => {
+            evaluate_content(&spec, &path.to_string_lossy(), &read_text(path)?, model, &options, on_event).await?
+        }
+        _ => return Err(Failure::usage("give --url, or --document with --model")),
+    };
+    if let Some(path) = &args.html {
+        write(path, &report.to_html())?;
+    }
+    if let Some(path) = &args.junit {
+        write(path, &report.to_junit())?;
+    }
+    Ok(report)
+}
+
+async fn check_running(
+    args: &Args,
+    url: &str,
+    spec: &Spec,
+    model: Option<&dyn Ask>,
+    options: &Options,
+    context: &Context,
+    on_event: OnEvent<'_>,
+) -> Result<Report, Failure> {
+    let subject = args.app.subject(url, spec, &args.spec, context.settings()?)?;
+    let path = args.checks.clone().unwrap_or_else(|| checks_beside(&args.spec));
+    if args.checks.is_some() && model.is_none() && !path.exists() {
+        return Err(in_file(&path, "there is no such file, and it takes --model to make one"));
+    }
+    let saved = read_checks(&path)?;
+    let openapi =
+        args.openapi.as_ref().map(|path| OpenApi::parse(&read_text(path)?).map_err(|error| in_file(path, error)));
+    let openapi = openapi.transpose()?;
+    let evaluation = match args.api || openapi.is_some() {
+        true => evaluate_api(spec, &subject, openapi.as_ref(), &saved, model, options, on_event).await,
+        false => {
+            Evaluator::new(context.browser()?.clone()).evaluate(spec, &subject, &saved, model, options, on_event).await
+        }
+    };
+    let checks = match &evaluation {
+        Ok(Evaluation { checks, .. }) => checks,
+        Err(EvaluateError::Model { checks, .. }) => checks,
+        Err(_) => &saved,
+    };
+    // A run with no model leaves the file alone, so that CI never changes the work tree.
+    if model.is_some() && *checks != saved {
+        write(&path, &checks.to_string())?;
+        on_event(Event::Stage { text: format!("Saved the checks in {}", path.display()) });
+    }
+    Ok(evaluation?.report)
+}
+
+pub fn read_spec(path: &Path) -> Result<Spec, Failure> {
+    Spec::parse(&read_text(path)?).map_err(|error| in_file(path, error))
+}
+
+pub fn checks_beside(spec: &Path) -> PathBuf {
+    spec.with_extension("checks.md")
+}
+
+/// A file that is not there holds no checks.
+pub fn read_checks(path: &Path) -> Result<Checks, Failure> {
+    if !path.exists() {
+        return Ok(Checks::default());
+    }
+    Checks::parse(&read_text(path)?).map_err(|error| in_file(path, error))
+}
+
+fn read_text(path: &Path) -> Result<String, Failure> {
+    let mut bytes = Vec::new();
+    fs_err::File::open(path)
+        .and_then(|file| file.take(LARGEST_FILE + 1).read_to_end(&mut bytes))
+        .map_err(Failure::usage)?;
+    if bytes.len() as u64 > LARGEST_FILE {
+        return Err(in_file(path, format!("it is larger than {} MiB", LARGEST_FILE >> 20)));
+    }
+    String::from_utf8(bytes).map_err(|_| in_file(path, "it is not UTF-8 text; save it as UTF-8"))
+}
+
+fn in_file(path: &Path, problem: impl std::fmt::Display) -> Failure {
+    Failure::usage(format!("{}: {problem}", path.display()))
+}
+
+pub fn write(path: &Path, text: &str) -> Result<(), Failure> {
+    path.parent().map_or(Ok(()), fs_err::create_dir_all).and_then(|()| fs_err::write(path, text)).map_err(Failure::ours)
+}
+
+pub fn outcome(report: &Report) -> Result<Outcome, Failure> {
+    Outcome::new(report.passed, &report.clone().without_screenshots(), summary(report))
+}
+
+impl From<EvaluateError> for Failure {
+    fn from(error: EvaluateError) -> Self {
+        if error.is_usage() { Self::usage(error) } else { Self::ours(error) }
+    }
+}

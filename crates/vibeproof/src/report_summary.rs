@@ -1,0 +1,64 @@
+//! An evaluation's report, for a terminal.
+
+use std::fmt::Write;
+
+use vibeproof_evaluate::{Report, Status};
+
+use crate::outcome::{BAD, CAUTION, FAINT, GOOD};
+
+pub fn summary(report: &Report) -> String {
+    let mut text = format!("{} {FAINT}{}{FAINT:#}\n\n", plain(&report.title), plain(&report.subject));
+    for result in &report.requirement_results {
+        let style = match result.status {
+            Status::Pass => GOOD,
+            Status::Fail => BAD,
+            Status::Partial | Status::Untested => CAUTION,
+        };
+        let _ = writeln!(text, "{style}{:8}{style:#} {}  {}", result.status, result.id, plain(&result.text));
+        let failed: Vec<_> = report.failed_checks().filter(|check| result.checks.contains(&check.id)).collect();
+        let mut details: Vec<String> = failed.iter().map(|check| check.observation()).collect();
+        if details.is_empty() && result.status != Status::Pass {
+            details.push(result.observation.clone());
+            details.extend(result.quotation.iter().map(|quotation| format!("“{quotation}”")));
+        }
+        details.iter().for_each(|detail| text += &format!("{:9}{}\n", "", plain(detail)));
+    }
+    for check in report.failed_checks().filter(|check| check.covers.is_empty()) {
+        let _ = writeln!(text, "{BAD}{:8}{BAD:#} {}", "FAIL", plain(&check.observation()));
+    }
+    for finding in &report.findings {
+        let (style, label) = if finding.is_error() { (BAD, "error") } else { (CAUTION, "warning") };
+        let _ = writeln!(text, "{style}{label:8}{style:#} {}: {}", finding.kind, plain(&finding.message));
+        for step in finding.steps.iter().filter(|_| finding.is_error()) {
+            let _ = writeln!(text, "{:9}{FAINT}- {}{FAINT:#}", "", plain(&step.to_string()));
+        }
+    }
+    for retired in &report.retired {
+        let (id, title, requirement) = (&retired.id, plain(&retired.title), plain(&retired.requirement));
+        let _ = writeln!(text, "{CAUTION}{:8}{CAUTION:#} {id} {title}: {requirement} has changed or gone", "retired");
+    }
+    for note in &report.notes {
+        let _ = writeln!(text, "{FAINT}{:8}{FAINT:#} {}", "note", plain(note));
+    }
+
+    text.push('\n');
+    for (dimension, points) in &report.score_breakdown {
+        let figure = if points.max > 0.0 { format!("{:>4} / {}", points.score, points.max) } else { "   -".into() };
+        let _ = writeln!(text, "{dimension:24} {figure:12} {FAINT}{}{FAINT:#}", points.rationale);
+    }
+    let (style, verdict) = match report.passed {
+        true => (GOOD, "PASSED"),
+        false if report.is_unproven() => (CAUTION, "UNPROVEN"),
+        false => (BAD, "FAILED"),
+    };
+    let _ = writeln!(text, "\n{style}{verdict}{style:#} {}/100. {}", report.total_score, plain(&report.recommendation));
+    if report.model_use.calls > 0 {
+        let _ = writeln!(text, "{FAINT}{}{FAINT:#}", report.model_use);
+    }
+    text
+}
+
+/// What a page or a model wrote must not move the cursor or pass for a line of ours.
+fn plain(text: &str) -> String {
+    text.replace(char::is_control, " ")
+}
