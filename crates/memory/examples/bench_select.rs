@@ -9,7 +9,9 @@ use vibeproof_memory::{Context, Lesson, Memory, Note, Outcome, Pick, Scope, Sele
 const NOTES: usize = 100_000;
 const SELECTIONS: usize = 300;
 
-fn notes(context: &Context, scope_of: fn(usize) -> Scope) -> Vec<Note> {
+type ScopeOf = fn(usize) -> Scope;
+
+fn notes(context: &Context, scope_of: ScopeOf) -> Vec<Note> {
     let mut rng = fastrand::Rng::with_seed(1);
     let lesson =
         Lesson::new("reading a list from storage", "Check that it is an array, and fall back to an empty one.")
@@ -53,7 +55,7 @@ fn main() {
         skills: vec!["skill0".into()],
         libraries: vec![],
     };
-    let cases: [(&str, fn(usize) -> Scope); 2] = [
+    let cases: [(&str, ScopeOf); 2] = [
         ("a tenth apply", |index| Scope { skills: [format!("skill{}", index % 10)].into(), ..Scope::default() }),
         ("all apply", |_| Scope::default()),
     ];

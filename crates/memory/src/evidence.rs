@@ -11,9 +11,9 @@ const MAX_WAITING: usize = 8;
 /// Promotion needs this probability that the note is useful, on top of its helps and confidence.
 const PROMOTION_ODDS: f64 = 0.9;
 /// Under this probability of being useful, a note has had its chance.
-const HOPELESS_ODDS: f64 = 0.08;
+const HOPELESS_ODDS: f64 = 0.1;
 /// A note whose fault stays away for this many runs without it has nothing left to prevent.
-const IDLE_RUNS: u32 = 300;
+const IDLE_RUNS: u32 = 500;
 /// The guard looks after every run, so it asks for more standard errors than a single test would.
 const SIDE_EFFECT_ERRORS: f64 = 3.3;
 
@@ -215,7 +215,7 @@ mod tests {
         let objection = |pairs| after(pairs).objection().unwrap_or_default();
         assert!(objection(&[(1, false, true), (4, true, false)]).contains("came back"));
         assert!(objection(&[(20, false, true), (20, true, false)]).contains("no benefit"));
-        assert!(objection(&[(300, false, false)]).contains("no longer appears"));
+        assert!(objection(&[(500, false, false)]).contains("no longer appears"));
     }
 
     #[test]

@@ -16,6 +16,7 @@ mod note;
 mod scope;
 mod select;
 mod signature;
+mod standing;
 mod words;
 
 pub use effect::Effect;

@@ -5,7 +5,8 @@ use std::collections::{BTreeSet, HashMap};
 use serde::{Deserialize, Serialize};
 
 use crate::scope::Topic;
-use crate::select::{LINES_BUDGET, Standings, tokens};
+use crate::select::{LINES_BUDGET, tokens};
+use crate::standing::Standings;
 use crate::words::words;
 use crate::{Context, Hold, Lesson, Library, Note, Origin, Outcome, Scope, Signature};
 
@@ -26,8 +27,7 @@ pub struct Diagnosis {
 #[derive(Clone, Debug, Default)]
 pub struct Memory {
     pub(crate) notes: Vec<Note>,
-    /// One for each note, worked out ahead so that selection only has to compare numbers.
-    pub(crate) standings: Vec<Standings>,
+    pub(crate) standings: Standings,
     pub(crate) by_topic: HashMap<Topic, BTreeSet<usize>>,
     /// The sum over all signatures of the runs that had that fault.
     pub(crate) faults_seen: u64,
@@ -65,11 +65,10 @@ impl Memory {
         for topic in note.scope.topics() {
             self.by_topic.entry(topic).or_default().insert(at);
         }
+        self.standings.set(at, &note);
         if at == self.notes.len() {
-            self.standings.push(Standings::of(&note));
             self.notes.push(note);
         } else {
-            self.standings[at] = Standings::of(&note);
             self.notes[at] = note;
         }
         self.faults_seen += u64::from(self.seen(signature.as_ref()));

@@ -19,8 +19,8 @@ const NONE: usize = 0;
 const OURS: usize = 2;
 const PERFECT: usize = 3;
 
-/// Whether each run succeeded, by seed and then by policy.
-struct Results(Vec<[Vec<bool>; 4]>);
+/// Each run's odds of success, by seed and then by policy. They have the mean of its outcome, and less noise.
+struct Results(Vec<[Vec<f64>; 4]>);
 
 impl Results {
     fn simulate(base: f64, seeds: Range<u64>) -> Self {
@@ -36,9 +36,9 @@ impl Results {
             policies.map(|mut policy| {
                 let mut luck = rng.clone();
                 let run = |_| {
-                    let faults = world.run(&policy.choose(luck.u64(..)), &mut luck);
-                    policy.observe(&faults);
-                    faults.is_empty()
+                    let notes = policy.choose(luck.u64(..));
+                    policy.observe(&world.run(&notes, &mut luck));
+                    world.success_with(&notes)
                 };
                 (0..RUNS).map(run).collect()
             })
@@ -47,7 +47,7 @@ impl Results {
     }
 
     fn by_seed(&self, policy: usize, runs: &Range<usize>) -> impl Iterator<Item = f64> {
-        let rate = |runs: &[bool]| runs.iter().filter(|&&success| success).count() as f64 / runs.len() as f64;
+        let rate = |runs: &[f64]| runs.iter().sum::<f64>() / runs.len() as f64;
         self.0.iter().map(move |policies| rate(&policies[policy][runs.clone()]))
     }
 
@@ -94,7 +94,7 @@ fn main() {
 mod tests {
     use super::*;
 
-    const QUICK: Range<u64> = 0..5;
+    const QUICK: Range<u64> = 0..8;
 
     fn assert_no_worse(results: &Results, runs: &Range<usize>) {
         let (gain, error) = results.gain(runs);

@@ -45,7 +45,8 @@ impl World {
         chosen
     }
 
-    fn success_with(&self, notes: &[NoteId]) -> f64 {
+    /// The odds that a run with these notes has no fault.
+    pub fn success_with(&self, notes: &[NoteId]) -> f64 {
         self.rates_with(notes).iter().map(|rate| 1.0 - rate).product()
     }
 

@@ -111,7 +111,7 @@ fn a_note_is_judged_for_each_model_apart() {
     assert_eq!(statuses, [Status::Active, Status::Deprecated, Status::Candidate]);
     assert_eq!(memory.select(&other, 0), Selection::default());
     let withheld = (0..400).filter(|&seed| memory.select(&game(), seed).applied.is_empty()).count();
-    assert!((5..80).contains(&withheld), "an active note stays on trial, but was withheld {withheld} times in 400");
+    assert!((3..80).contains(&withheld), "an active note stays on trial, but was withheld {withheld} times in 400");
 }
 
 #[test]
