@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
-use vibeproof_packages::{Cache, Job, PackageError, Packages, Tree, digest};
+use vibeproof_packages::{Bundle, Cache, Job, PackageError, Packages, Tree, digest};
 use vibeproof_source::{Exports, package_name};
 
 use crate::assets;
@@ -13,7 +13,15 @@ use crate::engine::Engine;
 use crate::{CompileError, worker};
 
 /// Raise this when [`discover`] would give other answers.
-const METHOD: &str = "1";
+const METHOD: &str = "2";
+
+/// A module that has been found.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Found {
+    /// The specifier that esbuild resolves.
+    pub target: String,
+    pub shape: Shape,
+}
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Shape {
@@ -30,7 +38,7 @@ fn key(tree: &Tree, specifier: &str) -> String {
     digest([METHOD, tree.key(), specifier])
 }
 
-pub fn remembered(cache: &Cache, tree: &Tree, specifier: &str) -> Option<Shape> {
+pub fn remembered(cache: &Cache, tree: &Tree, specifier: &str) -> Option<Found> {
     serde_json::from_slice(&cache.read("exports", &key(tree, specifier))?).ok()
 }
 
@@ -39,39 +47,44 @@ pub async fn discover(
     packages: &Packages,
     tree: &Tree,
     specifier: &str,
-) -> Result<Result<Shape, String>, CompileError> {
-    let arguments =
-        ["--bundle", "--format=esm", "--metafile=out/meta.json", "--define:process.env.NODE_ENV='production'"];
-    let mut job = Job { packages: vec![package_name(specifier).into()], ..Job::default() };
-    job.arguments.push(format!("main={specifier}"));
-    job.arguments.extend(arguments.map(String::from).into_iter().chain(assets::loaders("empty")));
-    let bundle = match packages.bundle_uncached(tree, &job).await {
+) -> Result<Result<Found, String>, CompileError> {
+    let mut target = specifier.to_owned();
+    let mut bundle = packages.bundle_uncached(tree, &job(&target)).await;
+    // Vite adds the extension that a package's `exports` ask for, so people leave it off, as with three's add-ons.
+    if bundle.is_err() && specifier != package_name(specifier) {
+        target += ".js";
+        bundle = packages.bundle_uncached(tree, &job(&target)).await.or(bundle);
+    }
+    let bundle = match bundle {
         Err(PackageError::Bundle(cause)) => return Ok(Err(cause)),
         other => other?,
     };
-    let shape = worker::run(move || {
-        let meta: Value = serde_json::from_str(bundle.text("meta.json")).unwrap_or_default();
-        let (output, code) = (&meta["outputs"]["out/main.js"], bundle.text("main.js"));
-        let Some(entry) = output["entryPoint"].as_str() else { return Shape::Stylesheet };
-        let names = output["exports"].as_array().into_iter().flatten().filter_map(Value::as_str).map(String::from);
-        let mut names: BTreeSet<_> = names.collect();
-        if meta["inputs"][entry]["format"] != "cjs" {
-            // esbuild's helper for `export *` from a CommonJS module, whose names it cannot list.
-            return if code.contains("\n__reExport(") { Shape::Open } else { Shape::Module(Arc::new(names)) };
-        }
-        // Only running a CommonJS module shows its names. One that needs a real page will throw.
-        match Engine::load(&format!("globalThis.window = globalThis;{code}"), None)
-            .and_then(|it| it.default_export_keys())
-        {
-            Ok(keys) => {
-                names.extend(keys.into_iter().filter(|name| name != "__esModule"));
-                Shape::CommonJs(Arc::new(names))
-            }
-            Err(_) => Shape::Open,
-        }
-    })
-    .await?;
-    let json = serde_json::to_vec(&shape).map_err(std::io::Error::from)?;
+    let found = Found { target, shape: worker::run(move || shape(&bundle)).await? };
+    let json = serde_json::to_vec(&found).map_err(std::io::Error::from)?;
     packages.cache().write("exports", &key(tree, specifier), &json)?;
-    Ok(Ok(shape))
+    Ok(Ok(found))
+}
+
+fn job(specifier: &str) -> Job {
+    let production = "--define:process.env.NODE_ENV='production'";
+    let arguments = [&format!("main={specifier}"), "--bundle", "--format=esm", "--metafile=out/meta.json", production];
+    let arguments = arguments.map(String::from).into_iter().chain(assets::loaders("empty")).collect();
+    Job { packages: vec![package_name(specifier).into()], arguments, ..Job::default() }
+}
+
+fn shape(bundle: &Bundle) -> Shape {
+    let meta: Value = serde_json::from_str(bundle.text("meta.json")).unwrap_or_default();
+    let (output, code) = (&meta["outputs"]["out/main.js"], bundle.text("main.js"));
+    let Some(entry) = output["entryPoint"].as_str() else { return Shape::Stylesheet };
+    let names = output["exports"].as_array().into_iter().flatten().filter_map(Value::as_str).map(String::from);
+    let mut names: BTreeSet<_> = names.collect();
+    if meta["inputs"][entry]["format"] != "cjs" {
+        // esbuild's helper for `export *` from a CommonJS module, whose names it cannot list.
+        return if code.contains("\n__reExport(") { Shape::Open } else { Shape::Module(Arc::new(names)) };
+    }
+    // Only running a CommonJS module shows its names. One that needs a real page will throw.
+    let engine = Engine::load(&format!("globalThis.window = globalThis;{code}"), None);
+    let Ok(keys) = engine.and_then(|engine| engine.default_export_keys()) else { return Shape::Open };
+    names.extend(keys.into_iter().filter(|name| name != "__esModule"));
+    Shape::CommonJs(Arc::new(names))
 }

@@ -8,7 +8,7 @@ use vibeproof_packages::{Packages, Tree};
 use vibeproof_source::package_name;
 
 use crate::CompileError;
-use crate::exports::{self, Shape};
+use crate::exports::{self, Found};
 
 const PARALLEL_LOOKUPS: usize = 4;
 
@@ -18,12 +18,12 @@ pub struct Library {
     /// Under npm a project can import its dependencies' own dependencies too.
     allows_hoisted: bool,
     /// An `Err` says why the specifier does not bundle.
-    shapes: Mutex<HashMap<String, Result<Shape, String>>>,
+    modules: Mutex<HashMap<String, Result<Found, String>>>,
 }
 
 impl Library {
     pub fn new(packages: Packages, tree: Tree, allows_hoisted: bool) -> Self {
-        Self { packages, tree, allows_hoisted, shapes: Mutex::default() }
+        Self { packages, tree, allows_hoisted, modules: Mutex::default() }
     }
 
     /// Whether `specifier` may be fetched. Nothing else ever is, whatever an app imports.
@@ -42,17 +42,17 @@ impl Library {
     }
 
     /// `None` until the specifier has been [fetched](Self::fetch), by this process or an earlier one.
-    pub fn shape(&self, specifier: &str) -> Option<Result<Shape, String>> {
-        if let Some(known) = self.shapes().get(specifier) {
+    pub fn module(&self, specifier: &str) -> Option<Result<Found, String>> {
+        if let Some(known) = self.modules().get(specifier) {
             return Some(known.clone());
         }
-        let shape = exports::remembered(self.packages.cache(), &self.tree, specifier)?;
-        self.shapes().insert(specifier.into(), Ok(shape.clone()));
-        Some(Ok(shape))
+        let found = exports::remembered(self.packages.cache(), &self.tree, specifier)?;
+        self.modules().insert(specifier.into(), Ok(found.clone()));
+        Some(Ok(found))
     }
 
     pub async fn fetch(&self, mut specifiers: BTreeSet<String>) -> Result<(), CompileError> {
-        specifiers.retain(|specifier| self.allows(specifier) && self.shape(specifier).is_none());
+        specifiers.retain(|specifier| self.allows(specifier) && self.module(specifier).is_none());
         if specifiers.is_empty() {
             return Ok(());
         }
@@ -60,8 +60,8 @@ impl Library {
         let names: Vec<_> = specifiers.iter().map(|specifier| package_name(specifier).to_owned()).collect();
         self.packages.install(&self.tree, &names).await?;
         let lookups = stream::iter(specifiers).map(|specifier| async move {
-            let shape = exports::discover(&self.packages, &self.tree, &specifier).await?;
-            self.shapes().insert(specifier, shape);
+            let found = exports::discover(&self.packages, &self.tree, &specifier).await?;
+            self.modules().insert(specifier, found);
             Ok(())
         });
         lookups.buffer_unordered(PARALLEL_LOOKUPS).try_collect().await
@@ -69,10 +69,10 @@ impl Library {
 
     /// The specifiers that are allowed but were found not to bundle, each with the cause.
     pub fn failures(&self) -> Vec<(String, String)> {
-        self.shapes().iter().filter_map(|(specifier, shape)| Some((specifier.clone(), shape.clone().err()?))).collect()
+        self.modules().iter().filter_map(|(specifier, found)| Some((specifier.clone(), found.clone().err()?))).collect()
     }
 
-    fn shapes(&self) -> MutexGuard<'_, HashMap<String, Result<Shape, String>>> {
-        self.shapes.lock().unwrap_or_else(PoisonError::into_inner)
+    fn modules(&self) -> MutexGuard<'_, HashMap<String, Result<Found, String>>> {
+        self.modules.lock().unwrap_or_else(PoisonError::into_inner)
     }
 }

@@ -89,7 +89,7 @@ impl Modules for World {
         if !self.library.allows(specifier) {
             return Lookup::Unknown;
         }
-        match self.library.shape(specifier) {
+        match self.library.module(specifier).map(|found| found.map(|found| found.shape)) {
             None => Lookup::Pending,
             Some(Ok(Shape::Module(names) | Shape::CommonJs(names))) => Lookup::Exports(names),
             Some(Ok(Shape::Open | Shape::Stylesheet)) => Lookup::Opaque,

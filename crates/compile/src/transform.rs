@@ -11,7 +11,7 @@ use oxc::diagnostics::OxcDiagnostic;
 use oxc::parser::Parser;
 use oxc::semantic::SemanticBuilder;
 use oxc::transformer::{TransformOptions, Transformer};
-use vibeproof_source::{Diagnostic, DiagnosticKind};
+use vibeproof_source::{Diagnostic, DiagnosticKind, source_type};
 
 use crate::source_tags;
 use crate::styles::Candidates;
@@ -140,7 +140,7 @@ impl<'a> VisitMut<'a> for Reader<'_> {
     fn visit_static_member_expression(&mut self, member: &mut StaticMemberExpression<'a>) {
         match &member.object {
             Expression::Identifier(object) => {
-                drop(self.members.insert((object.name.to_string(), member.property.name.to_string())))
+                self.members.insert((object.name.to_string(), member.property.name.to_string()));
             }
             Expression::ImportMeta(_) if member.property.name == "glob" => self.globs = Some(member.span.start),
             _ => {}
@@ -239,8 +239,4 @@ impl<'a> VisitMut<'a> for Relinker<'a, '_> {
         }
         walk_mut::walk_new_expression(self, call);
     }
-}
-
-fn source_type(path: &str) -> oxc::span::SourceType {
-    oxc::span::SourceType::ts().with_module(true).with_jsx(!path.ends_with(".ts"))
 }

@@ -73,7 +73,7 @@ fn ambient_declarations() -> String {
 /// Strict where that finds crashes, such as reading from `null`, and lenient about missing annotations.
 fn config(world: &World, files: &Files, entry: &str) -> Value {
     let mut paths = serde_json::Map::new();
-    for alias in [vibeproof_source::Alias { prefix: "@".into(), target: files.paths().take(0).collect() }] {
+    for alias in world.resolver(files).aliases() {
         let prefix = alias.prefix.trim_end_matches('/');
         for (pattern, target) in [
             (format!("{prefix}/*"), format!("./app/{}/*", alias.target)),

@@ -83,9 +83,9 @@ fn fault(cause: String) -> Diagnostic {
 fn job(library: &Library, used: &BTreeMap<String, Usage>, routing: Routing) -> Result<Job, Stop> {
     let mut job = Job::default();
     for (specifier, usage) in used {
-        let shape = library.shape(specifier).unwrap_or_else(|| Err(format!("{specifier} is not on offer")));
-        let shape = shape.map_err(|cause| Stop::fault(fault(cause).with_library(package_name(specifier))))?;
-        job.inputs.insert(file_name(specifier), entry(specifier, &shape, usage, routing));
+        let found = library.module(specifier).unwrap_or_else(|| Err(format!("{specifier} is not on offer")));
+        let found = found.map_err(|cause| Stop::fault(fault(cause).with_library(package_name(specifier))))?;
+        job.inputs.insert(file_name(specifier), entry(&found.target, &found.shape, usage, routing));
         job.packages.push(package_name(specifier).into());
     }
     job.packages.dedup();

@@ -14,7 +14,7 @@ use crate::{PackageError, Packages, Progress, Tree, digest, is_package_name};
 const MOST_PACKAGES: usize = 5_000;
 const PARALLEL_REQUESTS: usize = 12;
 
-#[derive(Deserialize)]
+#[derive(Default, Deserialize)]
 struct Published {
     #[serde(default, rename = "dist-tags")]
     tags: HashMap<String, String>,
@@ -36,12 +36,19 @@ struct Need {
     name: String,
     published_as: String,
     range: VersionReq,
+    kind: Kind,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Kind {
+    Own,
     /// Any version will do, since a second copy of a peer would not share the first one's state.
-    is_peer: bool,
+    Peer,
+    Optional,
 }
 
 impl Need {
-    fn new(from: &str, name: &str, range: &str, is_peer: bool) -> Result<Self, PackageError> {
+    fn new(from: &str, name: &str, range: &str, kind: Kind) -> Result<Self, PackageError> {
         let (published_as, wanted) = match range.strip_prefix("npm:") {
             Some(alias) => alias.rsplit_once('@').filter(|(name, _)| !name.is_empty()).unwrap_or((alias, "*")),
             None => (name, range),
@@ -53,7 +60,7 @@ impl Need {
             .ok()
             .filter(|_| !wanted.contains([':', '/']))
             .ok_or_else(|| PackageError::NotOnRegistry { name: name.into(), range: range.into() })?;
-        Ok(Self { from: from.into(), name: name.into(), published_as: published_as.into(), range, is_peer })
+        Ok(Self { from: from.into(), name: name.into(), published_as: published_as.into(), range, kind })
     }
 
     fn takes(&self, version: &str) -> bool {
@@ -67,7 +74,7 @@ impl Need {
         let is_same = package.name.as_deref().unwrap_or(&self.name) == self.published_as;
         // Between two pinned packages the lock file is right, even where an override has broken a range.
         let is_pinned = !package.is_new && !lock.packages.get(&self.from).is_none_or(|from| from.is_new);
-        (self.is_peer || is_pinned || is_same && self.takes(&package.version)).then_some(place)
+        (self.kind == Kind::Peer || is_pinned || is_same && self.takes(&package.version)).then_some(place)
     }
 
     /// As npm chooses: the tagged version, else `latest` if it will do, else the highest that will.
@@ -135,10 +142,12 @@ impl Packages {
             let mut needs = Vec::new();
             for place in waiting.drain(..) {
                 let package = &lock.packages[&place];
-                let own = package.dependencies.iter().map(|(name, range)| Need::new(&place, name, range, false));
+                let own = package.dependencies.iter().map(|(name, range)| Need::new(&place, name, range, Kind::Own));
                 let peers =
-                    package.needed_peers().filter_map(|(name, range)| Need::new(&place, name, range, true).ok());
-                needs.extend(own.chain(peers.map(Ok)).collect::<Result<Vec<_>, _>>()?);
+                    package.needed_peers().filter_map(|(name, range)| Need::new(&place, name, range, Kind::Peer).ok());
+                let optional = package.optional_dependencies.iter();
+                let optional = optional.filter_map(|(name, range)| Need::new(&place, name, range, Kind::Optional).ok());
+                needs.extend(own.chain(peers.chain(optional).map(Ok)).collect::<Result<Vec<_>, _>>()?);
             }
             let unmet = needs.iter().filter(|need| need.is_met_in(&lock).is_none());
             let unknown = unmet.map(|need| need.published_as.clone()).filter(|name| !published.contains_key(name));
@@ -153,7 +162,10 @@ impl Packages {
                         if !published.contains_key(&need.published_as) {
                             published.extend([self.published(need.published_as.clone()).await?]);
                         }
-                        place(&mut lock, &need, &published[&need.published_as])?
+                        match place(&mut lock, &need, &published[&need.published_as]) {
+                            Err(_) if need.kind == Kind::Optional => continue,
+                            placed => placed?,
+                        }
                     }
                 };
                 if reached.insert(place.clone()) {
@@ -169,7 +181,11 @@ impl Packages {
 
     async fn published(&self, name: String) -> Result<(String, Published), PackageError> {
         let _busy = self.busy(Progress::Resolving { package: name.clone() });
-        match serde_json::from_slice(&self.client.versions(&name).await?) {
+        let answer = match self.client.versions(&name).await {
+            Err(PackageError::NotFound(_)) => return Ok((name, Published::default())),
+            answer => answer?,
+        };
+        match serde_json::from_slice(&answer) {
             Ok(published) => Ok((name, published)),
             Err(error) => {
                 Err(PackageError::Network { what: name, cause: format!("its answer is not valid ({error})") })

@@ -42,6 +42,10 @@ pub(crate) struct Locked {
     pub version: String,
     pub integrity: String,
     pub dependencies: Ranges,
+    pub optional_dependencies: Ranges,
+    /// Set for native code, which no page can use.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub os: Option<serde_json::Value>,
     pub peer_dependencies: Ranges,
     pub peer_dependencies_meta: BTreeMap<String, PeerMeta>,
     /// It has just been chosen, and was not in the lock file.
@@ -136,6 +140,8 @@ impl Tree {
             let needs = package.dependencies.keys().chain(package.peer_dependencies.keys());
             let needs = needs.filter(|name| with_types || !name.starts_with("@types/"));
             waiting.extend(needs.filter_map(|name| self.lock.find(&place, name)));
+            let optional = package.optional_dependencies.keys().filter_map(|name| self.lock.find(&place, name));
+            waiting.extend(optional.filter(|place| self.lock.packages[place].os.is_none()));
         }
         places
     }

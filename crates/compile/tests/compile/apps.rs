@@ -87,6 +87,12 @@ async fn a_model_cannot_choose_packages_or_leave_one() {
 }
 
 #[tokio::test]
+async fn an_add_on_is_found_without_its_extension() {
+    let app = "import { OrbitControls } from 'three/addons/controls/OrbitControls';\nexport default () => <p>{OrbitControls.name}</p>;";
+    assert!(file(&build(&[("App.tsx", app)]).await, "three-addons").1.contains("as OrbitControls"));
+}
+
+#[tokio::test]
 async fn the_names_of_a_commonjs_package_are_checked() {
     let build =
         build(&[("App.tsx", "import { useNothing } from 'react';\nexport default () => <p>{useNothing()}</p>;")]).await;

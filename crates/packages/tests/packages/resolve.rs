@@ -45,12 +45,23 @@ async fn a_lock_file_pins_versions_but_never_addresses_or_paths() {
 }
 
 #[tokio::test]
+async fn optional_packages_come_unless_they_are_native_or_absent() {
+    let mock = Mock::start().await;
+    mock.publish("a", "1.0.0", json!({ "optionalDependencies": { "plain": "2", "native": "3", "absent": "1" } }));
+    mock.publish("plain", "2.0.0", json!({}));
+    mock.publish("native", "3.0.0", json!({ "os": ["linux"] }));
+    let tree = mock.packages().resolve(&ranges([("a", "1")]), None).await.unwrap();
+    let root = mock.packages().install(&tree, &["a".into()]).await.unwrap();
+    assert_eq!(["plain", "native"].map(|name| root.join("node_modules").join(name).exists()), [true, false]);
+}
+
+#[tokio::test]
 async fn what_cannot_be_had_is_named() {
     let mock = Mock::start().await;
     mock.publish("a", "1.0.0", json!({}));
     let error = async |name, range| mock.packages().resolve(&ranges([(name, range)]), None).await.unwrap_err();
     assert!(matches!(error("a", "^3").await, PackageError::NotFound(what) if what == "a@^3"));
-    assert!(matches!(error("nothing", "1").await, PackageError::NotFound(what) if what == "package nothing"));
+    assert!(matches!(error("nothing", "1").await, PackageError::NotFound(what) if what == "nothing@1"));
     assert!(matches!(error("../a", "1").await, PackageError::BadName(_)));
     for range in ["github:me/a", "file:../a", "me/a", "workspace:*"] {
         assert!(matches!(error("a", range).await, PackageError::NotOnRegistry { .. }), "{range}");
