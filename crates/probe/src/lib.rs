@@ -1,1 +1,28 @@
 //! Explores a web app with no spec and no model.
+//!
+//! Two visits walk through the app and gather [`evidence`]. Nothing is an error until it has happened again on a
+//! fresh page. Every limit counts actions and page time, never real time, so a busy machine gives the same verdict.
+
+mod audit;
+mod confirm;
+mod dead_controls;
+mod evidence;
+mod explore;
+mod forms;
+mod game;
+mod map;
+mod operate;
+mod passes;
+mod replay;
+mod report;
+mod run;
+mod survey;
+mod symptoms;
+mod values;
+mod visit;
+mod wording;
+
+pub use forms::fill_steps;
+pub use report::ProbeReport;
+pub use run::{ProbeOptions, probe};
+pub use survey::{Control, ControlKind, Field, Survey, survey, target_of};

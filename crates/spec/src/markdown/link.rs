@@ -14,7 +14,10 @@ pub fn finish(outline: Outline, text: String) -> Result<Spec, ParseError> {
     // A heading that only groups other scenarios is not one itself.
     scenarios.retain(|draft| {
         let scenario = &draft.scenario;
-        !scenario.steps.is_empty() || !scenario.description.is_empty() || scenario.title.split_whitespace().count() > 2
+        !scenario.steps.is_empty()
+            || !scenario.description.is_empty()
+            || !ids::mentions(&scenario.title).is_empty()
+            || scenario.title.split_whitespace().count() > 2
     });
     if let Some(extra) = scenarios.get(MAX_SCENARIOS) {
         return Err(ParseError::new(extra.line, format!("a spec has at most {MAX_SCENARIOS} scenarios: split it")));

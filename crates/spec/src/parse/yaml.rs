@@ -139,6 +139,9 @@ impl<'a> Reader<'a> {
             return Err(ParseError::new(line, format!("YAML would cut `{text}` short at the `#`: {QUOTE_IT}")));
         }
         if span.start.line() != line {
+            if let Some(start) = unclosed_bracket(&self.lines[..line.min(self.lines.len())]) {
+                return Err(ParseError::new(start, "the brackets on this line are not closed"));
+            }
             let message = format!("this line would be joined to the one above: start it with `- `, or {QUOTE_IT}");
             return Err(ParseError::new(span.start.line() + 1, message));
         }

@@ -1,0 +1,165 @@
+//! Turns a sighting into a finding, if it happens again on a fresh page.
+
+use std::time::Duration;
+
+use serde::Deserialize;
+use serde_json::json;
+use vibeproof_browser::{Browser, BrowserError, Page, PageTarget, StepError, Subject, TargetProblem};
+use vibeproof_spec::{Finding, Point, Severity, Step, Target};
+
+use crate::evidence::{Sighting, Symptom};
+use crate::replay::{Replay, Shrinker, or_nothing};
+use crate::survey;
+use crate::survey::{Cover, Leak, Trouble, call};
+use crate::symptoms::{logged_exception, signature};
+use crate::visit::LOADING_LIMIT;
+
+/// Page time for which a stray value must stay, and after which a passing overlay must have gone.
+const LEAK_STAYS: Duration = Duration::from_millis(700);
+const OVERLAY_GOES: Duration = Duration::from_secs(6);
+
+#[derive(Deserialize)]
+struct CoverOver {
+    kind: Cover,
+    target: Option<PageTarget>,
+}
+
+/// A replay showed the symptom.
+struct Shown {
+    steps: Vec<Step>,
+    /// Said of the cover, with whether it is certainly a fault.
+    cover: Option<(String, bool)>,
+}
+
+/// `shorten` spends replays on finding fewer steps.
+pub async fn confirm(
+    browser: &Browser,
+    subject: &Subject,
+    sighting: Sighting,
+    shorten: bool,
+) -> Result<Option<Finding>, BrowserError> {
+    let Sighting { symptom, mut finding, ways } = sighting;
+    let mut shown = None;
+    for way in &ways {
+        shown = shows(browser, subject, &symptom, way).await?;
+        if shown.is_some() {
+            break;
+        }
+    }
+    let Some(Shown { steps, cover }) = shown else {
+        // A thrown error did happen. The others may have been a passing state.
+        let is_worth_telling = matches!(symptom, Symptom::Crash(_));
+        finding.message.push_str(" (it did not happen again on a fresh page)");
+        return Ok(is_worth_telling.then(|| Finding {
+            severity: Severity::Warning,
+            steps: ways.last().cloned().unwrap_or_default(),
+            ..finding
+        }));
+    };
+    if let Some((said, is_sure)) = cover {
+        finding.message.push_str(&said);
+        finding.severity = if is_sure { Severity::Error } else { Severity::Warning };
+    }
+    let mut shrinker = Shrinker::new(steps);
+    // Each replay of a hang takes seconds.
+    if shorten && finding.is_error() && !matches!(symptom, Symptom::Hang) {
+        while let Some(candidate) = shrinker.candidate() {
+            shrinker.answer(shows(browser, subject, &symptom, &candidate).await?.map(|shown| shown.steps));
+        }
+    }
+    finding.steps = shrinker.best;
+    if let Symptom::Covered(target) = symptom {
+        finding.steps.push(Step::Click(target));
+    }
+    Ok(Some(finding))
+}
+
+async fn shows(
+    browser: &Browser,
+    subject: &Subject,
+    symptom: &Symptom,
+    steps: &[Step],
+) -> Result<Option<Shown>, BrowserError> {
+    let is_it = |fault: &StepError| match (symptom, fault) {
+        (Symptom::Crash(wanted), StepError::Crash(crash)) => signature(&crash.message) == *wanted,
+        (Symptom::Hang, StepError::Hang) => true,
+        _ => false,
+    };
+    let Replay { mut page, ran, fault } = Replay::of(browser, subject, steps, &is_it).await?;
+    let plain = |holds: bool| holds.then(|| Shown { steps: ran.clone(), cover: None });
+    if let Some(fault) = fault {
+        return Ok(plain(is_it(&fault)));
+    }
+    let checked = match symptom {
+        Symptom::Crash(_) | Symptom::Hang => Ok(None),
+        Symptom::Covered(target) => stays_covered(&mut page, target)
+            .await
+            .map(|cover| cover.map(|cover| Shown { steps: ran.clone(), cover: Some(cover) })),
+        Symptom::Leak(leak) => stays_leaked(&mut page, leak).await.map(plain),
+        other => view_shows(&mut page, other).await.map(plain),
+    };
+    Ok(or_nothing(checked)?.flatten())
+}
+
+async fn view_shows(page: &mut Page, symptom: &Symptom) -> Result<bool, StepError> {
+    let pause = if matches!(symptom, Symptom::Unfilled(_)) { LOADING_LIMIT } else { LEAK_STAYS };
+    page.run(&Step::Wait(pause)).await?;
+    let now = survey(page).await?;
+    Ok(match symptom {
+        Symptom::Unfilled(fill) => now.fill == *fill,
+        Symptom::NotFound => {
+            now.trouble == Some(Trouble::NotFound) || page.status().is_some_and(|status| status >= 400)
+        }
+        _ => now.trouble == Some(Trouble::Apology) && logged_exception(&page.take_effects()).is_some(),
+    })
+}
+
+async fn stays_leaked(page: &mut Page, leak: &Leak) -> Result<bool, StepError> {
+    page.run(&Step::Wait(LEAK_STAYS)).await?;
+    if !survey(page).await?.leaks.iter().any(|now| (&now.token, &now.place) == (&leak.token, &leak.place)) {
+        return Ok(false);
+    }
+    let has_context = leak.own.len() >= leak.token.len() + 4;
+    Ok(!(has_context && call(page, "isAuthored", json!([leak.own])).await?))
+}
+
+/// Does what a person would to get rid of the cover: waits, presses Escape, and clicks on it.
+async fn stays_covered(page: &mut Page, target: &Target) -> Result<Option<(String, bool)>, StepError> {
+    let mut found = None;
+    for round in 0..2 {
+        if round == 0 {
+            page.run(&Step::Wait(OVERLAY_GOES)).await?;
+        }
+        match page.run(&Step::Hover(target.clone())).await {
+            Err(StepError::Target { problem: TargetProblem::Covered, .. }) => {}
+            other => return other.map(|()| None),
+        }
+        let Some(cover) = call::<Option<CoverOver>>(page, "describeCover", json!([PageTarget::from(target)])).await?
+        else {
+            return Ok(None);
+        };
+        let layer = cover.target.map(Target::from);
+        if round == 0 {
+            page.run(&Step::Press("Escape".into())).await?;
+            if let Some(on) = layer.clone().filter(|_| matches!(cover.kind, Cover::Unseen | Cover::Veil)) {
+                page.run(&Step::ClickAt { on, point: Point::percent(1.0, 60.0) }).await.or_else(
+                    |error| match error {
+                        StepError::Target { .. } => Ok(()),
+                        other => Err(other),
+                    },
+                )?;
+            }
+            page.run(&Step::Wait(Duration::from_secs(1))).await?;
+        }
+        let what = match (cover.kind, &layer) {
+            (Cover::Content, _) => return Ok(None),
+            (_, None) => return Ok(Some((": the page's body is left with `pointer-events: none`".to_owned(), true))),
+            (Cover::Unseen, _) => "an invisible layer",
+            (Cover::Bar, _) => "a fixed bar",
+            _ => "an empty layer",
+        };
+        let layer = layer.map(|layer| layer.to_string()).unwrap_or_default();
+        found = Some((format!(": {what} lies over it and takes the click, {layer}"), cover.kind != Cover::Bar));
+    }
+    Ok(found)
+}

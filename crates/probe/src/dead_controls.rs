@@ -1,0 +1,210 @@
+//! Decides which silent controls are dead, by comparing a run that uses one with a run that only hovers over it.
+
+use std::collections::BTreeMap;
+use std::time::Duration;
+
+use vibeproof_browser::{Browser, BrowserError, Effect, Page, StepError, Subject};
+use vibeproof_spec::{Finding, FindingKind, Severity, Step};
+
+use crate::evidence::{Evidence, Silence, Trial};
+use crate::replay::{Replay, or_nothing};
+use crate::wording::MAY_IDLE;
+use crate::{Control, ControlKind, survey};
+
+/// Page time in which a slow answer must come.
+const LATE_ANSWERS: [Duration; 2] = [Duration::from_millis(600), Duration::from_millis(3000)];
+/// As many alike as this make a board or a keypad, where most presses rightly do nothing.
+const BOARD: usize = 6;
+
+pub struct Suspect {
+    pub trial: Trial,
+    severity: Severity,
+    /// The labels of others of its family that are just as silent.
+    others: Vec<String>,
+}
+
+fn holds_a_value(control: &Control) -> bool {
+    matches!(control.kind, ControlKind::Field | ControlKind::Select | ControlKind::Checkbox | ControlKind::Radio)
+}
+
+/// Whether silence says anything about this control.
+fn is_suspect(trial: &Trial, evidence: &Evidence) -> bool {
+    let control = &trial.control;
+    let promises_nothing = match control.kind {
+        ControlKind::Surface | ControlKind::Slider | ControlKind::File => true,
+        ControlKind::Clickable => control.holds_controls || control.hint || control.is_logo,
+        ControlKind::Button | ControlKind::Link => {
+            control.hint || (control.is_logo && (control.wired || control.href.is_some())) || !control.click_wired
+        }
+        _ => false,
+    };
+    let is_chosen_tab =
+        (control.navigates || control.href.is_some()) && trial.silences.iter().all(|silence| silence.names_the_view);
+    // The same code works for another, so this one had nothing to do.
+    let has_working_kin = control.wired && control.field.is_none() && evidence.family_is_alive(control.family);
+    !(trial.alive
+        || trial.silences.is_empty()
+        || promises_nothing
+        || control.dimmed
+        || is_chosen_tab
+        || has_working_kin)
+}
+
+fn may_idle(control: &Control) -> bool {
+    control.wired && !holds_a_value(control) && MAY_IDLE.name(control)
+}
+
+/// A control with a handler is called dead only after it has been given every chance.
+pub fn needs_pressing(trial: &Trial, evidence: &Evidence) -> bool {
+    is_suspect(trial, evidence)
+        && trial.control.wired
+        && !trial.pressed
+        && !may_idle(&trial.control)
+        && trial.control.field.is_none()
+}
+
+/// One for each family, in the order first used.
+pub fn suspects(evidence: &Evidence) -> Vec<Suspect> {
+    let mut families: BTreeMap<(u32, bool), Vec<&Trial>> = BTreeMap::new();
+    for trial in evidence.trials.values().filter(|trial| is_suspect(trial, evidence) && !may_idle(&trial.control)) {
+        families.entry((trial.control.family, trial.control.missing_anchor)).or_default().push(trial);
+    }
+    let depth = |trial: &Trial| trial.silences.first().and_then(|silence| silence.ways.last()).map(Vec::len);
+    let mut suspects: Vec<Suspect> = Vec::new();
+    for mut members in families.into_values() {
+        members.sort_by_key(|trial| (!trial.pressed, depth(trial)));
+        let trial = members[0];
+        let control = &trial.control;
+        let is_worded = control.label.chars().filter(char::is_ascii_alphabetic).count() > 1;
+        let is_sure = match () {
+            () if trial.unheard => !control.named,
+            () if control.field.is_some() => true,
+            // The number of the page that is showing is often a button with no handler.
+            () if !control.wired => {
+                members.len() > 1 || !control.label.chars().all(|c| c.is_ascii_digit()) || control.label.is_empty()
+            }
+            () => trial.pressed && is_worded && members.len() < BOARD && evidence.held_at_load.is_empty(),
+        };
+        let mut others: Vec<String> = members[1..].iter().map(|other| other.control.label.clone()).collect();
+        others.retain(|label| !label.is_empty() && *label != control.label);
+        others.dedup();
+        suspects.push(Suspect {
+            trial: trial.clone(),
+            severity: if is_sure { Severity::Error } else { Severity::Warning },
+            others,
+        });
+    }
+    suspects.sort_by_key(|suspect| (suspect.severity, suspect.trial.control.href.is_some(), depth(&suspect.trial)));
+    suspects
+}
+
+/// The controls that never did anything, and may simply have had nothing to do.
+pub fn idle(evidence: &Evidence) -> Vec<String> {
+    let idle = evidence.trials.values().filter(|trial| is_suspect(trial, evidence) && may_idle(&trial.control));
+    idle.map(|trial| format!("\"{}\"", trial.control.label))
+        .collect::<std::collections::BTreeSet<_>>()
+        .into_iter()
+        .collect()
+}
+
+pub async fn confirm(browser: &Browser, subject: &Subject, suspect: Suspect) -> Result<Option<Finding>, BrowserError> {
+    let Suspect { trial, severity, others } = suspect;
+    // Where the page was changing anyway, only the comparison can tell whether the control had a part in it.
+    for silence in trial.silences.iter().skip(1).filter(|silence| silence.unclear && trial.control.wired).rev().take(2)
+    {
+        if let Some(whole) = silence.ways.last()
+            && let Some((_, true)) = compare(browser, subject, whole, silence, trial.unheard).await?
+        {
+            return Ok(None);
+        }
+    }
+    let silence = &trial.silences[0];
+    for way in &silence.ways {
+        match compare(browser, subject, way, silence, trial.unheard).await? {
+            Some((_, true)) => return Ok(None),
+            Some((mut steps, false)) => {
+                steps.retain(|step| !matches!(step, Step::Wait(pause) if *pause < LATE_ANSWERS[1]));
+                steps.push(silence.step.clone());
+                let kind =
+                    if trial.control.missing_anchor { FindingKind::BrokenLink } else { FindingKind::DeadControl };
+                return Ok(Some(Finding::new(kind, severity, explain(&trial, &others), steps)));
+            }
+            None => {}
+        }
+    }
+    Ok(None)
+}
+
+fn explain(trial: &Trial, others: &[String]) -> String {
+    let control = &trial.control;
+    let what = control.describe();
+    let mut message = match control.kind {
+        _ if trial.unheard => format!("Nothing reads {what}: it has no handler, ref or form"),
+        ControlKind::Field => format!("Typing into {what} does not change its value"),
+        ControlKind::Select => format!("Choosing from {what} does not change its value"),
+        _ if control.missing_anchor => format!("Nothing on the page has the id that {what} points to"),
+        ControlKind::Link if !control.wired => format!("Clicking {what} leads nowhere: its address is a placeholder"),
+        _ if !control.wired => format!("Clicking {what} does nothing: it has no handler that does anything"),
+        _ => format!("Clicking {what} runs its handler, but changes nothing in any state that was tried"),
+    };
+    if !others.is_empty() {
+        let named: Vec<String> = others.iter().take(6).map(|label| format!("\"{label}\"")).collect();
+        message.push_str(&format!(". The same goes for {}", named.join(", ")));
+    }
+    message
+}
+
+/// The steps that led to the control, and whether using it made a difference. `None` if they did not lead to it.
+async fn compare(
+    browser: &Browser,
+    subject: &Subject,
+    way: &[Step],
+    silence: &Silence,
+    unheard: bool,
+) -> Result<Option<(Vec<Step>, bool)>, BrowserError> {
+    let Replay { mut page, ran, fault: None } = Replay::of(browser, subject, way, &|_| false).await? else {
+        return Ok(None);
+    };
+    let (before, with) = match watch(&mut page, &silence.step).await {
+        Err(StepError::Crash(_) | StepError::Hang) => return Ok(Some((ran, true))),
+        other => match or_nothing(other)? {
+            Some(watched) => watched,
+            None => return Ok(None),
+        },
+    };
+    let is_still = with.prints.iter().all(|print| *print == before) && with.effects.is_empty() && !with.acted;
+    if unheard || is_still {
+        return Ok(Some((ran, false)));
+    }
+    drop(page);
+    let Some(target) = silence.step.clone().targets_mut().pop().cloned() else { return Ok(None) };
+    let mut page = Replay::of(browser, subject, way, &|_| false).await?.page;
+    let without = or_nothing(watch(&mut page, &Step::Hover(target)).await)?;
+    Ok(without.map(|(_, without)| (ran, without != with)))
+}
+
+#[derive(PartialEq)]
+struct Aftermath {
+    prints: Vec<u32>,
+    effects: Vec<Effect>,
+    acted: bool,
+}
+
+/// The page before a step, and what follows it.
+async fn watch(page: &mut Page, step: &Step) -> Result<(u32, Aftermath), StepError> {
+    let before = survey(page).await?.print;
+    page.take_effects();
+    page.run(step).await?;
+    let first = survey(page).await?;
+    let mut prints = vec![first.print];
+    // A page that draws every frame is slow to wait on.
+    for pause in LATE_ANSWERS.iter().take(if first.activity.draws_frames { 1 } else { 2 }) {
+        page.run(&Step::Wait(*pause)).await?;
+        prints.push(survey(page).await?.print);
+    }
+    let mut effects = page.take_effects();
+    effects.retain(|effect| {
+        !matches!(effect, Effect::ConsoleError { .. } | Effect::Blocked { .. } | Effect::FailedRequest { .. })
+    });
+    Ok((first.activity.print_at_press.unwrap_or(before), Aftermath { prints, effects, acted: first.activity.acted }))
+}

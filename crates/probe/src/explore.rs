@@ -1,0 +1,182 @@
+//! The main walk: always the most promising control in sight, and back to those that were left behind.
+
+use std::cmp::Reverse;
+use std::collections::BTreeMap;
+
+use url::Position;
+use vibeproof_spec::Step;
+
+use crate::map::Known;
+use crate::visit::{Visit, Walked, carry_on};
+use crate::wording::{DESTROYS, DISMISSES, LOGS_OUT};
+use crate::{Control, ControlKind};
+
+/// How many of one family are used: before moving on, at all, and if they repeat in rows.
+const FAMILY_AT_FIRST: usize = 4;
+const FAMILY_AT_MOST: usize = 14;
+const FAMILY_IN_ROWS: usize = 2;
+/// After this many actions in one view, the other views come first.
+const ACTIONS_IN_A_VIEW: usize = 30;
+const MAX_USES: usize = 3;
+const MAX_HOPS: usize = 6;
+
+/// Most urgent first.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Urge {
+    Form,
+    InPlace,
+    Retry,
+    Navigation,
+    MoreOfTheSame,
+    Dismissal,
+}
+
+pub fn destroys(control: &Control) -> bool {
+    control.field.is_none() && (DESTROYS.name(control) || LOGS_OUT.name(control))
+}
+
+impl Visit<'_> {
+    /// Uses every control that it can find, destructive ones apart, until `until` actions have been made.
+    pub async fn explore(&mut self, until: usize) -> Walked {
+        let (mut view, mut entered_at) = (self.now.headings.clone(), self.evidence.actions);
+        let mut pressed_keys = false;
+        while self.evidence.actions < until {
+            if view != self.now.headings {
+                (view, entered_at) = (self.now.headings.clone(), self.evidence.actions);
+            }
+            if let Some(control) = self.most_promising(self.evidence.actions - entered_at > ACTIONS_IN_A_VIEW) {
+                carry_on(self.use_control(&control).await)?;
+            } else if !std::mem::replace(&mut pressed_keys, true) && self.now.hears_keys {
+                carry_on(self.press_keys().await)?;
+            } else if let Some(key) = self.left_behind().first().map(|known| known.control.key.clone()) {
+                carry_on(self.return_to(&key).await)?;
+            } else {
+                break;
+            }
+        }
+        self.evidence.left_over = self.left_behind().len();
+        Ok(())
+    }
+
+    fn urge(&self, control: &Control, used: &BTreeMap<u32, usize>) -> Option<Urge> {
+        let known = self.map.known.get(&control.key)?;
+        let is_backdrop = control.kind == ControlKind::Surface && control.holds_controls;
+        if destroys(control) || is_backdrop || !self.may_use(control) {
+            return None;
+        }
+        if known.uses > 0 {
+            let has_new_state = known.last_use.0 < self.map.moves && known.last_use.1 != self.now.print;
+            let is_due = known.worth_retry && known.uses < MAX_USES && has_new_state;
+            return (is_due && (control.submits || !control.in_row)).then_some(Urge::Retry);
+        }
+        let relatives = used.get(&control.family).copied().unwrap_or_default();
+        Some(match control.kind {
+            ControlKind::Field if !control.in_row => {
+                if control.form.is_some() {
+                    Urge::Form
+                } else {
+                    Urge::InPlace
+                }
+            }
+            _ if relatives >= if control.in_row { FAMILY_IN_ROWS } else { FAMILY_AT_MOST } => return None,
+            _ if DISMISSES.name(control) => Urge::Dismissal,
+            _ if control.navigates => Urge::Navigation,
+            _ if relatives >= FAMILY_AT_FIRST => Urge::MoreOfTheSame,
+            _ => Urge::InPlace,
+        })
+    }
+
+    fn most_promising(&self, wants_to_leave: bool) -> Option<Control> {
+        let used = self.map.used_by_family();
+        let is_chosen = |control: &Control| control.current || control.href.as_ref() == Some(&self.now.url);
+        let candidates = self.now.usable().filter(|control| !is_chosen(control)).filter_map(|control| {
+            let urge = self.urge(control, &used)?;
+            let stays = wants_to_leave && urge != Urge::Navigation;
+            Some(((stays, urge, Reverse(self.map.known[&control.key].seen_at)), control))
+        });
+        candidates.min_by_key(|(rank, _)| *rank).map(|(_, control)| control.clone())
+    }
+
+    /// Controls that were seen and never used, most promising first.
+    fn left_behind(&self) -> Vec<&Known> {
+        let used = self.map.used_by_family();
+        let mut left = self.map.in_order(|known| known.uses == 0 && !known.given_up && !known.control.current);
+        // One of each family is worth a journey.
+        left.retain(|known| !used.contains_key(&known.control.family) || !known.control.in_row);
+        left.retain(|known| self.urge(&known.control, &used).is_some_and(|urge| urge != Urge::MoreOfTheSame));
+        left.sort_by_key(|known| {
+            (
+                known.control.kind == ControlKind::Radio || used.contains_key(&known.control.family),
+                DISMISSES.name(&known.control),
+            )
+        });
+        left
+    }
+
+    async fn return_to(&mut self, key: &str) -> Walked {
+        let seen_at = self.map.known[key].seen_at;
+        self.map.known.entry(key.to_owned()).and_modify(|known| known.given_up = true);
+        if self.reach(key).await?.is_none() && seen_at > 0 {
+            // What appeared together with it is out of reach for the same reason.
+            self.map
+                .known
+                .values_mut()
+                .filter(|known| known.seen_at == seen_at)
+                .for_each(|known| known.given_up = true);
+        }
+        Ok(())
+    }
+
+    /// Brings a known control up again. It keeps the app's data if it can.
+    pub async fn reach(&mut self, key: &str) -> Walked<Option<Control>> {
+        if let Some(control) = self.reach_nearby(key).await? {
+            return Ok(Some(control));
+        }
+        self.route.clear();
+        self.just(Step::Open(self.subject.url[Position::BeforePath..].split('#').next().unwrap_or("/").to_owned()))
+            .await?;
+        if let Some(control) = self.hop_to(key).await? {
+            return Ok(Some(control));
+        }
+        let route = self.map.known.get(key).map(|known| known.route.clone()).unwrap_or_default();
+        self.restart().await?;
+        for step in route.into_iter().filter(|step| !matches!(step, Step::Wait(_))) {
+            self.just(step).await?;
+        }
+        Ok(self.now.offers(key).cloned())
+    }
+
+    /// As [`Self::reach`], without loading the page again.
+    pub async fn reach_nearby(&mut self, key: &str) -> Walked<Option<Control>> {
+        if let Some(control) = self.hop_to(key).await? {
+            return Ok(Some(control));
+        }
+        let start: Vec<&Known> = self.map.in_order(|known| known.seen_at == 0);
+        if start.iter().any(|known| self.now.offers(&known.control.key).is_some())
+            && self.now.controls.iter().all(|control| control.cover.is_none())
+        {
+            return Ok(None);
+        }
+        self.just(Step::Press("Escape".into())).await?;
+        self.hop_to(key).await
+    }
+
+    async fn hop_to(&mut self, key: &str) -> Walked<Option<Control>> {
+        let mut spent: Vec<String> = Vec::new();
+        while self.now.offers(key).is_none() && spent.len() < MAX_HOPS {
+            let Some(hop) = self.map.first_hop(&self.now, key, &spent).cloned() else { break };
+            spent.push(hop.key.clone());
+            self.use_control(&hop).await?;
+        }
+        Ok(self.now.offers(key).cloned())
+    }
+
+    pub async fn press_keys(&mut self) -> Walked {
+        self.map.moves += 1;
+        self.route.clear();
+        for key in ["ArrowLeft", "ArrowDown", "ArrowRight", "ArrowUp", "a", "Escape"] {
+            self.just(Step::Press(key.into())).await?;
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,268 @@
+//! Uses one control as a person would, and notes whether anything came of it.
+
+use url::Url;
+use vibeproof_browser::{Effect, TargetProblem, Trust};
+use vibeproof_spec::{FindingKind, Step, Target};
+
+use crate::evidence::{Silence, Trial};
+use crate::visit::{Reaction, Visit, Walked};
+use crate::wording::{CHANGES_DATA, LOGS_OUT, SEARCHES};
+use crate::{Control, ControlKind, target_of, values};
+
+/// A `select` outside a form is put through this many of its options.
+const MAX_OPTIONS: usize = 6;
+
+/// What to do to a control, once its target is known.
+#[derive(Clone)]
+pub enum Act {
+    Click,
+    DoubleClick,
+    Fill(String),
+    Choose(String),
+    Upload(vibeproof_spec::UploadFile),
+}
+
+impl Act {
+    pub fn on(self, target: Target) -> Step {
+        match self {
+            Self::Click => Step::Click(target),
+            Self::DoubleClick => Step::DoubleClick(target),
+            Self::Fill(text) => Step::Fill { into: target, text },
+            Self::Choose(option) => Step::Select { from: target, option },
+            Self::Upload(file) => Step::Upload { into: target, file },
+        }
+    }
+}
+
+impl Visit<'_> {
+    /// Whether the probe may and need use this control at all.
+    pub fn may_use(&self, control: &Control) -> bool {
+        let href = control.href.as_deref().unwrap_or_default();
+        let leaves =
+            Url::parse(href).is_ok_and(|url| url.scheme() != "javascript" && url.origin() != self.subject.url.origin());
+        // All pages share the user's one login, and a server would end it for all of them.
+        let ends_login = !self.subject.storage.is_empty()
+            && self.subject.trust != Trust::Generated
+            && (LOGS_OUT.name(control) || LOGS_OUT.match_in(href));
+        !leaves && !ends_login
+    }
+
+    /// One move: the control, or the whole form that it belongs to.
+    pub async fn use_control(&mut self, control: &Control) -> Walked {
+        let before = self.now.clone();
+        self.begin_move(control);
+        let outcome = match control.kind {
+            _ if control.submits || (control.kind == ControlKind::Field && control.form.is_some()) => {
+                self.send_form(control).await
+            }
+            ControlKind::Field => self.use_field(control).await,
+            ControlKind::Select => self.use_select(control).await,
+            ControlKind::Dropdown => self.use_dropdown(control).await,
+            ControlKind::Link => self.use_link(control).await,
+            ControlKind::Slider => self.use_slider(control).await,
+            ControlKind::File => match control.field.as_ref().and_then(values::file) {
+                Some(file) => self.attempt(control, Act::Upload(file)).await.map(drop),
+                None => Ok(()),
+            },
+            _ => self.use_button(control).await,
+        };
+        let revealed: Vec<String> =
+            self.now.usable().map(|shown| shown.key.clone()).filter(|key| before.offers(key).is_none()).collect();
+        if let Some(known) = self.map.known.get_mut(&control.key) {
+            known.last_use.1 = self.now.print;
+            known.given_up |= outcome.is_err();
+            known.worth_retry &= outcome.is_ok();
+            if outcome.is_ok() {
+                known.reveals.extend(revealed);
+                known.changes_view |= before.url != self.now.url || before.headings != self.now.headings;
+            }
+        }
+        outcome
+    }
+
+    pub fn begin_move(&mut self, control: &Control) {
+        self.map.moves += 1;
+        self.route = self.map.known.get(&control.key).map(|known| known.route.clone()).unwrap_or_default();
+        self.count_use(control);
+    }
+
+    pub fn count_use(&mut self, control: &Control) {
+        if let Some(known) = self.map.known.get_mut(&control.key)
+            && (known.uses == 0 || known.last_use.0 != self.map.moves)
+        {
+            known.uses += 1;
+            known.last_use.0 = self.map.moves;
+        }
+    }
+
+    async fn use_button(&mut self, control: &Control) -> Walked {
+        self.attempt(control, Act::Click).await?;
+        if control.double_click {
+            self.attempt(control, Act::DoubleClick).await?;
+        }
+        Ok(())
+    }
+
+    async fn use_link(&mut self, control: &Control) -> Walked {
+        let href = control.href.as_deref().unwrap_or_default();
+        let path = href.strip_prefix(&self.subject.url.origin().ascii_serialization()).unwrap_or(href);
+        if self.subject.trust == (Trust::Foreign { allow_writes: false })
+            && !path.contains('#')
+            && CHANGES_DATA.match_in(path)
+        {
+            self.evidence.not_probed.insert(control.describe(), format!("opening {path} may change data"));
+            return Ok(());
+        }
+        if control.opens_tab && path.starts_with('/') && !path.ends_with('#') {
+            return self.just(Step::Open(path.to_owned())).await;
+        }
+        self.attempt(control, Act::Click).await.map(drop)
+    }
+
+    async fn use_field(&mut self, control: &Control) -> Walked {
+        let Some(field) = &control.field else { return Ok(()) };
+        if !SEARCHES.match_in(&format!("{} {} {}", field.r#type, control.label, field.placeholder)) {
+            self.type_into(control, 0).await?;
+            return if field.r#type == "text" { self.just(Step::Press("Enter".into())).await } else { Ok(()) };
+        }
+        // One search that finds something, one that finds nothing, and then the whole list again.
+        for text in ["e", "zq", ""] {
+            self.attempt(control, Act::Fill(text.into())).await?;
+        }
+        Ok(())
+    }
+
+    /// Types a plausible value, and others if that one does not stay.
+    pub async fn type_into(&mut self, control: &Control, round: usize) -> Walked {
+        let fallbacks = control.field.as_ref().map(values::fallbacks).unwrap_or_default();
+        let texts = std::iter::once(values::plausible(control, self.now.today, round))
+            .chain(fallbacks.iter().map(|text| (*text).to_owned()));
+        for text in texts.filter(|text| text != control.value()).collect::<Vec<_>>() {
+            if self.attempt(control, Act::Fill(text)).await? != Some(false) {
+                break;
+            }
+        }
+        Ok(())
+    }
+
+    async fn use_select(&mut self, control: &Control) -> Walked {
+        let options = control.field.iter().flat_map(|field| &field.options);
+        let others = options.clone().filter(|option| *option != control.value());
+        let wanted = if control.form.is_some() || control.in_row { 1 } else { MAX_OPTIONS };
+        // It goes back to where it was, or a filter would hide what is left to try.
+        let restore = options.filter(|option| wanted > 1 && *option == control.value());
+        for option in others.take(wanted).chain(restore).cloned().collect::<Vec<_>>() {
+            if self.now.control(&control.key).is_some_and(|now| now.value() != option) {
+                self.attempt(control, Act::Choose(option)).await?;
+            }
+        }
+        Ok(())
+    }
+
+    /// Opens a custom dropdown and picks from it. Outside a form, it then picks the first entry, which is mostly "All".
+    pub async fn use_dropdown(&mut self, control: &Control) -> Walked {
+        let picks: &[usize] = if control.form.is_some() || control.in_row { &[1] } else { &[usize::MAX, 0] };
+        for pick in picks {
+            let closed = self.now.clone();
+            self.attempt(control, Act::Click).await?;
+            let entries: Vec<Control> = self
+                .now
+                .usable()
+                .filter(|entry| closed.control(&entry.key).is_none() && entry.field.is_none())
+                .cloned()
+                .collect();
+            let Some(entry) = entries.get(*pick).or(entries.last()) else { return Ok(()) };
+            entries.iter().for_each(|entry| self.count_use(entry));
+            self.act(entry, Act::Click).await?;
+            if self.now.offers(&entry.key).is_some() {
+                self.just(Step::Press("Escape".into())).await?;
+            }
+        }
+        Ok(())
+    }
+
+    async fn use_slider(&mut self, control: &Control) -> Walked {
+        self.act(control, Act::Click).await?;
+        self.just(Step::Press("ArrowRight".into())).await
+    }
+
+    /// Does something to a control without judging the control by it.
+    pub async fn act(&mut self, control: &Control, act: Act) -> Walked<Option<(Step, Reaction)>> {
+        if self.now.offers(&control.key).is_none() {
+            return Ok(None);
+        }
+        let found = target_of(&mut self.page, control).await;
+        let Some(target) = self.bear(found).await?.flatten() else { return Ok(None) };
+        let step = act.on(target.clone());
+        match self.perform(step.clone()).await? {
+            Ok(reaction) => match self.held_write(&reaction.effects) {
+                Some(write) => {
+                    self.evidence.not_probed.insert(control.describe(), format!("it sends {write}"));
+                    self.trial(control).alive = true;
+                    self.start_over().await
+                }
+                None => Ok(Some((step, reaction))),
+            },
+            Err(Some(TargetProblem::Covered)) if !self.evidence.trials.contains_key(&control.key) => {
+                self.evidence.free.remove(&control.key);
+                let sighting = self.cover_sighting(control, target, false);
+                self.evidence.covered.entry(control.key.clone()).or_insert((control.family, sighting));
+                Ok(None)
+            }
+            Err(_) => Ok(None),
+        }
+    }
+
+    /// Does something to a control, and says whether that changed anything. `None` if it did not land.
+    pub async fn attempt(&mut self, control: &Control, act: Act) -> Walked<Option<bool>> {
+        let Some(was) = self.now.offers(&control.key).cloned() else { return Ok(None) };
+        let ways = self.ways();
+        self.count_use(control);
+        let Some((step, reaction)) = self.act(control, act).await? else { return Ok(None) };
+        let took_value =
+            self.now.control(&control.key).is_none_or(|now| (now.value(), now.checked) != (was.value(), was.checked));
+        let took_value = took_value && (was.field.is_some() || self.now.control(&control.key).is_some());
+        let Reaction { before, activity, first_print, effects } = &reaction;
+        let start_print = activity.print_at_press.unwrap_or(before.print);
+        let changed = *first_print != start_print || self.now.print != start_print;
+        let goes_nowhere = control.missing_anchor
+            || control.href.as_ref().is_some_and(|href| href.ends_with('#') || href.ends_with("#!"));
+        let has_effect = effects.iter().any(|effect| !matches!(effect, Effect::ConsoleError { .. }));
+        let alive = took_value
+            || has_effect
+            || activity.acted
+            || !activity.heard
+            || (before.url != self.now.url && !goes_nowhere)
+            || (changed && (activity.instant || !activity.restless))
+            // A link to a place on this page has done its job even if the place was in view.
+            || (control.href.is_some() && !goes_nowhere && !control.href.as_ref().is_some_and(|href| href.starts_with("javascript:")));
+        if let Some(known) = self.map.known.get_mut(&control.key) {
+            known.worth_retry = !alive && (was.wired || activity.refused);
+        }
+        let unheard = took_value && !was.wired && was.kind != ControlKind::Button;
+        if !alive && activity.refused {
+            return Ok(None);
+        }
+        if alive && was.kind == ControlKind::Clickable && !was.focusable && !was.holds_controls && !was.hint {
+            let message = format!("The keyboard cannot reach {}", was.describe());
+            self.warn(FindingKind::Keyboard, String::new(), message);
+        }
+        let names_the_view = before
+            .headings
+            .iter()
+            .any(|heading| !was.label.is_empty() && heading.to_lowercase().contains(&was.label.to_lowercase()));
+        let trial = self.trial(&was);
+        trial.alive |= alive && !unheard;
+        trial.unheard |= unheard;
+        if (!alive || unheard) && !was.current {
+            trial.silences.push(Silence { ways, step, unclear: changed && !unheard, names_the_view });
+        }
+        Ok(Some(alive))
+    }
+
+    fn trial(&mut self, control: &Control) -> &mut Trial {
+        let fresh =
+            || Trial { control: control.clone(), alive: false, unheard: false, pressed: false, silences: Vec::new() };
+        self.evidence.trials.entry(control.key.clone()).or_insert_with(fresh)
+    }
+}

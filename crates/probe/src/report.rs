@@ -1,0 +1,103 @@
+//! What a probe hands back.
+
+use serde::{Deserialize, Serialize};
+use vibeproof_browser::{StorageState, Subject};
+use vibeproof_spec::{Finding, FindingKind};
+
+use crate::dead_controls;
+use crate::evidence::Evidence;
+
+/// Warnings of one kind beyond this many add nothing.
+const MAX_WARNINGS_OF_A_KIND: usize = 5;
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct ProbeReport {
+    /// Errors first, and among them the gravest first.
+    pub findings: Vec<Finding>,
+    /// What the probe could not see or did not try.
+    pub notes: Vec<String>,
+    /// Controls that were left alone because they would change data, each with the reason.
+    pub not_probed: Vec<String>,
+    /// The probe never got past a login page, so it says nothing of the app behind it.
+    pub only_login: bool,
+    /// Whether axe-core ran.
+    pub audited: bool,
+    pub actions: usize,
+    pub controls_tried: usize,
+    /// The first view, as a PNG. Absent if the page hung.
+    #[serde(skip)]
+    pub screenshot: Option<Vec<u8>>,
+    /// The most that the app was seen to store, from plausible input. It can hold a login, so it is never serialised.
+    #[serde(skip)]
+    pub storage: StorageState,
+}
+
+impl ProbeReport {
+    pub fn errors(&self) -> impl Iterator<Item = &Finding> {
+        self.findings.iter().filter(|finding| finding.is_error())
+    }
+
+    pub(crate) fn complete(mut self, evidence: Evidence, subject: &Subject) -> Self {
+        self.only_login &= !evidence.saw_past_login;
+        self.not_probed = evidence.not_probed.iter().map(|(control, why)| format!("{control}: {why}")).collect();
+        self.add_notes(&evidence);
+        (self.actions, self.controls_tried) = (evidence.actions, evidence.trials.len());
+        self.storage = if evidence.richest.0 > 0 { evidence.richest.1 } else { subject.storage.clone() };
+        self.findings.extend(evidence.warnings.into_values());
+        self.findings.sort_by_key(|finding| (finding.severity, finding.kind));
+        let mut kept: Vec<Finding> = Vec::new();
+        for finding in std::mem::take(&mut self.findings) {
+            let warnings = kept.iter().filter(|other| other.kind == finding.kind && !other.is_error()).count();
+            let is_repeat = kept.iter().any(|other| other.message == finding.message || echoes(&finding, other));
+            if !is_repeat && warnings < MAX_WARNINGS_OF_A_KIND {
+                kept.push(finding);
+            }
+        }
+        self.findings = kept;
+        self.hide_secrets(subject);
+        self
+    }
+
+    fn add_notes(&mut self, evidence: &Evidence) {
+        if self.only_login {
+            self.notes.push("The probe saw only a login page. Give it a spec whose Setup steps log in.".to_owned());
+        }
+        if !self.not_probed.is_empty() {
+            self.notes.push(
+                "Some controls were not probed, because they would change data. --allow-writes lets them.".to_owned(),
+            );
+        }
+        if let Some(url) = evidence.held_at_load.first() {
+            self.notes.push(format!(
+                "The app sends a write to {url} as it loads. It was held back, so the app may lack data."
+            ));
+        }
+        let idle = dead_controls::idle(evidence);
+        if !idle.is_empty() {
+            self.notes.push(format!("No effect was seen from {}, which may have had nothing to do.", idle.join(", ")));
+        }
+        if evidence.left_over > 0 {
+            self.notes.push(format!(
+                "The budget of actions ran out with {} of the controls seen still untried.",
+                evidence.left_over
+            ));
+        }
+    }
+
+    fn hide_secrets(&mut self, subject: &Subject) {
+        let variables = &subject.variables;
+        for finding in &mut self.findings {
+            finding.message = variables.redact(&finding.message);
+            finding.steps.iter_mut().for_each(|step| *step = variables.redact_step(step));
+        }
+        self.notes.iter_mut().chain(&mut self.not_probed).for_each(|text| *text = variables.redact(text));
+    }
+}
+
+/// A crash is logged to the console too.
+fn echoes(warning: &Finding, other: &Finding) -> bool {
+    let thrown = other.message.split_once(": ").and_then(|(_, thrown)| thrown.lines().next());
+    warning.kind == FindingKind::ConsoleError
+        && other.kind == FindingKind::Crash
+        && thrown.is_some_and(|thrown| warning.message.contains(thrown))
+}

@@ -1,0 +1,260 @@
+//! What the scripts in `page/` say of a page at one moment.
+
+use std::sync::{Arc, LazyLock};
+
+use serde::Deserialize;
+use serde::de::DeserializeOwned;
+use serde_json::{Value, json};
+use vibeproof_browser::{Page, PageTarget, StepError, join_modules};
+use vibeproof_spec::Target;
+
+pub(crate) static SCRIPT: LazyLock<Arc<str>> = LazyLock::new(|| {
+    let modules = join_modules(&[
+        include_str!("../page/wiring.js"),
+        include_str!("../page/fingerprint.js"),
+        include_str!("../page/activity.js"),
+        include_str!("../page/covers.js"),
+        include_str!("../page/forms.js"),
+        include_str!("../page/controls.js"),
+        include_str!("../page/content.js"),
+        include_str!("../page/canvas.js"),
+        include_str!("../page/main.js"),
+    ]);
+    format!("(() => {{\n{modules}\n}})()").into()
+});
+
+#[derive(Clone, Debug, Default, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Survey {
+    pub url: String,
+    /// In the order drawn.
+    pub controls: Vec<Control>,
+    pub(crate) today: jiff::civil::Date,
+    /// A hash of the document, its fields, canvases and storage.
+    pub(crate) print: u32,
+    pub(crate) stored: u32,
+    pub(crate) stored_bytes: usize,
+    pub(crate) headings: Vec<String>,
+    pub(crate) fill: Fill,
+    pub(crate) trouble: Option<Trouble>,
+    pub(crate) asks_to_log_in: bool,
+    pub(crate) hears_keys: bool,
+    pub(crate) game: Option<Game>,
+    pub(crate) leaks: Vec<Leak>,
+    pub(crate) broken_images: Vec<String>,
+    pub(crate) overflow: Option<Overflow>,
+    pub(crate) activity: Activity,
+}
+
+impl Survey {
+    pub(crate) fn control(&self, key: &str) -> Option<&Control> {
+        self.controls.iter().find(|control| control.key == key)
+    }
+
+    /// The controls that a person could use now.
+    pub fn usable(&self) -> impl Iterator<Item = &Control> {
+        self.controls.iter().filter(|control| control.is_usable())
+    }
+
+    pub(crate) fn offers(&self, key: &str) -> Option<&Control> {
+        self.control(key).filter(|control| control.is_usable())
+    }
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum ControlKind {
+    #[default]
+    Button,
+    Link,
+    Field,
+    Select,
+    /// A combobox that is not a `select`.
+    Dropdown,
+    Checkbox,
+    Radio,
+    Slider,
+    File,
+    /// It has no role, but the pointer says that it can be clicked.
+    Clickable,
+    /// It takes clicks without saying so.
+    Surface,
+}
+
+#[derive(Clone, Debug, Default, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Control {
+    pub kind: ControlKind,
+    /// Close to the accessible name, with a word for a bare icon.
+    pub label: String,
+    /// The same from one render to the next.
+    pub key: String,
+    /// Shared by controls that stand in the same place of the tree and run the same code.
+    pub family: u32,
+    /// It repeats in the rows of a list.
+    pub in_row: bool,
+    pub disabled: bool,
+    /// It is marked as the chosen one of its group.
+    pub current: bool,
+    pub checked: bool,
+    /// It is a link, a tab or part of a navigation bar.
+    pub navigates: bool,
+    pub href: Option<String>,
+    /// Numbers the forms of one survey.
+    pub form: Option<u32>,
+    /// It sends its form.
+    pub submits: bool,
+    pub field: Option<Field>,
+    /// Some code would hear it being used.
+    pub(crate) wired: bool,
+    pub(crate) click_wired: bool,
+    pub(crate) double_click: bool,
+    pub(crate) focusable: bool,
+    pub(crate) dimmed: bool,
+    /// It is there to be hovered over or dragged.
+    pub(crate) hint: bool,
+    pub(crate) holds_controls: bool,
+    pub(crate) is_logo: bool,
+    pub(crate) opens_tab: bool,
+    pub(crate) missing_anchor: bool,
+    /// It has an id, by which a script could find it.
+    pub(crate) named: bool,
+    pub(crate) cover: Option<Cover>,
+}
+
+impl Control {
+    pub fn is_usable(&self) -> bool {
+        !self.disabled && matches!(self.cover, None | Some(Cover::Bar))
+    }
+
+    pub(crate) fn value(&self) -> &str {
+        self.field.as_ref().map_or("", |field| &field.value)
+    }
+
+    /// As in `the button "Save"`.
+    pub(crate) fn describe(&self) -> String {
+        let noun = match self.kind {
+            ControlKind::Button => "button",
+            ControlKind::Link => "link",
+            ControlKind::Field | ControlKind::File => "field",
+            ControlKind::Select | ControlKind::Dropdown => "dropdown",
+            ControlKind::Checkbox => "checkbox",
+            ControlKind::Radio => "radio button",
+            ControlKind::Slider => "slider",
+            ControlKind::Clickable | ControlKind::Surface => "clickable element",
+        };
+        if self.label.is_empty() { format!("an unnamed {noun}") } else { format!("the {noun} \"{}\"", self.label) }
+    }
+}
+
+#[derive(Clone, Debug, Default, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Field {
+    /// The input's type, or `textarea`.
+    pub r#type: String,
+    /// Of a `select`, the chosen option's label.
+    pub value: String,
+    pub options: Vec<String>,
+    pub(crate) hints: String,
+    pub(crate) placeholder: String,
+    pub(crate) min: String,
+    pub(crate) max: String,
+    pub(crate) step: String,
+    pub(crate) accept: String,
+    pub(crate) min_length: usize,
+    pub(crate) max_length: Option<usize>,
+}
+
+/// What lies over a control. `page/covers.js` tells them apart.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub(crate) enum Cover {
+    Unseen,
+    Veil,
+    Patch,
+    Bar,
+    Content,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub(crate) enum Fill {
+    #[default]
+    Content,
+    /// Only the header, navigation and footer.
+    Shell,
+    Loading,
+    Empty,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub(crate) enum Trouble {
+    NotFound,
+    /// "Something went wrong", as an error boundary says.
+    Apology,
+}
+
+#[derive(Clone, Debug, Deserialize)]
+pub(crate) struct Game {
+    /// The page or its code says that input steers the canvas.
+    pub promised: bool,
+    pub likely: bool,
+    /// Letters that the instructions name.
+    pub keys: Vec<String>,
+}
+
+/// A value such as `NaN` in the page's text.
+#[derive(Clone, Debug, Deserialize)]
+pub(crate) struct Leak {
+    pub token: String,
+    /// The token in its own element's text.
+    pub own: String,
+    pub shown: String,
+    pub place: String,
+    pub doubtful: bool,
+}
+
+#[derive(Clone, Debug, Deserialize)]
+pub(crate) struct Overflow {
+    pub pixels: u32,
+    pub culprit: String,
+}
+
+/// What happened since the survey before. `page/activity.js` explains each.
+#[derive(Clone, Debug, Default, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub(crate) struct Activity {
+    /// False after input means that the document is a new one.
+    pub heard: bool,
+    pub print_at_press: Option<u32>,
+    pub restless: bool,
+    pub instant: bool,
+    pub acted: bool,
+    pub refused: bool,
+    pub unfinished_ms: u64,
+    pub draws_frames: bool,
+    pub interval_ms: Option<u64>,
+}
+
+/// Calls a function of `page/main.js`, with the items of a JSON array as its arguments.
+pub(crate) async fn call<T: DeserializeOwned>(
+    page: &mut Page,
+    function: &str,
+    arguments: Value,
+) -> Result<T, StepError> {
+    page.evaluate(&format!("__vibeproofProbe.{function}(...{arguments})")).await
+}
+
+/// Looks at a page without touching it. What it says can hold secrets.
+pub async fn survey(page: &mut Page) -> Result<Survey, StepError> {
+    if let Some(survey) = page.evaluate("globalThis.__vibeproofProbe?.survey() ?? null").await? {
+        return Ok(survey);
+    }
+    page.evaluate(&format!("{}, __vibeproofProbe.survey()", *SCRIPT)).await
+}
+
+/// A target that finds this control of the last survey and nothing else, if it is still there.
+pub async fn target_of(page: &mut Page, control: &Control) -> Result<Option<Target>, StepError> {
+    Ok(call::<Option<PageTarget>>(page, "targetOfControl", json!([control.key])).await?.map(Into::into))
+}

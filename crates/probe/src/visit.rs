@@ -1,0 +1,280 @@
+//! One page that is being walked through: runs a step, lets it play out, and looks at the result.
+
+use std::time::Duration;
+
+use futures::future::BoxFuture;
+use vibeproof_browser::{Browser, BrowserError, Effect, Page, StepError, Subject, TargetProblem};
+use vibeproof_spec::{Sight, Step, Target};
+
+use crate::evidence::{Evidence, Ways};
+use crate::map::Map;
+use crate::survey::{Activity, Fill};
+use crate::{Survey, survey};
+
+/// Page time for an animation that runs on frames, whose end cannot be known.
+const FRAMES_FOR: Duration = Duration::from_millis(400);
+/// Page time that a page may stay empty, or say that it is loading.
+pub const LOADING_LIMIT: Duration = Duration::from_secs(8);
+/// After this many crashes there is enough to fix.
+const MAX_CRASHES: usize = 4;
+
+/// Why a move ended early.
+#[derive(Debug)]
+pub enum Halt {
+    /// The page was spoiled, and a fresh one has taken its place.
+    Restarted,
+    /// The app cannot be walked any further.
+    Over,
+    Browser(BrowserError),
+}
+
+pub type Walked<T = ()> = Result<T, Halt>;
+
+/// Lets a walk go on after a move that spoiled the page.
+pub fn carry_on<T: Default>(outcome: Walked<T>) -> Walked<T> {
+    match outcome {
+        Err(Halt::Restarted) => Ok(T::default()),
+        other => other,
+    }
+}
+
+/// What came of a step that landed. The visit holds the page after it.
+pub struct Reaction {
+    pub before: Survey,
+    pub activity: Activity,
+    /// The page just after the step, before any wait.
+    pub first_print: u32,
+    pub effects: Vec<Effect>,
+}
+
+pub struct Visit<'a> {
+    pub subject: &'a Subject,
+    pub page: Page,
+    pub now: Survey,
+    pub evidence: Evidence,
+    pub map: Map,
+    /// Every step since the page was fresh.
+    pub trace: Vec<Step>,
+    /// The known route to the control in use, then the steps of this move.
+    pub route: Vec<Step>,
+    /// The routes of the moves that stored something, since the page was fresh.
+    pub deposits: Vec<Vec<Step>>,
+    /// Odd input has been given since the page was fresh.
+    pub odd: bool,
+    /// A request has failed or was blocked since the page was fresh.
+    pub lacks_network: bool,
+    pub narrow: bool,
+    /// What the app throws on every load, though it goes on working.
+    pub thrown_at_load: Vec<String>,
+    crashes: usize,
+}
+
+impl<'a> Visit<'a> {
+    /// Call [`Self::arrive`] next.
+    pub async fn open(browser: &Browser, subject: &'a Subject, map: Map) -> Result<Self, BrowserError> {
+        let page = browser.page(subject).await?;
+        let (now, evidence, trace, route, deposits, thrown_at_load) = Default::default();
+        let (odd, lacks_network, narrow) = Default::default();
+        Ok(Self {
+            subject,
+            page,
+            now,
+            evidence,
+            map,
+            trace,
+            route,
+            deposits,
+            odd,
+            lacks_network,
+            narrow,
+            thrown_at_load,
+            crashes: 0,
+        })
+    }
+
+    /// Takes the first look at a fresh page.
+    pub async fn arrive(&mut self) -> Walked {
+        (self.trace, self.route, self.deposits, self.now) = Default::default();
+        (self.odd, self.lacks_network, self.narrow) = Default::default();
+        let loaded = self.page.health().await;
+        let mut effects = self.page.take_effects();
+        self.note_effects(&effects);
+        self.bear_at_load(loaded)?;
+        for _ in 0..2 {
+            let played = self.play_out(None).await.map(drop);
+            if played.is_ok() {
+                break;
+            }
+            self.bear_at_load(played)?;
+        }
+        effects.extend(self.page.take_effects());
+        let held = effects.iter().filter_map(|effect| match effect {
+            Effect::HeldWrite { url, .. } => Some(without_query(url).to_owned()),
+            _ => None,
+        });
+        self.evidence.held_at_load.extend(held);
+        if self.now.fill == Fill::Empty && !self.thrown_at_load.is_empty() {
+            return Err(Halt::Over);
+        }
+        self.inspect(None, &effects).await?;
+        if self.now.fill == Fill::Empty { Err(Halt::Over) } else { Ok(()) }
+    }
+
+    fn bear_at_load(&mut self, outcome: Result<(), StepError>) -> Walked {
+        match outcome {
+            Err(StepError::Crash(crash)) => {
+                self.note_crash(&crash);
+                self.thrown_at_load.push(crash.message);
+                Ok(())
+            }
+            Err(StepError::Hang) => Err(self.note_hang()),
+            Err(StepError::Browser(ours)) => Err(Halt::Browser(ours)),
+            _ => Ok(()),
+        }
+    }
+
+    pub fn restart(&mut self) -> BoxFuture<'_, Walked> {
+        Box::pin(async {
+            self.page.reset().await.map_err(Halt::Browser)?;
+            self.evidence.actions += 1;
+            self.arrive().await
+        })
+    }
+
+    /// Runs a step and all that follows from it. The inner error says why it did not land, if a target is to blame.
+    pub async fn perform(&mut self, step: Step) -> Walked<Result<Reaction, Option<TargetProblem>>> {
+        self.evidence.actions += 1;
+        self.narrow |= matches!(step, Step::Viewport { .. });
+        match self.run(step).await {
+            Ok(()) => {}
+            Err(error @ (StepError::Target { .. } | StepError::Unmet(_) | StepError::Refused(_))) => {
+                self.trace.pop();
+                self.route.pop();
+                let looked = survey(&mut self.page).await;
+                self.now = self.bear(looked).await?.unwrap_or_default();
+                return Ok(Err(if let StepError::Target { problem, .. } = error { Some(problem) } else { None }));
+            }
+            Err(error) => _ = self.bear::<()>(Err(error)).await?,
+        }
+        let before = std::mem::take(&mut self.now);
+        let played = self.play_out(Some(&before)).await;
+        let (activity, first_print) = self.bear(played).await?.unwrap_or_default();
+        let effects = self.page.take_effects();
+        self.note_effects(&effects);
+        let reaction = Reaction { before, activity, first_print, effects };
+        if self.held_write(&reaction.effects).is_none() {
+            self.inspect(Some(&reaction.before), &reaction.effects).await?;
+        }
+        Ok(Ok(reaction))
+    }
+
+    /// For a step that is not the trial of a control.
+    pub async fn just(&mut self, step: Step) -> Walked {
+        match self.perform(step).await? {
+            Ok(reaction) if self.held_write(&reaction.effects).is_some() => self.start_over().await,
+            _ => Ok(()),
+        }
+    }
+
+    pub async fn start_over<T>(&mut self) -> Walked<T> {
+        self.restart().await?;
+        Err(Halt::Restarted)
+    }
+
+    /// A write that a step set off, and that was kept from the server. The page then waits for ever.
+    pub fn held_write(&self, effects: &[Effect]) -> Option<String> {
+        effects.iter().find_map(|effect| match effect {
+            Effect::HeldWrite { method, url } if !self.evidence.held_at_load.contains(without_query(url)) => {
+                Some(format!("{method} {}", without_query(url)))
+            }
+            _ => None,
+        })
+    }
+
+    /// Deals with a crash or a hang. `None` means that something went wrong which does not spoil the page.
+    pub async fn bear<T>(&mut self, outcome: Result<T, StepError>) -> Walked<Option<T>> {
+        match outcome {
+            Ok(value) => Ok(Some(value)),
+            Err(StepError::Browser(ours)) => Err(Halt::Browser(ours)),
+            Err(StepError::Hang) => Err(self.note_hang()),
+            Err(StepError::Crash(crash)) if !self.thrown_at_load.contains(&crash.message) => {
+                let effects = self.page.take_effects();
+                self.note_effects(&effects);
+                self.crashes += usize::from(self.note_crash(&crash));
+                if self.crashes >= MAX_CRASHES { Err(Halt::Over) } else { self.start_over().await }
+            }
+            Err(_) => Ok(None),
+        }
+    }
+
+    async fn run(&mut self, step: Step) -> Result<(), StepError> {
+        self.trace.push(step.clone());
+        self.route.push(step.clone());
+        self.page.run(&step).await
+    }
+
+    /// Moves the clock on only as far as the page has work in hand. Gives what the first look said.
+    async fn play_out(&mut self, before: Option<&Survey>) -> Result<(Activity, u32), StepError> {
+        self.now = survey(&mut self.page).await?;
+        let (mut first, first_print) = (self.now.activity.clone(), self.now.print);
+        let keys = |survey: &Survey| survey.controls.iter().map(|control| control.key.clone()).collect::<Vec<_>>();
+        let is_stirred =
+            |now: &Survey| before.is_none_or(|before| before.print == now.print || keys(before) != keys(now));
+        let mut frames = first.draws_frames && !first.restless && self.now.game.is_none() && is_stirred(&self.now);
+        // One thing may follow another, as a dialog closes after a pretend request. An endless chain is cut short.
+        for _ in 0..if first.restless && self.now.game.is_some() { 0 } else { 2 } {
+            let unfinished = Duration::from_millis(self.now.activity.unfinished_ms);
+            let pause = if std::mem::take(&mut frames) { unfinished.max(FRAMES_FOR) } else { unfinished };
+            if pause.is_zero() {
+                break;
+            }
+            self.run(Step::Wait(pause)).await?;
+            self.now = survey(&mut self.page).await?;
+            first.acted |= self.now.activity.acted;
+        }
+        if self.now.fill != Fill::Content && before.is_none_or(|before| before.fill == Fill::Content) {
+            self.wait_for_content().await?;
+        }
+        self.page.health().await.map(|()| (first, first_print))
+    }
+
+    async fn wait_for_content(&mut self) -> Result<(), StepError> {
+        for pause in [Duration::from_secs(1), LOADING_LIMIT] {
+            self.run(Step::Wait(pause)).await?;
+            self.now = survey(&mut self.page).await?;
+            if self.now.fill == Fill::Content {
+                return Ok(());
+            }
+        }
+        // What comes from a socket or a worker takes real time, which an expectation gives it.
+        if self.now.fill != Fill::Shell {
+            let anything = Step::See(Sight::Target(Target::css("a, button, input, h1, h2, li, canvas, img")));
+            match self.page.run(&anything).await {
+                Ok(()) | Err(StepError::Unmet(_)) => self.now = survey(&mut self.page).await?,
+                Err(error) => return Err(error),
+            }
+        }
+        Ok(())
+    }
+
+    /// The likely ways to the present state, and then the certain one.
+    pub fn ways(&self) -> Ways {
+        let is_pause = |step: &&Step| !matches!(step, Step::Wait(_));
+        let mut ways = Vec::new();
+        let resize: Vec<Step> =
+            self.trace.iter().filter(|step| matches!(step, Step::Viewport { .. })).cloned().collect();
+        let route: Vec<Step> = self.route.iter().filter(|step| !resize.contains(step)).cloned().collect();
+        let route = [resize, route].concat();
+        if route.len() < self.trace.len() {
+            let stored_first = self.deposits.iter().take(3).map(|deposit| [deposit.as_slice(), &route].concat());
+            ways.extend(std::iter::once(route.clone()).chain(stored_first));
+            ways.retain(|way| way.iter().filter(is_pause).count() < self.trace.len());
+        }
+        ways.push(self.trace.clone());
+        ways
+    }
+}
+
+pub fn without_query(url: &str) -> &str {
+    url.split(['?', '#']).next().unwrap_or(url)
+}
