@@ -5,15 +5,21 @@ import { alternatives, find, targetOf } from "./targets.js";
 import { canReach, elementsIn, isVisible, openShadowRoots } from "./tree.js";
 import { describe, isDisabled, nameOf, roleOf } from "./roles.js";
 import { drawFrame, outside, trackOutsideWork, wrap } from "./outside.js";
-import { endPose, frameTarget, hashCanvas, inspect, linesLike, pose, seesPhrase } from "./observe.js";
+import { endPose, frameTarget, hashCanvas, inspect, linesLike, pose } from "./observe.js";
 import { enter, giveFile, openOption, optionTarget, scrollPage, upload } from "./fields.js";
 import { holdWrites, report, watchEffects } from "./effects.js";
-import { holdsPhrase, textOf } from "./text.js";
+import { holdsPhrase, showsPhrase, textOf } from "./text.js";
 import { prepareRetirement, readStorage, retire } from "./storage.js";
 import { seedCrypto, seedRandom } from "./random.js";
 import { outline } from "./outline.js";
 
 let started = false;
+let initScript = () => {};
+
+/** @param {() => void} script runs in the top page, once the clock is in place */
+function afterStart(script) {
+  if (parent === window) initScript = script;
+}
 
 /** @param {Start} settings the first call counts */
 function start(settings) {
@@ -32,9 +38,9 @@ function start(settings) {
   // The top page cannot look into a frame from another origin, so the driver talks to it directly, in real time.
   if (!canReach(parent)) return report({ effect: "foreign_frame" });
   installClock(parent === window ? settings.now : (Reflect.get(parent, "__vibeproof")?.clockReading() || settings.now));
-  if (settings.seed === null) return;
-  seedRandom(settings.seed);
-  if (settings.seedCrypto) seedCrypto();
+  if (settings.seed !== null) seedRandom(settings.seed);
+  if (settings.seed !== null && settings.seedCrypto) seedCrypto();
+  initScript();
 }
 
 /**
@@ -67,8 +73,8 @@ function isStirring() {
 /** A frame that is hidden has a viewport of no size. */
 const hasRoom = () => innerWidth > 1 && innerHeight > 1;
 
-const forDriver = { start, hasRoom, tick, isStirring, setDate, seedRandom, clockReading, followParent, lendRealTimers, holdWrites, readStorage, retire };
+const forDriver = { start, afterStart, hasRoom, tick, isStirring, setDate, seedRandom, clockReading, followParent, lendRealTimers, holdWrites, readStorage, retire };
 const forActions = { aim, endPress, missAt, isFrameAt, checkedAfterClick, enter, openOption, optionTarget, upload, giveFile, scrollPage };
-const forExpectations = { seesPhrase, linesLike, holdsPhrase, inspect, alternatives, frameTarget, hashCanvas, pose, endPose, outline };
+const forExpectations = { showsPhrase, linesLike, holdsPhrase, inspect, alternatives, frameTarget, hashCanvas, pose, endPose, outline };
 const forOtherCrates = { find, targetOf, roleOf, nameOf, isVisible, isDisabled, describe, coverOf, elements: elementsIn, text: textOf };
 Object.defineProperty(window, "__vibeproof", { value: Object.freeze({ ...forDriver, ...forActions, ...forExpectations, ...forOtherCrates }) });

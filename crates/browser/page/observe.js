@@ -2,11 +2,8 @@
 import { boxOf, elementsIn, encloses, focusedElement, isTag } from "./tree.js";
 import { checkedOf, controlOf, describe, isDisabled, valueOf } from "./roles.js";
 import { find, notOne } from "./targets.js";
-import { holdsPhrase, likeness, textOf, tidy } from "./text.js";
+import { holdsPhrase, likeness, showsPhrase, textOf, tidy } from "./text.js";
 import { scrollIntoSight } from "./aim.js";
-
-/** @param {string} phrase */
-export const seesPhrase = (phrase) => holdsPhrase(textOf(), phrase);
 
 /**
  * The lines of the page that are most like a phrase, in page order.
@@ -37,7 +34,7 @@ export function inspect(target, phrases) {
   return {
     element: describe(element),
     text: text.slice(0, 4000),
-    holds: phrases.map((phrase) => holdsPhrase(text, phrase)),
+    holds: phrases.map((phrase) => showsPhrase(phrase, element)),
     value: valueOf(element),
     label: isTag(control, "select") ? tidy(control.selectedOptions[0]?.label ?? "") : null,
     checked: checkedOf(element),

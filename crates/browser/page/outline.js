@@ -1,12 +1,12 @@
 // The page as a tree of roles, names and text. The driver trims and prints it.
-import { CONTROL_ROLES, checkedOf, isDisabled, isShown, isSilenced, labelsOf, nameOf, roleOf, valueOf } from "./roles.js";
+import { CONTROL_ROLES, checkedOf, isDisabled, isShown, isSilenced, labelText, labelsOf, nameOf, roleOf, valueOf } from "./roles.js";
 import { childrenOf, focusedElement, isElement, isFadedOut, isTag, parentOf, styleOf } from "./tree.js";
 import { flowsInline, fold, textOf, tidy } from "./text.js";
 
 /** @typedef {{ role: string, name: string, value?: string | null, states?: string[], children?: Outline[] }} Outline */
 
 /** Roles that tell a reader nothing that their content does not. */
-const PLAIN_ROLES = new Set(["", "generic", "none", "presentation", "paragraph", "rowgroup", "code", "time", "mark", "separator", "term", "definition"]);
+const PLAIN_ROLES = new Set(["", "generic", "none", "presentation", "paragraph", "rowgroup", "code", "time", "mark", "strong", "emphasis", "insertion", "subscript", "superscript", "separator", "term", "definition"]);
 /** Roles whose name would only repeat their content. */
 const NAMED_BY_CONTENT = new Set(["row", "cell", "gridcell", "columnheader", "rowheader"]);
 const CONTAINER_ROLES = new Set(["listbox", "treeitem"]);
@@ -59,7 +59,7 @@ function outlineChildren(parent) {
   const visit = (/** @type {Element} */ element) => {
     const closed = isTag(element, "details") && !element.open;
     // A label's text is already the name of its field.
-    const quiet = closed || styleOf(element).visibility !== "visible" || (isTag(element, "label") && element.control && isShown(element.control) && labelsOf(element.control).length === 1 && fold(nameOf(element.control)) === fold(element.innerText));
+    const quiet = closed || styleOf(element).visibility !== "visible" || (isTag(element, "label") && element.control && isShown(element.control) && labelsOf(element.control).length === 1 && fold(nameOf(element.control)) === fold(labelText(element)));
     for (const child of childrenOf(element)) {
       if (!isElement(child)) {
         if (child.nodeType === Node.TEXT_NODE && !quiet) line += child.nodeValue;

@@ -12,7 +12,7 @@ export const CONTROL_ROLES = new Set(
 
 /** Implicit roles that the library leaves out. */
 const MORE_ROLES = new Map(
-  Object.entries({ p: "paragraph", svg: "img", meter: "meter", blockquote: "blockquote", code: "code", time: "time", mark: "mark", search: "search", caption: "caption" }),
+  Object.entries({ p: "paragraph", svg: "img", meter: "meter", blockquote: "blockquote", code: "code", time: "time", mark: "mark", search: "search", caption: "caption", strong: "strong", em: "emphasis", del: "deletion", ins: "insertion", sub: "subscript", sup: "superscript" }),
 );
 
 /** @param {Element} element @returns {element is HTMLElement} */

@@ -1,7 +1,7 @@
 // From a target to elements, and from an element to a target.
 import { CONTROL_ROLES, describe, isShown, isSilenced, labelText, labelsOf, nameOf, roleOf } from "./roles.js";
 import { closest, elementsIn, encloses, isTag, isVisible, parentOf } from "./tree.js";
-import { fold, holdsPhrase, likeness, textOf, tidy } from "./text.js";
+import { fold, likeness, showsPhrase, squeeze, textOf, tidy } from "./text.js";
 
 /** @param {Element[]} elements */
 const innermost = (elements) => elements.filter((outer) => !elements.some((inner) => inner !== outer && encloses(outer, inner)));
@@ -16,11 +16,11 @@ const isControl = (element) => CONTROL_ROLES.has(roleOf(element));
  */
 export function elementsWithText(text, all = elementsIn()) {
   const wanted = fold(text);
-  const squeezed = wanted.replaceAll(" ", "");
+  const squeezed = squeeze(text);
   const matches = all.filter((element) => {
     const source = element.textContent ?? "";
     // Reading what is drawn is slow, so first rule out what cannot match.
-    if (source.length > 20 * wanted.length + 500 || !fold(source).replaceAll(" ", "").includes(squeezed)) return false;
+    if (source.length > 20 * wanted.length + 500 || !squeeze(source).includes(squeezed)) return false;
     return isVisible(element) && (fold(source) === wanted || fold(textOf(element)) === wanted);
   });
   return innermost(matches);
@@ -65,7 +65,7 @@ export function find({ role, name, css, has, within, nth }, shown = isShown) {
     found = found.filter((element) => roleOf(element) === wanted && isShown(element) && !isSilenced(element));
   }
   if (typeof name === "string") found = role || css ? found.filter((element) => fold(nameOf(element)) === fold(name)) : findNamed(found, name);
-  if (has) found = found.filter((element) => holdsPhrase(textOf(element), has));
+  if (has) found = found.filter((element) => showsPhrase(has, element));
   if (!role && !css && typeof name !== "string") found = innermost(found.filter(isVisible));
   return nth ? found.slice(nth - 1, nth) : found;
 }

@@ -7,6 +7,9 @@ export const tidy = (text) => text.replace(/[\u200b\u00ad]/g, "").replace(/\s+/g
 /** @param {string} text */
 export const fold = (text) => tidy(text).normalize("NFC").toLowerCase();
 
+/** @param {string} text */
+export const squeeze = (text) => fold(text).replaceAll(" ", "");
+
 /** These scripts put no spaces between words, so a phrase may start or end anywhere in them. */
 const UNSPACED = /[\p{scx=Han}\p{scx=Hiragana}\p{scx=Katakana}\p{scx=Hangul}\p{scx=Thai}\p{scx=Lao}\p{scx=Khmer}\p{scx=Myanmar}]/u;
 
@@ -39,11 +42,18 @@ export function holdsPhrase(text, phrase) {
 /** @param {Element} element */
 export const flowsInline = (element) => !isTag(element, "br") && /^(inline|contents)/.test(styleOf(element).display);
 
+/** @param {Element} element */
+function standsApart(element) {
+  const { marginLeft, marginRight, paddingLeft } = styleOf(element);
+  return isTag(element, "button") || [marginLeft, marginRight, paddingLeft].some((gap) => parseFloat(gap) >= 4);
+}
+
 /**
  * The text that a person sees in an element. It is `innerText`, continued where that stops short or shows too much.
  * @param {Element | null} root
+ * @param {boolean} spaced whether a gap that only styling makes, as between two buttons, reads as a space
  */
-export function textOf(root = document.body ?? document.documentElement) {
+export function textOf(root = document.body ?? document.documentElement, spaced = false) {
   if (!root) return "";
   const mixed = new Set();
   for (const element of [root, ...elementsIn(root)]) {
@@ -55,14 +65,26 @@ export function textOf(root = document.body ?? document.documentElement) {
     const { display, visibility } = styleOf(element);
     if (display !== "contents" && (!element.checkVisibility() || isFadedOut(element))) return "";
     if (isTag(element, "iframe") && !isVisible(element)) return "";
-    if (!mixed.has(element) && display !== "contents") return "innerText" in element ? String(element.innerText) : (element.textContent ?? "");
+    const whole = !mixed.has(element) && display !== "contents" && (!spaced || isTag(element, "select", "textarea", "details"));
+    if (whole) return "innerText" in element ? String(element.innerText) : (element.textContent ?? "");
     const parts = [...childrenOf(element)].map((child) => {
-      if (isElement(child)) return flowsInline(child) && !isTag(child, "iframe") ? read(child) : `\n${read(child)}\n`;
+      if (isElement(child)) return flowsInline(child) && !isTag(child, "iframe") && !(spaced && standsApart(child)) ? read(child) : `\n${read(child)}\n`;
       return child.nodeType === Node.TEXT_NODE && visibility === "visible" ? child.nodeValue : "";
     });
     return parts.join("");
   };
   return read(root);
+}
+
+/**
+ * Whether a person reads the phrase in an element, or on the page.
+ * @param {string} phrase
+ * @param {Element} [root]
+ */
+export function showsPhrase(phrase, root) {
+  const text = textOf(root);
+  if (holdsPhrase(text, phrase)) return true;
+  return squeeze(text).includes(squeeze(phrase)) && holdsPhrase(textOf(root, true), phrase);
 }
 
 /**

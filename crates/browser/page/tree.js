@@ -137,6 +137,22 @@ export function boxOf(element, rect) {
 }
 
 /**
+ * The browser names the host for text that is drawn in one of its slots.
+ * @param {Element} host
+ * @param {number} x
+ * @param {number} y
+ */
+function slotAt(host, x, y) {
+  const texts = host.shadowRoot ? [...host.childNodes].filter((child) => child.nodeType === Node.TEXT_NODE) : [];
+  const hit = texts.find((text) => {
+    const range = host.ownerDocument.createRange();
+    range.selectNode(text);
+    return [...range.getClientRects()].some(({ left, right, top, bottom }) => x >= left && x <= right && y >= top && y <= bottom);
+  });
+  return /** @type {Text | undefined} */ (hit)?.assignedSlot;
+}
+
+/**
  * The element that a click there would land on.
  * @param {Spot} spot
  */
@@ -146,7 +162,7 @@ export function elementAt({ x, y }) {
     const frame = isTag(hit, "iframe") ? hit : null;
     const origin = originOf(frame ?? (hit && frameOf(hit)));
     const inner = (frame?.contentDocument ?? hit?.shadowRoot)?.elementFromPoint(x - origin.x, y - origin.y);
-    if (!inner || inner === hit || !hit || !encloses(hit, inner)) return hit;
+    if (!inner || inner === hit || !hit || !encloses(hit, inner)) return (hit && slotAt(hit, x - origin.x, y - origin.y)) ?? hit;
     hit = inner;
   }
 }

@@ -1,4 +1,4 @@
-//! Key names as people write them, turned into the events of a US keyboard.
+//! Key names, as the step parser spells them, turned into the events of a US keyboard.
 
 use serde_json::{Value, json};
 
@@ -7,29 +7,29 @@ const CONTROL: u8 = 2;
 const META: u8 = 4;
 const SHIFT: u8 = 8;
 
-/// The DOM's `key` and `code`, the legacy key code, and other names for the key.
-const NAMED: &[(&str, &str, u32, &[&str])] = &[
-    ("Enter", "Enter", 13, &["return"]),
-    ("Tab", "Tab", 9, &[]),
-    (" ", "Space", 32, &["spacebar"]),
-    ("Escape", "Escape", 27, &["esc"]),
-    ("Backspace", "Backspace", 8, &[]),
-    ("Delete", "Delete", 46, &["del"]),
-    ("Insert", "Insert", 45, &[]),
-    ("ArrowLeft", "ArrowLeft", 37, &["left", "leftarrow"]),
-    ("ArrowUp", "ArrowUp", 38, &["up", "uparrow"]),
-    ("ArrowRight", "ArrowRight", 39, &["right", "rightarrow"]),
-    ("ArrowDown", "ArrowDown", 40, &["down", "downarrow"]),
-    ("PageUp", "PageUp", 33, &[]),
-    ("PageDown", "PageDown", 34, &[]),
-    ("End", "End", 35, &[]),
-    ("Home", "Home", 36, &[]),
-    ("CapsLock", "CapsLock", 20, &[]),
-    ("ContextMenu", "ContextMenu", 93, &[]),
-    ("Shift", "ShiftLeft", 16, &[]),
-    ("Control", "ControlLeft", 17, &["ctrl", "controlormeta", "mod"]),
-    ("Alt", "AltLeft", 18, &["option"]),
-    ("Meta", "MetaLeft", 91, &["cmd", "command"]),
+/// The DOM's `key` and `code`, and the legacy key code.
+const NAMED: &[(&str, &str, u32)] = &[
+    ("Enter", "Enter", 13),
+    ("Tab", "Tab", 9),
+    (" ", "Space", 32),
+    ("Escape", "Escape", 27),
+    ("Backspace", "Backspace", 8),
+    ("Delete", "Delete", 46),
+    ("Insert", "Insert", 45),
+    ("ArrowLeft", "ArrowLeft", 37),
+    ("ArrowUp", "ArrowUp", 38),
+    ("ArrowRight", "ArrowRight", 39),
+    ("ArrowDown", "ArrowDown", 40),
+    ("PageUp", "PageUp", 33),
+    ("PageDown", "PageDown", 34),
+    ("End", "End", 35),
+    ("Home", "Home", 36),
+    ("CapsLock", "CapsLock", 20),
+    ("ContextMenu", "ContextMenu", 93),
+    ("Shift", "ShiftLeft", 16),
+    ("Control", "ControlLeft", 17),
+    ("Alt", "AltLeft", 18),
+    ("Meta", "MetaLeft", 91),
 ];
 
 /// The character, the one with Shift, `code`, and the legacy key code.
@@ -75,22 +75,13 @@ impl Key {
     }
 
     fn named(name: &str, held: u8) -> Option<Self> {
-        let plain: String =
-            name.chars().filter(|c| !matches!(c, ' ' | '_' | '-')).flat_map(char::to_lowercase).collect();
-        let known = NAMED.iter().find(|(key, code, _, others)| {
-            name == *key
-                || plain == key.to_lowercase()
-                || plain == code.to_lowercase()
-                || others.contains(&plain.as_str())
-        });
-        if let Some(&(key, code, key_code, _)) = known {
+        if let Some(&(key, code, key_code)) = NAMED.iter().find(|(key, code, _)| name == *key || name == *code) {
             return Some(Self { key: key.into(), code: code.into(), key_code });
         }
-        if let Some(number @ 1..=24) = plain.strip_prefix('f').and_then(|number| number.parse::<u32>().ok()) {
-            return Some(Self { key: format!("F{number}"), code: format!("F{number}"), key_code: 111 + number });
+        if let Some(number @ 1..=12) = name.strip_prefix('F').and_then(|number| number.parse::<u32>().ok()) {
+            return Some(Self { key: name.into(), code: name.into(), key_code: 111 + number });
         }
-        let by_code = || printing_keys().find(|(_, _, code, _)| code.to_lowercase() == plain).map(|key| key.0);
-        let character = name.parse::<char>().ok().or_else(by_code)?;
+        let character: char = name.parse().ok()?;
         // People write `Control+Z` for the shortcut without Shift.
         Some(Self::typing(if held == 0 { character } else { character.to_ascii_lowercase() }, held & SHIFT != 0))
     }
@@ -136,17 +127,15 @@ pub(crate) struct Chord(Vec<Key>);
 impl Chord {
     /// Reads `Enter`, `Control+z` or `Shift++`.
     pub fn parse(written: &str) -> Result<Self, String> {
-        let (mut keys, mut held, mut rest) = (Vec::new(), 0, if written == " " { "Space" } else { written.trim() });
+        let (mut keys, mut held, mut rest) = (Vec::new(), 0, written);
         loop {
             let cut = rest.char_indices().skip(1).find(|&(_, character)| character == '+').map(|(at, _)| at);
-            let name = rest[..cut.unwrap_or(rest.len())].trim();
-            let key = Key::named(name, held).ok_or_else(|| {
-                format!("`{name}` is not a key: write one character or a name such as Enter, Escape, Space or ArrowUp, or use `type` for text")
-            })?;
+            let name = &rest[..cut.unwrap_or(rest.len())];
+            let key = Key::named(name, held).ok_or_else(|| format!("`{name}` is not a key"))?;
             held |= key.modifier();
             keys.push(key);
             match cut {
-                Some(at) => rest = rest[at + 1..].trim_start(),
+                Some(at) => rest = &rest[at + 1..],
                 None => return Ok(Self(keys)),
             }
         }
@@ -193,15 +182,15 @@ mod tests {
     }
 
     #[test]
-    fn keys_are_read_as_people_write_them() {
-        assert_eq!(last_down("enter"), r#""Enter" "Enter" 0 "\r""#);
-        assert_eq!(last_down("Ctrl + Z"), r#""z" "KeyZ" 2 """#);
+    fn a_chord_ends_in_the_event_of_its_last_key() {
+        assert_eq!(last_down("Enter"), r#""Enter" "Enter" 0 "\r""#);
+        assert_eq!(last_down("Control+Z"), r#""z" "KeyZ" 2 """#);
         assert_eq!(last_down("Control+Shift+z"), r#""Z" "KeyZ" 10 """#);
         assert_eq!(last_down("Control++"), r#""+" "Equal" 2 """#);
-        assert_eq!(last_down("Arrow Up"), r#""ArrowUp" "ArrowUp" 0 """#);
+        assert_eq!(last_down("ArrowUp"), r#""ArrowUp" "ArrowUp" 0 """#);
         assert_eq!(last_down("Space"), r#"" " "Space" 0 " ""#);
         assert_eq!(last_down("-"), r#""-" "Minus" 0 "-""#);
-        assert_eq!(last_down("KeyW"), r#""w" "KeyW" 0 "w""#);
+        assert_eq!(last_down("w"), r#""w" "KeyW" 0 "w""#);
         assert_eq!(last_down("é"), r#""é" "" 0 "é""#);
     }
 

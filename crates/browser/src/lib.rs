@@ -31,6 +31,7 @@ pub use discover::find_browser;
 pub use effect::Effect;
 pub use error::{BrowserError, Crash, SetupError, StepError, TargetProblem};
 pub use page::Page;
+pub use script::join_modules;
 pub use snapshot::Snapshot;
 pub use storage::StorageState;
 pub use subject::{Author, Patience, Subject, Trust, Viewport};

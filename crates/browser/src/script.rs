@@ -25,9 +25,13 @@ const MODULES: &[&str] = &[
 pub(crate) async fn driver_script(packages: &Packages) -> Result<String, BrowserError> {
     let (timers, names) =
         tokio::try_join!(loader(packages, Script::FakeTimers), loader(packages, Script::AccessibleNames))?;
-    let lines = MODULES.iter().flat_map(|module| module.lines()).filter(|line| !line.starts_with("import "));
-    let code: Vec<_> = lines.map(|line| line.strip_prefix("export ").unwrap_or(line)).collect();
-    Ok(format!("(() => {{\n{timers}\n{names}\n{}\n}})()", code.join("\n")))
+    Ok(format!("(() => {{\n{timers}\n{names}\n{}\n}})()", join_modules(MODULES)))
+}
+
+/// Turns modules into statements of one scope. Each `import` must be one line, and each `export` a declaration.
+pub fn join_modules(modules: &[&str]) -> String {
+    let lines = modules.iter().flat_map(|module| module.lines()).filter(|line| !line.starts_with("import "));
+    lines.map(|line| line.strip_prefix("export ").unwrap_or(line)).collect::<Vec<_>>().join("\n")
 }
 
 /// A function `loadNAME` that evaluates a library and returns it, leaving no global behind.

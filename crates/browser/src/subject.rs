@@ -90,7 +90,7 @@ pub struct Subject {
     pub variables: Variables,
     /// What the path of an upload is relative to: the spec's folder.
     pub folder: PathBuf,
-    /// Runs in every document, before the app's own scripts.
+    /// Runs in a function in each top document, after the clock is replaced and before the app's own scripts.
     pub init_script: Option<Arc<str>>,
     /// Seeds `Math.random`, and `crypto` too where no write can reach a server. `None` leaves them random.
     pub seed: Option<u32>,

@@ -18,6 +18,8 @@ use crate::{Author, BrowserError, StepError, Subject, Trust, Viewport};
 
 /// A command that gets no answer for this long, from a page that is not even busy, is given up.
 pub(crate) const SILENCE_LIMIT: Duration = Duration::from_secs(120);
+/// The page is laid out for its viewport, but only this corner is drawn, until a screenshot asks for more.
+const WINDOW_SIDE: u32 = 16;
 const CHECK_EVERY: Duration = Duration::from_millis(250);
 
 /// Disposes of the context, also when the tab is never finished.
@@ -69,8 +71,7 @@ impl Tab {
 
         let activity = watch::Sender::new(Activity::new(rules_for(subject, subject.author), confined));
         let attached = chromium.register(id, activity.clone());
-        let Viewport { width, height } = subject.viewport;
-        let target = json!({ "url": "about:blank", "browserContextId": id, "width": width, "height": height, "newWindow": true });
+        let target = json!({ "url": "about:blank", "browserContextId": id, "width": WINDOW_SIDE, "height": WINDOW_SIDE, "newWindow": true });
         let folder = chromium.download_folder();
         let downloads = json!({ "behavior": "allowAndName", "browserContextId": id, "downloadPath": folder, "eventsEnabled": true });
         let root = &chromium.root;
@@ -80,7 +81,8 @@ impl Tab {
         )?;
         let session = attached.await.map_err(|_| BrowserError::Gone)?;
 
-        let scripts = std::iter::once(driver).chain(subject.init_script.as_deref());
+        let init = subject.init_script.as_ref().map(|script| format!("__vibeproof.afterStart(() => {{\n{script}\n}})"));
+        let scripts = std::iter::once(driver).chain(init.as_deref());
         let setup = [
             ("Page.enable", json!({})),
             ("Runtime.enable", json!({})),
@@ -123,7 +125,7 @@ impl Tab {
     pub async fn resize(&mut self, viewport: Viewport) -> Result<(), BrowserError> {
         if self.viewport.replace(viewport) != Some(viewport) {
             let Viewport { width, height } = viewport;
-            let metrics = json!({ "width": width, "height": height, "deviceScaleFactor": 1, "mobile": false });
+            let metrics = json!({ "width": width, "height": height, "deviceScaleFactor": 1, "mobile": false, "dontSetVisibleSize": true });
             self.session.call("Emulation.setDeviceMetricsOverride", metrics).await?;
         }
         Ok(())

@@ -78,7 +78,7 @@ impl Page {
         };
         let frames = self.foreign_frames().await?;
         for frame in std::iter::once(None).chain(frames.iter().map(Some)) {
-            if self.call_in(frame, "seesPhrase", &phrase).await? == true {
+            if self.call_in(frame, "showsPhrase", &phrase).await? == true {
                 return Ok(true);
             }
         }

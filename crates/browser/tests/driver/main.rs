@@ -1,0 +1,12 @@
+//! The driver on tiny pages in a real browser.
+
+mod expectations;
+mod fields;
+mod harness;
+mod lifecycle;
+mod mouse;
+mod other_peoples_apps;
+mod sandbox;
+mod snapshots;
+mod targets;
+mod time;
