@@ -110,10 +110,8 @@ impl<'a> Linkage<'a> {
                             variables.declarations.iter().flat_map(|variable| variable.id.get_binding_identifiers());
                         values.extend(ids.map(|id| id.name.as_str()));
                     }
-                    Declaration::TSTypeAliasDeclaration(alias) => drop(links.types.insert(alias.id.name.as_str())),
-                    Declaration::TSInterfaceDeclaration(interface) => {
-                        drop(links.types.insert(interface.id.name.as_str()))
-                    }
+                    Declaration::TSTypeAliasDeclaration(alias) => links.types.extend([alias.id.name.as_str()]),
+                    Declaration::TSInterfaceDeclaration(interface) => links.types.extend([interface.id.name.as_str()]),
                     other => values.extend(other.id().map(|id| id.name.as_str())),
                 },
                 Statement::ExportNamedDeclaration(export) => {
@@ -131,7 +129,7 @@ impl<'a> Linkage<'a> {
                 }
                 Statement::ExportAllDeclaration(export) if !export.export_kind.is_type() => {
                     match &export.exported {
-                        Some(name) => drop(values.insert(name.name().as_str())),
+                        Some(name) => values.extend([name.name().as_str()]),
                         None => links.stars.push(export.source.value.as_str()),
                     }
                     links.imports.push(Import { is_reexport: true, ..Import::whole(export.span, &export.source) });

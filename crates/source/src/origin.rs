@@ -172,6 +172,8 @@ fn fits(script: &Script, origin: &Origin, uses: &[Use]) -> bool {
         "recharts" if name.ends_with("Chart") => elements().all(|element| !element.children.is_empty()),
         "recharts" => has_chart(),
         "react-router-dom" | "react-router" if is_one_of(name, "Link NavLink Navigate") => has("to"),
+        "@react-three/drei" => uses.iter().all(|used| !matches!(used.role, Role::Constructed)),
+        source if source.starts_with("three/") => elements().next().is_none(),
         "@react-three/fiber" if name == "Canvas" => elements().all(|element| !element.children.is_empty()),
         source if source.starts_with("@/") => match name {
             "Calendar" => has("mode") || has("selected"),

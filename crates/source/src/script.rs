@@ -222,8 +222,11 @@ fn declared_by<'a>(statement: &'a Statement<'a>) -> Vec<Declared<'a>> {
         span: statement.span(),
         parameters,
     };
-    let function =
-        |function: &'a Function<'a>| Vec::from_iter(function.id.iter().map(|id| declared(id, Some(&*function.params))));
+    let function = |function: &'a Function<'a>| {
+        Vec::from_iter(
+            function.id.iter().filter(|_| function.body.is_some()).map(|id| declared(id, Some(&*function.params))),
+        )
+    };
     let class = |class: &'a Class<'a>| Vec::from_iter(class.id.iter().map(|id| declared(id, None)));
     let declaration = match statement {
         Statement::ExportDeclaration(export) => Some(&export.declaration),

@@ -1,8 +1,11 @@
 //! Diagnoses for imports: of files, packages and names that do not exist.
 
+use oxc::ast::AstKind;
+use oxc::span::GetSpan;
+
 use crate::app::App;
 use crate::linkage::{Binding, DEFAULT, Import, NAMESPACE};
-use crate::script::Script;
+use crate::script::{Role, Script};
 use crate::text::{nearest, rows};
 use crate::{Diagnostic, DiagnosticKind, Exports, Resolved, limits, paths};
 
@@ -18,6 +21,7 @@ pub(super) fn faults(app: &App, script: &Script) -> Vec<Diagnostic> {
         } else if app.is_unresolved(script, import.source) {
             faults.push(place(unresolved(app, script, import.source), import.source_span.start));
         } else if let Some(exports) = app.exports(script, import.source) {
+            faults.extend(unknown_members(script, import, &exports).into_iter().map(|(fault, at)| place(fault, at)));
             let used = import
                 .bindings
                 .iter()
@@ -30,6 +34,36 @@ pub(super) fn faults(app: &App, script: &Script) -> Vec<Diagnostic> {
         }
     }
     faults
+}
+
+/// `new THREE.Geometry()`. A member that is only read may be a test for it, or harmless.
+fn unknown_members(script: &Script, import: &Import, exports: &Exports) -> Vec<(Diagnostic, u32)> {
+    let namespaces =
+        import.bindings.iter().filter(|binding| binding.imported == NAMESPACE && !exports.contains(DEFAULT));
+    let faults = namespaces.flat_map(|binding| script.uses(binding.local)).filter_map(|used| {
+        let Role::Member(name, span) = used.role else { return None };
+        let is_invoked = match script.semantic.nodes().ancestor_kinds(used.node).nth(1)? {
+            AstKind::CallExpression(call) => call.callee.span() == span && !call.optional,
+            AstKind::NewExpression(new) => new.callee.span() == span,
+            parent => matches!(parent, AstKind::JSXOpeningElement(_)),
+        };
+        (is_invoked && !exports.contains(name)).then(|| {
+            let fault = fault("unknown-export", format!("`{}` does not export `{name}`", import.source));
+            (fault.with_suggestion(instead_of(name, exports)), span.start)
+        })
+    });
+    faults.take(limits::DIAGNOSTICS).collect()
+}
+
+fn instead_of(name: &str, exports: &Exports) -> String {
+    let names = || exports.iter().map(String::as_str);
+    match nearest(name, names()) {
+        Some(near) => format!("Did you mean `{near}`?"),
+        None if (1..=LISTED_EXPORTS).contains(&exports.len()) => {
+            format!("It exports {}.", names().collect::<Vec<_>>().join(", "))
+        }
+        None => format!("Write `{name}` yourself, or do without it."),
+    }
 }
 
 fn fault(code: &str, message: String) -> Diagnostic {
@@ -100,15 +134,7 @@ fn unknown_export(app: &App, script: &Script, import: &Import, binding: &Binding
         (false, true) => format!("`{name}` of `{source}` is only a type, but is used as a value"),
         (false, false) => format!("`{source}` does not export `{name}`"),
     };
-    let names = || exports.iter().map(String::as_str);
-    let suggestion = match nearest(name, names()) {
-        Some(near) => format!("Did you mean `{near}`?"),
-        None if (1..=LISTED_EXPORTS).contains(&exports.len()) => {
-            format!("It exports {}.", names().collect::<Vec<_>>().join(", "))
-        }
-        None => format!("Write `{name}` yourself, or do without it."),
-    };
-    let fault = fault("unknown-export", message).with_suggestion(suggestion);
+    let fault = fault("unknown-export", message).with_suggestion(instead_of(name, exports));
     match app.resolve(script, source) {
         Resolved::Package(_) => fault.with_library(paths::package_name(source)),
         _ => fault,

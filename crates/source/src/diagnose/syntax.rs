@@ -1,5 +1,11 @@
 //! Diagnoses for text that is not valid code.
 
+use std::collections::BTreeMap;
+
+use oxc::ast::AstKind;
+use oxc::ast::ast::Statement;
+use oxc::span::{GetSpan, Span};
+
 use crate::parse::{SyntaxError, Unparsed};
 use crate::script::Script;
 use crate::text::line_around;
@@ -57,19 +63,69 @@ fn fault(path: &str, text: &str, error: &SyntaxError) -> Diagnostic {
 }
 
 /// Errors that the browser would raise before running anything. A clash among types is not one.
-pub(super) fn in_scopes<'s>(script: &'s Script) -> impl Iterator<Item = Diagnostic> + 's {
+pub(super) fn in_scopes(script: &Script) -> Vec<Diagnostic> {
     let text = script.text;
     let is_type = |at: usize| text[..at].ends_with("type ") || text[..at].ends_with("interface ");
-    let errors = script.errors.iter().filter(|error| !is_type(error.start) && !is_type(error.at));
-    let mut faults: Vec<_> = errors.take(limits::DIAGNOSTICS).map(|error| fault(&script.path, text, error)).collect();
-    if let [_, .., last] = script.links.defaults[..]
-        && faults.is_empty()
-        && !script.source(script.links.defaults[0].span).ends_with(");")
-    {
-        let fault = Diagnostic::new(DiagnosticKind::Transpile, "syntax", "a file can have only one default export");
-        faults.push(fault.at_offset(&script.path, text, last.span.start as usize));
-    }
-    faults.into_iter()
+    let errors = script.errors.iter().filter(|error| !is_type(error.start) && !is_type(error.at)).cloned();
+    let mut errors: Vec<_> =
+        errors.chain(repeats(script)).chain(nested_imports(script)).take(limits::DIAGNOSTICS).collect();
+    errors.sort_by_key(|error| error.at);
+    errors.dedup_by_key(|error| diagnostic::line_of(text, error.at));
+    errors.iter().map(|error| fault(&script.path, text, error)).collect()
+}
+
+/// Functions and exports that are there twice. In TypeScript, oxc leaves these to the type checker.
+fn repeats(script: &Script) -> Vec<SyntaxError> {
+    let functions = script
+        .declarations
+        .iter()
+        .filter(|declared| declared.parameters.is_some())
+        .map(|declared| ("declared", declared.name, declared.span));
+    let has_body =
+        |span: Span| !script.source(span).starts_with("export default function") || script.source(span).ends_with('}');
+    let defaults = script
+        .links
+        .defaults
+        .iter()
+        .filter(|export| has_body(export.span))
+        .map(|export| ("exported", "default", export.span));
+    let listed = script.program.body.iter().flat_map(|statement| match statement {
+        Statement::ExportNamedDeclaration(export) if !export.export_kind.is_type() => export.specifiers.as_slice(),
+        _ => &[],
+    });
+    let listed = listed.map(|specifier| ("exported", specifier.exported.name().as_str(), specifier.span));
+    let inline = script.declarations.iter().filter(|declared| {
+        script
+            .source(declared.span)
+            .strip_prefix("export ")
+            .is_some_and(|rest| !rest.starts_with("default ") && !rest.starts_with("enum "))
+    });
+    let inline = inline.map(|declared| ("exported", declared.name, declared.span));
+    let mut seen = BTreeMap::new();
+    let repeats = functions.chain(defaults).chain(inline).chain(listed).filter_map(|(how, name, span)| {
+        let first = seen.insert((how, name), span.start as usize)?;
+        let help = Some("Keep one, or rename the other.".into());
+        Some(SyntaxError { message: format!("`{name}` is {how} twice"), help, start: first, at: span.start as usize })
+    });
+    repeats.collect()
+}
+
+fn nested_imports<'s>(script: &'s Script) -> impl Iterator<Item = SyntaxError> + 's {
+    let nodes = script.semantic.nodes();
+    nodes.iter_enumerated().filter_map(|(id, node)| {
+        let is_module_statement = matches!(
+            node.kind(),
+            AstKind::ImportDeclaration(_) | AstKind::ExportDefaultDeclaration(_) | AstKind::ExportDeclaration(_)
+        );
+        let is_nested = is_module_statement
+            && matches!(nodes.parent_kind(id), AstKind::FunctionBody(_) | AstKind::BlockStatement(_));
+        is_nested.then(|| SyntaxError {
+            message: "`import` and `export` can stand only at the top level".into(),
+            help: Some("Move it out, or close the block above it.".into()),
+            start: node.kind().span().start as usize,
+            at: node.kind().span().start as usize,
+        })
+    })
 }
 
 pub(super) fn in_json(path: &str, text: &str) -> Option<Diagnostic> {

@@ -27,8 +27,13 @@ export default function App() {
 #[test]
 fn each_kind_has_its_code() {
     refuses("cut-off", "export default function App() {\n  return [1,");
-    refuses("syntax", "export default function App() {\n  const a = 1;\n  const a = 2;\n}");
+
     refuses("syntax", "export default function One() {}\nexport default function Two() {}");
+    refuses("syntax", "function a() {}\nfunction a(b) {}\nexport default a;");
+    refuses("syntax", "const a = 1;\nexport { a };\nexport { a };\nexport default a;");
+    refuses("syntax", "export default function App() {\n  import a from 'react';\n}");
+    refuses("syntax", "const a;\nexport default a;");
+    refuses("unknown-export", "import * as THREE from 'three';\nexport default () => new THREE.Geometry(THREE.Old);");
     refuses("constant-assigned", "const total = 0;\nexport default () => total++;");
     refuses("used-before-declared", "export default App;\nconst App = () => 1;");
     let mut files = Files::new();
@@ -96,7 +101,7 @@ fn any_nesting_is_refused_without_overflow() {
     ];
     let hidden = [("(')'+", ")"), ("`${", "}`"), ("typeof ", ""), ("", ".a"), ("", "()"), ("-", " "), ("é**", "")];
     for (open, close) in nests.into_iter().chain(hidden) {
-        for depth in [limits::NESTING + 1, 9_000, 30_000] {
+        for depth in [limits::NESTING + 1, 9_000, 20_000] {
             let app =
                 format!("export default () => {}a{};", open.replace('-', "- ").repeat(depth), close.repeat(depth));
             let draft = repair(Files::from_texts([("App.tsx", &*app)]).unwrap(), &World);

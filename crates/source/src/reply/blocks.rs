@@ -1,5 +1,7 @@
 //! Splits a reply into blocks of code, leaving out its prose and reasoning.
 
+use std::collections::BTreeSet;
+
 use super::{edits, fences, labels, wrappers};
 use crate::pattern::regex;
 use crate::text::{is_one_of, opens_code};
@@ -62,9 +64,10 @@ pub(super) fn scan(reply: &str) -> Vec<Block> {
     let mut blocks = Vec::new();
     let mut prose = String::new();
     let mut lead_start = 0;
+    let mut unclosed = BTreeSet::new();
     let mut rest = reply;
     while !rest.is_empty() && blocks.len() <= limits::REPLY_FILES {
-        if let Some(after) = after_reasoning(rest) {
+        if let Some(after) = after_reasoning(rest, &mut unclosed) {
             rest = after;
         } else if let Some((mut block, after)) =
             wrappers::read_tag(rest).or_else(|| fences::read(rest)).or_else(|| edits::read_unfenced(rest))
@@ -80,7 +83,12 @@ pub(super) fn scan(reply: &str) -> Vec<Block> {
         }
     }
     if !blocks.iter().any(|block| block.is_script() || block.is_edit()) {
-        blocks.extend(unfenced(&prose));
+        let bare = if prose.trim_start().starts_with("<!") { Vec::new() } else { unfenced(&prose) };
+        let page = blocks.iter().map(|block| &block.body).chain([&prose]).find_map(|text| wrappers::from_page(text));
+        match page {
+            Some(inside) => return inside,
+            None => blocks.extend(bare),
+        }
     }
     blocks
 }
@@ -91,27 +99,30 @@ pub(super) fn first_line(text: &str) -> (&str, &str) {
 
 /// Some servers put `<think>` in the prompt, so that the reply has only the closing tag.
 fn after_unopened_reasoning(reply: &str) -> &str {
-    ["\n</think>", "<|channel|>final<|message|>"]
-        .iter()
-        .filter_map(|end| reply.split_once(end))
-        .find(|(before, after)| !before.contains("<think>") && after.contains("```") && !after.starts_with('`'))
-        .filter(|(_, after)| after.matches("```").count() > 1)
-        .map_or(reply, |(_, after)| after)
+    let is_end = |(before, after): &(&str, &str)| {
+        let is_outside_code = before.matches("```").count().is_multiple_of(2) || before.ends_with('\n');
+        is_outside_code && !before.contains("<think>") && after.matches("```").count() > 1
+    };
+    let mut ends = ["</think>", "<|channel|>final<|message|>"].iter().filter_map(|end| reply.split_once(end));
+    ends.find(is_end).map_or(reply, |(_, after)| after)
 }
 
-/// What follows the reasoning block that `text` opens with.
-fn after_reasoning(text: &str) -> Option<&str> {
+/// What follows the reasoning block that `text` opens with. `unclosed` remembers the tags that never close.
+fn after_reasoning<'a>(text: &'a str, unclosed: &mut BTreeSet<&'a str>) -> Option<&'a str> {
     let start = text.trim_start_matches([' ', '\t']);
     if !start.starts_with(['<', '[']) {
         return None;
     }
     let tag = regex!(r"(?i)^[<\[](think|thinking|thoughts?|reasoning|reflection|analysis|scratchpad|antthinking)[>\]]");
-    let opening = tag.find(start)?.as_str();
+    let opening = tag.find(start).map(|tag| tag.as_str()).filter(|tag| !unclosed.contains(tag))?;
     let closing = format!("{}/{}", &opening[..1], &opening[1..]);
     match start.split_once(&closing) {
         Some((_, after)) => Some(after),
         // A reply that stops in mid-thought has only sketches. One that ends properly forgot the tag.
-        None if start.trim_end().ends_with(['`', '.', '!', '。']) => None,
+        None if start.trim_end().ends_with(['`', '.', '!', '。']) => {
+            unclosed.insert(opening);
+            None
+        }
         None => Some(""),
     }
 }

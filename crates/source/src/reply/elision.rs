@@ -21,7 +21,7 @@ pub(super) fn find(path: &str, text: &str, before: Option<&str>) -> Option<Diagn
     }
     let is_new = |line: &str| before.is_none_or(|before| !before.contains(line.trim()));
     let suspects: Vec<_> = lines_at(text)
-        .filter_map(|(start, line)| Some((start + suspect(line)?, line)))
+        .filter_map(|(start, line)| Some((start + suspect(line, &text[start + line.len()..])?, line)))
         .filter(|(_, line)| is_new(line) || line.trim().len() < 4)
         .map(|(at, _)| at)
         .collect();
@@ -51,7 +51,7 @@ fn confirmed(path: &str, text: &str, suspects: &[usize]) -> Option<usize> {
 }
 
 /// Where the line has a comment, or bare dots, that read like an elision.
-fn suspect(line: &str) -> Option<usize> {
+fn suspect(line: &str, after: &str) -> Option<usize> {
     let code = line.trim_start();
     let Some((at, opener)) = ["//", "/*", "<!--"].iter().filter_map(|opener| Some((line.find(opener)?, opener))).min()
     else {
@@ -61,7 +61,28 @@ fn suspect(line: &str) -> Option<usize> {
     };
     let comment = line[at + opener.len()..].split("*/").next()?.trim_end_matches("-->");
     let is_alone = line[..at].trim_end().is_empty() || line[..at].trim_end().ends_with(['{', '[', '(']);
-    is_elision(comment, is_alone).then_some(at)
+    let after = after.trim_start();
+    // Code after it makes `Rest of the app` a heading. More comment after it makes `...` part of a sample.
+    let heads_code = !after.is_empty()
+        && !after.starts_with(['}', ')', ']'])
+        && !after.starts_with("</")
+        && !after.starts_with("export default");
+    let says_so = [
+        "...",
+        "…",
+        "unchanged",
+        "same",
+        "as before",
+        "as is",
+        "omitted",
+        "brevity",
+        "truncated",
+        "keep existing",
+        "不变",
+    ];
+    let is_outspoken = says_so.iter().any(|phrase| comment.to_lowercase().contains(phrase));
+    let is_in_sample = comment.trim() == "..." && after.starts_with("//") && comment.starts_with("  ");
+    (is_elision(comment, is_alone) && (is_outspoken || !heads_code) && !is_in_sample).then_some(at)
 }
 
 fn is_elision(comment: &str, is_alone: bool) -> bool {
@@ -144,6 +165,8 @@ mod tests {
             "// ...and then the rest fade out",
             "// Wait for more input...",
             "// Keep the existing order",
+            "return <div>\n{/* Rest of the app */}\n<main />\n</div>;",
+            "// <List>\n//   ...\n// </List>",
             "// Add more questions as needed",
             "return state; // unchanged",
             "const sample = `\n// ... existing code ...\n`;",

@@ -38,7 +38,7 @@ fn read(reply: &str, base: &Files) -> Draft {
         draft.diagnostics.push(format_fault("limit", message).with_suggestion("Write the app in fewer files."));
         return draft;
     }
-    draft.repairs = naming::name_blocks(&mut blocks, base);
+    naming::name_blocks(&mut blocks, base);
     let placed = placement::place(blocks, base, &mut draft);
     if placed.is_empty() && draft.diagnostics.is_empty() {
         let help = "Write each file as a fenced block whose info string names it, such as ```tsx App.tsx.";
@@ -63,6 +63,8 @@ fn final_text(path: &str, blocks: &[Block], base: &Files) -> Result<Option<Strin
             text = Ok(None);
         } else if block.is_edit() {
             text = text.and_then(|text| edits::apply(path, text.as_deref(), block).map(Some));
+        } else if written.is_some() && naming::is_usage(block) {
+            continue;
         } else if let Some(body) = wholeness::after(path, written.as_deref(), block) {
             // A whole file that comes later makes good whatever was wrong with an earlier one.
             text = wholeness::check(path, &body, block.is_closed, before).map(|()| Some(body.clone()));

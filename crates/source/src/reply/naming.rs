@@ -5,17 +5,21 @@ use super::wholeness::{declared, declares, default_export, is_module, local_impo
 use super::{edits, labels};
 use crate::entry::{entry, mounts_itself};
 use crate::pattern::regex;
-use crate::{Files, Repair, paths};
+use crate::text::is_capitalized;
+use crate::{Files, paths};
 
 /// How many lines above a block may hold the heading that names it.
 const HEADING_REACH: usize = 4;
+/// Past this many nameless blocks, none is named by what it holds: each would be compared with all the others.
+const MOST_GUESSES: usize = 40;
 
-pub(super) fn name_blocks(blocks: &mut [Block], base: &Files) -> Vec<Repair> {
+pub(super) fn name_blocks(blocks: &mut [Block], base: &Files) {
     let unnamed: Vec<_> = (0..blocks.len()).filter(|&index| blocks[index].path.is_none()).collect();
     if unnamed.is_empty() {
-        return Vec::new();
+        return;
     }
-    for &index in &unnamed {
+    let can_guess = unnamed.len() <= MOST_GUESSES;
+    for index in unnamed {
         let has_app = blocks[..index].iter().any(|block| block.is_script() && is_module(&block.body));
         let block = &blocks[index];
         let path = if block.is_edit() {
@@ -24,27 +28,33 @@ pub(super) fn name_blocks(blocks: &mut [Block], base: &Files) -> Vec<Repair> {
                 .or_else(|| from_lead(block))
                 .or_else(|| edits::only_match(block, base))
                 .or_else(previous)
-        } else if has_app && is_example(block) && !completes_the_app(block, blocks) {
-            None
+        } else if has_app && is_example(block) && !(can_guess && completes_the_app(block, blocks)) {
+            last_lines(block).find_map(labels::marker).filter(|path| block.could_be(path) && !is_usage(block))
         } else {
             from_lead(block).or_else(|| rewritten_file(block, base))
         };
         blocks[index].path = path;
     }
-    let guessed: Vec<_> = unnamed.into_iter().filter(|&index| blocks[index].path.is_none()).collect();
-    name_the_app(blocks, base);
-    while name_an_import(blocks) {}
+    if can_guess {
+        name_the_app(blocks, base);
+        while name_an_import(blocks) || name_a_component(blocks) {}
+    }
     if base.is_empty() && !blocks.iter().any(|block| block.path.as_deref().is_some_and(|path| path.ends_with(".css"))) {
         let sheet =
             blocks.iter_mut().find(|block| block.path.is_none() && block.language == "css" && !is_example(block));
         sheet.into_iter().for_each(|block| block.path = Some("index.css".into()));
     }
-    let named = guessed.into_iter().filter_map(|index| blocks[index].path.as_deref());
-    named.map(|path| Repair::new("file-name", path, 1, format!("took a block with no name to be {path}"))).collect()
 }
 
 fn last_lines(block: &Block) -> impl Iterator<Item = &str> {
     block.lead.lines().rev().filter(|line| !line.trim().is_empty()).take(HEADING_REACH)
+}
+
+/// Whether the block is introduced as a way to use the code, in so many words.
+pub(super) fn is_usage(block: &Block) -> bool {
+    last_lines(block)
+        .take(2)
+        .any(|line| regex!(r"(?i)\b(usage|how to use|for example|to use (it|this))\b").is_match(line))
 }
 
 fn is_example(block: &Block) -> bool {
@@ -59,7 +69,9 @@ fn completes_the_app(example: &Block, blocks: &[Block]) -> bool {
     let others = || blocks.iter().filter(|block| !std::ptr::eq(*block, example));
     let is_app =
         |block: &Block| block.path.as_deref().map(paths::module_name) == Some("App") || declares(&block.body, "App");
-    let is_written = |(clause, from): (&str, &str)| others().any(|block| provides(block, clause, from));
+    let needs_no_block = |from: &str| from.contains("/ui/") || from.ends_with("/utils") || from.ends_with(".css");
+    let is_written =
+        |(clause, from): (&str, &str)| needs_no_block(from) || others().any(|block| provides(block, clause, from));
     default_export(&example.body) == Some("App")
         && !others().any(is_app)
         && local_imports(&example.body).next().is_some()
@@ -132,8 +144,7 @@ fn name_the_app(blocks: &mut [Block], base: &Files) {
     let Some((index, best)) = free().rfind(|(_, block)| is_version(block)) else { return };
 
     let replaces_app = !base.is_empty() && named().next().is_none() && default_export(&best.body).is_some();
-    let is_component =
-        is_module(&best.body) || !best.is_closed || declared(&best.body).any(crate::text::is_capitalized);
+    let is_component = is_module(&best.body) || !best.is_closed || declared(&best.body).any(is_capitalized);
     let has_other_scripts = named().any(paths::is_script);
     if replaces_app && base.paths().filter(|path| paths::is_script(path)).count() == 1 {
         blocks[index].path = base.paths().find(|path| paths::is_script(path)).map(Into::into);
@@ -161,5 +172,22 @@ fn name_an_import(blocks: &mut [Block]) -> bool {
                 Some((index, if labels::is_path(&path) { path } else { format!("{path}.{extension}") }))
             })
         });
+    found.map(|(index, path)| blocks[index].path = Some(path)).is_some()
+}
+
+/// Names one nameless block after its component, which a file renders without importing it.
+fn name_a_component(blocks: &mut [Block]) -> bool {
+    let found = blocks.iter().enumerate().filter(|(_, block)| block.path.is_none() && !is_usage(block)).find_map(
+        |(index, block)| {
+            let named = || blocks.iter().filter(|block| block.path.is_some());
+            let is_wanted = |name: &&str| {
+                named().any(|user| user.body.contains(&format!("<{name}")))
+                    && !named().any(|user| declares(&user.body, name))
+            };
+            let name =
+                declared(&block.body).filter(|name| is_capitalized(name) && is_module(&block.body)).find(is_wanted)?;
+            Some((index, format!("{name}.tsx")))
+        },
+    );
     found.map(|(index, path)| blocks[index].path = Some(path)).is_some()
 }

@@ -45,6 +45,9 @@ fn every_wrapping_gives_the_same_two_files() {
         "```tsx App.tsx\nexport default function App() {}\n```\nBetter:\n```tsx App.tsx\n$APP```\n```tsx Price.tsx\n$PRICE```",
         "```tsx App.tsx\n$APP```\n```tsx Price.tsx\n$PRICE```\nThe key line in `App.tsx`:\n```tsx\nreturn <Price />;\n```",
         "```\nApp.tsx\nPrice.tsx\n```\nI use ``` fences.\n```tsx App.tsx\n$APP```\n```tsx Price.tsx\n$PRICE``` That is all.",
+        "Sure! <file path=\"App.tsx\" note=\"a > b\">\n$APP</file>\n```\n<file path=\"Price.tsx\">\n$PRICE</file>\n```",
+        "```tsx App.tsx\n$APP```\n```tsx Price.tsx\n$PRICE```\nUsage:\n```tsx App.tsx\nexport default function App() {}\n```",
+        "```tsx Price.tsx\n$PRICE```\nNow you can use it in `App.tsx`:\n```tsx\n$APP```",
         &json.to_string(),
         &format!("Done:\n```json\n{json}\n```"),
     ] {
@@ -53,6 +56,14 @@ fn every_wrapping_gives_the_same_two_files() {
             assert_eq!((draft.files, draft.diagnostics), (both(), vec![]), "{reply}");
         }
     }
+}
+
+#[test]
+fn a_page_that_runs_babel_gives_its_script_and_styles() {
+    let page =
+        "```html\n<style>p {}</style>\n<script type=\"text/babel\">\n  function App() {\n    a();\n  }\n</script>\n```";
+    let expected = Files::from_texts([("App.tsx", "function App() {\n  a();\n}\n"), ("index.css", "p {}\n")]).unwrap();
+    assert_eq!(read_reply(page, &Files::new()), Draft::from(expected));
 }
 
 #[test]

@@ -5,7 +5,7 @@ use serde_json::Value;
 use super::blocks::{Block, first_line};
 use super::{fences, labels, wholeness};
 use crate::pattern::regex;
-use crate::text::{is_one_of, lines_at, opens_code};
+use crate::text::{indent_of, is_one_of, lines_at, opens_code};
 use crate::{limits, paths};
 
 const PATH_KEYS: &str = "path filePath file_path filepath filename fileName file_name file name title";
@@ -13,13 +13,21 @@ const CONTENT_KEYS: &str = "content contents code source text";
 
 /// The file in the tag that `text` opens with, such as `<file path="App.tsx">`, and what follows it.
 pub(super) fn read_tag(text: &str) -> Option<(Block, &str)> {
-    let start = text.trim_start_matches([' ', '\t']);
+    let line = first_line(text).0.trim_end();
+    // A tag may also end a line of prose, or follow the tag that holds it.
+    let last = line.rfind('<').filter(|_| line.ends_with('>'));
+    tag_at(text.trim_start_matches([' ', '\t']))
+        .or_else(|| tag_at(&text[last?..]).filter(|(block, _)| block.path.is_some()))
+}
+
+fn tag_at(start: &str) -> Option<(Block, &str)> {
     if !start.starts_with('<') {
         return None;
     }
-    let tag =
-        regex!(r"^<([A-Za-z][\w:.-]*)([^<>]{0,500})>(\s*<(?:path|name|filename|file_path)>([^<]*)</\w+>\s*<(\w+)>)?")
-            .captures(start)?;
+    let tag = regex!(
+        r#"^<([A-Za-z][\w:.-]*)((?:"[^"\n]*"|[^<>"])*)>(\s*<(?:path|name|filename|file_path)>([^<]*)</\w+>\s*<(\w+)>)?"#
+    )
+    .captures(start)?;
     let attributes = regex!(r#"(\w+)\s*=\s*["']?([^"'\s]+)"#).captures_iter(&tag[2]);
     let mut named =
         attributes.filter(|pair| is_one_of(&pair[1], PATH_KEYS)).filter_map(|pair| labels::in_info(&pair[2]));
@@ -94,13 +102,40 @@ pub(super) fn unpack(mut block: Block) -> Vec<Block> {
     let packed = match block.language.as_str() {
         "json" if block.path.is_none() => from_json(&block.body),
         "bash" | "sh" | "shell" => Some(here_documents(&block.body)),
-        "xml" if block.path.is_none() => Some(tagged_files(&block.body)),
+        _ if block.path.is_none() && block.body.trim_start().starts_with('<') => {
+            Some(tagged_files(&block.body)).filter(|files| files.iter().any(|file| file.path.is_some()))
+        }
         _ => None,
     };
     packed.unwrap_or_else(|| {
         take_first_line_name(&mut block);
+        drop_closing_tags(&mut block);
         split(&block).unwrap_or_else(|| vec![block])
     })
+}
+
+/// A one-page React app that has Babel compile it in the browser: its script, and its styles.
+pub(super) fn from_page(page: &str) -> Option<Vec<Block>> {
+    let inside = |opening: &str, closing: &str, path: &str| {
+        let (body, _) = page.split_once(opening)?.1.split_once('>')?.1.split_once(closing)?;
+        let body = body.trim_start_matches('\n');
+        let lines = body.lines().map(|line| line.strip_prefix(indent_of(body)).unwrap_or(line));
+        let body = lines.flat_map(|line| [line, "\n"]).collect();
+        Some(Block { path: Some(path.into()), body, is_closed: true, ..Block::default() })
+    };
+    let script = inside("text/babel", "</script>", "App.tsx")?;
+    Some([script].into_iter().chain(inside("<style", "</style>", "index.css")).collect())
+}
+
+/// In a script, these are a syntax rule's to remove, since a tag there may be JSX.
+fn drop_closing_tags(block: &mut Block) {
+    let kind = block.path.as_deref().map_or(block.language.as_str(), paths::extension);
+    if matches!(kind, "css" | "json")
+        && block.body.trim_end().ends_with('>')
+        && let Some(tags) = regex!(r"(?m)^(</[\w:-]+>\s*)+\z").find(&block.body)
+    {
+        block.body.truncate(tags.start());
+    }
 }
 
 fn tagged_files(mut text: &str) -> Vec<Block> {

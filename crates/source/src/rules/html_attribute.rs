@@ -18,7 +18,7 @@ pub(super) fn find(_: &App, script: &Script) -> Vec<Fix> {
     let fixes = attributes.filter_map(|(element, name, attribute)| {
         let text = attribute.value.as_ref().and_then(JSXAttributeValue::as_string_literal);
         let new = match name {
-            "className" => return None,
+            _ if name.contains(char::is_uppercase) => return None,
             "style" => {
                 let fix = Fix::new(script, attribute.span, "made a `style` string an object");
                 return text.and_then(|text| Some(fix.replace(text.span, style_object(&text.value)?)));

@@ -4,10 +4,31 @@ use crate::app::App;
 use crate::fix::Fix;
 use crate::linkage::{DEFAULT, NAMESPACE};
 use crate::script::{Role, Script};
-use crate::text::{is_capitalized, rows};
+use crate::text::{is_capitalized, nearest, rows};
 use crate::{Exports, jsx};
 
 pub(super) fn find(app: &App, script: &Script) -> Vec<Fix> {
+    [imported(app, script), members(app, script)].concat()
+}
+
+/// `<Icons.Github />`, after `import * as Icons`.
+fn members(app: &App, script: &Script) -> Vec<Fix> {
+    let sets = script
+        .live_bindings()
+        .filter(|(import, binding)| jsx::is_icon_package(import.source) && binding.imported == NAMESPACE);
+    let uses =
+        sets.flat_map(|(import, binding)| script.uses(binding.local).iter().map(move |used| (import.source, used)));
+    let fixes = uses.filter_map(|(source, used)| {
+        let Role::Member(name, span) = used.role else { return None };
+        let exports = app.exports(script, source).filter(|exports| is_capitalized(name) && !exports.contains(name))?;
+        let icon = stand_in(name, &exports)?;
+        let fix = Fix::new(script, span, format!("{source} has no icon `{name}`; used `{icon}`"));
+        Some(fix.replace(span, format!("{}.{icon}", script.source(used.span))))
+    });
+    fixes.collect()
+}
+
+fn imported(app: &App, script: &Script) -> Vec<Fix> {
     let icons = script
         .live_bindings()
         .filter(|(import, binding)| jsx::is_icon_package(import.source) && binding.imported != NAMESPACE);
@@ -29,7 +50,7 @@ pub(super) fn find(app: &App, script: &Script) -> Vec<Fix> {
     fixes.collect()
 }
 
-/// The icon that is named by the longest run of the name's words; failing that, a plain circle.
+/// The icon that is named by the longest run of the name's words; failing that a near spelling, or a plain circle.
 fn stand_in<'e>(name: &str, icons: &'e Exports) -> Option<&'e str> {
     let mut starts: Vec<_> =
         name.match_indices(|c: char| c.is_ascii_uppercase() || c.is_ascii_digit()).map(|(at, _)| at).collect();
@@ -51,7 +72,8 @@ fn stand_in<'e>(name: &str, icons: &'e Exports) -> Option<&'e str> {
     let runs = (1..=words.len()).rev().flat_map(|length| words.windows(length));
     let found = runs.map(<[&str]>::concat).filter(|run| run.len() > 2).find_map(|run| named(&run));
     let circle = || icons.iter().filter(|icon| icon.contains("Circle")).min_by_key(|icon| icon.len());
-    found.or_else(circle).map(String::as_str)
+    let misspelt = || nearest(name, icons.iter().map(String::as_str)).filter(|icon| is_capitalized(icon));
+    found.map(String::as_str).or_else(misspelt).or_else(|| circle().map(String::as_str))
 }
 
 #[cfg(test)]
@@ -60,14 +82,20 @@ mod tests {
 
     #[test]
     fn cases() {
-        for (name, icon) in
-            [("Github", "GitBranch"), ("WateringCan", "Droplet"), ("StarFilledIcon", "Star"), ("LinkedIn", "Circle")]
-        {
+        for (name, icon) in [
+            ("Github", "GitBranch"),
+            ("WateringCan", "Droplet"),
+            ("StarFilledIcon", "Star"),
+            ("Calender", "Calendar"),
+            ("Zeppelin", "Circle"),
+        ] {
             let app = |clause: &str| {
                 format!("import {{ Home, {clause} }} from 'lucide-react';\nexport default () => <{name} />;")
             };
             fixes("icon", &app(name), &app(&format!("{icon} as {name}")));
         }
+        let app = |name| format!("import * as Icons from 'lucide-react';\nexport default () => <Icons.{name} />;");
+        fixes("icon", &app("Github"), &app("GitBranch"));
         leaves("import { Home, Unused, LucideIcon } from 'lucide-react';\nexport default (a: LucideIcon) => <Home />;");
     }
 }

@@ -57,6 +57,7 @@ fn meant<'e>(app: &App, script: &Script, import: &Import, binding: &Binding, exp
                 names().filter(is_unclaimed).filter(|name| is_capitalized(name) == is_capitalized(binding.local));
             (names().find(|name| *name == binding.local))
                 .or(is_namespace.then_some(NAMESPACE))
+                .or_else(|| names().find(|name| import.source == "uuid" && *name == "v4"))
                 .or_else(|| only(names().filter(|name| name.eq_ignore_ascii_case(&module))))
                 .or_else(|| only(alike).filter(|_| target.is_some()))
         }

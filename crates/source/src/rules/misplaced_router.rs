@@ -1,4 +1,4 @@
-//! Takes out a router that is inside another, or below what needs it. `missing-router` then puts one at the top.
+//! Takes out a router that is inside another, and moves to the top one that is below what needs it.
 
 use oxc::ast::ast::JSXElement;
 
@@ -9,7 +9,8 @@ use crate::mount;
 use crate::script::{Script, Use};
 
 pub(super) fn find(app: &App, script: &Script) -> Vec<Fix> {
-    let routers = router_bindings(script).filter(|(_, binding)| binding.imported == "BrowserRouter");
+    let routers = router_bindings(script)
+        .filter(|(_, binding)| matches!(binding.imported, "BrowserRouter" | "HashRouter" | "MemoryRouter"));
     let fixes = routers.flat_map(|(_, binding)| script.uses(binding.local)).filter_map(|used| {
         let element = used.element().filter(|element| element.opening_element.attributes.is_empty())?;
         let holder = script.function_around(used.node)?;
@@ -20,12 +21,17 @@ pub(super) fn find(app: &App, script: &Script) -> Vec<Fix> {
         let is_needed_above = uses_needing_a_router(script)
             .any(|other| is_rendered_outside(other) || is_outside(other) && other.element().is_none())
             || names_needing_a_router(app, script).any(|name| script.uses(name).iter().any(is_rendered_outside));
-        let message = match (is_inside_another(app, script), is_needed_above) {
-            (true, _) => "removed a router inside a router",
-            (false, true) => "moved the router above what needs it",
-            (false, false) => return None,
-        };
-        Some(Fix::new(script, used.span, message).rename_element(element, ""))
+        let removed = |message| Fix::new(script, used.span, message).rename_element(element, "");
+        if is_inside_another(app, script) {
+            return Some(removed("removed a router inside a router"));
+        }
+        let (fix, tag) =
+            (is_needed_above.then(|| removed("moved the router above what needs it"))?, script.source(used.span));
+        if app.is_entry(script) {
+            mount::wrap(fix, script, &format!("<{tag}>"), &format!("</{tag}>"))
+        } else {
+            Some(fix)
+        }
     });
     fixes.collect()
 }

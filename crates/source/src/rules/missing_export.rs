@@ -2,7 +2,7 @@
 
 use crate::app::App;
 use crate::fix::Fix;
-use crate::linkage::DEFAULT;
+use crate::linkage::{DEFAULT, Import};
 use crate::paths;
 use crate::script::Script;
 
@@ -28,7 +28,19 @@ pub(super) fn find(app: &App, script: &Script) -> Vec<Fix> {
             _ => fix.insert(declared.span.start, "export "),
         })
     });
-    fixes.collect()
+    fixes.chain(script.links.imports.iter().filter_map(|import| for_lazy(app, script, import))).collect()
+}
+
+/// `lazy(() => import("./Page"))` takes the default export.
+fn for_lazy(app: &App, script: &Script, import: &Import) -> Option<Fix> {
+    let is_lazy = script.text[..import.span.start as usize].trim_end().ends_with("lazy(() =>")
+        && script.text[import.span.end as usize..].trim_start().starts_with(')');
+    let target = app
+        .imported_script(script, import.source)
+        .filter(|target| is_lazy && !target.links.exports.contains(DEFAULT))?;
+    let page = target.declaration(paths::module_name(&target.path))?;
+    let fix = Fix::new(&target, page.span, format!("exported `{}` by default, for `lazy`", page.name));
+    Some(fix.append(&target, &format!("export default {};", page.name)))
 }
 
 #[cfg(test)]
@@ -41,6 +53,12 @@ mod tests {
             ("Row.tsx", "const gap = 1;\nfunction Row() {}\n"),
             ("App.tsx", "import Row, { gap } from './Row';\nexport default () => [Row, gap];"),
         ];
+        let lazy = ("App.tsx", "import { lazy } from 'react';\nexport default lazy(() => import('./Row'));");
+        fixes_among(
+            "missing-export",
+            &[("Row.tsx", "export const Row = 1;\n"), lazy],
+            "export const Row = 1;\n\nexport default Row;\n",
+        );
         fixes_among("missing-export", &files, "export const gap = 1;\nfunction Row() {}\n\nexport default Row;\n");
     }
 }

@@ -15,9 +15,9 @@ const QUERY: &str = "@tanstack/react-query";
 
 pub(super) fn find(app: &App, script: &Script) -> Vec<Fix> {
     let scripts = if app.is_entry(script) { app.reachable_scripts() } else { Vec::new() };
-    let own = scripts
-        .iter()
-        .find_map(|owner| owner.components().find_map(|provider| own_provider(script, &scripts, owner, provider)));
+    let own = scripts.iter().find_map(|owner| {
+        owner.declarations.iter().find_map(|provider| own_provider(script, &scripts, owner, *provider))
+    });
     own.into_iter().chain(query_client(script, &scripts)).collect()
 }
 

@@ -1,11 +1,14 @@
 //! Repairs for scripts that parse, and for stylesheets. Each rule has its own file, with its cases.
 
+mod async_component;
 mod async_effect;
 mod cdn_import;
 mod commonjs;
 mod default_export;
+mod duplicate_declaration;
 mod duplicate_export;
 mod duplicate_import;
+mod encoded_operator;
 mod file_path;
 mod html_attribute;
 mod icon;
@@ -59,6 +62,7 @@ pub(crate) const WITHIN_FILES: &[Rule] = &[
     script("package-path", package_path::find),
     script("file-path", file_path::find),
     script("missing-stylesheet", missing_stylesheet::find),
+    script("duplicate-declaration", duplicate_declaration::find),
     script("duplicate-import", duplicate_import::find),
     script("name-clash", name_clash::find),
     script("next-js", next_js::find),
@@ -75,6 +79,8 @@ pub(crate) const WITHIN_FILES: &[Rule] = &[
     script("missing-import", missing_import::find),
     script("router-basename", router_basename::find),
     script("html-attribute", html_attribute::find),
+    script("encoded-operator", encoded_operator::find),
+    script("async-component", async_component::find),
     script("async-effect", async_effect::find),
     script("tailwind-classes", tailwind_classes::find),
     script("theme-colors", theme_colors::in_script),

@@ -1,5 +1,7 @@
 //! Parts two things that share a name: an import and a declaration, two imports, or an icon and a browser global.
 
+use oxc::ast::AstKind;
+
 use crate::app::App;
 use crate::fix::Fix;
 use crate::linkage::{Binding, Import};
@@ -110,8 +112,14 @@ impl Clash<'_, '_, '_> {
 
     /// With the icon imported, `new Map()` throws.
     fn with_global(&self) -> Option<Fix> {
-        let is_global = |used: &Use| matches!(used.role, Role::Constructed);
         let name = self.binding.local;
+        let is_global = |used: &Use| {
+            let parent = self.script.semantic.nodes().parent_kind(used.node);
+            let is_operand = matches!(parent, AstKind::BinaryExpression(_) | AstKind::UnaryExpression(_));
+            matches!(used.role, Role::Constructed)
+                || is_operand
+                || name == "Infinity" && matches!(used.role, Role::Other)
+        };
         let clashes = self.is_icon() && self.script.uses(name).iter().any(is_global) && origin::is_global(name);
         clashes.then(|| self.part(|used| !is_global(used)))
     }

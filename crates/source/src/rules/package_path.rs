@@ -8,7 +8,11 @@ use crate::script::Script;
 use crate::{Resolved, paths};
 
 /// Other names for the same interface.
-const SAME: [(&str, &str); 12] = [
+const SAME: &[(&str, &str)] = &[
+    ("@heroicons/react/outline", "@heroicons/react/24/outline"),
+    ("@heroicons/react/solid", "@heroicons/react/24/solid"),
+    ("react-beautiful-dnd", "@hello-pangea/dnd"),
+    ("framer-motion/react", "framer-motion"),
     ("lucide", LUCIDE),
     ("lucide-icons", LUCIDE),
     ("react-lucide", LUCIDE),
@@ -19,7 +23,6 @@ const SAME: [(&str, &str); 12] = [
     ("react-three-fiber", "@react-three/fiber"),
     ("drei", "@react-three/drei"),
     ("lodash-es", "lodash"),
-    ("lodash", "lodash-es"),
     ("@hookform/resolvers", "@hookform/resolvers/zod"),
 ];
 

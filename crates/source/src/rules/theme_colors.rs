@@ -27,9 +27,14 @@ pub(super) fn in_stylesheet(app: &App, path: &str, text: &str) -> Vec<Fix> {
     as_one_fix(path, "made the theme's tokens whole colours", values).into_iter().chain(unwrapped(path, text)).collect()
 }
 
-/// A config file of the app's own says how its tokens are read.
+/// Not if the app has its own config, which says how its tokens are read, or sets a token from a script.
 fn applies(app: &App) -> bool {
-    !app.modules.uses_tailwind_3() && !app.files.paths().any(|path| path.starts_with("tailwind.config."))
+    let sets_token = |text: &str| {
+        regex!(r#"--([\w-]+)["'`]? *[:,\]] *["'`]?[$\d]"#).captures_iter(text).any(|found| is_token(&found[1]))
+    };
+    !app.files.texts().any(|(path, text)| crate::is_script(path) && text.contains("--") && sets_token(text))
+        && !app.modules.uses_tailwind_3()
+        && !app.files.paths().any(|path| path.starts_with("tailwind.config."))
 }
 
 fn is_token(name: &str) -> bool {
@@ -75,6 +80,7 @@ mod tests {
             &[old, app],
             ":root { --ring: hsl(2 4% 9.5%); --own: 1 2% 3%; color: hsl(from var(--ring) h s l / 0.5) }",
         );
+        leaves_among(&[("App.tsx", "export default () => ['--ring: 2 4% 9%', 'hsl(var(--ring))'];")]);
         leaves_among(&[old, app, ("tailwind.config.js", "")]);
     }
 }

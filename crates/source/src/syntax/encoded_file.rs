@@ -19,14 +19,20 @@ fn decoded(text: &str, offset: usize) -> impl Iterator<Item = Splice> {
 
 /// An encoder leaves no `<` behind. Where there is one, the other entities are meant.
 fn entities(broken: &Broken) -> Option<Patch> {
-    let splices: Vec<_> = decoded(broken.text, 0).collect();
+    let is_twice = !broken.text.contains("&lt;") && broken.text.contains("&amp;lt;");
+    let twice = regex!(r"&amp;#?\w+;").find_iter(broken.text).map(|entity| {
+        let once = html_escape::decode_html_entities(entity.as_str());
+        (entity.range(), html_escape::decode_html_entities(&once).into())
+    });
+    let splices: Vec<_> = if is_twice { twice.collect() } else { decoded(broken.text, 0).collect() };
     (!splices.is_empty() && !broken.text.contains('<')).then(|| Patch::new("decoded the file's HTML entities", splices))
 }
 
 /// Models that are told to escape JSX text sometimes escape an operator too.
 fn operators(broken: &Broken) -> Option<Patch> {
     let line = broken.line();
-    let runs = regex!(r"(&(lt|gt|amp);)+|&quot;[^&]*&quot;").find_iter(&broken.text[line.clone()]);
+    let runs = regex!(r"(&(lt|gt|amp);)+|&quot;.*?&quot;|&(apos|#0?39|#x27);.*?&(apos|#0?39|#x27);")
+        .find_iter(&broken.text[line.clone()]);
     let run = runs.take_while(|run| line.start + run.start() <= broken.error.at).last()?;
     Some(Patch::new(
         format!("decoded `{}` in code", run.as_str()),
@@ -64,6 +70,8 @@ mod tests {
         mends("encoded-file", "let a = <p>&lt; {n &gt; 1 &amp;&amp; n}</p>;", "let a = <p>&lt; {n > 1 && n}</p>;");
         mends("encoded-file", r#"let a = \"x\\n\";\nlet b;"#, "let a = \"x\\n\";\nlet b;");
         mends("encoded-file", "1 | let a;\n2 |\n3 | let b;", "let a;\n\nlet b;");
+        mends("encoded-file", "let a = &amp;lt;p /&amp;gt;;", "let a = <p />;");
+        mends("encoded-file", "let a = <p id={&#39;a&#39;} />;", "let a = <p id={'a'} />;");
         stays_broken("let a = <p>&lt;b&gt;</p> +;");
     }
 }

@@ -4,10 +4,12 @@
 //! further, and one that could be hiding another fault only if the whole file parses in the end.
 
 mod adjacent_elements;
+mod attribute_value;
 mod closing_tag;
 mod encoded_file;
 mod generic_arrow;
 mod html_comment;
+mod import_clause;
 mod jsx_in_ts;
 mod jsx_text;
 mod missing_async;
@@ -30,7 +32,7 @@ const MOST_BYTES: usize = 64 << 20;
 
 type Propose = fn(&Broken) -> Vec<Patch>;
 
-const RULES: [(&str, Propose); 13] = [
+const RULES: &[(&str, Propose)] = &[
     ("encoded-file", encoded_file::propose),
     ("jsx-in-ts", jsx_in_ts::propose),
     ("stray-text", stray_text::propose),
@@ -42,6 +44,8 @@ const RULES: [(&str, Propose); 13] = [
     ("adjacent-elements", adjacent_elements::propose),
     ("missing-async", missing_async::propose),
     ("template-literal", template_literal::propose),
+    ("attribute-value", attribute_value::propose),
+    ("import-clause", import_clause::propose),
     ("quotes", quotes::propose),
     ("jsx-text", jsx_text::propose),
 ];
@@ -134,7 +138,7 @@ fn first_that_helps(
     trials: &mut usize,
 ) -> Option<(&'static str, Patch, String, Option<SyntaxError>)> {
     let broken = Broken { path: &script.path, text: &script.text, error };
-    for (rule, propose) in RULES {
+    for &(rule, propose) in RULES {
         for patch in propose(&broken) {
             *trials = trials.checked_sub(1)?;
             let Some(text) = splice(&script.text, patch.splices.clone()) else { continue };

@@ -14,7 +14,10 @@ fn is_leftover(line: &str) -> bool {
     );
     let is_sentence = regex!(r"^([-*#>]+ |\d+\. |\*\*)|^[A-Z][\w']*[,:!]?( [^=;{}]+|$)|^[^\x00-\x7f]");
     let line = line.trim_end();
-    is_mark.is_match(line) || is_sentence.is_match(line) || is_one_of(line, "tsx jsx typescript javascript")
+    is_mark.is_match(line)
+        || line.starts_with("use client")
+        || is_sentence.is_match(line)
+        || is_one_of(line, "tsx jsx typescript javascript")
 }
 
 fn leading(broken: &Broken) -> Option<Patch> {
