@@ -19,8 +19,42 @@ pub struct Cli {
 
 #[derive(Subcommand)]
 pub enum Command {
+    /// Generate an app from a path, a sentence or a spec
+    Create(commands::create::Args),
+    /// Change an app; a change that breaks something else does not replace it
+    Edit(commands::edit::Args),
+    /// Run rounds with any command as the generator, until the app at a URL passes its spec
+    Iterate(commands::iterate::Args),
+    /// Approve, or comment on, an app that awaits review
+    Review(commands::review::Args),
+    /// Make an app of a project folder
+    Import(commands::import::Args),
+    /// List the apps
+    Apps(commands::apps::Args),
+    /// Show how well and how cheaply apps get made, or one run whole
+    Stats(commands::stats::Args),
+    /// List, show, add, pin, retire, export and import the memory's notes
+    Notes(commands::notes::Args),
+    /// Write the notes for faults that still wait for one
+    Learn(commands::learn::Args),
+    /// Work on queued runs, and serve no pages
+    Worker(commands::worker::Args),
+    /// Copy everything from the data folder's SQLite file to the Postgres database
+    CopyDatabase,
     /// Build a model's reply, a source file or a project folder into a static site
     Build(commands::build::Args),
+    /// Explore any web app for crashes, dead controls and the like, with no spec and no model
+    Probe(commands::probe::Args),
+    /// Start a spec from a template
+    Spec(commands::spec::Args),
+    /// Judge an app, an API or a document against its spec
+    Check(commands::check::Args),
+    /// Test the evaluator on examples of known worth
+    Calibrate(commands::calibrate::Args),
+    /// Offer the commands and the relay to a coding agent, as MCP tools on stdio
+    Mcp(commands::mcp::Args),
+    /// Check the config, the database, the cache, the browser and the models, and say how to mend them
+    Doctor(commands::doctor::Args),
     /// Print a completion script for a shell
     Completions(commands::completions::Args),
 }
@@ -28,7 +62,24 @@ pub enum Command {
 impl Command {
     pub async fn run(self, context: &Context) -> Result<Outcome, Failure> {
         match self {
+            Self::Create(args) => commands::create::run(args, context).await,
+            Self::Edit(args) => commands::edit::run(args, context).await,
+            Self::Iterate(args) => commands::iterate::run(args, context).await,
+            Self::Review(args) => commands::review::run(args, context).await,
+            Self::Import(args) => commands::import::run(args, context).await,
+            Self::Apps(args) => commands::apps::run(args, context).await,
+            Self::Stats(args) => commands::stats::run(args, context).await,
+            Self::Notes(args) => commands::notes::run(args, context).await,
+            Self::Learn(args) => commands::learn::run(args, context).await,
+            Self::Worker(args) => commands::worker::run(args, context).await,
+            Self::CopyDatabase => commands::copy_database::run(context).await,
             Self::Build(args) => commands::build::run(args, context).await,
+            Self::Probe(args) => commands::probe::run(args, context).await,
+            Self::Spec(args) => commands::spec::run(args),
+            Self::Check(args) => commands::check::run(args, context).await,
+            Self::Calibrate(args) => commands::calibrate::run(args, context).await,
+            Self::Mcp(args) => commands::mcp::run(args, context).await,
+            Self::Doctor(args) => commands::doctor::run(args, context).await,
             Self::Completions(args) => commands::completions::run(args),
         }
     }

@@ -1,0 +1,179 @@
+//! The tools `build`, `probe` and `check`, each of which runs the command of that name, and `spec_guide`.
+
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use rmcp::handler::server::wrapper::Parameters;
+use rmcp::{tool, tool_router};
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+use serde_json::{Value, json};
+use vibeproof_evaluate::{Event, Report, Status};
+
+use super::Server;
+use super::answer::Answer;
+use super::waiting::Call;
+use crate::commands::{build, check, probe};
+use crate::outcome::Failure;
+
+#[derive(Deserialize, Serialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+struct Build {
+    /// A project folder, a source file, or a Markdown file of fenced blocks that name their files.
+    #[serde(skip_serializing)]
+    path: String,
+    /// A folder to write the static site to.
+    out: Option<PathBuf>,
+    /// Also fail on type errors.
+    #[serde(default)]
+    types: bool,
+    /// How long to wait before answering `running`. Default 45.
+    #[serde(skip_serializing)]
+    wait_seconds: Option<u32>,
+}
+
+#[derive(Deserialize, Serialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+struct Probe {
+    #[serde(skip_serializing)]
+    url: String,
+    /// A spec file whose Setup steps log in first.
+    spec: Option<PathBuf>,
+    #[serde(flatten)]
+    access: Access,
+}
+
+#[derive(Deserialize, Serialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+struct Check {
+    /// The spec's file. `spec_guide` shows the form.
+    spec: PathBuf,
+    url: String,
+    /// The score that a pass takes. Default 70.
+    threshold: Option<u32>,
+    /// Writes the checks that the spec lacks, and judges the design: `relay` (your own agent), `auto`, or a REF. Default: none.
+    model: Option<String>,
+    /// The URL is an HTTP API, not a page.
+    #[serde(default)]
+    api: bool,
+    /// Leave the probe out.
+    #[serde(default)]
+    no_probe: bool,
+    /// A file to write the full report to, with every screenshot.
+    html: Option<PathBuf>,
+    #[serde(flatten)]
+    access: Access,
+}
+
+#[derive(Deserialize, Serialize, JsonSchema)]
+struct Access {
+    /// Let steps that are not in the spec send writes to the app. Only if the user says that its data is disposable.
+    #[serde(default)]
+    allow_writes: bool,
+    /// The app is on another machine. Only if the user says that it is theirs to test.
+    #[serde(default)]
+    allow_remote: bool,
+    /// How long to wait before answering `running`. Default 45.
+    #[serde(skip_serializing)]
+    wait_seconds: Option<u32>,
+}
+
+#[tool_router(router = inspecting, vis = "pub(super)")]
+impl Server {
+    /// Compile React and Tailwind source with no Node.js, repairing mechanical faults. Gives diagnostics, or a URL to probe or check. The source is not changed.
+    #[tool(annotations(destructive_hint = false))]
+    async fn build(&self, Parameters(tool): Parameters<Build>, call: Call) -> Result<Answer, Failure> {
+        let (args, context) = (command_line(&tool, Some(&tool.path))?, self.context.clone());
+        let job = self.jobs.start_droppable("build", |job| async move {
+            job.say("Building");
+            let report = build::build(&args, &context).await?;
+            let facts =
+                json!({ "ok": report.ok, "repairs": report.repairs.len(), "diagnostics": report.diagnostics.len() });
+            let answer = Answer::new(facts).with_summary(&build::outcome(&report)?.text);
+            match report.built {
+                Some(site) => Ok(answer.with_fact("url", job.serve(site).await?)),
+                None => Ok(answer),
+            }
+        })?;
+        self.attend(job, tool.wait_seconds, &call).await
+    }
+
+    /// Click through a running web app with no spec and no model. Finds crashes, blank pages, hangs and dead controls, each with the steps that show it.
+    #[tool(annotations(destructive_hint = false))]
+    async fn probe(&self, Parameters(tool): Parameters<Probe>, call: Call) -> Result<Answer, Failure> {
+        let (args, context) = (command_line(&tool, Some(&tool.url))?, self.context.clone());
+        let job = self.jobs.start_droppable("probe", |job| async move {
+            job.say("Probing");
+            let report = probe::probe(&args, &context).await?;
+            let outcome = probe::outcome(&report)?;
+            let errors = report.errors().count();
+            let facts = json!({ "ok": outcome.fine, "errors": errors, "warnings": report.findings.len() - errors });
+            let screenshot = report.screenshot.iter().map(|picture| ("The app:".to_owned(), picture));
+            Ok(Answer::new(facts).with_summary(&outcome.text).with_screenshots(screenshot))
+        })?;
+        self.attend(job, tool.access.wait_seconds, &call).await
+    }
+
+    /// Test a running web app or API against a spec in a real browser, blind to its code. Gives a verdict on each requirement, with the steps and a screenshot of each failure.
+    #[tool(annotations(destructive_hint = false))]
+    async fn check(&self, Parameters(tool): Parameters<Check>, call: Call) -> Result<Answer, Failure> {
+        let args = command_line(&tool, None)?;
+        let job = self.jobs.start_droppable("check", |job| {
+            let observed = job.clone();
+            let context = self.context.observed_by(Arc::new(move |event| observed.observe(event)));
+            async move {
+                let tell = |event| match event {
+                    Event::Stage { text } => job.say(&text),
+                    Event::Checked { title, .. } => job.say(&format!("Checked: {title}")),
+                    Event::Step { .. } => {}
+                };
+                Ok(verdict(&check::check(&args, &context, &tell).await?))
+            }
+        })?;
+        self.attend(job, tool.access.wait_seconds, &call).await
+    }
+
+    /// A spec to start from, and the steps that its scenarios can use.
+    #[tool(annotations(read_only_hint = true))]
+    async fn spec_guide(&self) -> String {
+        use vibeproof_spec::{BACKEND_STEP_GUIDE, STEP_GUIDE, TEMPLATE};
+        format!("<spec>\n{TEMPLATE}</spec>\n\n{STEP_GUIDE}\n{BACKEND_STEP_GUIDE}")
+    }
+}
+
+/// A tool's parameters are named after its command's flags, so the command's own parser gives defaults and limits.
+fn command_line<A: clap::Args>(parameters: &impl Serialize, positional: Option<&str>) -> Result<A, Failure> {
+    let parameters = serde_json::to_value(parameters).map_err(Failure::usage)?;
+    let flags = parameters.as_object().into_iter().flatten().filter_map(|(name, value)| {
+        let flag = format!("--{}", name.replace('_', "-"));
+        match value {
+            Value::Null | Value::Bool(false) => None,
+            Value::Bool(true) => Some(flag),
+            Value::String(text) => Some(format!("{flag}={text}")),
+            number => Some(format!("{flag}={number}")),
+        }
+    });
+    let words = flags.chain(["--".to_owned()]).chain(positional.map(str::to_owned));
+    let matches = A::augment_args(clap::Command::new("tool").no_binary_name(true)).try_get_matches_from(words);
+    let first_line = |error: clap::Error| Failure::usage(error.to_string().lines().next().unwrap_or_default());
+    matches.and_then(|matches| A::from_arg_matches(&matches)).map_err(first_line)
+}
+
+fn verdict(report: &Report) -> Answer {
+    let statuses = report.requirement_results.iter().map(|result| (result.id.clone(), json!(result.status)));
+    let facts = json!({
+        "passed": report.passed, "total_score": report.total_score, "threshold": report.threshold,
+        "requirements": statuses.collect::<serde_json::Map<_, _>>(), "probe_errors": report.probe_errors(),
+    });
+    // The evidence covers what failed. These say why a requirement was not proved either way.
+    let unproved = report.requirement_results.iter().filter(|result| result.status == Status::Untested);
+    let unproved = unproved.map(|result| format!("{} is untested: {}", result.id, result.observation));
+    let lines = [report.recommendation.clone()].into_iter().chain(unproved).chain(report.notes.clone());
+    let text = format!("{}\n\n{}", lines.collect::<Vec<_>>().join("\n"), report.evidence());
+
+    let failures = report.failed_checks().filter_map(|check| {
+        Some((format!("When “{}” failed:", check.title), &check.failure.as_ref()?.screenshot.as_ref()?.0))
+    });
+    let first_load = report.screenshot.iter().map(|screenshot| ("The app:".to_owned(), &screenshot.0));
+    Answer::new(facts).with_summary(&text).with_screenshots(failures.chain(first_load))
+}

@@ -1,0 +1,140 @@
+//! The tools `create` and `edit`. A run's id is its job's id.
+
+use std::path::PathBuf;
+
+use rmcp::handler::server::wrapper::Parameters;
+use rmcp::{tool, tool_router};
+use schemars::JsonSchema;
+use serde::Deserialize;
+use serde_json::json;
+use vibeproof_engine::{CreateOrder, EditOrder, Engine, Level, Outcome, Submitted};
+
+use super::Server;
+use super::answer::Answer;
+use super::jobs::Job;
+use super::waiting::Call;
+use crate::attend::{conclude, see_through};
+use crate::commands::build::refuse_to_overwrite_source;
+use crate::outcome::Failure;
+use crate::run_flags::RunFlags;
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+struct Create {
+    /// A sentence, or a path such as games/tetris.
+    request: String,
+    /// Generate anew although the app exists.
+    #[serde(default)]
+    again: bool,
+    #[serde(flatten)]
+    options: RunOptions,
+}
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+struct Edit {
+    /// The `app` of an earlier result.
+    app: String,
+    /// What to change. It may be left out when `spec` is the changed spec.
+    #[serde(default)]
+    instruction: String,
+    #[serde(flatten)]
+    options: RunOptions,
+}
+
+#[derive(Deserialize, JsonSchema)]
+struct RunOptions {
+    /// A spec file, used as it is. Without one, a model writes the spec.
+    spec: Option<PathBuf>,
+    /// Image files to follow, such as a sketch.
+    #[serde(default)]
+    images: Vec<PathBuf>,
+    /// quick (it only has to run), prototype (the default: verified against a spec), feature or production.
+    #[schemars(with = "Option<String>")]
+    level: Option<Level>,
+    /// `relay` makes your own agents the model, as does having no key. Or a REF such as anthropic:ID.
+    model: Option<String>,
+    /// A folder to write the app to, as a static site.
+    out: Option<PathBuf>,
+    /// How long to wait before answering `running`. Default 45.
+    wait_seconds: Option<u32>,
+}
+
+#[tool_router(router = making, vis = "pub(super)")]
+impl Server {
+    /// Generate a React app, and build, probe, test and fix it in a real browser. Gives its status, a URL and a screenshot. It spends money if an API key is set.
+    #[tool(annotations(destructive_hint = false))]
+    async fn create(&self, Parameters(create): Parameters<Create>, call: Call) -> Result<Answer, Failure> {
+        let Create { request, again, options } = create;
+        let (engine, spec, images) = self.prepare(&options).await?;
+        let order = CreateOrder { request, spec, images, level: options.level, again, ..CreateOrder::default() };
+        let submitted = engine.create(order).await?;
+        self.take_up(engine, submitted, options, &call).await
+    }
+
+    /// Change an app that `create` made. Its saved checks run again, and a change that breaks one is not kept.
+    #[tool(annotations(destructive_hint = false))]
+    async fn edit(&self, Parameters(edit): Parameters<Edit>, call: Call) -> Result<Answer, Failure> {
+        let Edit { app, instruction, options } = edit;
+        let (engine, spec, images) = self.prepare(&options).await?;
+        let order = EditOrder { instruction, spec, images, level: options.level, ..EditOrder::default() };
+        let submitted = engine.edit(&app, order).await?;
+        self.take_up(engine, submitted, options, &call).await
+    }
+}
+
+impl Server {
+    /// The engine, the spec's text and the images, with all that can be refused before anything is paid for.
+    async fn prepare(&self, options: &RunOptions) -> Result<(Engine, Option<String>, Vec<String>), Failure> {
+        self.jobs.refuse_if_full()?;
+        options.out.as_deref().map(|out| refuse_to_overwrite_source(None, out)).transpose()?;
+        let flags = RunFlags { spec: options.spec.clone(), images: options.images.clone(), ..RunFlags::default() };
+        let engine = match options.model.as_ref().or(self.model.as_ref()) {
+            Some(model) => self.context.engine_with(|settings| settings.model = Some(model.clone())).await?,
+            None => self.context.engine().await?.clone(),
+        };
+        Ok((engine, flags.spec_text()?, flags.encoded_images()?))
+    }
+
+    async fn take_up(
+        &self,
+        engine: Engine,
+        submitted: Submitted,
+        options: RunOptions,
+        call: &Call,
+    ) -> Result<Answer, Failure> {
+        let job = match submitted.run {
+            Some(run) => self.follow(engine, run, options.out),
+            None => self.jobs.start_droppable("create", |job| async move {
+                report(&engine, &engine.standing(&submitted.app).await?, options.out, &job).await
+            })?,
+        };
+        self.attend(job, options.wait_seconds, call).await
+    }
+
+    pub(super) fn follow(&self, engine: Engine, run: String, out: Option<PathBuf>) -> Job {
+        self.jobs.start(run, |job| async move {
+            let outcome = see_through(&engine, &job.id, 0, |event| job.observe(event), job.stop.cancelled()).await?;
+            report(&engine, &outcome, out, &job).await
+        })
+    }
+}
+
+async fn report(engine: &Engine, outcome: &Outcome, out: Option<PathBuf>, job: &Job) -> Result<Answer, Failure> {
+    let concluded = conclude(engine, outcome, out.as_deref()).await?;
+    let Outcome { path, status, ending, score, cost_usd, cost_estimated, .. } = outcome;
+    let facts = json!({
+        "ok": concluded.fine, "app": path, "status": status, "ending": ending, "score": score,
+        "cost_usd": (cost_usd * 1e4).round() / 1e4, "cost_estimated": cost_estimated,
+    });
+    let mut answer = Answer::new(facts).with_summary(&concluded.text);
+    let Some(version) = engine.shown(&engine.app(&outcome.app).await?).await? else { return Ok(answer) };
+    if let Some(site) = engine.site(&version).await? {
+        answer = answer.with_fact("url", job.serve(site.into()).await?);
+    }
+    let screenshot = match &version.head.thumbnail {
+        Some(hash) => engine.store().blob(hash).await.map_err(Failure::ours)?,
+        None => None,
+    };
+    Ok(answer.with_screenshots(screenshot.map(|bytes| ("The app:".to_owned(), bytes))))
+}
