@@ -1,13 +1,14 @@
 //! Apps: one for each path.
 
 use serde::{Deserialize, Serialize};
+use utoipa::ToSchema;
 
 use crate::{Result, Status, Store, now};
 
 const SEARCHED_CHARACTERS: usize = 400;
 const LONGEST_PAGE: i64 = 200;
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, sqlx::FromRow)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, sqlx::FromRow, ToSchema)]
 pub struct App {
     /// One DNS label, which gives the app its host name.
     pub id: String,

@@ -6,6 +6,7 @@ use futures::{Stream, TryStreamExt, stream};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use sqlx::{Any, Transaction};
+use utoipa::ToSchema;
 
 use crate::{Hold, Result, RunState, Store, StoreError, now, patiently};
 
@@ -13,7 +14,7 @@ use crate::{Hold, Result, RunState, Store, StoreError, now, patiently};
 const POLL: Duration = Duration::from_millis(200);
 const PAGE: i64 = 500;
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
 pub struct Stamped<E> {
     /// Counts from 1 within a run.
     pub seq: i64,

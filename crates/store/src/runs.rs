@@ -6,6 +6,7 @@ use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use sqlx::any::AnyRow;
 use sqlx::{Any, Row, Transaction};
+use utoipa::ToSchema;
 
 use crate::json::parse_optional;
 use crate::{Result, RunState, Store, StoreError, now};
@@ -15,7 +16,7 @@ pub const HOLD: Duration = Duration::from_secs(15);
 /// A queued run is put on the queue again after this long, in case its job was lost.
 const QUEUE_PATIENCE: Duration = Duration::from_secs(60);
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
 pub struct Run<J, O> {
     pub id: String,
     pub app: String,

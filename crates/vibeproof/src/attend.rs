@@ -2,12 +2,12 @@
 
 use std::fmt::Write;
 use std::io::IsTerminal;
-use std::os::unix::process::CommandExt;
 use std::path::Path;
-use std::process::{Command, Stdio};
+use std::process::Stdio;
 
 use futures::TryStreamExt;
 use serde_json::json;
+use tokio::process::Command;
 use vibeproof_engine::{Ending, Engine, EngineError, Event, Outcome as RunOutcome, Review, Status, Submitted};
 use vibeproof_server::ServerConfig;
 

@@ -1,11 +1,17 @@
 //! The command line: it parses arguments, runs one command, and prints its outcome.
 #![expect(clippy::print_stderr, reason = "this crate is the one that talks to the terminal")]
 
+mod app_flags;
+mod attend;
 mod cli;
 mod commands;
 mod context;
 mod outcome;
 mod package_progress;
+mod report_summary;
+mod run_flags;
+mod shutdown;
+mod watch;
 
 use std::process::ExitCode;
 
@@ -29,7 +35,9 @@ fn main() -> ExitCode {
     tracing_subscriber::fmt().with_env_filter(filter).with_writer(std::io::stderr).init();
 
     let context = Context::new(cli.json);
-    let result = tokio::runtime::Runtime::new().map_err(Failure::ours).and_then(|runtime| {
+    // A run nests deeply, and a debug build's frames overflow the default 2 MB. Untouched stack costs no memory.
+    let runtime = tokio::runtime::Builder::new_multi_thread().enable_all().thread_stack_size(16 << 20).build();
+    let result = runtime.map_err(Failure::ours).and_then(|runtime| {
         let result = runtime.block_on(cli.command.run(&context));
         // A blocked read of stdin must not hold the exit up.
         runtime.shutdown_background();

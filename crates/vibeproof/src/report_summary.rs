@@ -3,6 +3,7 @@
 use std::fmt::Write;
 
 use vibeproof_evaluate::{Report, Status};
+use vibeproof_spec::Finding;
 
 use crate::outcome::{BAD, CAUTION, FAINT, GOOD};
 
@@ -26,13 +27,7 @@ pub fn summary(report: &Report) -> String {
     for check in report.failed_checks().filter(|check| check.covers.is_empty()) {
         let _ = writeln!(text, "{BAD}{:8}{BAD:#} {}", "FAIL", plain(&check.observation()));
     }
-    for finding in &report.findings {
-        let (style, label) = if finding.is_error() { (BAD, "error") } else { (CAUTION, "warning") };
-        let _ = writeln!(text, "{style}{label:8}{style:#} {}: {}", finding.kind, plain(&finding.message));
-        for step in finding.steps.iter().filter(|_| finding.is_error()) {
-            let _ = writeln!(text, "{:9}{FAINT}- {}{FAINT:#}", "", plain(&step.to_string()));
-        }
-    }
+    text += &findings(&report.findings);
     for retired in &report.retired {
         let (id, title, requirement) = (&retired.id, plain(&retired.title), plain(&retired.requirement));
         let _ = writeln!(text, "{CAUTION}{:8}{CAUTION:#} {id} {title}: {requirement} has changed or gone", "retired");
@@ -58,7 +53,20 @@ pub fn summary(report: &Report) -> String {
     text
 }
 
+/// Errors come with the steps that reproduce them.
+pub fn findings(findings: &[Finding]) -> String {
+    let mut text = String::new();
+    for finding in findings {
+        let (style, label) = if finding.is_error() { (BAD, "error") } else { (CAUTION, "warning") };
+        let _ = writeln!(text, "{style}{label:8}{style:#} {}: {}", finding.kind, plain(&finding.message));
+        for step in finding.steps.iter().filter(|_| finding.is_error()) {
+            let _ = writeln!(text, "{:9}{FAINT}- {}{FAINT:#}", "", plain(&step.to_string()));
+        }
+    }
+    text
+}
+
 /// What a page or a model wrote must not move the cursor or pass for a line of ours.
-fn plain(text: &str) -> String {
+pub fn plain(text: &str) -> String {
     text.replace(char::is_control, " ")
 }

@@ -8,12 +8,10 @@ use serde::Serialize;
 use serde_json::json;
 use vibeproof_compile::{Build, BuildOptions, CompileError, Compiler, CompilerOptions, Types, read_project};
 use vibeproof_host::Site;
-use vibeproof_packages::Packages;
 use vibeproof_source::{Diagnostic, Draft, Files, Repair, is_script, limits, read_reply};
 
 use crate::context::Context;
 use crate::outcome::{BAD, CAUTION, FAINT, Failure, GOOD, Outcome};
-use crate::package_progress;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -28,7 +26,7 @@ pub struct Args {
     /// Allow a package that is not in the catalogue; may be repeated
     #[arg(long = "package", value_name = "NAME[@RANGE]")]
     pub packages: Vec<String>,
-    /// Write the repaired source files here
+    /// Write the repaired source files to this new or empty folder
     #[arg(long, value_name = "DIR")]
     pub source_out: Option<PathBuf>,
 }
@@ -42,6 +40,8 @@ pub struct Report {
     pub hints: Vec<Diagnostic>,
     pub packages: BTreeMap<String, String>,
     pub site: Option<Written>,
+    #[serde(skip)]
+    pub built: Option<std::sync::Arc<Site>>,
 }
 
 #[derive(Serialize)]
@@ -56,18 +56,27 @@ pub async fn run(args: Args, context: &Context) -> Result<Outcome, Failure> {
     outcome(&report.map_err(|failure| failure.with_fields(json!({ "ok": false, "repairs": [], "diagnostics": [] })))?)
 }
 
-pub async fn build(args: &Args, _context: &Context) -> Result<Report, Failure> {
+pub async fn build(args: &Args, context: &Context) -> Result<Report, Failure> {
     let draft = read(&args.path)?;
     if let Some(out) = &args.out {
-        refuse_to_overwrite_source(&args.path, out)?;
+        refuse_to_overwrite_source(Some(&args.path), out)?;
+    }
+    if let Some(folder) = args.source_out.as_ref().filter(|it| it.read_dir().is_ok_and(|mut all| all.next().is_some()))
+    {
+        return Err(Failure::usage(format!("{} is not empty; give --source-out a new folder", folder.display())));
     }
     let options = BuildOptions {
         types: if args.types { Types::Always } else { Types::OnFailure },
         trust_package_json: args.path.is_dir(),
         ..BuildOptions::default()
     };
-    let packages = Packages::from_env().map_err(Failure::ours)?.with_progress(package_progress::bar());
-    let compiler = Compiler::new(packages, CompilerOptions { extra_packages: args.packages.clone() });
+    let compiler = match args.packages.as_slice() {
+        [] => context.compiler()?.clone(),
+        named => {
+            let extra_packages = [&context.settings()?.config.packages, named].concat();
+            Compiler::new(context.packages()?.clone(), CompilerOptions { extra_packages })
+        }
+    };
     let mut build = compiler.build(draft, &options).await.map_err(|error| match error {
         CompileError::Packages(error) if error.is_bad_request() => Failure::usage(error),
         error => Failure::ours(error),
@@ -81,8 +90,8 @@ pub async fn build(args: &Args, _context: &Context) -> Result<Report, Failure> {
     if args.types {
         build.diagnostics.append(&mut build.hints);
     }
-    let Build { repairs, diagnostics, hints, packages, .. } = build;
-    Ok(Report { ok: diagnostics.is_empty(), repairs, diagnostics, hints, packages, site })
+    let Build { repairs, diagnostics, hints, packages, site: built, .. } = build;
+    Ok(Report { ok: diagnostics.is_empty(), repairs, diagnostics, hints, packages, site, built })
 }
 
 fn read(path: &Path) -> Result<Draft, Failure> {
@@ -106,12 +115,12 @@ fn read(path: &Path) -> Result<Draft, Failure> {
 }
 
 /// A site has an `index.html` and a copy of `public/`, so writing it among the source would replace the user's own.
-fn refuse_to_overwrite_source(source: &Path, out: &Path) -> Result<(), Failure> {
+pub fn refuse_to_overwrite_source(source: Option<&Path>, out: &Path) -> Result<(), Failure> {
     if out.is_file() {
         return Err(Failure::usage(format!("{} is a file; --out takes a folder", out.display())));
     }
     let is_within = |part: &str| {
-        let paths = source.join(part).canonicalize().ok().zip(out.canonicalize().ok());
+        let paths = source.and_then(|source| source.join(part).canonicalize().ok()).zip(out.canonicalize().ok());
         paths.is_some_and(|(source, out)| if part.is_empty() { out == source } else { out.starts_with(source) })
     };
     if out.join("package.json").exists() || ["", "src", "public"].into_iter().any(is_within) {
@@ -122,7 +131,7 @@ fn refuse_to_overwrite_source(source: &Path, out: &Path) -> Result<(), Failure> 
 }
 
 /// Writes the site, then removes the code of earlier builds. Nothing else in the folder is touched.
-fn write(site: &Site, out: &Path) -> Result<Written, Failure> {
+pub fn write(site: &Site, out: &Path) -> Result<Written, Failure> {
     site.write_to(out).map_err(Failure::ours)?;
     for entry in fs_err::read_dir(out.join("assets")).map_err(Failure::ours)?.flatten() {
         let name = format!("assets/{}/", entry.file_name().to_string_lossy());

@@ -162,7 +162,7 @@ pub fn read_checks(path: &Path) -> Result<Checks, Failure> {
     Checks::parse(&read_text(path)?).map_err(|error| in_file(path, error))
 }
 
-fn read_text(path: &Path) -> Result<String, Failure> {
+pub fn read_text(path: &Path) -> Result<String, Failure> {
     let mut bytes = Vec::new();
     fs_err::File::open(path)
         .and_then(|file| file.take(LARGEST_FILE + 1).read_to_end(&mut bytes))

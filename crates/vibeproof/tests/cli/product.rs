@@ -58,3 +58,8 @@ impl Product {
         Ran { code: output.status.code().unwrap_or(-1), json, stderr }
     }
 }
+
+pub fn terminate(child: &tokio::process::Child) {
+    let id = rustix::process::Pid::from_raw(child.id().unwrap() as i32).unwrap();
+    rustix::process::kill_process(id, rustix::process::Signal::TERM).unwrap();
+}

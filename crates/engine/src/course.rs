@@ -1,0 +1,74 @@
+//! When rounds have stopped helping, and what to work on next.
+
+use vibeproof_evaluate::{Report, Status};
+use vibeproof_generate::Stage;
+use vibeproof_spec::RequirementKind;
+
+const PLATEAU_ROUNDS: usize = 3;
+const PLATEAU_POINTS: u32 = 5;
+const MOST_SWITCHES: usize = 3;
+
+#[derive(Debug, Default)]
+pub struct Course {
+    /// The best score after each round since the last switch.
+    scores: Vec<u32>,
+    switches: usize,
+}
+
+#[derive(Debug, PartialEq)]
+pub enum Turn {
+    GoOn,
+    /// Counted from 1.
+    Switch(usize),
+    GiveUp,
+}
+
+impl Course {
+    pub fn after(&mut self, score: u32) -> Turn {
+        self.scores.push(score);
+        let Some(last) = self.scores.last_chunk::<PLATEAU_ROUNDS>() else { return Turn::GoOn };
+        if last.iter().any(|one| last.iter().any(|other| one.abs_diff(*other) > PLATEAU_POINTS)) {
+            return Turn::GoOn;
+        }
+        self.scores.clear();
+        self.switches += 1;
+        if self.switches > MOST_SWITCHES { Turn::GiveUp } else { Turn::Switch(self.switches) }
+    }
+}
+
+/// The first stage in which something fails.
+pub fn stage_of(report: &Report) -> Stage {
+    let failing = report.requirement_results.iter().filter(|it| matches!(it.status, Status::Fail | Status::Partial));
+    let stages: Vec<Stage> = failing.map(|result| stage_for(result.kind)).collect();
+    [Stage::Function, Stage::Interaction].into_iter().find(|stage| stages.contains(stage)).unwrap_or(Stage::Design)
+}
+
+pub fn stage_for(kind: RequirementKind) -> Stage {
+    match kind {
+        RequirementKind::Functional | RequirementKind::Acceptance => Stage::Function,
+        RequirementKind::Interaction => Stage::Interaction,
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::Turn::*;
+    use super::*;
+
+    fn turns(scores: &[u32]) -> Vec<Turn> {
+        let mut course = Course::default();
+        scores.iter().map(|score| course.after(*score)).collect()
+    }
+
+    #[test]
+    fn three_rounds_within_five_points_switch_approach() {
+        assert_eq!(turns(&[50, 53, 55]), [GoOn, GoOn, Switch(1)]);
+        assert_eq!(turns(&[50, 53, 56, 58]), [GoOn, GoOn, GoOn, Switch(1)]);
+    }
+
+    #[test]
+    fn each_approach_gets_three_rounds_and_the_fourth_plateau_ends_it() {
+        let acted: Vec<_> = turns(&[60; 12]).into_iter().zip(1..).filter(|(turn, _)| *turn != GoOn).collect();
+        assert_eq!(acted, [(Switch(1), 3), (Switch(2), 6), (Switch(3), 9), (GiveUp, 12)]);
+    }
+}

@@ -1,0 +1,59 @@
+//! Why the engine could not do something.
+
+use vibeproof_browser::BrowserError;
+use vibeproof_compile::CompileError;
+use vibeproof_evaluate::EvaluateError;
+use vibeproof_model::ModelError;
+use vibeproof_store::StoreError;
+
+pub type Result<T> = std::result::Result<T, EngineError>;
+
+#[derive(Debug, thiserror::Error)]
+pub enum EngineError {
+    #[error("{0}")]
+    Input(String),
+    #[error("there is no {0}")]
+    NotFound(String),
+    #[error("this app has a run under way; wait for it, or stop it")]
+    Busy { run: String },
+    #[error("the queue is full, with {0} runs waiting; try again later, or add workers")]
+    QueueFull(u32),
+    #[error("{0}")]
+    Unavailable(String),
+    #[error(transparent)]
+    Model(#[from] ModelError),
+    #[error(transparent)]
+    Store(#[from] StoreError),
+    #[error(transparent)]
+    Browser(#[from] BrowserError),
+    #[error(transparent)]
+    Compile(#[from] CompileError),
+    #[error(transparent)]
+    Io(#[from] std::io::Error),
+}
+
+impl EngineError {
+    pub(crate) fn input(cause: impl ToString) -> Self {
+        Self::Input(cause.to_string())
+    }
+
+    /// Whether the user has something to correct, as against something failing.
+    pub fn is_usage(&self) -> bool {
+        match self {
+            Self::Input(_) | Self::NotFound(_) | Self::Busy { .. } | Self::Model(ModelError::Invalid(_)) => true,
+            Self::Browser(error) => error.is_usage(),
+            _ => false,
+        }
+    }
+}
+
+impl From<EvaluateError> for EngineError {
+    fn from(error: EvaluateError) -> Self {
+        match error {
+            EvaluateError::Model { source, .. } => Self::Model(source),
+            EvaluateError::Browser(error) => Self::Browser(error),
+            other if other.is_usage() => Self::input(other),
+            other => Self::Unavailable(other.to_string()),
+        }
+    }
+}

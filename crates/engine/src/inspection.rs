@@ -1,0 +1,126 @@
+//! Builds a draft, stores it as a version, and probes it.
+
+use std::sync::Arc;
+
+use vibeproof_browser::Subject;
+use vibeproof_compile::{Build, BuildOptions, Types, explain_error};
+use vibeproof_generate::Fault;
+use vibeproof_host::{Preview, Site};
+use vibeproof_probe::{ProbeOptions, probe};
+use vibeproof_source::Draft;
+use vibeproof_spec::{Finding, FindingKind};
+use vibeproof_store::{Status, VersionHead, now};
+
+use crate::old_data::faults_on_old_data;
+use crate::running::Running;
+use crate::{EngineError, Event, Phase, Result, Version, VersionBody};
+
+/// A site that is served for as long as this lives.
+pub struct Stage {
+    pub subject: Subject,
+    _preview: Preview,
+}
+
+impl Stage {
+    pub async fn new(site: Arc<Site>) -> Result<Self> {
+        let preview = Preview::start(site).await?;
+        let url = preview.url.parse().map_err(|error: url::ParseError| EngineError::Unavailable(error.to_string()))?;
+        Ok(Self { subject: Subject::generated(url), _preview: preview })
+    }
+}
+
+pub struct Inspector<'a> {
+    pub running: &'a Running,
+    /// What all of the run's versions have in common.
+    pub template: VersionBody,
+}
+
+impl Inspector<'_> {
+    /// Returns the version's number.
+    pub async fn inspect(&self, slot: &str, label: &str, parent: Option<i64>, draft: Draft) -> Result<i64> {
+        let (running, engine, app) = (self.running, &self.running.engine, &self.running.app);
+        running.emit(Event::phase(Phase::Building, "Building"));
+        let options = BuildOptions { tag_sources: true, types: Types::OnFailure, ..BuildOptions::default() };
+        let build = engine.build_draft(&app.id, draft, &self.template, options).await?;
+        build.repairs.iter().for_each(|repair| running.emit(Event::Repaired { repair: repair.clone() }));
+
+        let mut version = self.version_of(slot, label, parent, &build).await?;
+        let shown = running.shown().await?;
+        let good = shown.as_ref().filter(|shown| shown.head.status >= Status::Runs);
+        if let Some(site) = &build.site {
+            running.save(&mut version).await?;
+            if shown.as_ref().is_none_or(|shown| shown.body.site.is_none()) {
+                running.show(version.head.number).await?;
+            }
+            self.probe(&mut version, &build, site.clone(), good).await?;
+        }
+        let body = &version.body;
+        version.head.status = if body.faults.is_empty() { Status::Runs } else { Status::Broken };
+        body.faults.iter().for_each(|fault| running.emit(Event::Fault { fault: fault.clone() }));
+        running.save(&mut version).await?;
+
+        // A version that runs is replaced only by one that has been judged.
+        let shown = running.shown().await?;
+        if shown.is_none_or(|shown| shown.head.status < Status::Runs && version.soundness() >= shown.soundness()) {
+            running.show(version.head.number).await?;
+        }
+        Ok(version.head.number)
+    }
+
+    async fn version_of(&self, slot: &str, label: &str, parent: Option<i64>, build: &Build) -> Result<Version> {
+        let (engine, app) = (&self.running.engine, &self.running.app.id);
+        let mut body = VersionBody { slot: slot.into(), parent, ..self.template.clone() };
+        body.files = engine.keep_files(app, build.files.iter()).await?;
+        (body.packages, body.repairs) = (build.packages.clone(), build.repairs.clone());
+        match &build.site {
+            Some(site) => body.site = Some(engine.keep_files(app, site.iter()).await?),
+            None => (body.faults, body.hints) = (as_faults(&build.diagnostics), as_faults(&build.hints)),
+        }
+        let head = VersionHead {
+            app: app.clone(),
+            number: 0,
+            run: self.running.hold.run.clone(),
+            label: label.into(),
+            status: Status::Unchecked,
+            score: None,
+            thumbnail: None,
+            created_at: now(),
+        };
+        Ok(Version { head, body })
+    }
+
+    async fn probe(&self, version: &mut Version, build: &Build, site: Arc<Site>, good: Option<&Version>) -> Result<()> {
+        let (engine, body) = (&self.running.engine, &mut version.body);
+        self.running.emit(Event::phase(Phase::Probing, "Clicking through it in a browser"));
+        let stage = Stage::new(site).await?;
+        let report = probe(engine.browser(), &stage.subject, &ProbeOptions::default()).await?;
+        let errors = report.findings.iter().filter(|finding| finding.is_error());
+        body.faults = errors.map(|finding| placed(finding, build)).collect();
+        if let Some(good) = good.filter(|good| body.faults.is_empty() && good.body.files != body.files) {
+            body.faults = faults_on_old_data(engine, good, &stage.subject, build).await?;
+        }
+        if report.findings.iter().any(|finding| finding.is_error() && finding.kind == FindingKind::Crash) {
+            // Hints are a help, and no reason to fail a run.
+            body.hints = as_faults(&engine.compiler().type_hints(build).await.unwrap_or_default());
+        }
+        (body.findings, body.storage) = (report.findings, report.storage);
+        if let Some(screenshot) = &report.screenshot {
+            version.head.thumbnail = Some(engine.store().put_blob(&version.head.app, screenshot).await?);
+        }
+        Ok(())
+    }
+}
+
+fn as_faults(diagnostics: &[vibeproof_source::Diagnostic]) -> Vec<Fault> {
+    diagnostics.iter().map(Fault::from).collect()
+}
+
+/// A finding as a fault, at the innermost line of the app's own source in its stack.
+pub fn placed(finding: &Finding, build: &Build) -> Fault {
+    let mut fault = Fault::from(finding);
+    fault.suggestion = explain_error(&finding.message).or(fault.suggestion);
+    match finding.stack.iter().find_map(|frame| build.locate(&frame.url, frame.line, frame.column)) {
+        Some(place) => fault.at(place.file, place.line, place.frame),
+        None => fault,
+    }
+}

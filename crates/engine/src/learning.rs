@@ -1,0 +1,148 @@
+//! Judges the notes by each run, and has the cheap model write new ones, off the user's path.
+
+use std::collections::BTreeSet;
+
+use serde::{Deserialize, Serialize};
+use vibeproof_memory::{Context, Diagnosis, Lesson, Library, Origin, Outcome, Selection, Signature};
+use vibeproof_model::{ModelError, Role};
+use vibeproof_store::{Caps, now};
+
+use crate::account::Account;
+use crate::lessons::{Sighting, sightings};
+use crate::running::Running;
+use crate::task::NOTES;
+use crate::{Engine, Event, Result, Task, Version};
+
+const PENDING: &str = "pending-lesson";
+const MOST_FROM_A_RUN: usize = 3;
+/// A process that took a lesson and has not finished it by then has died.
+const TAKEN_MS: i64 = 5 * 60 * 1000;
+
+/// A fault that waits for its note. It is stored, so that it outlives the command that met it.
+#[derive(Clone, Serialize, Deserialize)]
+struct Pending {
+    signature: Signature,
+    library: Option<Library>,
+    origin: Origin,
+    context: Context,
+    /// What the user wrote, which a note must not repeat.
+    private: Vec<String>,
+    model: Option<String>,
+    taken_until: i64,
+}
+
+/// Takes in a run that has reached a verdict.
+pub async fn reflect(running: &Running, versions: &[Version]) -> Result<()> {
+    let Some((context, selection)) = running.recall::<(Context, Selection)>(NOTES).await? else { return Ok(()) };
+    let (engine, model) = (&running.engine, &running.job.allowance.model);
+    if model.as_ref().is_some_and(|model| model.starts_with("replay:")) {
+        return Ok(());
+    }
+    let mut seen = BTreeSet::new();
+    let mut all: Vec<Sighting> = versions.iter().flat_map(sightings).collect();
+    all.retain(|sighting| seen.insert(sighting.signature.to_string()));
+
+    if let Some(first) = versions.first().filter(|_| running.job.task == Task::Generate) {
+        let faults = all.iter().map(|sighting| sighting.signature.clone()).collect();
+        let outcome = Outcome { context: context.clone(), selection, faults, failed: !sightings(first).is_empty() };
+        let touched = engine.memory().await?.touched_by(&outcome);
+        for id in touched {
+            engine.change_note(&id, |note| note.observe(&outcome)).await?;
+        }
+    }
+
+    let mut private = vec![running.app.request.clone()];
+    private.extend(versions.first().and_then(|version| version.body.spec.clone()));
+    if let Task::Edit { instruction, .. } = &running.job.task {
+        private.push(instruction.clone());
+    }
+    all.retain(|sighting| !sighting.descendants(versions).is_empty());
+    for sighting in all.into_iter().take(MOST_FROM_A_RUN) {
+        let fixed = sighting.descendants(versions).into_iter().find(|later| sighting.is_fixed_in(later));
+        if !engine.memory().await?.wants(&sighting.signature, fixed.is_some()) {
+            continue;
+        }
+        let mut origin = Origin { run: running.hold.run.clone(), fault: sighting.text, fix: None };
+        if let Some(fixed) = fixed {
+            let files = engine.diff(sighting.version, fixed).await?;
+            origin.fix = Some(files.iter().map(|file| format!("--- {}\n{}", file.path, file.diff)).collect());
+        }
+        let library = sighting.library.and_then(|name| {
+            let version = versions.iter().find_map(|version| version.body.packages.get(name))?;
+            Some(Library { name: name.into(), version: version.clone() })
+        });
+        let (signature, context, private, model) =
+            (sighting.signature, context.clone(), private.clone(), model.clone());
+        let id = signature.to_string();
+        let pending = Pending { signature, library, origin, context, private, model, taken_until: 0 };
+        // A lesson with a fix is worth more than one without.
+        let put = |stored: &mut Option<Pending>| {
+            *stored = stored.take().filter(|it| it.origin.fix.is_some()).or(Some(pending))
+        };
+        running.store().change_document(PENDING, &id, put).await?;
+    }
+    Ok(())
+}
+
+impl Engine {
+    /// Whether [`Self::learn`] has anything to do without asking a person.
+    pub async fn has_lessons(&self) -> Result<bool> {
+        Ok(!self.pending_lessons(false).await?.is_empty())
+    }
+
+    /// Writes a note for each fault that waits for one, and returns how many were kept. The relay has a person behind
+    /// it, so it is asked only `through_relay`.
+    pub async fn learn(&self, through_relay: bool, on_event: &(dyn Fn(Event) + Sync)) -> Result<usize> {
+        let mut kept = 0;
+        for id in self.pending_lessons(through_relay).await? {
+            let take = |stored: &mut Option<Pending>| {
+                let pending = stored.as_mut().filter(|pending| pending.taken_until < now())?;
+                pending.taken_until = now() + TAKEN_MS;
+                Some(pending.clone())
+            };
+            if let Some(pending) = self.store().change_document(PENDING, &id, take).await? {
+                kept += usize::from(self.write_note(pending, on_event).await?);
+                self.store().change_document(PENDING, &id, |stored: &mut Option<Pending>| *stored = None).await?;
+            }
+        }
+        Ok(kept)
+    }
+
+    async fn pending_lessons(&self, through_relay: bool) -> Result<Vec<String>> {
+        let ready = |pending: &Pending| {
+            let models = self.models_named(self.settings().model.as_deref().or(pending.model.as_deref()));
+            let able = |models: vibeproof_model::Models| {
+                !models.profile(Role::Learn).small && (through_relay || !models.uses_relay(Role::Learn))
+            };
+            pending.taken_until < now() && models.is_ok_and(able)
+        };
+        let stored = self.store().changes::<Pending>(PENDING, 0).await?.documents;
+        Ok(stored.into_iter().filter(|(_, pending)| pending.as_ref().is_some_and(ready)).map(|(id, _)| id).collect())
+    }
+
+    async fn write_note(&self, pending: Pending, on_event: &(dyn Fn(Event) + Sync)) -> Result<bool> {
+        let Pending { signature, library, origin, context, private, model, .. } = pending;
+        let tried: Vec<String> = self.memory().await?.about(&signature).map(|note| note.text()).collect();
+        let prompt = vibeproof_generate::learn(&origin.fault, origin.fix.as_deref(), &tried);
+        // The run is over, so only the day's cap applies.
+        let caps = Caps { run_usd: f64::INFINITY, ..self.settings().config.caps };
+        let slot = format!("learn/{signature}");
+        let account = Account::new(self.store(), &origin.run, &slot, caps);
+        let models = self.models_named(self.settings().model.as_deref().or(model.as_deref()))?;
+        let tell = |event| Event::of_call(&slot, Role::Learn, event).into_iter().for_each(on_event);
+        let reply = match account.paid_reply().await? {
+            Some(reply) => reply,
+            None => match models.call(Role::Learn, &prompt, &account, &tell).await {
+                Err(ModelError::TooLong(_)) => return Ok(false),
+                reply => reply?,
+            },
+        };
+        let private: Vec<&str> = private.iter().map(String::as_str).collect();
+        let Ok(lesson) = Lesson::read(&reply.text, &origin, &private) else { return Ok(false) };
+        let note = self.memory().await?.admit(lesson, Diagnosis { signature, library, origin }, &context);
+        match note {
+            Some(note) => self.add_note(&note).await,
+            None => Ok(false),
+        }
+    }
+}

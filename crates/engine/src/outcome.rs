@@ -1,0 +1,117 @@
+//! How a run ended, and what it took.
+
+use serde::{Deserialize, Serialize};
+use utoipa::ToSchema;
+use vibeproof_model::{Role, Usage};
+use vibeproof_store::{RunState, Status};
+
+use crate::Level;
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
+pub struct Outcome {
+    pub app: String,
+    pub path: String,
+    /// None when the app was served as it is.
+    pub run: Option<String>,
+    pub level: Level,
+    pub ending: Ending,
+    /// Of the version that the app shows.
+    pub status: Status,
+    pub version: Option<i64>,
+    pub score: Option<f64>,
+    pub message: String,
+    pub still_failing: Vec<String>,
+    pub cost_usd: f64,
+    /// Some model reported no usage, as the relay never does.
+    pub cost_estimated: bool,
+    pub tally: Tally,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum Ending {
+    /// The app reached its level: it runs at `quick`, and is verified at the others.
+    Reached,
+    /// A person took the app as it is.
+    Approved,
+    AwaitingReview,
+    /// The fixes or the rounds ran out.
+    Exhausted,
+    /// Three changes of approach did not help.
+    Escalated,
+    /// Nothing fails, but the evaluator could not prove some requirement.
+    Unproven,
+    /// The change broke something else, so the earlier version stays.
+    Regressed,
+    /// A cap on money or time was reached.
+    Capped,
+    Stopped,
+    /// Our side could not do the job.
+    Failed,
+}
+
+impl Ending {
+    pub fn is_fine(self) -> bool {
+        matches!(self, Self::Reached | Self::Approved)
+    }
+
+    pub fn state(self) -> RunState {
+        match self {
+            Self::AwaitingReview => RunState::AwaitingReview,
+            Self::Capped | Self::Stopped => RunState::Stopped,
+            Self::Failed => RunState::Failed,
+            _ => RunState::Done,
+        }
+    }
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, ToSchema)]
+#[serde(default)]
+pub struct Tally {
+    /// The run made a new app from a request, and did not edit or import one.
+    pub generated: bool,
+    /// `remote`, `local`, or both in the order in which they served.
+    pub tiers: Vec<String>,
+    /// The model that wrote the first version.
+    pub model: Option<String>,
+    pub skills: Vec<String>,
+    pub first_try: Progress,
+    pub in_the_end: Progress,
+    pub fixes: u32,
+    pub rounds: u32,
+    pub calls: u32,
+    #[schema(value_type = HashMap<String, u64>)]
+    pub usage: Usage,
+    pub duration_ms: u64,
+    /// The part of the duration that was spent waiting for models.
+    pub model_ms: u64,
+    pub repairs: u32,
+    /// Builds that only rules made sound, each of which saved a fix.
+    pub saved_by_rules: u32,
+    /// Evaluations that saved checks settled with no model.
+    pub saved_by_replay: u32,
+    /// The signatures of the faults that appeared.
+    pub faults: Vec<String>,
+    pub notes_applied: Vec<String>,
+    pub notes_withheld: Vec<String>,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize, ToSchema)]
+pub struct Progress {
+    pub built: bool,
+    pub ran: bool,
+    pub verified: bool,
+}
+
+/// One request to one model.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Call {
+    pub slot: String,
+    pub role: Role,
+    pub model: String,
+    pub usage: Usage,
+    pub cost_usd: f64,
+    pub estimated: bool,
+    pub duration_ms: u64,
+    pub failure: Option<String>,
+}

@@ -1,0 +1,247 @@
+//! The first tier: another Vibeproof does the run, and this one mirrors it, ready to take over.
+
+use std::collections::BTreeMap;
+use std::time::Duration;
+
+use futures::TryStreamExt;
+use reqwest::{Method, RequestBuilder, Response};
+use serde::{Deserialize, Serialize};
+use url::Url;
+use vibeproof_store::App;
+
+use crate::running::Running;
+use crate::{
+    CreateOrder, EditOrder, Ending, EngineError, Event, Level, Outcome, Result, Settings, Submitted, Task, Variant,
+    Version,
+};
+
+const HEALTH_CHECK: Duration = Duration::from_secs(3);
+/// The event stream sends keep-alives, so a longer silence means that the remote is gone.
+const SILENCE: Duration = Duration::from_secs(45);
+const REMOTE_RUN: &str = "remote/run";
+pub const REMOTE_OUTCOME: &str = "remote/outcome";
+
+pub struct Remote {
+    url: Url,
+    secret: Option<String>,
+    client: reqwest::Client,
+}
+
+/// What the remote did of a run.
+#[derive(Default, Serialize, Deserialize)]
+pub struct RemoteShare {
+    pub cost_usd: f64,
+    pub estimated: bool,
+    /// None if it did not see the run through.
+    pub finished: Option<Outcome>,
+}
+
+fn lost(error: impl ToString) -> EngineError {
+    EngineError::Unavailable(error.to_string())
+}
+
+impl crate::Engine {
+    /// Whether the remote, if there is one, is up and takes the secret.
+    pub async fn check_remote(&self) -> Result<()> {
+        let Some(remote) = &self.0.remote else { return Ok(()) };
+        remote.check_health().await?;
+        remote.get("api/apps").await.map(drop)
+    }
+}
+
+impl Remote {
+    pub fn from_settings(settings: &Settings) -> Result<Option<Self>> {
+        let Some(url) = settings.config.remote.clone() else { return Ok(None) };
+        if url.password().is_some() {
+            return Err(EngineError::input("put the remote's secret in VIBEPROOF_REMOTE_SECRET, and not in its URL"));
+        }
+        let client = vibeproof_http::client().read_timeout(SILENCE).redirect(reqwest::redirect::Policy::none());
+        let secret = settings.variable("VIBEPROOF_REMOTE_SECRET").map(str::to_owned);
+        Ok(Some(Self { url, secret, client: client.build().map_err(lost)? }))
+    }
+
+    fn request(&self, method: Method, path: &str) -> RequestBuilder {
+        let request = self.client.request(method, format!("{}/{path}", self.url.as_str().trim_end_matches('/')));
+        self.secret.iter().fold(request, |request, secret| request.bearer_auth(secret))
+    }
+
+    async fn check_health(&self) -> Result<()> {
+        send(self.request(Method::GET, "health").timeout(HEALTH_CHECK)).await.map(drop)
+    }
+
+    async fn get(&self, path: &str) -> Result<Response> {
+        send(self.request(Method::GET, path)).await
+    }
+
+    async fn post(&self, path: &str, body: &impl Serialize) -> Result<Submitted> {
+        send(self.request(Method::POST, path).json(body)).await?.json().await.map_err(lost)
+    }
+
+    async fn version(&self, app: &str, number: i64) -> Result<Version> {
+        self.get(&format!("api/apps/{app}/versions/{number}")).await?.json().await.map_err(lost)
+    }
+}
+
+/// Errors give the status alone: a body could repeat the secret.
+async fn send(request: RequestBuilder) -> Result<Response> {
+    request.send().await.and_then(Response::error_for_status).map_err(|error| lost(error.without_url()))
+}
+
+/// None if this process has to do the run, or the rest of it.
+pub async fn hand_over(running: &Running) -> Result<Option<Ending>> {
+    let job = &running.job;
+    // A named model and a person's review are this machine's business.
+    let ours = job.allowance.model.is_some() || job.variant == Variant::Person || job.level == Level::Production;
+    let Some(remote) = running.engine.0.remote.as_ref().filter(|_| !ours) else { return Ok(None) };
+    let share = match running.recall::<RemoteShare>(REMOTE_OUTCOME).await? {
+        Some(share) => share,
+        None => {
+            let mut mirror = Mirror { running, remote, numbers: BTreeMap::new(), share: RemoteShare::default() };
+            match mirror.follow().await {
+                Ok(()) => {}
+                Err(EngineError::Unavailable(why)) => {
+                    running.emit(Event::notice(format!("Going on without the remote: {why}")))
+                }
+                Err(error) => return Err(error),
+            }
+            if running.recall::<Submitted>(REMOTE_RUN).await?.is_some() {
+                running.store().put_answer(&running.hold.run, REMOTE_OUTCOME, &mirror.share).await?;
+            }
+            mirror.share
+        }
+    };
+    Ok(share.finished.map(|outcome| outcome.ending))
+}
+
+/// Tells the remote to stop spending on a run that a person has stopped here.
+pub async fn stop(running: &Running) {
+    if let Some(remote) = &running.engine.0.remote
+        && let Ok(Some(Submitted { run: Some(run), .. })) = running.recall(REMOTE_RUN).await
+    {
+        let _ = send(remote.request(Method::POST, &format!("api/runs/{run}/stop")).timeout(HEALTH_CHECK)).await;
+    }
+}
+
+struct Mirror<'a> {
+    running: &'a Running,
+    remote: &'a Remote,
+    /// Our number for each of the remote's versions.
+    numbers: BTreeMap<i64, i64>,
+    share: RemoteShare,
+}
+
+impl Mirror<'_> {
+    async fn follow(&mut self) -> Result<()> {
+        self.remote.check_health().await?;
+        let Submitted { app, run } = self.running.once(REMOTE_RUN, self.submit()).await?;
+        let Some(run) = run else {
+            self.show(&app, app.version).await?;
+            self.share.finished = Some(self.running.engine.standing(&self.running.app).await?);
+            return Ok(());
+        };
+        let response = self.remote.get(&format!("api/runs/{run}/events")).await?;
+        let mut events = std::pin::pin!(sse_stream::SseStream::from_bytes_stream(response.bytes_stream()));
+        let mut last = None;
+        while let Some(message) = events.try_next().await.map_err(lost)? {
+            // A newer remote may send kinds of event that this one does not know.
+            match message.data.and_then(|data| serde_json::from_str(&data).ok()) {
+                Some(Event::Finished { outcome }) => last = Some(*outcome),
+                Some(event) => {
+                    last = None;
+                    self.relay(&app, event).await?;
+                }
+                None => {}
+            }
+        }
+        let outcome = last.ok_or_else(|| lost("it broke off"))?;
+        (self.share.cost_usd, self.share.estimated) = (outcome.cost_usd, outcome.cost_estimated);
+        if matches!(outcome.ending, Ending::Failed | Ending::Capped | Ending::Stopped) {
+            return Err(lost(outcome.message));
+        }
+        self.share.finished = Some(outcome);
+        Ok(())
+    }
+
+    async fn submit(&self) -> Result<Submitted> {
+        let Running { job, app, engine, .. } = self.running;
+        let (spec, level, variant) = (job.spec.clone(), Some(job.level), job.variant);
+        let mut images = Vec::new();
+        for hash in &job.images {
+            let bytes = engine.store().blob(hash).await?;
+            images.extend(bytes.map(|bytes| base64::Engine::encode(&base64::prelude::BASE64_STANDARD, bytes)));
+        }
+        if let Some(base) = engine.version_if(&app.id, job.base).await?.filter(|_| job.task != Task::Generate) {
+            let theirs: App = self.remote.get(&format!("api/apps/{}", app.id)).await?.json().await.map_err(lost)?;
+            let shown = self.remote.version(&app.id, theirs.version.unwrap_or_default()).await?;
+            if shown.body.files != base.body.files {
+                return Err(lost("it shows another version of this app"));
+            }
+        }
+        match job.task.clone() {
+            Task::Generate | Task::Continue => {
+                let (request, again) = (app.request.clone(), job.task == Task::Generate && job.base.is_some());
+                self.remote.post("api/apps", &CreateOrder { request, spec, images, level, variant, again }).await
+            }
+            Task::Edit { instruction, element, error } => {
+                let order = EditOrder { instruction, element, spec, error, images, level, variant };
+                self.remote.post(&format!("api/apps/{}/edits", app.id), &order).await
+            }
+            Task::Import { .. } => Err(lost("imports are built here")),
+        }
+    }
+
+    async fn relay(&mut self, app: &App, event: Event) -> Result<()> {
+        match &event {
+            Event::Version { version } => return self.copy(app, version.number).await.map(drop),
+            Event::Shown { version } => return self.show(app, Some(*version)).await,
+            Event::Step { screenshot, .. } => self.fetch(screenshot).await?,
+            Event::Spent { total_usd, estimated, .. } => {
+                (self.share.cost_usd, self.share.estimated) = (*total_usd, *estimated)
+            }
+            Event::Planned { spec, .. } => {
+                let planned = crate::planning::Planned { spec: Some(spec.clone()), related: Vec::new() };
+                self.running.store().put_answer(&self.running.hold.run, "plan", &planned).await?;
+            }
+            // Only the remote's owner can answer its relay.
+            Event::Relayed { .. } => return Ok(()),
+            _ => {}
+        }
+        self.running.emit(event);
+        Ok(())
+    }
+
+    async fn show(&mut self, app: &App, theirs: Option<i64>) -> Result<()> {
+        let theirs = theirs.ok_or_else(|| lost("it has no version to show"))?;
+        let ours = match self.numbers.get(&theirs) {
+            Some(ours) => *ours,
+            None => self.copy(app, theirs).await?,
+        };
+        self.running.show(ours).await
+    }
+
+    async fn copy(&mut self, app: &App, theirs: i64) -> Result<i64> {
+        let (running, mut version) = (self.running, self.remote.version(&app.id, theirs).await?);
+        for hash in version.blobs() {
+            self.fetch(hash).await?;
+        }
+        (version.head.app, version.head.run) = (running.app.id.clone(), running.hold.run.clone());
+        version.body.slot = format!("remote/{}", version.body.slot);
+        version.body.parent =
+            version.body.parent.and_then(|parent| self.numbers.get(&parent).copied().or(running.job.base));
+        running.save(&mut version).await?;
+        self.numbers.insert(theirs, version.head.number);
+        Ok(version.head.number)
+    }
+
+    async fn fetch(&self, hash: &str) -> Result<()> {
+        let store = self.running.store();
+        let bytes = match store.blob(hash).await? {
+            Some(bytes) => bytes,
+            None => self.remote.get(&format!("api/blobs/{hash}")).await?.bytes().await.map_err(lost)?,
+        };
+        match store.put_blob(&self.running.app.id, &bytes).await? == hash {
+            true => Ok(()),
+            false => Err(lost("it sent a damaged file")),
+        }
+    }
+}

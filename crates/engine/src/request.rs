@@ -1,0 +1,121 @@
+//! From what a person typed to an app's path, host label and title.
+
+use crate::{EngineError, Result};
+
+pub const LONGEST_REQUEST: usize = 20_000;
+const LONGEST_PATH: usize = 120;
+const WORDS_IN_A_PATH: usize = 6;
+const LONGEST_LABEL: usize = 40;
+const LONGEST_TITLE: usize = 70;
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Request {
+    pub text: String,
+    /// The same request always gives the same path, and different ones give different paths.
+    pub path: String,
+    pub title: String,
+}
+
+impl Request {
+    pub fn parse(typed: &str) -> Result<Self> {
+        let text = typed.replace("\r\n", "\n");
+        let text = text.trim_matches(|letter: char| letter.is_whitespace() || letter == '\u{feff}');
+        if text.len() > LONGEST_REQUEST {
+            let advice = "put the details in a spec";
+            return Err(EngineError::input(format!("the request is over {LONGEST_REQUEST} bytes; {advice}")));
+        }
+        if text.contains(|letter: char| letter.is_control() && !letter.is_whitespace()) {
+            return Err(EngineError::input("the request holds control characters; send plain text"));
+        }
+        let path = text.strip_prefix("/create/").unwrap_or(text).trim_matches('/').to_lowercase();
+        let segments: Vec<&str> = path.split('/').filter(|segment| !segment.is_empty()).collect();
+        let plain = |segment: &&str| {
+            segment.starts_with(char::is_alphanumeric)
+                && segment.chars().all(|letter| letter.is_alphanumeric() || letter == '-' || letter == '_')
+        };
+        match segments.last() {
+            None => Err(EngineError::input("the request is empty; name an app, such as games/tetris")),
+            Some(last) if path.len() <= LONGEST_PATH && segments.iter().all(plain) => {
+                let path = segments.join("/");
+                Ok(Self { text: path.clone(), path, title: title(&last.replace(['-', '_'], " ")) })
+            }
+            Some(_) => {
+                let words = text.to_lowercase().split_whitespace().collect::<Vec<_>>().join(" ");
+                Ok(Self { text: text.into(), path: label(&words, WORDS_IN_A_PATH), title: title(text) })
+            }
+        }
+    }
+
+    /// One DNS label.
+    pub fn id(&self) -> String {
+        label(&self.path, usize::MAX)
+    }
+}
+
+/// The first words in ASCII, and a hash of all of the text.
+fn label(text: &str, most_words: usize) -> String {
+    let ascii = deunicode::deunicode(text).to_ascii_lowercase();
+    let words = ascii.split(|letter: char| !letter.is_ascii_alphanumeric()).filter(|word| !word.is_empty());
+    let mut label = words.take(most_words).collect::<Vec<_>>().join("-");
+    label.truncate(LONGEST_LABEL);
+    let hash = vibeproof_store::hash(text.as_bytes());
+    format!("{label}-{}", &hash[..8]).replace("--", "-").trim_start_matches('-').into()
+}
+
+fn title(text: &str) -> String {
+    let line = text.lines().next().unwrap_or_default();
+    let mut letters = line.chars();
+    let first = letters.next().into_iter().flat_map(char::to_uppercase);
+    let title: String = first.chain(letters.by_ref().take(LONGEST_TITLE)).collect();
+    match letters.next() {
+        Some(_) => format!("{}…", title.rsplit_once(' ').map_or(title.as_str(), |(start, _)| start)),
+        None => title,
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn path(typed: &str) -> String {
+        Request::parse(typed).unwrap().path
+    }
+
+    #[test]
+    fn a_path_is_one_app_however_it_is_typed() {
+        for typed in ["games/tetris", "/Games//Tetris/", "\u{feff}games/tetris\r\n", "/create/games/tetris"] {
+            assert_eq!(path(typed), "games/tetris");
+        }
+        assert_eq!(path("игры/тетрис"), "игры/тетрис");
+        assert_eq!(Request::parse("tools/kanban-board").unwrap().title, "Kanban board");
+    }
+
+    #[test]
+    fn sentences_that_start_alike_are_different_apps() {
+        let (one, other) = (path("A timer for my tea, in green"), path("A timer for my tea, in red"));
+        assert!(one.starts_with("a-timer-for-my-tea-in-") && one != other, "{one} {other}");
+        assert_eq!(one, path("a timer  for my tea,\nin green "));
+    }
+
+    #[test]
+    fn empty_huge_and_binary_requests_are_refused() {
+        for typed in ["", " / ", "a\0b", &"x".repeat(LONGEST_REQUEST + 1)] {
+            assert!(Request::parse(typed).unwrap_err().is_usage());
+        }
+    }
+
+    #[test]
+    fn any_request_gives_a_safe_host_label_and_a_path_that_names_itself() {
+        let pieces =
+            ["/", "..", " ", "-", "xn--", "É", "İ", "次", "🙂", "a", "7", "%2e", "<b>", "\n", "'", "wordwordword"];
+        let mut random = fastrand::Rng::with_seed(7);
+        for _ in 0..2000 {
+            let typed: String = (0..random.usize(1..16)).map(|_| random.choice(pieces).unwrap()).collect();
+            let Ok(request) = Request::parse(&typed) else { continue };
+            let id = request.id();
+            assert!(id.len() <= 63 && !id.starts_with('-') && !id.contains("--"), "{id}");
+            assert!(id.bytes().all(|byte| matches!(byte, b'a'..=b'z' | b'0'..=b'9' | b'-')), "{id}");
+            assert_eq!(path(&request.path), request.path, "{typed:?}");
+        }
+    }
+}

@@ -1,0 +1,215 @@
+//! The loop: make, judge, keep the best, and go on until it passes. It works over any generator.
+
+use async_trait::async_trait;
+use futures::future::join_all;
+use vibeproof_evaluate::{Checks, Evaluation, Report, Status};
+use vibeproof_generate::Stage;
+
+use crate::course::{Course, Turn, stage_of};
+use crate::{Ending, Result, Review, RoundResult, Variant};
+
+/// The score from which the variant with a person asks them.
+const REVIEW_FROM: u32 = 70;
+
+#[async_trait]
+pub trait Generator: Sync {
+    type Work: Send + Sync;
+
+    /// Whether a round can start from an earlier work than the last.
+    const CAN_GO_BACK: bool;
+
+    /// None if the result does not build or run, and so cannot be judged.
+    async fn make(
+        &self,
+        place: Place,
+        from: Option<&Judged<Self::Work>>,
+        advice: &Advice,
+    ) -> Result<Option<Self::Work>>;
+
+    async fn judge(&self, slot: &str, work: &Self::Work, checks: &Checks, exam: Exam<'_>) -> Result<Evaluation>;
+
+    /// This is the best so far.
+    async fn keep(&self, best: &Judged<Self::Work>) -> Result<()>;
+
+    /// None while the person has not answered.
+    async fn review(&self, round: u32) -> Result<Option<Review>>;
+
+    async fn tell(&self, place: Place, result: RoundResult) -> Result<()>;
+}
+
+/// A candidate's place in the run. Both numbers count from 1.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Place {
+    pub round: u32,
+    pub lane: u32,
+}
+
+impl Place {
+    pub const FIRST: Self = Self { round: 1, lane: 1 };
+
+    pub fn slot(self, step: &str) -> String {
+        format!("round-{}.{}/{step}", self.round, self.lane)
+    }
+}
+
+pub enum Exam<'a> {
+    /// With `fresh_checks`, a pass takes checks that the generator has not seen.
+    Full { fresh_checks: bool },
+    /// No model: what only a model can judge is taken from this earlier report on the same work.
+    Replay(&'a Report),
+}
+
+pub struct Judged<W> {
+    pub work: W,
+    pub report: Report,
+}
+
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Advice {
+    pub history: Vec<String>,
+    /// Which change of approach this round makes, from 1. Zero for none.
+    pub switch: usize,
+    pub stage: Option<Stage>,
+    pub comment: Option<String>,
+}
+
+pub struct Rules {
+    pub rounds: u32,
+    pub variant: Variant,
+    pub candidates: u32,
+    /// A pass still needs a person's approval.
+    pub approval: bool,
+}
+
+pub struct Rounds<'a, G: Generator> {
+    generator: &'a G,
+    rules: Rules,
+    pub checks: Checks,
+    pub best: Option<Judged<G::Work>>,
+    advice: Advice,
+}
+
+impl<'a, G: Generator> Rounds<'a, G> {
+    pub fn new(generator: &'a G, rules: Rules, checks: Checks) -> Self {
+        Self { generator, rules, checks, best: None, advice: Advice::default() }
+    }
+
+    pub async fn run(&mut self) -> Result<Ending> {
+        let mut course = Course::default();
+        for round in 1..=self.rules.rounds {
+            let changed = self.play(round).await?;
+            let Some(Judged { report, .. }) = &self.best else { return Ok(Ending::Exhausted) };
+            if changed {
+                self.advice.comment = None;
+            }
+            let persons_turn = self.rules.variant == Variant::Person && report.total_score >= REVIEW_FROM
+                || self.rules.approval && report.passed;
+            if persons_turn && (changed || round == self.rules.rounds) {
+                match self.generator.review(round).await? {
+                    None => return Ok(Ending::AwaitingReview),
+                    Some(Review::Approve) => return Ok(if report.passed { Ending::Reached } else { Ending::Approved }),
+                    Some(Review::Comment { text }) => (self.advice.comment, course) = (Some(text), Course::default()),
+                }
+            }
+            if self.advice.comment.is_none() && report.passed {
+                return Ok(Ending::Reached);
+            }
+            if self.advice.comment.is_none() && only_unproven(report) {
+                return Ok(Ending::Unproven);
+            }
+            self.advice.stage = (self.rules.variant == Variant::Staged).then(|| stage_of(report));
+            self.advice.switch = match course.after(report.total_score) {
+                Turn::GoOn => 0,
+                Turn::Switch(number) => number,
+                Turn::GiveUp => return Ok(Ending::Escalated),
+            };
+        }
+        Ok(Ending::Exhausted)
+    }
+
+    /// Returns whether the round gave a new best.
+    async fn play(&mut self, round: u32) -> Result<bool> {
+        let lanes = if self.rules.variant == Variant::Parallel { self.rules.candidates } else { 1 };
+        let places: Vec<Place> = (1..=lanes).map(|lane| Place { round, lane }).collect();
+        let making = places.iter().map(|place| self.generator.make(*place, self.best.as_ref(), &self.advice));
+        let works = join_all(making).await;
+
+        // Candidates that were paid for are judged even when another one met a cap.
+        let (mut changed, mut trouble) = (false, None);
+        for (place, work) in places.into_iter().zip(works) {
+            match work {
+                Ok(work) => changed |= self.weigh(place, work).await?,
+                Err(error) => trouble = Some(error),
+            }
+        }
+        trouble.filter(|_| !changed).map_or(Ok(changed), Err)
+    }
+
+    async fn weigh(&mut self, place: Place, work: Option<G::Work>) -> Result<bool> {
+        let Some(work) = work else {
+            return self.note(place, None, false, "did not build or run, so it was dropped".into()).await;
+        };
+        let exam = || Exam::Full { fresh_checks: place.round > 1 };
+        let mut judged = self.generator.judge(&place.slot("judge"), &work, &self.checks, exam()).await?;
+        if only_unproven(&judged.report) {
+            // That is the evaluator's failing, so it gets another try and the generator hears nothing of it.
+            judged = self.generator.judge(&place.slot("judge-again"), &work, &judged.checks, exam()).await?;
+        }
+        let Evaluation { report, checks } = judged;
+
+        if G::CAN_GO_BACK {
+            self.level_with(place, &checks).await?;
+        }
+        let broken = self.best.as_ref().map(|best| report.regressions(&best.report)).unwrap_or_default();
+        let broken = broken.iter().flat_map(|check| check.covers.clone()).collect::<Vec<_>>();
+        let no_worse = self.best.as_ref().is_none_or(|best| {
+            let for_the_person =
+                self.advice.comment.is_some() && report.count(Status::Pass) >= best.report.count(Status::Pass);
+            report.passed && !best.report.passed || for_the_person || report.rank() >= best.report.rank()
+        });
+        let kept = !G::CAN_GO_BACK || broken.is_empty() && no_worse;
+        self.note(place, Some(&report), kept, summary(&report, &broken, kept)).await?;
+        if kept {
+            self.checks = checks;
+            self.generator.keep(self.best.insert(Judged { work, report })).await?;
+        }
+        Ok(kept)
+    }
+
+    /// Runs the checks that are new on the best version too, so that both are ranked on one set.
+    async fn level_with(&mut self, place: Place, latest: &Checks) -> Result<()> {
+        let Some(best) = &mut self.best else { return Ok(()) };
+        // The others stay as they are, since their targets may have been found anew for a page that is dropped.
+        let is_new = |number| self.checks.checks.iter().all(|known| known.number != number);
+        let new: Vec<_> = latest.checks.iter().filter(|check| is_new(check.number)).cloned().collect();
+        if !new.is_empty() {
+            self.checks.checks.extend(new);
+            let (slot, exam) = (place.slot("replay-on-best"), Exam::Replay(&best.report));
+            best.report = self.generator.judge(&slot, &best.work, &self.checks, exam).await?.report;
+        }
+        Ok(())
+    }
+
+    async fn note(&mut self, place: Place, report: Option<&Report>, kept: bool, what: String) -> Result<bool> {
+        let summary = format!("Round {}: {what}", place.round);
+        self.advice.history.push(summary.clone());
+        let (score, passed) = (report.map(|report| report.total_score), report.is_some_and(|report| report.passed));
+        self.generator.tell(place, RoundResult { number: place.round, score, passed, kept, summary }).await?;
+        Ok(kept)
+    }
+}
+
+fn only_unproven(report: &Report) -> bool {
+    report.count(Status::Untested) > 0 && report.failed_checks().next().is_none() && report.probe_errors() == 0
+}
+
+fn summary(report: &Report, broken: &[String], kept: bool) -> String {
+    let unmet = report.requirement_results.iter().filter(|it| matches!(it.status, Status::Fail | Status::Partial));
+    let unmet: Vec<&str> = unmet.map(|result| result.id.as_str()).collect();
+    let (held, all) = (report.count(Status::Pass), report.requirement_results.len());
+    let mut parts = vec![format!("score {}, {held} of {all} requirements hold", report.total_score)];
+    parts.extend((!unmet.is_empty()).then(|| format!("failing: {}", unmet.join(", "))));
+    parts.extend((!broken.is_empty()).then(|| format!("it broke {}", broken.join(", "))));
+    parts.extend((!kept).then(|| "so it was dropped".to_owned()));
+    parts.join("; ")
+}

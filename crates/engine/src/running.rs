@@ -1,0 +1,116 @@
+//! A run in progress, and the journal that lets it resume.
+//!
+//! Each costly step has a slot, such as `round-2/fix-1`, and its result is stored under that name. A resumed run goes
+//! through the same code from the top, and finds each finished step in the journal.
+
+use std::sync::atomic::{AtomicU32, Ordering};
+
+use async_trait::async_trait;
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+use vibeproof_model::{Ask, ModelError, Models, Prompt, Reply, Role};
+use vibeproof_store::{App, Hold, Store};
+
+use crate::account::Account;
+use crate::event_log::EventLog;
+use crate::{Call, Engine, Event, Job, Result, Version};
+
+pub struct Running {
+    pub engine: Engine,
+    pub hold: Hold,
+    pub app: App,
+    pub job: Job,
+    pub log: EventLog,
+    /// The latest round that has begun.
+    pub round: AtomicU32,
+}
+
+impl Running {
+    pub fn store(&self) -> &Store {
+        self.engine.store()
+    }
+
+    pub fn emit(&self, event: Event) {
+        self.log.emit(event);
+    }
+
+    pub fn models(&self) -> Result<Models> {
+        self.engine.recorded(self.engine.models_named(self.job.allowance.model.as_deref())?.labelled(&self.hold.run))
+    }
+
+    pub async fn recall<T: DeserializeOwned>(&self, slot: &str) -> Result<Option<T>> {
+        Ok(self.store().answer(&self.hold.run, slot).await?)
+    }
+
+    /// Does `step` unless the journal has its result.
+    pub async fn once<T>(&self, slot: &str, step: impl Future<Output = Result<T>>) -> Result<T>
+    where
+        T: Serialize + DeserializeOwned,
+    {
+        if let Some(done) = self.recall(slot).await? {
+            return Ok(done);
+        }
+        let result = Box::pin(step).await?;
+        self.store().put_answer(&self.hold.run, slot, &result).await?;
+        Ok(result)
+    }
+
+    pub async fn ask(
+        &self,
+        models: &Models,
+        slot: &str,
+        role: Role,
+        prompt: &Prompt,
+    ) -> std::result::Result<Reply, ModelError> {
+        let account = Account::new(self.store(), &self.hold.run, slot, self.job.allowance.caps);
+        if let Some(reply) = account.paid_reply().await? {
+            return Ok(reply);
+        }
+        let tell = |event| Event::of_call(slot, role, event).into_iter().for_each(|event| self.emit(event));
+        let reply = models.call(role, prompt, &account, &tell).await?;
+        let calls: Vec<Call> = self.store().calls_of(&self.hold.run).await.unwrap_or_default();
+        let (model, usd, estimated) = (reply.model.clone(), reply.cost_usd, reply.estimated);
+        self.emit(Event::Spent { role, model, usd, estimated, total_usd: cost(&calls) });
+        Ok(reply)
+    }
+
+    pub async fn save(&self, version: &mut Version) -> Result<()> {
+        version.save(self.store()).await?;
+        self.emit(Event::Version { version: version.head.clone() });
+        Ok(())
+    }
+
+    pub async fn shown(&self) -> Result<Option<Version>> {
+        self.engine.shown(&self.engine.app(&self.app.id).await?).await
+    }
+
+    pub async fn show(&self, version: i64) -> Result<()> {
+        if self.engine.app(&self.app.id).await?.version != Some(version) {
+            // A worker that has lost its run must not change what people see.
+            self.store().renew(&self.hold).await?;
+            self.store().show_version(&self.app.id, version).await?;
+            self.emit(Event::Shown { version });
+        }
+        Ok(())
+    }
+}
+
+pub fn cost(calls: &[Call]) -> f64 {
+    calls.iter().fold(0.0, |sum, call| sum + call.cost_usd)
+}
+
+/// The models as the evaluator sees them. Its calls are numbered under one slot.
+pub struct Examiner<'a> {
+    pub running: &'a Running,
+    pub models: &'a Models,
+    pub slot: &'a str,
+    pub calls: AtomicU32,
+}
+
+#[async_trait]
+impl Ask for Examiner<'_> {
+    async fn ask(&self, role: Role, prompt: Prompt) -> std::result::Result<Reply, ModelError> {
+        let slot = format!("{}/call-{}", self.slot, self.calls.fetch_add(1, Ordering::Relaxed) + 1);
+        self.running.ask(self.models, &slot, role, &prompt).await
+    }
+}

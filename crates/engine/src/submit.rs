@@ -1,0 +1,214 @@
+//! Turns orders into runs, unless the app is there already.
+
+use base64::Engine as _;
+use base64::prelude::BASE64_STANDARD;
+use vibeproof_evaluate::Mode;
+use vibeproof_model::Role;
+use vibeproof_source::Files;
+use vibeproof_spec::Spec;
+use vibeproof_store::{Admission, App, NewApp, RunState, Status};
+
+use crate::request::LONGEST_REQUEST;
+use crate::{
+    Allowance, CreateOrder, EditOrder, Engine, EngineError, Job, Level, Request, Result, Review, Run, Submitted, Task,
+    Variant, Version, image,
+};
+
+impl Engine {
+    /// Starts a run, joins the one under way, or finds that the app has reached the level already.
+    pub async fn create(&self, order: CreateOrder) -> Result<Submitted> {
+        let request = Request::parse(&order.request)?;
+        let level = self.level_for(order.level.unwrap_or(self.settings().config.level), order.level.is_some()).await?;
+        let (spec, images) = (read_spec(order.spec)?, read_images(&order.images)?);
+        let app = self.add_app(&request).await?;
+        let images = self.keep_images(&app, &images).await?;
+        loop {
+            // The run is read first: if none has begun since, the app that is read next is the app as it stands.
+            let last = self.runs(&app.id, 1).await?.pop();
+            let app = self.app(&app.id).await?;
+            let shown = self.shown(&app).await?;
+            let fresh = order.again || app.status == Status::Empty || !images.is_empty();
+            let task = if fresh { Task::Generate } else { Task::Continue };
+            let (base, allowance) = (app.version, self.allowance());
+            let (spec, images, variant) = (spec.clone(), images.clone(), order.variant);
+            let mut job = Job { task, base, spec, images, level, variant, allowance };
+            let unfinished = last.as_ref().filter(|run| !order.again && asks_the_same(run, &job));
+            let revived = unfinished.is_some_and(|run| can_go_on(run, &job));
+            if let Some(run) = unfinished.filter(|_| revived) {
+                job = Job { allowance: job.allowance, ..run.job.clone() };
+            } else if let Some(run) = unfinished.filter(|run| run.state == RunState::AwaitingReview) {
+                return Ok(Submitted { app, run: Some(run.id.clone()) });
+            } else if app.active_run.is_none() && !fresh && shown.is_some_and(|shown| satisfies(&shown, &job)) {
+                return Ok(Submitted { app, run: None });
+            }
+            match self.admit(&app, &job, last.as_ref(), revived).await {
+                Ok(None) => {}
+                Ok(Some(submitted)) => return Ok(submitted),
+                Err(EngineError::Busy { run }) => return Ok(Submitted { app, run: Some(run) }),
+                Err(error) => return Err(error),
+            }
+        }
+    }
+
+    /// What a visit to `/create/<path>` does. Only the first visit spends, so that a reload never costs anything.
+    pub async fn visit(&self, path: &str) -> Result<Submitted> {
+        match self.store().app(&Request::parse(path)?.path).await? {
+            Some(app) if app.version.is_some() || !self.runs(&app.id, 1).await?.is_empty() => {
+                let app = self.app(&app.id).await?;
+                Ok(Submitted { run: app.active_run.clone(), app })
+            }
+            _ => self.create(CreateOrder { request: path.into(), ..CreateOrder::default() }).await,
+        }
+    }
+
+    pub async fn edit(&self, app: &str, order: EditOrder) -> Result<Submitted> {
+        let EditOrder { instruction, element, spec, error, images, level, variant } = order;
+        let (spec, images) = (read_spec(spec)?, read_images(&images)?);
+        if instruction.trim().is_empty() && spec.is_none() && error.is_none() {
+            return Err(EngineError::input("say what to change"));
+        }
+        if instruction.len() + error.as_ref().map_or(0, String::len) > LONGEST_REQUEST {
+            return Err(EngineError::input(format!("the instruction is over {LONGEST_REQUEST} bytes")));
+        }
+        let app = self.app(app).await?;
+        let shown = self.shown(&app).await?.ok_or_else(|| EngineError::input("this app has no version to edit yet"))?;
+        let mut level = self.level_for(level.unwrap_or(shown.body.level), level.is_some()).await?;
+        if !shown.body.checks.is_empty() || spec.is_some() {
+            // Saved checks are what keeps an edit from breaking the app, and `quick` would not run them.
+            level = level.max(Level::Prototype);
+        }
+        let (task, images) = (Task::Edit { instruction, element, error }, self.keep_images(&app, &images).await?);
+        let job = Job { task, base: app.version, spec, images, level, variant, allowance: self.allowance() };
+        self.start(&app, &job).await
+    }
+
+    /// Builds and probes a project as a new app, or as a new version of the app at that path. No model is called.
+    pub async fn import(&self, name: &str, files: &Files) -> Result<Submitted> {
+        let app = self.add_app(&Request::parse(name)?).await?;
+        let task = Task::Import { files: self.keep_files(&app.id, files.iter()).await? };
+        let (allowance, variant) = (Allowance { fixes: 0, ..self.allowance() }, Variant::default());
+        let job = Job { task, base: app.version, spec: None, images: vec![], level: Level::Quick, variant, allowance };
+        self.start(&app, &job).await
+    }
+
+    /// Takes up a run that was stopped, capped or failed, where it left off.
+    pub async fn resume(&self, run: &str) -> Result<Submitted> {
+        let run = self.run(run).await?;
+        if !matches!(run.state, RunState::Stopped | RunState::Failed) {
+            return Err(EngineError::input("only a run that was stopped or failed can go on"));
+        }
+        self.revive(run).await
+    }
+
+    /// Answers a run that awaits review, which then goes on.
+    pub async fn review(&self, run: &str, review: &Review) -> Result<Submitted> {
+        let run = self.run(run).await?;
+        let waiting = run.outcome.as_ref().filter(|_| run.state == RunState::AwaitingReview);
+        let round = waiting.ok_or_else(|| EngineError::input("this run does not await a review"))?.tally.rounds;
+        if matches!(review, Review::Comment { text } if text.trim().is_empty() || text.len() > LONGEST_REQUEST) {
+            return Err(EngineError::input(format!("a comment needs some text, of {LONGEST_REQUEST} bytes at most")));
+        }
+        self.store().put_answer(&run.id, &review_slot(round), review).await?;
+        self.revive(run).await
+    }
+
+    async fn revive(&self, run: Run) -> Result<Submitted> {
+        let caps = self.settings().config.caps;
+        let job = Job { allowance: Allowance { caps, ..run.job.allowance.clone() }, ..run.job.clone() };
+        let admitted = self.admit(&self.app(&run.app).await?, &job, Some(&run), true).await?;
+        admitted.ok_or_else(|| EngineError::input("the app has had a later run, so this one cannot go on"))
+    }
+
+    async fn start(&self, app: &App, job: &Job) -> Result<Submitted> {
+        let last = self.runs(&app.id, 1).await?.pop();
+        let revived = last.as_ref().is_some_and(|run| run.job.task == job.task && run.job.base == job.base)
+            && last.as_ref().is_some_and(|run| asks_the_same(run, job) && can_go_on(run, job));
+        let admitted = self.admit(app, job, last.as_ref(), revived).await?;
+        admitted.ok_or_else(|| EngineError::input("the app has just changed; look at it and try again"))
+    }
+
+    /// None if another run came between.
+    async fn admit(&self, app: &App, job: &Job, last: Option<&Run>, revived: bool) -> Result<Option<Submitted>> {
+        let (limit, last) = (self.settings().config.queue_limit, last.map(|run| run.id.as_str()));
+        match self.store().admit(&app.id, job, last, revived, limit.into()).await? {
+            Admission::Admitted(run) => {
+                self.store().enqueue(&run).await?;
+                Ok(Some(Submitted { app: self.app(&app.id).await?, run: Some(run) }))
+            }
+            Admission::Busy(run) => Err(EngineError::Busy { run }),
+            Admission::Overtaken => Ok(None),
+            Admission::QueueFull => Err(EngineError::QueueFull(limit)),
+        }
+    }
+
+    pub(crate) async fn add_app(&self, request: &Request) -> Result<App> {
+        let new = NewApp { id: &request.id(), path: &request.path, title: &request.title, request: &request.text };
+        Ok(self.store().ensure_app(new).await?)
+    }
+
+    async fn keep_images(&self, app: &App, images: &[Vec<u8>]) -> Result<Vec<String>> {
+        Ok(self.store().put_blobs(&app.id, &images.iter().map(Vec::as_slice).collect::<Vec<_>>()).await?)
+    }
+
+    fn allowance(&self) -> Allowance {
+        let (model, config) = (self.settings().model.clone(), &self.settings().config);
+        Allowance { model, caps: config.caps, fixes: config.fixes, candidates: config.candidates }
+    }
+
+    /// The level that the models can serve.
+    async fn level_for(&self, level: Level, chosen: bool) -> Result<Level> {
+        let models = self.models()?;
+        if !chosen && models.profile(Role::Generate).small {
+            return Ok(Level::Quick);
+        }
+        let evaluator = models.profile(Role::Evaluate).model;
+        if level == Level::Production
+            && !self.calibrations().await?.iter().any(|calibration| calibration.allows(Mode::Web, &evaluator))
+        {
+            let advice = format!("run `vibeproof calibrate --model {evaluator}` first");
+            return Err(EngineError::input(format!("the production level needs a calibrated evaluator; {advice}")));
+        }
+        Ok(level)
+    }
+}
+
+pub(crate) fn review_slot(round: u32) -> String {
+    format!("round-{round}/review")
+}
+
+fn asks_the_same(run: &Run, job: &Job) -> bool {
+    let (old, is_edit) = (&run.job, |job: &Job| matches!(job.task, Task::Edit { .. } | Task::Import { .. }));
+    (is_edit(old), &old.spec, &old.images, old.level, old.variant)
+        == (is_edit(job), &job.spec, &job.images, job.level, job.variant)
+}
+
+/// A recording is replayed from its start, so a run cannot pick one up halfway.
+fn can_go_on(run: &Run, job: &Job) -> bool {
+    let replays = job.allowance.model.as_ref().is_some_and(|model| model.starts_with("replay:"));
+    matches!(run.state, RunState::Stopped | RunState::Failed) && !replays
+}
+
+fn satisfies(shown: &Version, job: &Job) -> bool {
+    let same_spec = job.spec.is_none() || job.spec == shown.body.spec;
+    match job.level {
+        Level::Quick => same_spec && shown.head.status >= Status::Runs,
+        level => same_spec && shown.head.status == Status::Verified && shown.body.level >= level,
+    }
+}
+
+fn read_spec(text: Option<String>) -> Result<Option<String>> {
+    let spec = text.as_deref().map(Spec::parse).transpose();
+    Ok(spec.map_err(|error| EngineError::input(format!("the spec cannot be read: {error}")))?.map(|spec| spec.text))
+}
+
+fn read_images(encoded: &[String]) -> Result<Vec<Vec<u8>>> {
+    if encoded.len() > image::MOST {
+        return Err(EngineError::input(format!("at most {} images can go with a request", image::MOST)));
+    }
+    let read = |text: &String| {
+        let bytes = BASE64_STANDARD.decode(text).ok();
+        let usable = bytes.filter(|bytes| bytes.len() <= image::LARGEST && image::media_type(bytes).is_some());
+        usable.ok_or_else(|| EngineError::input("an image must be a PNG, JPEG, GIF or WebP file of 3 MB at most"))
+    };
+    encoded.iter().map(read).collect()
+}

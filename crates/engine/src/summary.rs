@@ -1,0 +1,118 @@
+//! Sums a run up from what it stored.
+
+use std::collections::BTreeSet;
+use std::sync::atomic::Ordering;
+
+use vibeproof_memory::{Context, Pick, Selection};
+use vibeproof_model::Role;
+use vibeproof_store::{App, Status, now};
+
+use crate::lessons::sightings;
+use crate::remote::{REMOTE_OUTCOME, RemoteShare};
+use crate::running::{Running, cost};
+use crate::task::NOTES;
+use crate::{Ending, Engine, Level, Outcome, Result, RunRecord, Tally, Task, Version};
+
+impl Engine {
+    /// The outcome of asking for an app that needs no run.
+    pub async fn standing(&self, app: &App) -> Result<Outcome> {
+        let level = self.shown(app).await?.map(|shown| shown.body.level).unwrap_or_default();
+        let message = "This app exists already, so nothing was generated".into();
+        Ok(Outcome { message, ..blank(app, level, Ending::Reached) })
+    }
+}
+
+fn blank(app: &App, level: Level, ending: Ending) -> Outcome {
+    Outcome {
+        app: app.id.clone(),
+        path: app.path.clone(),
+        run: None,
+        level,
+        ending,
+        status: app.status,
+        version: app.version,
+        score: app.score,
+        message: String::new(),
+        still_failing: Vec::new(),
+        cost_usd: 0.0,
+        cost_estimated: false,
+        tally: Tally::default(),
+    }
+}
+
+pub async fn sum_up(running: &Running, record: &RunRecord, ending: Ending, cause: Option<String>) -> Result<Outcome> {
+    let app = running.engine.app(&running.app.id).await?;
+    let shown = record.versions.iter().find(|version| Some(version.head.number) == app.version);
+    let mut outcome = Outcome { run: Some(record.run.id.clone()), ..blank(&app, running.job.level, ending) };
+    outcome.message = cause.unwrap_or_else(|| message(ending, running.job.level, shown, app.version.is_some()).into());
+    if ending != Ending::Reached {
+        outcome.still_failing = shown.or(record.versions.last()).map(Version::failures).unwrap_or_default();
+    }
+    outcome.cost_usd = cost(&record.calls);
+    outcome.cost_estimated = record.calls.iter().any(|call| call.estimated);
+    outcome.tally = tally(running, record, shown).await?;
+
+    if let Some(RemoteShare { cost_usd, estimated, finished }) = running.recall(REMOTE_OUTCOME).await? {
+        outcome.cost_usd += cost_usd;
+        outcome.cost_estimated |= estimated;
+        match finished {
+            Some(remote) => outcome.tally = Tally { tiers: vec!["remote".into()], ..remote.tally },
+            None => outcome.tally.tiers.insert(0, "remote".into()),
+        }
+    }
+    Ok(outcome)
+}
+
+fn message(ending: Ending, level: Level, shown: Option<&Version>, has_version: bool) -> &'static str {
+    let runs = shown.is_some_and(|version| version.head.status >= Status::Runs);
+    match ending {
+        Ending::Reached if level == Level::Quick => "It loads, and survives being clicked",
+        Ending::Reached => "Every requirement held in a real browser",
+        Ending::Approved => "Approved as it is",
+        Ending::AwaitingReview => "It awaits your review",
+        Ending::Exhausted if runs => "The rounds ran out; the best version is kept",
+        Ending::Exhausted if shown.is_none() && has_version => {
+            "The new version does not work, so the earlier one stays"
+        }
+        Ending::Exhausted => "The fixes did not get it working",
+        Ending::Escalated => "Three changes of approach did not help; the best version is kept",
+        Ending::Unproven => "Nothing fails, but the evaluator could not prove every requirement",
+        Ending::Regressed => "The change breaks something that worked, so the earlier version stays",
+        Ending::Capped | Ending::Stopped | Ending::Failed => "Stopped; ask again to go on without paying twice",
+    }
+}
+
+async fn tally(
+    running: &Running,
+    RunRecord { run, versions, calls }: &RunRecord,
+    shown: Option<&Version>,
+) -> Result<Tally> {
+    let count = |holds: &dyn Fn(&Version) -> bool| versions.iter().filter(|version| holds(version)).count() as u32;
+    let calls: Vec<_> = calls.iter().filter(|call| call.role != Role::Learn).collect();
+    let faults: BTreeSet<_> = versions.iter().flat_map(sightings).map(|it| it.signature.to_string()).collect();
+    let first_reply = calls.iter().find(|call| call.role == Role::Generate && call.failure.is_none());
+    let mut tally = Tally {
+        generated: run.job.task == Task::Generate,
+        tiers: vec!["local".into()],
+        model: first_reply.map(|call| call.model.clone()),
+        first_try: versions.first().map(Version::progress).unwrap_or_default(),
+        in_the_end: shown.map(Version::progress).unwrap_or_default(),
+        fixes: count(&|version| version.body.slot.contains("/fix-")),
+        rounds: running.round.load(Ordering::Relaxed),
+        calls: calls.len() as u32,
+        duration_ms: (now() - run.created_at).max(0) as u64,
+        model_ms: calls.iter().map(|call| call.duration_ms).sum(),
+        repairs: versions.iter().map(|version| version.body.repairs.len() as u32).sum(),
+        saved_by_rules: count(&|version| !version.body.repairs.is_empty() && version.progress().built),
+        saved_by_replay: count(&|version| version.body.report.as_ref().is_some_and(|it| it.model_use.calls == 0)),
+        faults: faults.into_iter().collect(),
+        ..Tally::default()
+    };
+    calls.iter().for_each(|call| tally.usage += call.usage);
+    if let Some((context, selection)) = running.recall::<(Context, Selection)>(NOTES).await? {
+        let ids = |picks: Vec<Pick>| picks.into_iter().map(|pick| pick.id).collect();
+        (tally.notes_applied, tally.notes_withheld) = (ids(selection.applied), ids(selection.withheld));
+        tally.skills = context.skills;
+    }
+    Ok(tally)
+}

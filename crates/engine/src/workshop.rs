@@ -1,0 +1,125 @@
+//! From one prompt to a version that runs: ask, build, probe, and fix.
+
+use std::collections::BTreeSet;
+
+use vibeproof_generate::{Approach, Brief, Fault, ask_again};
+use vibeproof_model::{Models, Prompt, Role};
+use vibeproof_source::{Diagnostic, DiagnosticKind, Draft, Files, read_reply};
+
+use crate::inspection::Inspector;
+use crate::lessons::signature;
+use crate::rounds::Place;
+use crate::running::Running;
+use crate::{Event, Phase, Result, Version};
+
+/// How a candidate begins.
+#[derive(Clone)]
+pub enum Opening {
+    /// A reply to `prompt`, laid over `base`.
+    Ask {
+        role: Role,
+        prompt: Prompt,
+        base: Files,
+    },
+    Files(Files),
+}
+
+pub struct Workshop<'a> {
+    pub running: &'a Running,
+    pub models: &'a Models,
+    pub brief: Brief,
+    pub inspector: Inspector<'a>,
+}
+
+impl Workshop<'_> {
+    /// Returns the soundest of its tries. `parent` is the version that the opening changes.
+    pub async fn make(&self, place: Place, label: &str, parent: Option<i64>, opening: Opening) -> Result<Version> {
+        let from_nothing = matches!(&opening, Opening::Ask { base, .. } if base.is_empty());
+        let mut step = opening;
+        let mut latest = self.attempt(&place.slot("first"), label, parent, &step).await?;
+        let (mut best, mut repeats) = (latest.clone(), 0);
+
+        for fix in 1..=self.running.job.allowance.fixes {
+            if latest.body.faults.is_empty() {
+                break;
+            }
+            let Some(next) = self.next_step(&latest, step, repeats, from_nothing).await? else { break };
+            step = next;
+            let (slot, label) = (place.slot(&format!("fix-{fix}")), format!("{label}, fix {fix}"));
+            let fixed = self.attempt(&slot, &label, Some(latest.head.number), &step).await?;
+            repeats = if kinds(&fixed.body.faults) == kinds(&latest.body.faults) { repeats + 1 } else { 0 };
+            latest = fixed;
+            if latest.soundness() >= best.soundness() {
+                best = latest.clone();
+            }
+        }
+        Ok(best)
+    }
+
+    /// None when the same fault has outlasted every approach.
+    async fn next_step(
+        &self,
+        broken: &Version,
+        last: Opening,
+        repeats: u32,
+        from_nothing: bool,
+    ) -> Result<Option<Opening>> {
+        let (engine, faults) = (&self.running.engine, &broken.body.faults);
+        let files = engine.files(&broken.body.files).await?;
+        let mut brief = self.brief.clone();
+        let step = match last {
+            _ if from_nothing && (files.is_empty() || repeats >= 2) => {
+                Opening::Ask { role: Role::Generate, prompt: brief.regenerate(faults), base: Files::new() }
+            }
+            _ if repeats >= 2 => return Ok(None),
+            // The fixer would not know what the lost edits were meant to do, so the same task is set again.
+            Opening::Ask { role, prompt, base } if !base.is_empty() && faults.iter().any(is_unusable_reply) => {
+                Opening::Ask { role, prompt: ask_again(prompt, faults), base }
+            }
+            _ => {
+                brief.notes = engine.memory().await?.for_faults(&faults.iter().map(signature).collect::<Vec<_>>());
+                let approach = if repeats == 0 { Approach::Edit } else { Approach::Rewrite };
+                let diagnosis = [faults.as_slice(), &broken.body.hints].concat();
+                Opening::Ask { role: Role::Fix, prompt: brief.fix(&files, &diagnosis, approach), base: files }
+            }
+        };
+        Ok(Some(step))
+    }
+
+    async fn attempt(&self, slot: &str, label: &str, parent: Option<i64>, opening: &Opening) -> Result<Version> {
+        let running = self.running;
+        let number = running.once(slot, async {
+            let draft = match opening {
+                Opening::Files(files) => Draft::from(files.clone()),
+                Opening::Ask { role, prompt, base } => {
+                    let phase = match (role, slot.ends_with("first")) {
+                        (Role::Generate, _) => Phase::Generating,
+                        (_, true) => Phase::Improving,
+                        (_, false) => Phase::Fixing,
+                    };
+                    running.emit(Event::phase(phase, label));
+                    let reply = running.ask(self.models, &format!("{slot}/reply"), *role, prompt).await?;
+                    let mut draft = read_reply(&reply.text, base);
+                    if phase == Phase::Improving && draft.is_sound() && draft.files == *base {
+                        draft.diagnostics.push(Diagnostic::new(
+                            DiagnosticKind::Format,
+                            "no-change",
+                            "the reply changes nothing",
+                        ));
+                    }
+                    draft
+                }
+            };
+            self.inspector.inspect(slot, label, parent, draft).await
+        });
+        running.engine.version(&running.app.id, number.await?).await
+    }
+}
+
+fn is_unusable_reply(fault: &Fault) -> bool {
+    fault.kind == vibeproof_generate::FaultKind::Build(DiagnosticKind::Format)
+}
+
+fn kinds(faults: &[Fault]) -> BTreeSet<(String, &str)> {
+    faults.iter().map(|fault| (fault.kind.to_string(), fault.message.as_str())).collect()
+}

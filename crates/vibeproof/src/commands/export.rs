@@ -1,0 +1,54 @@
+//! `vibeproof export`: takes an app away as a static site, one HTML file, or a Vite project.
+
+use std::path::PathBuf;
+
+use serde_json::json;
+use vibeproof_export::{Export, ExportError, Exportable, Format};
+
+use crate::context::Context;
+use crate::outcome::{FAINT, Failure, GOOD, Outcome};
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// The app's path, such as games/tetris, or its id
+    app: String,
+    /// site, html (one file) or vite (a project with Playwright tests) [default: html for a .html path, else site]
+    #[arg(long)]
+    format: Option<Format>,
+    /// The folder or file to write; only what an earlier export wrote is replaced [default: the app's name]
+    #[arg(long, value_name = "PATH")]
+    out: Option<PathBuf>,
+    /// The version to export [default: the one that the app shows]
+    #[arg(long, value_name = "N")]
+    version: Option<i64>,
+}
+
+pub async fn run(args: Args, context: &Context) -> Result<Outcome, Failure> {
+    let engine = context.engine().await?;
+    let app = engine.app(&args.app).await?;
+    let number = args.version.or(app.version).ok_or_else(|| Failure::usage("this app has no version to export yet"))?;
+    let version = engine.version(&app.id, number).await?;
+    let (build, body) = (engine.build(&version).await?, &version.body);
+    let exportable = Exportable { id: &app.id, build: &build, spec: body.spec.as_deref(), checks: &body.checks };
+
+    let names_a_page = args.out.as_ref().and_then(|out| out.extension()).is_some_and(|ending| ending == "html");
+    let format = args.format.unwrap_or(if names_a_page { Format::Html } else { Format::Site });
+    let out = match (format, args.out) {
+        (Format::Html, Some(out)) if !out.is_dir() => out,
+        (Format::Html, folder) => folder.unwrap_or_default().join(format!("{}.html", exportable.name())),
+        (_, folder) => folder.unwrap_or_else(|| exportable.name().into()),
+    };
+    let export = Export::new(engine.compiler(), &exportable, format).await;
+    export.and_then(|export| export.write_to(&out)).map_err(|error| match error {
+        ExportError::DoesNotBuild | ExportError::WouldOverwrite(_) => Failure::usage(error),
+        _ => Failure::ours(error),
+    })?;
+
+    let next = match format {
+        Format::Site => "Serve it at a host's root, with index.html as the fallback.",
+        Format::Html => "Open it in a browser.",
+        Format::Vite => "In that folder: npm install, then npm run dev or npm test.",
+    };
+    let text = format!("{GOOD}exported{GOOD:#} version {number} to {}\n{FAINT}{next}{FAINT:#}", out.display());
+    Outcome::new(true, &json!({ "app": app.id, "version": number, "format": format, "out": out }), text)
+}

@@ -1,0 +1,32 @@
+//! `vibeproof review`: answers a run that awaits a person.
+
+use std::path::PathBuf;
+
+use vibeproof_engine::Review;
+
+use crate::attend::attend;
+use crate::context::Context;
+use crate::outcome::{Failure, Outcome};
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// The app's path or id
+    app: String,
+    /// Take the app as it is
+    #[arg(long, required_unless_present = "comment", conflicts_with = "comment")]
+    approve: bool,
+    /// Say what the next round should change
+    #[arg(long, value_name = "TEXT")]
+    comment: Option<String>,
+    /// Write the app here, as a static site
+    #[arg(long, value_name = "DIR")]
+    out: Option<PathBuf>,
+}
+
+pub async fn run(args: Args, context: &Context) -> Result<Outcome, Failure> {
+    let engine = context.engine().await?;
+    let latest = engine.runs(&engine.app(&args.app).await?.id, 1).await?.pop();
+    let run = latest.ok_or_else(|| Failure::usage("this app has had no run"))?;
+    let review = args.comment.map_or(Review::Approve, |text| Review::Comment { text });
+    attend(engine, engine.review(&run.id, &review), args.out.as_deref()).await
+}
