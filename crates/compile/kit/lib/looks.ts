@@ -4,8 +4,8 @@ export const icons = "[&_svg]:shrink-0 [&_svg:not([class*=size-],[class*=h-])]:s
 
 export const inactive = "disabled:cursor-not-allowed disabled:opacity-55";
 
-/** Text is 16px on phones, where anything smaller makes iOS zoom in on focus. */
-export const field = `w-full min-w-0 rounded-lg border border-input bg-card px-3 text-card-foreground text-base sm:text-sm transition-colors placeholder:text-muted-foreground focus-visible:-outline-offset-1 aria-invalid:border-destructive aria-invalid:outline-destructive ${inactive}`;
+/** Takes its colours from its surroundings. Text is 16px on phones, where anything smaller makes iOS zoom in on focus. */
+export const field = `w-full min-w-0 rounded-lg border border-input bg-transparent px-3 text-base sm:text-sm transition-colors placeholder:text-muted-foreground focus-visible:-outline-offset-1 aria-invalid:border-destructive aria-invalid:outline-destructive ${inactive}`;
 
 export const floating = "z-50 rounded-xl border bg-popover text-popover-foreground shadow-lg shadow-black/10 outline-none animate-in fade-in";
 

@@ -11,7 +11,7 @@ export const buttonVariants = cva(
       variant: {
         default: "bg-primary text-primary-foreground shadow-xs hover:not-disabled:opacity-90",
         destructive: "bg-destructive text-destructive-foreground shadow-xs hover:not-disabled:opacity-90",
-        outline: "border border-input bg-card text-card-foreground hover:bg-accent hover:text-accent-foreground",
+        outline: "border border-input hover:bg-accent hover:text-accent-foreground",
         secondary: "bg-secondary text-secondary-foreground hover:not-disabled:brightness-95",
         ghost: "hover:bg-current/10",
         link: "text-primary underline decoration-current/35 underline-offset-3 hover:decoration-current",
