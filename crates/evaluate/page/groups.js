@@ -1,4 +1,4 @@
-// Finds the cards and rows that have no role, so that a model can count them, order them and aim inside one.
+// Gives selectors for what has no role or no name: cards, rows and bare icons. Each is [selector, count, first text].
 (() => {
   const MOST = 4;
   /** @param {Element} element */
@@ -26,9 +26,14 @@
     const isNested = groups.some((group) => group.members.length > 3 && group.members.some((member) => member.contains(parent)));
     if (!isNested && members.every((member) => isAlike(member) && isRich(member))) groups.push({ members, selector: selectorOf(members) });
   }
-  return groups
+  const bare = [...document.querySelectorAll("button:not([aria-label], [title]):has(svg[class])")].filter((button) => button.checkVisibility() && !words(button));
+  // An icon library names each icon in a class that extends its own.
+  const iconOf = (/** @type {Element} */ button) => [...(button.querySelector("svg[class]")?.classList ?? [])].find((name, _, all) => /^[\w-]+$/.test(name) && name.startsWith(`${all[0]}-`));
+  const icons = [...new Set(bare.map(iconOf))].filter(Boolean).map((icon) => `button:has(.${icon})`);
+  const cards = groups
     .filter(({ selector }) => selector)
     .toSorted((one, other) => other.members.length - one.members.length)
     .slice(0, MOST)
     .map(({ members, selector }) => [selector, members.length, Reflect.get(members[0], "innerText")]);
+  return [...cards, ...icons.slice(0, 8).map((selector) => [selector, document.querySelectorAll(selector).length, ""])];
 })();

@@ -1,5 +1,6 @@
 //! One evaluation of a web app, from its login to its report.
 
+use futures::future::BoxFuture;
 use vibeproof_browser::{Browser, Subject, Trust};
 use vibeproof_model::Ask;
 use vibeproof_spec::Spec;
@@ -29,45 +30,48 @@ impl Evaluator {
     }
 
     /// Runs the spec's scenarios, the saved checks and the probe. A model is asked only for what is left.
-    pub async fn evaluate(
-        &self,
-        spec: &Spec,
-        subject: &Subject,
-        saved: &Checks,
-        model: Option<&dyn Ask>,
-        options: &Options,
-        on_event: OnEvent<'_>,
-    ) -> Result<Evaluation, EvaluateError> {
-        let weights = Mode::Web.weights(&spec.weights)?;
-        sitting::admit(spec, subject, options, Mode::Web)?;
-        let mut runner = Runner::new(Some(&self.browser), subject, options, on_event);
-        let setup = sitting::log_in(spec, &mut runner).await?;
-        let mut sitting = Sitting::begin(spec, &runner, saved, setup, Mode::Web).await?;
-        let mut model = model.map(|model| Consultant::new(model, options.max_calls));
+    pub fn evaluate<'a>(
+        &'a self,
+        spec: &'a Spec,
+        subject: &'a Subject,
+        saved: &'a Checks,
+        model: Option<&'a dyn Ask>,
+        options: &'a Options,
+        on_event: OnEvent<'a>,
+    ) -> BoxFuture<'a, Result<Evaluation, EvaluateError>> {
+        // Boxed, so that its large state and its code stay out of every caller.
+        Box::pin(async move {
+            let weights = Mode::Web.weights(&spec.weights)?;
+            sitting::admit(spec, subject, options, Mode::Web)?;
+            let mut runner = Runner::new(Some(&self.browser), subject, options, on_event);
+            let setup = sitting::log_in(spec, &mut runner).await?;
+            let mut sitting = Sitting::begin(spec, &runner, saved, setup, Mode::Web).await?;
+            let mut model = model.map(|model| Consultant::new(model, options.max_calls));
 
-        let mut scene = None;
-        if let Some(model) = model.as_mut().filter(|_| sitting.got_in) {
-            scene = self.consult(&runner, &mut sitting, model, options).await?;
-        }
-        if let Design::Given(answers) = &options.design {
-            sitting.report.answers.clone_from(answers);
-        }
-        let probed = self.probe(&runner, &mut sitting, options).await?;
-        if let (Some(model), Some(scene)) = (&mut model, &mut scene)
-            && options.fresh_checks
-            && sitting.all_held()
-            && sitting.report.probe_errors() == 0
-        {
-            if scene.views.is_empty() {
-                scene.views = self.tour(&runner).await?;
+            let mut scene = None;
+            if let Some(model) = model.as_mut().filter(|_| sitting.got_in) {
+                scene = self.consult(&runner, &mut sitting, model, options).await?;
             }
-            sitting.exam.converse(model, scene, sitting.exam.fresh_agenda()).await?;
-        }
+            if let Design::Given(answers) = &options.design {
+                sitting.report.answers.clone_from(answers);
+            }
+            let probed = self.probe(&runner, &mut sitting, options).await?;
+            if let (Some(model), Some(scene)) = (&mut model, &mut scene)
+                && options.fresh_checks
+                && sitting.all_held()
+                && sitting.report.probe_errors() == 0
+            {
+                if scene.views.is_empty() {
+                    scene.views = self.tour(&runner).await?;
+                }
+                sitting.exam.converse(model, scene, sitting.exam.fresh_agenda()).await?;
+            }
 
-        let Evaluation { mut report, checks } = sitting.end(model, options);
-        report.score(score::web(&report, probed), &weights);
-        report.conclude();
-        Ok(Evaluation { report, checks })
+            let Evaluation { mut report, checks } = sitting.end(model, options);
+            report.score(score::web(&report, probed), &weights);
+            report.conclude();
+            Ok(Evaluation { report, checks })
+        })
     }
 
     /// Gives what the model was shown, or `None` if the app shows nothing that is worth a call.
@@ -121,10 +125,18 @@ impl Evaluator {
             Probe::Run if sitting.got_in => {
                 runner.announce("Probing");
                 runner.reset().await?;
-                let options = crate::pending::ProbeOptions::default();
-                let found = crate::pending::probe(&self.browser, runner.subject(), &options).await?;
+                let options = vibeproof_probe::ProbeOptions::default();
+                let found = vibeproof_probe::probe(&self.browser, runner.subject(), &options).await?;
                 report.findings = found.findings;
-                report.notes.extend(found.notes);
+                report.notes.extend(
+                    found
+                        .notes
+                        .into_iter()
+                        .chain(found.not_probed.iter().map(|control| format!("Not probed: {control}"))),
+                );
+                if let Some(png) = found.screenshot {
+                    report.screenshot.get_or_insert(crate::Screenshot(png.into()));
+                }
             }
             _ => return Ok(false),
         }

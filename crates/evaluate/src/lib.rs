@@ -12,7 +12,6 @@ mod event;
 mod exam;
 mod excerpt;
 mod options;
-mod pending;
 mod reply;
 mod report;
 mod rubric;

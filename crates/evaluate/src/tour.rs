@@ -3,8 +3,8 @@
 use std::collections::{HashSet, VecDeque};
 use std::time::Duration;
 
-use crate::pending::Lead;
 use vibeproof_browser::{Browser, BrowserError, Page, Patience, Snapshot, StepError, Subject, Viewport};
+use vibeproof_probe::{Control, ControlKind, fill_steps, survey, target_of};
 use vibeproof_spec::Step;
 
 use crate::exam::{Scene, digest};
@@ -15,7 +15,7 @@ use crate::{Mode, Screenshot};
 const MAX_VISITS: usize = 60;
 const MAX_DEPTH: usize = 5;
 /// Of controls that repeat from row to row, only the first is tried. Of others that look alike, this many.
-const MAX_ALIKE: usize = 8;
+const MAX_ALIKE: usize = 6;
 const TOUR_BYTES: usize = 27_000;
 const VIEW_BYTES: usize = 4_000;
 /// Long enough for a game that is left alone to end.
@@ -62,11 +62,14 @@ fn apart<T>(outcome: Result<T, StepError>) -> Result<Result<T, String>, BrowserE
 }
 
 /// A place to go, from one that has been seen.
+#[derive(Default)]
 struct Trip {
-    /// The steps to the place that has been seen, and its number if it is shown.
-    from: (Vec<Step>, Option<usize>),
-    steps: Vec<Step>,
+    /// The steps to the place that has been seen.
+    way: Vec<Step>,
+    /// The last view on that way that is shown, and how many of the steps lead to it.
+    shown: Option<(usize, usize)>,
     before: Snapshot,
+    steps: Vec<Step>,
     depth: usize,
 }
 
@@ -79,28 +82,34 @@ struct Arrival {
     is_running: bool,
 }
 
+/// Something to try next.
+struct Lead {
+    /// It is tried once.
+    key: String,
+    control: Control,
+    steps: Vec<Step>,
+}
+
 #[derive(Default)]
 struct Tour {
     /// Links and forms lead to whole views, so they go before the rest.
     queues: [VecDeque<Trip>; 2],
     known_lines: HashSet<String>,
     tried: HashSet<String>,
-    families: Vec<String>,
+    families: Vec<u32>,
     views: Vec<String>,
 }
 
 /// Tries each kind of control once, breadth first, and tells of each try that showed something new.
 pub(crate) async fn tour(browser: &Browser, subject: &Subject) -> Result<Vec<String>, BrowserError> {
-    let subject = Subject {
-        patience: Patience { action: Duration::from_secs(1), ..subject.patience },
-        ..crate::pending::watched(subject)
-    };
+    let subject =
+        Subject { patience: Patience { action: Duration::from_millis(500), ..subject.patience }, ..subject.clone() };
     let mut tour = Tour::default();
-    let mut trips = vec![Trip { from: (Vec::new(), None), steps: Vec::new(), before: Snapshot::default(), depth: 0 }];
+    let mut trips = vec![Trip::default()];
     let mut visits = 0;
     while !trips.is_empty() && visits < MAX_VISITS && tour.room() > 300 {
         visits += trips.len();
-        let arrivals = futures::future::join_all(trips.iter().map(|trip| travel(browser, &subject, trip))).await;
+        let arrivals = futures::future::join_all(trips.iter().map(|trip| tour.travel(browser, &subject, trip))).await;
         for (trip, arrival) in trips.into_iter().zip(arrivals) {
             match apart(arrival) {
                 Ok(Ok(arrival)) => tour.arrive(trip, arrival),
@@ -112,27 +121,103 @@ pub(crate) async fn tour(browser: &Browser, subject: &Subject) -> Result<Vec<Str
         // A fixed number at a time, so that every machine takes the same tour.
         trips = std::iter::from_fn(|| tour.queues.iter_mut().find_map(VecDeque::pop_front)).take(2).collect();
     }
-    Ok(tour.views)
+    Ok(tour.views.iter().map(|view| subject.variables.redact(view)).collect())
 }
 
-async fn travel(browser: &Browser, subject: &Subject, trip: &Trip) -> Result<Arrival, StepError> {
-    let mut page = browser.page(subject).await?;
-    page.settle().await?;
-    for step in &trip.from.0 {
-        page.run(step).await?;
+impl Tour {
+    fn room(&self) -> usize {
+        TOUR_BYTES.saturating_sub(self.views.iter().map(String::len).sum())
     }
-    page.take_effects();
-    for step in &trip.steps {
-        page.run(step).await?;
+
+    async fn travel(&self, browser: &Browser, subject: &Subject, trip: &Trip) -> Result<Arrival, StepError> {
+        // Long enough for a view to slide in, and too short for a message to fade.
+        let pause = Step::Wait(Duration::from_millis(400));
+        let mut page = browser.page(subject).await?;
+        page.settle().await?;
+        for step in trip.way.iter().chain([&pause]) {
+            page.run(step).await?;
+        }
+        page.take_effects();
+        for step in trip.steps.iter().chain([&pause]) {
+            page.run(step).await?;
+        }
+        let snapshot = page.snapshot().await?;
+        let lines: Vec<String> = noteworthy(&page.take_effects()).chain([snapshot.diff(&trip.before)]).collect();
+        let news = with_groups(&mut page, lines.join("\n")).await;
+        let leads = if trip.depth < MAX_DEPTH { self.leads(&mut page, subject).await? } else { Vec::new() };
+        let may_wait = trip.depth <= 1 && !matches!(trip.steps[..], [Step::Wait(_)]);
+        let is_running = may_wait && is_running(&mut page, &snapshot).await.unwrap_or(false);
+        Ok(Arrival { snapshot, news, leads, is_running })
     }
-    // Long enough for a view to slide in, and too short for a message to fade.
-    page.run(&Step::Wait(Duration::from_millis(400))).await?;
-    let snapshot = page.snapshot().await?;
-    let lines: Vec<String> = noteworthy(&page.take_effects()).chain([snapshot.diff(&trip.before)]).collect();
-    let news = with_groups(&mut page, lines.join("\n")).await;
-    let leads = crate::pending::leads(&mut page).await?;
-    let is_running = is_running(&mut page, &snapshot).await.unwrap_or(false);
-    Ok(Arrival { snapshot, news, leads, is_running })
+
+    async fn leads(&self, page: &mut Page, subject: &Subject) -> Result<Vec<Lead>, StepError> {
+        let survey = survey(page).await?;
+        let is_pressed = |control: &&Control| {
+            use ControlKind::*;
+            let is_choice = control.kind == Checkbox && control.form.is_none();
+            (is_choice || matches!(control.kind, Button | Link | Dropdown | Clickable | Surface))
+                && control.is_harmless(subject)
+        };
+        let mut leads: Vec<Lead> = Vec::new();
+        for control in survey.usable().filter(is_pressed) {
+            // A wizard's one button sends another form at each step.
+            let fields = survey.controls.iter().filter(|field| control.submits && field.form == control.form);
+            let key = fields.fold(control.key.clone(), |key, field| key + &field.key);
+            let families = self.families.iter().copied().chain(leads.iter().map(|lead| lead.control.family));
+            let alike = families.filter(|family| *family == control.family).count();
+            let is_enough =
+                !control.submits && alike >= if control.in_row && !control.navigates { 1 } else { most_alike(control) };
+            if self.tried.contains(&key) || is_enough {
+                continue;
+            }
+            let Some(click) = target_of(page, control).await?.map(Step::Click) else { continue };
+            let fills = if control.submits { fill_steps(page, &survey).await? } else { Vec::new() };
+            if !fills.is_empty() {
+                let steps = fills.into_iter().chain([click.clone()]).collect();
+                leads.push(Lead { key: format!("{key} filled"), control: control.clone(), steps });
+            }
+            leads.push(Lead { key, control: control.clone(), steps: vec![click] });
+        }
+        Ok(leads)
+    }
+
+    fn arrive(&mut self, trip: Trip, arrival: Arrival) {
+        let is_new = |line: &str| !line.starts_with("- ") && !self.known_lines.contains(&gist(line));
+        let is_new: Vec<bool> = arrival.news.lines().map(is_new).collect();
+        let way = [trip.way, trip.steps].concat();
+        let mut shown = trip.shown;
+        if trip.depth > 0 && is_new.contains(&true) {
+            let (start, known) = shown.map_or(("the start".into(), 0), |(view, known)| (format!("view {view}"), known));
+            let steps: Vec<String> = way[known..].iter().map(Step::to_string).collect();
+            let news = excerpt(&brief(&arrival.news, &is_new), VIEW_BYTES.min(self.room()));
+            self.views.push(format!("View {}, from {start}: {}\n{news}", self.views.len() + 1, steps.join("; ")));
+            shown = Some((self.views.len(), way.len()));
+        }
+        self.known_lines.extend(arrival.news.lines().chain(["(no change)"]).map(gist));
+
+        let onward =
+            |steps| Trip { way: way.clone(), shown, before: arrival.snapshot.clone(), steps, depth: trip.depth + 1 };
+        if arrival.is_running {
+            self.queues[0].push_back(onward(vec![Step::Wait(IDLE)]));
+        }
+        for Lead { key, control, steps } in arrival.leads {
+            if self.tried.insert(key) {
+                self.families.push(control.family);
+                let leads_far =
+                    control.navigates || control.submits || (control.kind == ControlKind::Button && !control.in_row);
+                self.queues[usize::from(!leads_far)].push_back(onward(steps));
+            }
+        }
+    }
+}
+
+/// Links in rows lead to pages of one kind, but a menu's links each lead to another.
+fn most_alike(control: &Control) -> usize {
+    match (control.in_row, control.navigates) {
+        (true, _) => 2,
+        (false, true) => 2 * MAX_ALIKE,
+        (false, false) => MAX_ALIKE,
+    }
 }
 
 async fn is_running(page: &mut Page, snapshot: &Snapshot) -> Result<bool, StepError> {
@@ -146,67 +231,6 @@ async fn is_running(page: &mut Page, snapshot: &Snapshot) -> Result<bool, StepEr
 /// A line without its sign, its numbers and the focus, which change without making a view new.
 fn gist(line: &str) -> String {
     line.replace("focused", "").replace(|c: char| !c.is_alphabetic(), "")
-}
-
-impl Tour {
-    fn room(&self) -> usize {
-        TOUR_BYTES.saturating_sub(self.views.iter().map(String::len).sum())
-    }
-
-    fn arrive(&mut self, trip: Trip, arrival: Arrival) {
-        let is_new: Vec<bool> = arrival
-            .news
-            .lines()
-            .map(|line| !line.starts_with("- ") && !self.known_lines.contains(&gist(line)))
-            .collect();
-        let mut number = None;
-        if trip.depth > 0 && is_new.contains(&true) {
-            number = Some(self.views.len() + 1);
-            let (way, start) = match &trip.from {
-                (_, Some(view)) => (&[][..], format!("from view {view}")),
-                (way, None) => (&way[..], "from the start".into()),
-            };
-            let steps: Vec<String> = way.iter().chain(&trip.steps).map(Step::to_string).collect();
-            let news = excerpt(&brief(&arrival.news, &is_new), VIEW_BYTES.min(self.room()));
-            self.views.push(format!("View {}, {start}: {}\n{news}", self.views.len() + 1, steps.join("; ")));
-        }
-        self.known_lines.extend(arrival.news.lines().map(gist));
-        if trip.depth >= MAX_DEPTH {
-            return;
-        }
-
-        let has_waited = matches!(trip.steps[..], [Step::Wait(_)]);
-        let way = [trip.from.0, trip.steps].concat();
-        let onward = |steps| Trip {
-            from: (way.clone(), number),
-            steps,
-            before: arrival.snapshot.clone(),
-            depth: trip.depth + 1,
-        };
-        if arrival.is_running && !has_waited && trip.depth <= 1 {
-            self.queues[0].push_back(onward(vec![Step::Wait(IDLE)]));
-        }
-        for lead in &arrival.leads {
-            // A wizard's one button sends another form at each step.
-            let fields: Vec<String> = lead
-                .fills
-                .iter()
-                .map(|fill| {
-                    gist(&fill.clone().targets_mut().iter().map(|target| target.to_string()).collect::<String>())
-                })
-                .collect();
-            let alike = self.families.iter().filter(|family| **family == lead.family).count();
-            let is_repeat = lead.fills.is_empty() && alike >= if lead.in_row { 1 } else { MAX_ALIKE };
-            if is_repeat || !self.tried.insert(format!("{} {fields:?}", lead.key)) {
-                continue;
-            }
-            self.families.push(lead.family.clone());
-            if !lead.fills.is_empty() {
-                self.queues[0].push_back(onward([&lead.fills[..], std::slice::from_ref(&lead.step)].concat()));
-            }
-            self.queues[usize::from(!lead.leads_far)].push_back(onward(vec![lead.step.clone()]));
-        }
-    }
 }
 
 /// A long change keeps what is new, and says where it left lines out.

@@ -24,13 +24,16 @@ pub(crate) fn noteworthy(effects: &[Effect]) -> impl Iterator<Item = String> + u
     lines.split_off(lines.len().saturating_sub(4)).into_iter()
 }
 
-/// The text, after a line for each set of cards or rows that only a CSS selector can name.
+/// The text, after a line for each set of cards, rows or bare icons that only a CSS selector can name.
 pub(crate) async fn with_groups(page: &mut Page, text: String) -> String {
     // The lines are a help and no more, so a page that cannot give them goes without.
     let groups: Vec<(String, u32, String)> = page.evaluate(GROUPS).await.unwrap_or_default();
     let line = |(selector, count, first): (String, u32, String)| {
         let first = excerpt(&page.variables_mut().redact(&first).replace('\n', " "), 40);
-        format!("({{ css: {selector:?} }} matches {count} alike, the first: {first})")
+        format!(
+            "({{ css: {selector:?} }} matches {count}{}{first})",
+            if first.is_empty() { "" } else { ", the first: " }
+        )
     };
     groups.into_iter().map(line).chain([text]).collect::<Vec<_>>().join("\n")
 }
