@@ -6,6 +6,6 @@ mod sandbox;
 mod site;
 
 pub use preview::Preview;
-pub use respond::respond;
+pub use respond::{file_named, respond};
 pub use sandbox::Sandbox;
 pub use site::Site;

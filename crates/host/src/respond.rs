@@ -1,5 +1,7 @@
 //! Answers one request for a file of a site.
 
+use std::borrow::Cow;
+
 use axum::http::StatusCode;
 use axum::http::header::{
     CACHE_CONTROL, CONTENT_SECURITY_POLICY, CONTENT_TYPE, HeaderName, REFERRER_POLICY, X_CONTENT_TYPE_OPTIONS,
@@ -14,11 +16,11 @@ use crate::{Sandbox, Site};
 
 /// Answers for `path`, the still percent-encoded path of a URL. Deep links get `index.html`.
 pub fn respond(site: &Site, path: &str, sandbox: &Sandbox) -> Response {
-    let path = percent_decode_str(path).decode_utf8_lossy();
+    let path = file_named(path);
     let response = match (site.get(&path), site.get(Site::INDEX)) {
         (Some(content), _) => file(&path, content, sandbox),
         // The browser asks for this by itself, and a 404 would show as an error of the app's.
-        (None, _) if path == "/favicon.ico" => StatusCode::NO_CONTENT.into_response(),
+        (None, _) if path == "favicon.ico" => StatusCode::NO_CONTENT.into_response(),
         (None, Some(index)) if !names_an_asset(&path) => file(Site::INDEX, index, sandbox),
         (None, _) => (StatusCode::NOT_FOUND, "The app has no such file.").into_response(),
     };
@@ -32,6 +34,11 @@ pub fn respond(site: &Site, path: &str, sandbox: &Sandbox) -> Response {
         (HeaderName::from_static("origin-agent-cluster"), "?1"),
     ];
     (fixed, [(CONTENT_SECURITY_POLICY, sandbox.content_security_policy())], response).into_response()
+}
+
+/// The file that a URL's path asks for. [`respond`] needs only that one and the index.
+pub fn file_named(path: &str) -> Cow<'_, str> {
+    percent_decode_str(path.trim_start_matches('/')).decode_utf8_lossy()
 }
 
 fn file(path: &str, content: &Bytes, sandbox: &Sandbox) -> Response {

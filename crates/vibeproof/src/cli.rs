@@ -19,6 +19,8 @@ pub struct Cli {
 
 #[derive(Subcommand)]
 pub enum Command {
+    /// Start the studio: make, change and inspect apps in a browser
+    Serve(commands::serve::Args),
     /// Generate an app from a path, a sentence or a spec
     Create(commands::create::Args),
     /// Change an app; a change that breaks something else does not replace it
@@ -29,6 +31,8 @@ pub enum Command {
     Review(commands::review::Args),
     /// Make an app of a project folder
     Import(commands::import::Args),
+    /// Take an app away as a static site, one HTML file, or a Vite project with tests
+    Export(commands::export::Args),
     /// List the apps
     Apps(commands::apps::Args),
     /// Show how well and how cheaply apps get made, or one run whole
@@ -62,6 +66,8 @@ pub enum Command {
 impl Command {
     pub async fn run(self, context: &Context) -> Result<Outcome, Failure> {
         match self {
+            Self::Serve(args) => commands::serve::run(args, context).await,
+            Self::Export(args) => commands::export::run(args, context).await,
             Self::Create(args) => commands::create::run(args, context).await,
             Self::Edit(args) => commands::edit::run(args, context).await,
             Self::Iterate(args) => commands::iterate::run(args, context).await,

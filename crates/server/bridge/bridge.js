@@ -1,0 +1,117 @@
+// Runs first in every app that the studio frames: picks elements, reports errors, and hands over storage.
+// The app can forge anything that is sent from here, so the studio acts on none of it without a click.
+(() => {
+  const studio = document.currentScript?.dataset.studio;
+  if (!studio || parent === window) return;
+
+  const PENDING_STORAGE = "vibeproof:pending-storage";
+  const STORAGE_POLL_MS = 1000;
+
+  /** @param {import("./messages.js").FromApp} message */
+  const send = (message) => parent.postMessage(message, studio);
+
+  /** @returns {Record<string, string>} */
+  function readStorage() {
+    const keys = Array.from({ length: localStorage.length }, (_, index) => localStorage.key(index) ?? "");
+    return Object.fromEntries(keys.toSorted().map((key) => [key, localStorage.getItem(key) ?? ""]));
+  }
+
+  // Restored entries go in before the app starts, so that it cannot write its old state over them as it unloads.
+  const pending = sessionStorage.getItem(PENDING_STORAGE);
+  if (pending !== null) {
+    sessionStorage.removeItem(PENDING_STORAGE);
+    localStorage.clear();
+    for (const [key, value] of Object.entries(JSON.parse(pending))) localStorage.setItem(key, value);
+  }
+  send({ type: "started", storageWasEmpty: localStorage.length === 0 });
+
+  // `localStorage.key = value` bypasses any wrapper, so changes are found by comparing.
+  let lastSent = JSON.stringify(readStorage());
+  function reportChangedStorage() {
+    const entries = readStorage();
+    const text = JSON.stringify(entries);
+    if (text !== lastSent) send({ type: "storage", entries });
+    lastSent = text;
+  }
+  setInterval(reportChangedStorage, STORAGE_POLL_MS);
+  addEventListener("blur", reportChangedStorage);
+
+  /** @param {unknown} error */
+  function reportError(error) {
+    send({ type: "error", message: String(error), stack: error instanceof Error ? (error.stack ?? "") : "" });
+  }
+  addEventListener("error", (event) => reportError(event.error ?? event.message));
+  addEventListener("unhandledrejection", (event) => reportError(event.reason));
+  addEventListener("securitypolicyviolation", ({ blockedURI }) => {
+    if (URL.canParse(blockedURI)) send({ type: "blocked", origin: new URL(blockedURI).origin });
+  });
+
+  // The frame may not leave its origin, so a link to another site goes to the studio, which asks the person.
+  addEventListener("click", (event) => {
+    const link = event.target instanceof Element ? event.target.closest("a") : null;
+    if (event.defaultPrevented || !link?.protocol?.startsWith("http") || link.origin === location.origin) return;
+    event.preventDefault();
+    send({ type: "link", url: link.href });
+  });
+
+  let picking = false;
+  const outline = document.createElement("div");
+  const label = outline.appendChild(document.createElement("span"));
+  outline.style.cssText = `position:fixed;z-index:2147483647;pointer-events:none;border-radius:4px;
+    outline:2px solid #0a7d57;background:#0a7d571f;transition:all 60ms`;
+  label.style.cssText = `position:absolute;left:-2px;padding:2px 6px;border-radius:4px;white-space:nowrap;
+    background:#0a7d57;color:#fff;font:500 11px/16px ui-monospace,monospace`;
+
+  /** @param {Event} event */
+  const sourced = (event) => (event.target instanceof Element ? event.target.closest("[data-source]") : null);
+
+  /** @param {boolean} on */
+  function setPicking(on) {
+    picking = on;
+    document.documentElement.style.cursor = on ? "crosshair" : "";
+    if (!on) outline.remove();
+  }
+
+  /** @param {Event} event */
+  function highlight(event) {
+    const element = picking && sourced(event);
+    if (!element) return;
+    const { left, top, width, height } = element.getBoundingClientRect();
+    Object.assign(outline.style, { left: `${left}px`, top: `${top}px`, width: `${width}px`, height: `${height}px` });
+    label.style.top = top < 24 ? "0" : "-24px";
+    label.textContent = `${element.localName} · ${element.getAttribute("data-source")}`;
+    document.documentElement.append(outline);
+  }
+
+  /** @param {Event} event */
+  function intercept(event) {
+    const key = event instanceof KeyboardEvent ? event.key : "";
+    if (!picking || key === "Tab") return;
+    event.preventDefault();
+    event.stopImmediatePropagation();
+    // A disabled control gets no click, but it does get pointer events.
+    const disabled = event.type === "pointerup" && event.target instanceof Element && event.target.closest(":disabled");
+    const element = (event.type === "click" || key === "Enter" || disabled) && sourced(event);
+    if (element) {
+      const text = (element.getAttribute("aria-label") ?? element.textContent ?? "").trim().replace(/\s+/g, " ");
+      const source = element.getAttribute("data-source") ?? "";
+      send({ type: "picked", source, tag: element.localName, text: text.slice(0, 80) });
+    } else if (key === "Escape") send({ type: "pick-cancelled" });
+    if (element || key === "Escape") setPicking(false);
+  }
+
+  for (const type of ["pointerover", "focusin"]) addEventListener(type, highlight, true);
+  for (const type of ["pointerdown", "mousedown", "pointerup", "mouseup", "click", "keydown"]) {
+    addEventListener(type, intercept, true);
+  }
+
+  addEventListener("message", (/** @type {MessageEvent<import("./messages.js").ToApp>} */ { origin, source, data }) => {
+    if (origin !== studio || source !== parent) return;
+    if (data.type === "pick") setPicking(data.on);
+    if (data.type === "read-storage") send({ type: "storage", entries: readStorage(), asked: true });
+    if (data.type === "write-storage") {
+      sessionStorage.setItem(PENDING_STORAGE, JSON.stringify(data.entries));
+      location.reload();
+    }
+  });
+})();

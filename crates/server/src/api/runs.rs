@@ -1,0 +1,88 @@
+//! Following, stopping, resuming and reviewing runs.
+
+use axum::extract::State;
+use axum::http::{HeaderMap, StatusCode};
+use axum::response::sse::{self, KeepAlive, Sse};
+use axum::response::{IntoResponse, Response};
+use axum::{BoxError, Json};
+use futures::future::ready;
+use futures::{StreamExt, TryStreamExt};
+use serde::Deserialize;
+use utoipa::IntoParams;
+use vibeproof_engine::{Event, Job, Outcome, Review, Submitted};
+use vibeproof_store::{Run, Stamped};
+
+use super::Answer;
+use super::extract::{Body, Path, Query};
+use crate::problem::Problem;
+use crate::provenance::header;
+use crate::studio::Studio;
+
+/// A run, with its outcome once it has one.
+#[utoipa::path(get, path = "/api/runs/{run}", responses((status = OK, body = Run<Job, Outcome>)))]
+pub async fn read_run(State(studio): State<Studio>, Path(run): Path<String>) -> Answer<Run<Job, Outcome>> {
+    Ok(Json(studio.engine.run(&run).await?))
+}
+
+#[derive(Deserialize, IntoParams)]
+#[into_params(parameter_in = Query)]
+pub struct Following {
+    /// The last `seq` seen. A `Last-Event-ID` header overrules it.
+    after: Option<i64>,
+    /// `false` leaves out the text of replies.
+    text: Option<bool>,
+}
+
+/// The run's events, past and then live, as server-sent events. The stream closes when the run ends.
+#[utoipa::path(
+    get,
+    path = "/api/runs/{run}/events",
+    params(Following),
+    responses(
+        (status = OK, content_type = "text/event-stream", body = Stamped<Event>, description = "The `data` of each event"),
+        (status = NO_CONTENT, description = "The run has ended, and there are no later events"),
+    ),
+)]
+pub async fn follow_run(
+    State(studio): State<Studio>,
+    Path(run): Path<String>,
+    Query(following): Query<Following>,
+    headers: HeaderMap,
+) -> Result<Response, Problem> {
+    let reconnected_at = header(&headers, "last-event-id").and_then(|seq| seq.parse().ok());
+    let (after, with_text) = (reconnected_at.or(following.after).unwrap_or(0), following.text.unwrap_or(true));
+    if !studio.engine.run(&run).await?.state.is_active() && studio.engine.store().last_seq(&run).await? <= after {
+        // This is what tells an EventSource not to connect again.
+        return Ok(StatusCode::NO_CONTENT.into_response());
+    }
+    let events = (studio.engine.events(&run, after))
+        .try_filter(move |stamped| ready(with_text || !matches!(stamped.event, Event::Text { .. })))
+        .map(|stamped| -> Result<_, BoxError> {
+            let stamped = stamped?;
+            Ok(sse::Event::default().id(stamped.seq.to_string()).json_data(&stamped)?)
+        });
+    Ok(([("x-accel-buffering", "no")], Sse::new(events).keep_alive(KeepAlive::default())).into_response())
+}
+
+/// Asks a run to stop. The best version so far is kept.
+#[utoipa::path(post, path = "/api/runs/{run}/stop", responses((status = ACCEPTED)))]
+pub async fn stop_run(State(studio): State<Studio>, Path(run): Path<String>) -> Result<StatusCode, Problem> {
+    studio.engine.stop(&run).await?;
+    Ok(StatusCode::ACCEPTED)
+}
+
+/// Takes up a run that was stopped, capped or failed, without paying again for what it has.
+#[utoipa::path(post, path = "/api/runs/{run}/resume", responses((status = OK, body = Submitted)))]
+pub async fn resume_run(State(studio): State<Studio>, Path(run): Path<String>) -> Answer<Submitted> {
+    studio.submit(studio.engine.resume(&run)).await.map(Json)
+}
+
+/// Approves or comments on a run that awaits review, which then goes on.
+#[utoipa::path(post, path = "/api/runs/{run}/review", request_body = Review, responses((status = OK, body = Submitted)))]
+pub async fn review_run(
+    State(studio): State<Studio>,
+    Path(run): Path<String>,
+    Body(review): Body<Review>,
+) -> Answer<Submitted> {
+    studio.submit(studio.engine.review(&run, &review)).await.map(Json)
+}

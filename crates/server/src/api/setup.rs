@@ -1,0 +1,76 @@
+//! How this server is set up, and signing in to it.
+
+use axum::extract::State;
+use axum::http::StatusCode;
+use axum::http::header::SET_COOKIE;
+use axum::response::IntoResponse;
+use axum::{Extension, Json};
+use jiff::Timestamp;
+use serde::{Deserialize, Serialize};
+use utoipa::ToSchema;
+use vibeproof_engine::Level;
+use vibeproof_model::Role;
+use vibeproof_store::Caps;
+
+use super::Answer;
+use super::extract::Body;
+use crate::access::{Scope, cookie};
+use crate::addresses::Addresses;
+use crate::problem::Problem;
+use crate::studio::Studio;
+
+#[derive(Serialize, ToSchema)]
+pub struct Setup {
+    /// The level of a run that names none.
+    level: Level,
+    /// The models that generate, in the order in which they are tried.
+    models: Vec<String>,
+    /// No model is set, so each prompt waits for somebody to answer it.
+    relay: bool,
+    caps: Caps,
+    /// Other machines can reach this server.
+    exposed: bool,
+    needs_token: bool,
+}
+
+/// The default level, the models and the caps.
+#[utoipa::path(get, path = "/api/setup", responses((status = OK, body = Setup)))]
+pub async fn read_setup(State(studio): State<Studio>) -> Answer<Setup> {
+    let (models, config) = (studio.engine.models()?, &studio.engine.settings().config);
+    Ok(Json(Setup {
+        level: if models.profile(Role::Generate).small { Level::Quick } else { config.level },
+        models: models.chain(Role::Generate),
+        relay: models.uses_relay(Role::Generate) && config.remote.is_none(),
+        caps: config.caps,
+        exposed: studio.exposed,
+        needs_token: studio.token.is_some(),
+    }))
+}
+
+#[derive(Deserialize, ToSchema)]
+pub struct SignIn {
+    token: String,
+}
+
+/// Trades the access token for a cookie that lasts 30 days.
+#[utoipa::path(post, path = "/api/session", request_body = SignIn, security(()), responses((status = NO_CONTENT)))]
+pub async fn sign_in(
+    State(studio): State<Studio>,
+    Extension(addresses): Extension<Addresses>,
+    Body(given): Body<SignIn>,
+) -> Result<impl IntoResponse, Problem> {
+    let token = studio.token.as_ref().filter(|token| token.matches(&given.token));
+    let token =
+        token.ok_or_else(|| Problem::new(StatusCode::UNAUTHORIZED, "that is not this server's access token"))?;
+    Ok(session(&token.pass(Scope::Studio, Timestamp::now()), &addresses))
+}
+
+/// Removes the cookie.
+#[utoipa::path(delete, path = "/api/session", security(()), responses((status = NO_CONTENT)))]
+pub async fn sign_out(Extension(addresses): Extension<Addresses>) -> impl IntoResponse {
+    session("", &addresses)
+}
+
+fn session(pass: &str, addresses: &Addresses) -> impl IntoResponse + use<> {
+    (StatusCode::NO_CONTENT, [(SET_COOKIE, cookie(pass, Scope::Studio, addresses.is_secure()))])
+}

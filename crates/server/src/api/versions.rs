@@ -1,0 +1,127 @@
+//! Reading, comparing, restoring, forking and exporting versions.
+
+use axum::Json;
+use axum::extract::State;
+use axum::http::header::{CACHE_CONTROL, CONTENT_DISPOSITION, CONTENT_TYPE};
+use axum::response::IntoResponse;
+use serde::Deserialize;
+use utoipa::{IntoParams, ToSchema};
+use vibeproof_engine::{FileDiff, Version, image};
+use vibeproof_export::{Export, Exportable, Format};
+use vibeproof_source::Files;
+use vibeproof_store::App;
+
+use super::Answer;
+use super::extract::{Body, Path, Query};
+use crate::problem::Problem;
+use crate::studio::Studio;
+
+const BYTES: &str = "application/octet-stream";
+
+async fn version(studio: &Studio, app: &str, number: i64) -> Result<Version, Problem> {
+    Ok(studio.engine.version(&studio.engine.app(app).await?.id, number).await?)
+}
+
+/// A version with its spec, its report and its checks. Files and screenshots are named by their blobs.
+#[utoipa::path(get, path = "/api/apps/{app}/versions/{number}", responses((status = OK, body = Version)))]
+pub async fn read_version(State(studio): State<Studio>, Path((app, number)): Path<(String, i64)>) -> Answer<Version> {
+    version(&studio, &app, number).await.map(Json)
+}
+
+/// The source: each file's text, or its bytes as an array, by its path.
+#[utoipa::path(get, path = "/api/apps/{app}/versions/{number}/files", responses((status = OK, body = Object)))]
+pub async fn read_files(State(studio): State<Studio>, Path((app, number)): Path<(String, i64)>) -> Answer<Files> {
+    Ok(Json(studio.engine.files(&version(&studio, &app, number).await?.body.files).await?))
+}
+
+#[derive(Deserialize, IntoParams)]
+#[into_params(parameter_in = Query)]
+pub struct Compared {
+    /// The version to compare with.
+    from: i64,
+}
+
+/// The files that differ from another version's.
+#[utoipa::path(
+    get,
+    path = "/api/apps/{app}/versions/{number}/diff",
+    params(Compared),
+    responses((status = OK, body = Vec<FileDiff>)),
+)]
+pub async fn read_diff(
+    State(studio): State<Studio>,
+    Path((app, number)): Path<(String, i64)>,
+    Query(compared): Query<Compared>,
+) -> Answer<Vec<FileDiff>> {
+    let (from, to) = (version(&studio, &app, compared.from).await?, version(&studio, &app, number).await?);
+    Ok(Json(studio.engine.diff(&from, &to).await?))
+}
+
+/// Shows this version again. The others are kept.
+#[utoipa::path(post, path = "/api/apps/{app}/versions/{number}/restore", responses((status = OK, body = App)))]
+pub async fn restore_version(State(studio): State<Studio>, Path((app, number)): Path<(String, i64)>) -> Answer<App> {
+    Ok(Json(studio.engine.restore(&app, number).await?))
+}
+
+#[derive(Deserialize, ToSchema)]
+#[serde(deny_unknown_fields)]
+pub struct Fork {
+    /// The new app's path. Without one, it is made up.
+    name: Option<String>,
+}
+
+/// Makes a new app from this version, with its spec and checks.
+#[utoipa::path(
+    post,
+    path = "/api/apps/{app}/versions/{number}/fork",
+    request_body = Fork,
+    responses((status = OK, body = App)),
+)]
+pub async fn fork_version(
+    State(studio): State<Studio>,
+    Path((app, number)): Path<(String, i64)>,
+    Body(fork): Body<Fork>,
+) -> Answer<App> {
+    Ok(Json(studio.engine.fork(&app, number, fork.name.as_deref()).await?))
+}
+
+#[derive(Deserialize, IntoParams)]
+#[into_params(parameter_in = Query)]
+pub struct Exported {
+    /// `site` and `vite` give a zip, and `html` one page.
+    #[param(value_type = String, pattern = "^(site|html|vite)$")]
+    format: Format,
+}
+
+/// The version as a file to download.
+#[utoipa::path(
+    get,
+    path = "/api/apps/{app}/versions/{number}/export",
+    params(Exported),
+    responses((status = OK, content_type = "application/octet-stream")),
+)]
+pub async fn export_version(
+    State(studio): State<Studio>,
+    Path((app, number)): Path<(String, i64)>,
+    Query(exported): Query<Exported>,
+) -> Result<impl IntoResponse, Problem> {
+    let version = version(&studio, &app, number).await?;
+    let (build, body) = (studio.engine.build(&version).await?, &version.body);
+    let app = Exportable { id: &version.head.app, build: &build, spec: body.spec.as_deref(), checks: &body.checks };
+    let (export, name) = (Export::new(studio.engine.compiler(), &app, exported.format).await?, app.name().to_owned());
+    let (file, bytes) =
+        tokio::task::spawn_blocking(move || export.into_download(&name)).await.map_err(Problem::ours)??;
+    Ok(([(CONTENT_TYPE, BYTES)], [(CONTENT_DISPOSITION, format!("attachment; filename=\"{file}\""))], bytes))
+}
+
+/// A screenshot or a file, by its hash.
+#[utoipa::path(get, path = "/api/blobs/{hash}", responses((status = OK, content_type = "application/octet-stream")))]
+pub async fn read_blob(State(studio): State<Studio>, Path(hash): Path<String>) -> Result<impl IntoResponse, Problem> {
+    let bytes = studio.engine.store().blob(&hash).await?.ok_or_else(|| Problem::not_found("such blob"))?;
+    Ok(([(CONTENT_TYPE, inert_type(&bytes)), (CACHE_CONTROL, "private, max-age=31536000, immutable")], bytes))
+}
+
+/// An app's own HTML or SVG must never open as a page on the studio's origin.
+pub fn inert_type(bytes: &[u8]) -> &'static str {
+    image::media_type(bytes).unwrap_or(BYTES)
+}

@@ -1,0 +1,56 @@
+//! What every request handler shares.
+
+use std::sync::Arc;
+use std::time::Instant;
+
+use vibeproof_engine::{Engine, EngineError, Submitted};
+
+use crate::addresses::Addresses;
+use crate::problem::Problem;
+use crate::rate_limit::RateLimit;
+use crate::{AccessToken, ServerConfig};
+
+const ALLOWED_ORIGINS: &str = "allowed_origins";
+
+#[derive(Clone)]
+pub struct Studio {
+    pub engine: Engine,
+    /// As configured. A handler takes the visitor's own from the request.
+    pub addresses: Arc<Addresses>,
+    pub token: Option<AccessToken>,
+    pub exposed: bool,
+    limit: Option<Arc<RateLimit>>,
+}
+
+impl Studio {
+    pub fn new(engine: Engine, config: &ServerConfig, addresses: Addresses, token: Option<AccessToken>) -> Self {
+        let exposed = config.is_exposed();
+        let limit = exposed.then(|| Arc::new(RateLimit::per_hour(config.runs_per_hour)));
+        Self { engine, addresses: Arc::new(addresses), token, exposed, limit }
+    }
+
+    /// Everything that may start a run goes through here, and so through the rate limit.
+    pub async fn submit(
+        &self,
+        order: impl Future<Output = Result<Submitted, EngineError>>,
+    ) -> Result<Submitted, Problem> {
+        let Some(limit) = &self.limit else { return Ok(order.await?) };
+        let now = Instant::now();
+        limit.take(now).map_err(Problem::too_many_runs)?;
+        let submitted = order.await;
+        if !submitted.as_ref().is_ok_and(|submitted| submitted.run.is_some()) {
+            limit.give_back(now);
+        }
+        Ok(submitted?)
+    }
+
+    /// The origins that the owner lets this one app reach, beyond those in the config.
+    pub async fn allowed_origins(&self, app: &str) -> Result<Vec<String>, Problem> {
+        Ok(self.engine.store().document(ALLOWED_ORIGINS, app).await?.unwrap_or_default())
+    }
+
+    pub async fn allow_origins(&self, app: &str, origins: Vec<String>) -> Result<(), Problem> {
+        let origins = Some(origins).filter(|origins| !origins.is_empty());
+        Ok(self.engine.store().change_document(ALLOWED_ORIGINS, app, |stored| *stored = origins).await?)
+    }
+}

@@ -1,0 +1,174 @@
+// The frame that an app runs in, and the studio's end of the bridge. Nothing that the app says is trusted.
+import { get, post } from "../api.js";
+import { fill, h } from "../ui/dom.js";
+
+/** @import { FromApp, ToApp } from "../../../bridge/messages.js" */
+/** @import { Address, Picked, SavedStorage } from "../types.js" */
+
+/** With no popups and no top navigation, the app has no way out of its frame. */
+const SANDBOX = "allow-scripts allow-same-origin allow-forms allow-modals allow-downloads allow-pointer-lock";
+const ANSWER_MS = 1000;
+const AUTOSAVE_MS = 1500;
+const LONGEST_ERROR = 4000;
+const MOST_BLOCKED = 3;
+
+/** @param {unknown} text */
+const webUrl = (text) => (typeof text === "string" && /^(http|ws)s?:\/\//.test(text) && URL.canParse(text) ? new URL(text) : null);
+
+export class Frame {
+  element = h("div", "viewport");
+  /** @type {Address | null} */ address = null;
+  picking = false;
+  /** @type {Picked | null} */ picked = null;
+  /** @type {{ message: string, stack: string } | null} */ error = null;
+  /** @type {string | null} */ link = null;
+  /** Origins that the app tried to reach, and whether the person has waved each away. @type {Map<string, boolean>} */
+  blocked = new Map();
+  /** A copy to offer, since this browser holds nothing for the app. @type {SavedStorage | null} */
+  offer = null;
+
+  #workspace;
+  /** @type {HTMLIFrameElement | null} */ #iframe = null;
+  /** @type {{ number: number, pinned: boolean } | null} */ #showing = null;
+  /** @type {((entries: Record<string, string> | null) => void)[]} */ #readers = [];
+  /** @type {ReturnType<typeof setTimeout> | undefined} */ #autosave;
+  #started = false;
+  #switching = Promise.resolve();
+
+  /** @param {import("./workspace.js").Workspace} workspace */
+  constructor(workspace) {
+    this.#workspace = workspace;
+    addEventListener("message", (event) => {
+      if (event.source === this.#iframe?.contentWindow && event.origin === this.address?.origin) this.#hear(event.data ?? {});
+    }, { signal: workspace.leaving });
+  }
+
+  /** Whether it shows the app's current version, which has the person's own data. */
+  get isLive() {
+    return this.#showing?.pinned === false;
+  }
+
+  /** Loads a version unless it is there already, saving the app's data first. @param {number} number @param {boolean} pinned */
+  show(number, pinned) {
+    const change = async () => {
+      if (this.#showing?.number === number && this.#showing.pinned === pinned) return;
+      await this.saveStorage();
+      this.address = await get(`${this.#workspace.path}/address`, { version: pinned ? number : null });
+      this.#showing = { number, pinned };
+      this.reload();
+    };
+    return (this.#switching = this.#switching.then(change, change));
+  }
+
+  /** A new frame adds nothing to the browser's history, as a new address in the old one would. */
+  reload() {
+    if (!this.address) return;
+    Object.assign(this, { picking: false, picked: null, error: null, link: null, offer: null, blocked: new Map() });
+    this.#started = false;
+    const attributes = { title: "The app", sandbox: SANDBOX, allow: "clipboard-write; fullscreen", src: this.address.entrance };
+    fill(this.element, (this.#iframe = h("iframe", attributes)));
+    this.#workspace.announce();
+  }
+
+  /** @param {boolean} on */
+  pick(on) {
+    this.picking = on;
+    this.#say({ type: "pick", on });
+    if (on) this.#iframe?.focus();
+    this.#workspace.announce();
+  }
+
+  /** Keeps a copy of the app's storage on the server. Says whether there was any. */
+  async saveStorage() {
+    if (!this.isLive || !this.#started || this.offer) return false;
+    /** @type {Record<string, string> | null} */
+    const entries = await new Promise((resolve) => {
+      this.#readers.push(resolve);
+      this.#say({ type: "read-storage" });
+      // An app that hangs must not keep the person from fixing it.
+      setTimeout(resolve, ANSWER_MS, null);
+    });
+    return this.#save(entries, this.#showing?.number);
+  }
+
+  /** @param {SavedStorage} copy */
+  async restoreStorage(copy) {
+    await this.saveStorage();
+    clearTimeout(this.#autosave);
+    this.offer = null;
+    this.#say({ type: "write-storage", entries: copy.entries });
+    await this.#save(copy.entries, copy.version);
+    this.#workspace.announce();
+  }
+
+  /** @param {Record<string, string> | null} entries @param {number | undefined} version */
+  async #save(entries, version) {
+    if (!entries || Object.keys(entries).length === 0) return false;
+    await post(`${this.#workspace.path}/storage`, { version, entries });
+    return true;
+  }
+
+  /** @param {ToApp} message */
+  #say(message) {
+    if (this.address && this.#started) this.#iframe?.contentWindow?.postMessage(message, this.address.origin);
+  }
+
+  /** @param {FromApp} message */
+  #hear(message) {
+    switch (message.type) {
+      case "started":
+        [this.#started, this.picking, this.error] = [true, false, null];
+        if (message.storageWasEmpty && this.isLive) void this.#offerCopy();
+        break;
+      case "storage":
+        return this.#heardStorage(message.entries, message.asked === true);
+      case "error":
+        // The first error is the cause, and the rest follow from it.
+        if (this.error) return;
+        this.error = { message: String(message.message).slice(0, LONGEST_ERROR), stack: String(message.stack).slice(0, LONGEST_ERROR) };
+        break;
+      case "blocked": {
+        const origin = webUrl(message.origin)?.origin;
+        if (!origin || this.blocked.has(origin) || this.blocked.size >= MOST_BLOCKED) return;
+        this.blocked.set(origin, false);
+        break;
+      }
+      case "link":
+        this.link ??= webUrl(message.url)?.href ?? null;
+        break;
+      case "picked": {
+        if (!this.picking) return;
+        const [, file = null, line] = /^(.+?):(\d+)/.exec(String(message.source)) ?? [];
+        const description = [message.tag, message.text && `"${message.text}"`].join(" ").trim().slice(0, 120);
+        [this.picked, this.picking] = [{ description, file, line: Number(line) || null }, false];
+        break;
+      }
+      case "pick-cancelled":
+        this.picking = false;
+        break;
+      default:
+        return;
+    }
+    this.#workspace.announce();
+  }
+
+  /** @param {unknown} stored @param {boolean} asked */
+  #heardStorage(stored, asked) {
+    const entries = Object.fromEntries(Object.entries(stored ?? {}).map(([key, value]) => [key, String(value)]));
+    clearTimeout(this.#autosave);
+    if (asked) return this.#readers.splice(0).forEach((answer) => answer(entries));
+    // While a copy is on offer, the app's blank start must not take its place as the newest.
+    // A save that fails is made up for by the next, and by the one before any switch.
+    const version = this.isLive ? this.#showing?.number : undefined;
+    if (version) this.#autosave = setTimeout(() => this.offer || this.#save(entries, version).catch(() => {}), AUTOSAVE_MS);
+  }
+
+  async #offerCopy() {
+    const iframe = this.#iframe;
+    /** @type {SavedStorage[]} */
+    const [newest] = await get(`${this.#workspace.path}/storage`, { limit: 1 }).catch(() => []);
+    if (!newest || iframe !== this.#iframe) return;
+    this.offer = newest;
+    this.#workspace.announce();
+  }
+}

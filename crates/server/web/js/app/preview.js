@@ -1,0 +1,68 @@
+// The live app, or its code streaming in while there is no app yet.
+import { button, emptyState, messageOf, segmented } from "../ui/controls.js";
+import { fill, h } from "../ui/dom.js";
+import { icon } from "../ui/icons.js";
+import { spinner } from "../ui/status.js";
+import { toast } from "../ui/toast.js";
+import { liveCode } from "./live-code.js";
+import { whenChanged } from "./workspace.js";
+
+/** @import { Panel, Workspace } from "./workspace.js" */
+
+/** @param {Workspace} workspace @returns {Panel} */
+export function previewPanel(workspace) {
+  const { frame } = workspace;
+  const address = h("span", "truncate");
+  const open = h("a", { class: "button quiet icon-only", target: "_blank", rel: "noreferrer", title: "Open in a new tab" }, icon("external"), h("span", "label", "Open in a new tab"));
+  const widths = segmented(
+    "Width",
+    [{ value: "desktop", label: "Desktop width", icon: "desktop" }, { value: "phone", label: "Phone width", icon: "phone" }],
+    "desktop",
+    (width) => frame.element.classList.toggle("phone", width === "phone"),
+  );
+  const reload = button("Reload the app", () => frame.reload(), { icon: "reload", look: "quiet icon-only" });
+  const running = h("div", "panel", h("div", "toolbar", widths, h("div", "address", icon("lock"), address), reload, open), frame.element);
+
+  const code = liveCode();
+  const writing = h("div", "panel", h("div", "toolbar muted", spinner(), "The model is writing. The app appears here as soon as it builds."), code.element);
+  const waiting = h("div", "panel");
+
+  function state() {
+    if (workspace.version?.site && (workspace.pinned || workspace.app.version)) return "running";
+    if (!workspace.busy || workspace.pinned) return workspace.version ? "broken" : "empty";
+    if (workspace.awaitsRelay) return "relay";
+    return workspace.reply ? "writing" : "starting";
+  }
+
+  const explain = whenChanged(state, () => {
+    const faults = button("See why", () => workspace.show("proof"));
+    const said = {
+      broken: emptyState("alert", "This version does not build", "There is nothing to show until its faults are fixed.", faults),
+      empty: emptyState("eye", "Nothing has been built", "The activity says what happened, and how to go on."),
+      relay: emptyState("copy", "Waiting for a reply", "Copy the prompt from the activity into any chat, and paste its reply back."),
+      starting: emptyState("bolt", "Getting started", "The code appears here as it is written."),
+    };
+    const now = state();
+    fill(waiting, now !== "running" && now !== "writing" && said[now]);
+    [running.hidden, writing.hidden, waiting.hidden] = [now !== "running", now !== "writing", !waiting.firstChild];
+  });
+
+  function showReply() {
+    explain();
+    if (!writing.hidden) code.show(workspace.reply);
+  }
+  workspace.addEventListener("reply", showReply);
+
+  const load = whenChanged(() => [state(), workspace.version?.number, workspace.pinned], () => {
+    if (running.hidden || !workspace.version) return;
+    frame.show(workspace.version.number, workspace.pinned !== null).catch((error) => toast(messageOf(error), "bad"));
+  });
+
+  function update() {
+    showReply();
+    load();
+    open.href = frame.address?.entrance ?? "";
+    address.textContent = frame.address ? new URL(frame.address.origin).host : "";
+  }
+  return { element: h("div", "panel", running, writing, waiting), update };
+}

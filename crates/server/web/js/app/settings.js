@@ -1,0 +1,88 @@
+// An app's saved data, the hosts that it may reach, and deleting it.
+import { get, send } from "../api.js";
+import { navigate } from "../router.js";
+import { button, chip, guarded, messageOf, scroller } from "../ui/controls.js";
+import { confirmFirst } from "../ui/dialog.js";
+import { fill, h } from "../ui/dom.js";
+import { ago, count } from "../ui/format.js";
+import { icon } from "../ui/icons.js";
+import { mark } from "../ui/status.js";
+import { toast } from "../ui/toast.js";
+import { allowOrigins } from "./notices.js";
+import { whenChanged } from "./workspace.js";
+
+/** @import { SavedStorage } from "../types.js" */
+/** @import { Child } from "../ui/dom.js" */
+/** @import { Panel, Workspace } from "./workspace.js" */
+
+/** @param {string} title @param {string} text @param {Child[]} content */
+const section = (title, text, ...content) => h("section", "stack", h("div", "stack tight", h("h2", "", title), h("p", "muted", text)), ...content);
+
+/** @param {Workspace} workspace @returns {Panel} */
+export function settingsPanel(workspace) {
+  const parts = [savedData(workspace), network(workspace)];
+  const sheet = h("div", "sheet stack loose", parts.map((part) => part.element), deletion(workspace));
+  return { element: h("div", "panel", scroller("Settings", "", sheet)), update: () => parts.forEach((part) => part.update()) };
+}
+
+/** @param {Workspace} workspace @returns {Panel} */
+function savedData(workspace) {
+  const { frame } = workspace;
+  const list = h("ul", "card flush list");
+  /** @type {SavedStorage[] | string} */
+  let copies = [];
+
+  /** @param {SavedStorage} copy */
+  function row(copy) {
+    const restore = async () => {
+      await frame.restoreStorage(copy);
+      toast("Data restored. What it replaced was saved first.");
+      workspace.show("preview");
+    };
+    const detail = `Version ${copy.version} · ${count(JSON.stringify(copy.entries).length, "character")} · ${Object.keys(copy.entries).join(", ")}`;
+    const said = h("div", "grow", h("p", { title: new Date(copy.created_at).toLocaleString() }, `Saved ${ago(copy.created_at)}`), h("p", "small-print truncate", detail));
+    return h("li", "list-row", mark("plain", "data"), said, Object.assign(button("Restore this data", restore, { look: "small" }), { disabled: !frame.isLive }));
+  }
+
+  const draw = whenChanged(() => [copies, frame.isLive], () => {
+    if (typeof copies === "string" || copies.length === 0) fill(list, h("li", "list-row muted", String(copies) || "The app has stored nothing yet."));
+    else fill(list, copies.map(row));
+  });
+  const update = async () => {
+    copies = await get(`${workspace.path}/storage`).catch(messageOf);
+    draw();
+  };
+  const save = async () => {
+    toast((await frame.saveStorage()) ? "Saved" : "There is nothing to save");
+    await update();
+  };
+  const text = "What you type into the app stays in this browser. A copy is saved as you go and before each change of version, and every new version must load on it.";
+  return { element: section("Your data", text, list, h("div", "row", button("Save a copy now", save, { icon: "data" }))), update };
+}
+
+/** @param {Workspace} workspace @returns {Panel} */
+function network(workspace) {
+  const chips = h("div", "row");
+  const address = h("input", { class: "field grow", type: "url", required: true, "aria-label": "Origin to allow", placeholder: "https://api.example.com" });
+  const allow = async () => {
+    await allowOrigins(workspace, [...workspace.page.allowed_origins, new URL(address.value).origin]);
+    address.value = "";
+  };
+  const update = whenChanged(() => workspace.page.allowed_origins, () => {
+    const origins = workspace.page.allowed_origins;
+    fill(chips, origins.map((origin) => chip(icon("external"), origin, () => allowOrigins(workspace, origins.filter((other) => other !== origin)))));
+  });
+  const form = h("form", { class: "row", onsubmit: guarded(allow) }, address, button("Allow", "submit"));
+  return { element: section("Other hosts", "The app can reach no other host unless you allow it. It can send what you type to any that you do.", chips, form), update };
+}
+
+/** @param {Workspace} workspace */
+function deletion(workspace) {
+  // Going back to `/create/<path>` would make the app again, so that entry in the history is replaced.
+  const remove = () => send("DELETE", workspace.path).then(() => navigate("/", { replace: true }));
+  const ask = () => {
+    const text = `This removes ${count(workspace.page.versions.length, "version")}, with the checks and the saved data. It cannot be undone.`;
+    confirmFirst(`Delete ${workspace.app.title}?`, text, "Delete for good", remove);
+  };
+  return section("Delete", "Export the app first if you may want it again.", h("div", "row", button("Delete this app", ask, { icon: "trash" })));
+}

@@ -1,0 +1,59 @@
+// Giving an app to others: by a link, or as files.
+import { get, send } from "../api.js";
+import { banner, button, copyButton, guarded } from "../ui/controls.js";
+import { openDialog } from "../ui/dialog.js";
+import { h } from "../ui/dom.js";
+import { icon } from "../ui/icons.js";
+import { toast } from "../ui/toast.js";
+
+/** @import { Address, Setup } from "../types.js" */
+/** @import { Workspace } from "./workspace.js" */
+
+/** @param {Workspace} workspace */
+export async function openShare(workspace) {
+  /** @type {[Setup, Address]} */
+  const [setup, { origin }] = await Promise.all([get("setup"), get(`${workspace.path}/address`)]);
+  const shared = h("input", { type: "checkbox", checked: workspace.app.shared });
+  const change = async () => {
+    try {
+      await send("PATCH", workspace.path, { shared: shared.checked });
+      await workspace.refresh();
+    } finally {
+      shared.checked = workspace.app.shared;
+    }
+  };
+  shared.addEventListener("change", guarded(change));
+  const link = h("input", { class: "field mono grow", readonly: true, "aria-label": "The app's link", value: origin });
+  openDialog("Share", [
+    h("label", "row", shared, h("b", "", "Anyone with the link can open this app")),
+    h("div", "row", link, copyButton("Copy link", () => origin)),
+    banner("info", "data", "Each visitor gets their own copy. What they type stays in their browser: they do not see your data, and you do not see theirs."),
+    !setup.exposed && h("p", "small-print", "This server listens only on this machine, so the link works only here. Export the app to host it anywhere."),
+  ]);
+}
+
+/** @type {{ format: string, icon: import("../ui/icons.js").IconName, title: string, text: string }[]} */
+const FORMATS = [
+  { format: "site", icon: "folder", title: "Static site", text: "A folder for any web host. It works offline." },
+  { format: "html", icon: "file", title: "Single HTML file", text: "One file to send, or to open from a disk." },
+  { format: "vite", icon: "code", title: "Vite project", text: "The source, with its checks as Playwright tests." },
+];
+
+/** @param {Workspace} workspace */
+export function openExport(workspace) {
+  const number = workspace.version?.number;
+  /** @param {string} format */
+  async function download(format) {
+    const response = await send("GET", `${workspace.path}/versions/${number}/export?format=${format}`);
+    const name = /filename="(.+)"/.exec(response.headers.get("content-disposition") ?? "")?.[1];
+    const href = URL.createObjectURL(await response.blob());
+    h("a", { href, download: name }).click();
+    URL.revokeObjectURL(href);
+    toast(`Downloaded ${name}`);
+  }
+  const choices = FORMATS.map(({ format, icon: name, title, text }) => {
+    const said = h("div", "grow", h("b", "", title), h("p", "small-print", text));
+    return h("li", "export-choice", icon(name), said, button("Download", () => download(format), { icon: "download", look: "small" }));
+  });
+  openDialog(`Export version ${number}`, h("ul", "card flush list", choices));
+}

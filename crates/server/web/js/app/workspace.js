@@ -1,0 +1,127 @@
+// What the parts of an app's page share: the app as it stands, and what can be done to it.
+import { get, isActive, post } from "../api.js";
+import { recall, remember } from "../router.js";
+import { Frame } from "./frame.js";
+
+/** @import { AppPage, EditOrder, Version } from "../types.js" */
+/** @typedef {"activity" | "preview" | "proof" | "code" | "spec" | "versions" | "settings"} Tab */
+/** @typedef {{ element: HTMLElement, update: () => void }} Panel */
+
+/** Says `change` when anything here has changed, and `reply` when only a model's reply has grown. */
+export class Workspace extends EventTarget {
+  /** The version looked at, in full. @type {Version | null} */
+  version = null;
+  /** A version that the person chose to look at, in place of the one that the app shows. @type {number | null} */
+  pinned = Number(recall("version")) || null;
+  /** @type {Tab} */
+  tab = "preview";
+  /** The line of source to show. @type {{ file: string, line: number } | null} */
+  place = null;
+  /** What the run under way has written so far. */
+  reply = "";
+  plannedSpec = "";
+  awaitsRelay = false;
+  #refreshes = 0;
+
+  /** @param {AppPage} page @param {AbortSignal} leaving */
+  constructor(page, leaving) {
+    super();
+    this.page = page;
+    this.leaving = leaving;
+    this.frame = new Frame(this);
+  }
+
+  get app() {
+    return this.page.app;
+  }
+
+  /** Where this app is in the API. */
+  get path() {
+    return `apps/${this.app.id}`;
+  }
+
+  get busy() {
+    return this.page.runs.some(isActive);
+  }
+
+  /** @param {"change" | "reply"} [what] */
+  announce(what = "change") {
+    if (!this.leaving.aborted) this.dispatchEvent(new Event(what));
+  }
+
+  /** @param {AppPage} [known] */
+  async refresh(known) {
+    const asked = ++this.#refreshes;
+    /** @type {AppPage} */
+    const page = known ?? (await get(this.path));
+    const exists = page.versions.some(({ number }) => number === this.pinned);
+    const pinned = exists && this.pinned !== page.app.version ? this.pinned : null;
+    // An app that never built still has a last attempt, whose faults explain why.
+    const number = pinned ?? page.app.version ?? page.versions.at(-1)?.number;
+    const version = number ? await get(`${this.path}/versions/${number}`) : null;
+    if (asked !== this.#refreshes || this.leaving.aborted) return;
+    Object.assign(this, { page, pinned, version });
+    remember("version", String(pinned ?? ""));
+    this.announce();
+  }
+
+  /** @param {Tab} tab */
+  show(tab) {
+    this.tab = tab;
+    remember("tab", tab === "preview" ? "" : tab);
+    this.announce();
+  }
+
+  /** @param {number | null} number @param {Tab} [tab] */
+  async lookAt(number, tab = this.tab) {
+    this.pinned = number;
+    await this.refresh();
+    this.show(tab);
+  }
+
+  /** @param {string} file @param {number} line */
+  showSource(file, line) {
+    this.place = { file, line };
+    this.show("code");
+  }
+
+  /** Asks for something that may change which version is shown. @param {string} path @param {unknown} [body] */
+  async order(path, body) {
+    await this.frame.saveStorage();
+    await post(path, body);
+    this.pinned = null;
+    await this.refresh();
+  }
+
+  /** @param {EditOrder} change */
+  async edit(change) {
+    await this.order(`${this.path}/edits`, change);
+    if (isNarrow()) this.show("activity");
+  }
+
+  /** @param {number} number */
+  restore(number) {
+    return this.order(`${this.path}/versions/${number}/restore`);
+  }
+
+  /** Takes an app that only runs on to a spec and its checks. */
+  verify() {
+    return this.order("apps", { request: this.app.path, level: "prototype" });
+  }
+}
+
+/** On a narrow screen the activity is a tab, and not a column. */
+export const NARROW = matchMedia("(max-width: 860px)");
+export const isNarrow = () => NARROW.matches;
+
+/** Draws only when what is drawn has changed, so that focus and scrolling stay. @param {() => unknown} key @param {() => void} draw */
+export function whenChanged(key, draw) {
+  /** @type {string | undefined} */
+  let drawn;
+  return () => {
+    const now = JSON.stringify([key()]);
+    if (now === drawn) return;
+    drawn = now;
+    draw();
+  };
+}
