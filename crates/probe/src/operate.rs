@@ -1,12 +1,12 @@
 //! Uses one control as a person would, and notes whether anything came of it.
 
 use url::Url;
-use vibeproof_browser::{Effect, TargetProblem, Trust};
+use vibeproof_browser::{Effect, Subject, TargetProblem, Trust};
 use vibeproof_spec::{FindingKind, Step, Target};
 
 use crate::evidence::{Silence, Trial};
 use crate::visit::{Reaction, Visit, Walked};
-use crate::wording::{CHANGES_DATA, LOGS_OUT, SEARCHES};
+use crate::wording::{CHANGES_DATA, DESTROYS, LOGS_OUT, SEARCHES};
 use crate::{Control, ControlKind, target_of, values};
 
 /// A `select` outside a form is put through this many of its options.
@@ -34,17 +34,52 @@ impl Act {
     }
 }
 
+impl Control {
+    /// Whether using it stays in the app, keeps the user's login, and opens no address that may change their data.
+    pub fn is_harmless(&self, subject: &Subject) -> bool {
+        !self.leaves(subject) && !self.ends_login(subject) && !self.may_change_data(subject)
+    }
+
+    fn leaves(&self, subject: &Subject) -> bool {
+        let address = self.href.as_deref().and_then(|href| Url::parse(href).ok());
+        address
+            .is_some_and(|url| !matches!(url.scheme(), "javascript" | "data") && url.origin() != subject.url.origin())
+    }
+
+    /// All pages share the user's one login, and a server would end it for all of them.
+    fn ends_login(&self, subject: &Subject) -> bool {
+        let logs_out = LOGS_OUT.name(self) || LOGS_OUT.match_in(self.path(subject));
+        logs_out && !subject.storage.is_empty() && subject.trust != Trust::Generated
+    }
+
+    /// A plain link is not held back as a write is, and some servers act on one.
+    fn may_change_data(&self, subject: &Subject) -> bool {
+        let path = self.path(subject).split('#').next().unwrap_or_default();
+        let is_elsewhere = !path.is_empty() && !self.href.as_ref().is_some_and(|href| href.contains('#'));
+        let sounds_like_it = CHANGES_DATA.match_in(&path.replace('_', " ")) || DESTROYS.name(self);
+        subject.trust == (Trust::Foreign { allow_writes: false }) && is_elsewhere && sounds_like_it
+    }
+
+    fn path(&self, subject: &Subject) -> &str {
+        let href = self.href.as_deref().unwrap_or_default();
+        href.strip_prefix(&subject.url.origin().ascii_serialization()).unwrap_or(href)
+    }
+}
+
 impl Visit<'_> {
-    /// Whether the probe may and need use this control at all.
     pub fn may_use(&self, control: &Control) -> bool {
-        let href = control.href.as_deref().unwrap_or_default();
-        let leaves =
-            Url::parse(href).is_ok_and(|url| url.scheme() != "javascript" && url.origin() != self.subject.url.origin());
-        // All pages share the user's one login, and a server would end it for all of them.
-        let ends_login = !self.subject.storage.is_empty()
-            && self.subject.trust != Trust::Generated
-            && (LOGS_OUT.name(control) || LOGS_OUT.match_in(href));
-        !leaves && !ends_login
+        control.is_harmless(self.subject)
+    }
+
+    /// Keeps a list of what is left alone for the sake of the user's data.
+    pub fn note_spared(&mut self) {
+        for control in self.now.usable().filter(|control| !control.leaves(self.subject)) {
+            if control.ends_login(self.subject) {
+                self.evidence.not_probed.insert(control.describe(), "it would end the login".to_owned());
+            } else if control.may_change_data(self.subject) {
+                self.evidence.not_probed.insert(control.describe(), "its address may change data".to_owned());
+            }
+        }
     }
 
     /// One move: the control, or the whole form that it belongs to.
@@ -104,15 +139,7 @@ impl Visit<'_> {
     }
 
     async fn use_link(&mut self, control: &Control) -> Walked {
-        let href = control.href.as_deref().unwrap_or_default();
-        let path = href.strip_prefix(&self.subject.url.origin().ascii_serialization()).unwrap_or(href);
-        if self.subject.trust == (Trust::Foreign { allow_writes: false })
-            && !path.contains('#')
-            && CHANGES_DATA.match_in(path)
-        {
-            self.evidence.not_probed.insert(control.describe(), format!("opening {path} may change data"));
-            return Ok(());
-        }
+        let path = control.path(self.subject);
         if control.opens_tab && path.starts_with('/') && !path.ends_with('#') {
             return self.just(Step::Open(path.to_owned())).await;
         }

@@ -41,17 +41,24 @@ impl ProbeOptions {
 }
 
 /// Explores the app, and reports what is wrong with it. An error says nothing about the app.
-pub async fn probe(browser: &Browser, subject: &Subject, options: &ProbeOptions) -> Result<ProbeReport, BrowserError> {
-    let mut subject = Subject { init_script: Some(SCRIPT.clone()), ..subject.by(Author::Tool) };
-    subject.patience = Patience { action: Duration::from_millis(400), ..subject.patience };
-    // Ids made of a pinned seed and date would collide in a real database.
-    if subject.trust != (Trust::Foreign { allow_writes: true }) {
-        subject = subject.repeatable();
-    }
-    match probe_once(browser, &subject, options).boxed().await {
-        Err(BrowserError::Gone) => probe_once(browser, &subject, options).boxed().await,
-        other => other,
-    }
+pub fn probe<'a>(
+    browser: &'a Browser,
+    subject: &'a Subject,
+    options: &'a ProbeOptions,
+) -> BoxFuture<'a, Result<ProbeReport, BrowserError>> {
+    // Boxed, so that its large state and its code stay out of every caller.
+    Box::pin(async move {
+        let mut subject = Subject { init_script: Some(SCRIPT.clone()), ..subject.by(Author::Tool) };
+        subject.patience = Patience { action: Duration::from_millis(400), ..subject.patience };
+        // Ids made of a pinned seed and date would collide in a real database.
+        if subject.trust != (Trust::Foreign { allow_writes: true }) {
+            subject = subject.repeatable();
+        }
+        match probe_once(browser, &subject, options).boxed().await {
+            Err(BrowserError::Gone) => probe_once(browser, &subject, options).boxed().await,
+            other => other,
+        }
+    })
 }
 
 async fn probe_once(browser: &Browser, subject: &Subject, options: &ProbeOptions) -> Result<ProbeReport, BrowserError> {

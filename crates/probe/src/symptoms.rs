@@ -87,6 +87,7 @@ impl Visit<'_> {
                 .all(|c| c.field.as_ref().is_none_or(|f| f.r#type != "password" && f.r#type != "email"));
         self.inspect_view(before, effects);
         self.inspect_details();
+        self.note_spared();
         self.inspect_covers(before).await?;
         if let Some(game) = &self.now.game
             && self.evidence.game.as_ref().is_none_or(|site| game.promised && !site.game.promised)

@@ -210,7 +210,9 @@ impl<'a> Visit<'a> {
     async fn run(&mut self, step: Step) -> Result<(), StepError> {
         self.trace.push(step.clone());
         self.route.push(step.clone());
-        self.page.run(&step).await
+        let outcome = self.page.run(&step).await;
+        tracing::debug!(actions = self.evidence.actions, ?outcome, "{}", self.subject.variables.redact_step(&step));
+        outcome
     }
 
     /// Moves the clock on only as far as the page has work in hand. Gives what the first look said.
