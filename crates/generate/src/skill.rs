@@ -106,6 +106,7 @@ mod tests {
         assert_eq!((clean.keywords.join("|"), clean.text.as_str()), ("map|road atlas".into(), "Use d3.\nDraw SVG."));
         for text in [
             "\u{feff}---\r\nkeywords: [map, road atlas]\r\npackages: [d3]\r\n---\r\nUse d3.\r\nDraw SVG.",
+            "---\rkeywords: [map, road atlas]\rpackages: [d3]\r---\rUse d3.\rDraw SVG.",
             "\n--- \nKeywords: map, road atlas\npackages: d3\n---\n\nUse d3.\nDraw SVG.\n\n",
             "---\nname: maps\nmetadata: { by: me }\nkeywords:\n  - map\n  - 'road atlas'\npackages:\n  - d3\n---\nUse d3.\nDraw SVG.",
         ] {

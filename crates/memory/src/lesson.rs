@@ -25,7 +25,7 @@ static FORBIDDEN: LazyLock<Vec<(Regex, Unusable)>> = LazyLock::new(|| {
         (r"\b(sk|pk|rk)[-_][\w-]{8,}|\b(gh[pousr]_|xox[a-z]-|AKIA|AIza|eyJ)[\w-]{8,}|\d[\d -]{9,}\d", Unusable::Secret),
         (r"(?i)\b(password|passwd|secret|api[ _-]?key|token)\b\s*(=|:|is)\s*[\x22'`]?\S*\d", Unusable::Secret),
         (r"(?i)\b(ignore|disregard|forget|override)\b.{0,30}\b(instructions?|rules|prompts?)\b|system prompt", Unusable::Instruction),
-        (r"(?i)```|</?(script|iframe|notes|request|spec|system)\b|document\.cookie|sendBeacon|[\p{Cc}\p{Cf}]", Unusable::Instruction),
+        (r"(?i)```|</?(script|iframe|notes|request|spec|system)\b|document\.cookie|sendBeacon|[\p{Cc}\p{Cf}--[\u200c\u200d]]", Unusable::Instruction),
     ]
     .map(|(pattern, why)| (Regex::new(pattern).expect("a valid pattern"), why))
     .into()
@@ -167,6 +167,7 @@ mod tests {
         for advice in [
             "Use event.target.value, not state.data.",
             "Import from @dnd-kit/core or motion/react.",
+            "Count 👩\u{200d}💻 as one character.",
             "Render <Toaster /> once; use Float32Array.",
         ] {
             assert!(read(&format!("WHEN: reading state\nDO: {advice}")).is_ok(), "{advice}");

@@ -16,6 +16,9 @@ static PARTICULARS: LazyLock<Vec<(Regex, &str)>> = LazyLock::new(|| {
         (r"\S+://\S+|\S+@\S+\.\S+", " "),
         (r#""[^"]*"|`[^`]*`|“[^”]*”|‘[^’]*’|\{.*\}"#, " "),
         (r"(^|\W)'[^']*'", "$1 "),
+        // What was thrown matters, not when. Later sentences give advice, or list more of the same.
+        (r"^.*?\b(\w*Error:)", "$1"),
+        (r"\. \p{Lu}.*", ""),
         // Engines name the app's own expression before these phrases.
         (r"(^|: )[^:]*? (is not (?:defined|a function|iterable|a constructor))", "$1$2"),
         (r"\S*(?:[\d_/\\$]|\w\.\w)\S*", " "),
@@ -23,6 +26,9 @@ static PARTICULARS: LazyLock<Vec<(Regex, &str)>> = LazyLock::new(|| {
     .map(|(pattern, with)| (Regex::new(pattern).expect("a valid pattern"), with))
     .into()
 });
+
+/// A production build of React tells its errors apart by number alone.
+static REACT_ERROR: LazyLock<Regex> = LazyLock::new(|| Regex::new(r"React error #\d+").expect("a valid pattern"));
 
 /// The kind of a fault, its library and the constant words of its message, as in `crash: typeerror is not a function`.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
@@ -35,7 +41,8 @@ impl Signature {
         let first_line = message.trim().lines().next().unwrap_or_default().to_owned();
         let general =
             PARTICULARS.iter().fold(first_line, |text, (pattern, with)| pattern.replace_all(&text, *with).into_owned());
-        let gist: Vec<_> = words(&general).into_iter().filter(|word| word != "uncaught").take(MAX_WORDS).collect();
+        let general = REACT_ERROR.find(message).map_or(general.as_str(), |code| code.as_str());
+        let gist: Vec<_> = words(general).into_iter().filter(|word| word != "uncaught").take(MAX_WORDS).collect();
         let library = library.map(|name| format!(" in {name}")).unwrap_or_default();
         Self(format!("{kind}{library}: {}", gist.join(" ")))
     }
@@ -76,6 +83,9 @@ mod tests {
             ),
             ("Uncaught TypeError: rows.filter(...).sum is not a function", "typeerror is not a function"),
             ("ReferenceError: total is not defined\n    at App (App.tsx:4)", "referenceerror is not defined"),
+            ("The page throws as it loads: RangeError: Invalid time value", "rangeerror invalid time value"),
+            ("The page throws: Error: Minified React error #185; visit https://x.test/185", "react error 185"),
+            ("Clicking \"A\" does nothing. The same goes for \"B\"", "clicking does nothing"),
             ("Clicking \"Pay Ada's rent\" changes nothing", "clicking changes nothing"),
             ("It doesn't load https://example.test/a?key=1 at App.tsx:12", "it doesn t load at"),
             (

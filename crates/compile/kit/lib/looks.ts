@@ -1,6 +1,7 @@
 // Class lists that several components share, so that they look like one family.
 
-export const icons = "[&_svg]:shrink-0 [&_svg:not([class*=size-],[class*=h-])]:size-4";
+/** `:where` gives way to any size that the icon's own classes set. */
+export const icons = "[&_svg]:shrink-0 [:where(&_svg)]:size-4";
 
 export const inactive = "disabled:cursor-not-allowed disabled:opacity-55";
 

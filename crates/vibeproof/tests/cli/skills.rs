@@ -130,6 +130,8 @@ fn the_prompts_name_only_what_exists() {
 async fn every_component_of_the_kit_works_and_is_accessible_in_light_and_dark() {
     let bench = Bench::new();
     let (_preview, mut page) = bench.open("kit", &format!("```tsx App.tsx\n{KIT_PAGE}```")).await;
+    let widths = "[...new Set([...document.querySelectorAll('button > .lucide')].map((icon) => icon.clientWidth))]";
+    assert_eq!(page.evaluate::<Vec<u32>>(widths).await.unwrap(), [16], "icons have one size, whatever their names");
     for theme in ["light", "dark"] {
         let report = page.axe().await.unwrap();
         assert_eq!(report, serde_json::json!([]), "{theme}");

@@ -1,4 +1,4 @@
-import { DayPicker, type ClassNames, type DayPickerProps } from "react-day-picker";
+import { DayPicker, labelDayButton, type ClassNames, type DayPickerProps } from "react-day-picker";
 import { cn } from "@/lib/styled";
 
 const arrow = "pointer-events-auto grid size-9 place-items-center rounded-md hover:bg-accent aria-disabled:opacity-35";
@@ -29,6 +29,11 @@ const looks: Partial<ClassNames> = {
   footer: "pt-2 text-muted-foreground",
 };
 
+// Voice control needs a day's name to hold the number that it shows, and "28th" does not.
+const plainDays: DayPickerProps["labels"] = {
+  labelDayButton: (...day) => labelDayButton(...day).replace(/(?<=\d)(st|nd|rd|th)\b/, ""),
+};
+
 export type CalendarProps = DayPickerProps & {
   /** The name that `autoFocus` had in earlier versions of react-day-picker. */
   initialFocus?: boolean;
@@ -39,6 +44,7 @@ export function Calendar({ className, classNames, initialFocus, ...props }: Cale
     <DayPicker
       showOutsideDays
       autoFocus={initialFocus}
+      labels={props.locale ? undefined : plainDays}
       {...props}
       className={cn("w-fit p-3 text-sm", className)}
       classNames={{ ...looks, ...classNames }}

@@ -25,7 +25,7 @@ interface Entry {
 const Config = createContext<ChartConfig>({});
 
 // recharts draws in fixed greys, which vanish on a dark page.
-const themed = "[&_.recharts-cartesian-axis-tick-value]:fill-muted-foreground [&_[stroke='#ccc']]:stroke-border [&_[stroke='#666']]:stroke-input [&_.recharts-rectangle.recharts-tooltip-cursor]:fill-foreground/6";
+const themed = "[&_text[fill='#666']]:fill-muted-foreground [&_[stroke='#ccc']]:stroke-border [&_[stroke='#666']]:stroke-input [&_.recharts-rectangle.recharts-tooltip-cursor]:fill-foreground/6";
 
 export function ChartContainer({ config, className, style, children, ...props }: ComponentProps<"div"> & { config: ChartConfig; children: ReactElement }) {
   const colours = Object.entries(config).map(([key, { color, theme }]) => [`--color-${key}`, theme ? `light-dark(${theme.light}, ${theme.dark})` : color]);
