@@ -6,7 +6,13 @@ import { advance } from "./clock.js";
 import { drawFrame } from "./outside.js";
 
 /** Spots to try, as fractions of a box. A target whose middle half is covered counts as covered. */
-const SPOTS = [[0.5, 0.5], [0.25, 0.5], [0.75, 0.5], [0.5, 0.25], [0.5, 0.75]];
+const SPOTS = [
+  [0.5, 0.5],
+  [0.25, 0.5],
+  [0.75, 0.5],
+  [0.5, 0.25],
+  [0.5, 0.75],
+];
 /** Each gets a target out from under another kind of sticky bar. @type {ScrollLogicalPosition[]} */
 const ALIGNMENTS = ["center", "end", "start"];
 
@@ -31,7 +37,14 @@ function surfacesOf(element) {
 function reaches(element, hit) {
   const surface = surfacesOf(element).find((candidate) => encloses(candidate, hit));
   // A link inside a label does not tick the label's box.
-  return surface !== undefined && !(isTag(surface, "label") && hit && closest(hit, (outer) => outer === surface || outer.matches("a[href]")) !== surface);
+  return (
+    surface !== undefined &&
+    !(
+      isTag(surface, "label") &&
+      hit &&
+      closest(hit, (outer) => outer === surface || outer.matches("a[href]")) !== surface
+    )
+  );
 }
 
 /** The spots of an element that lie in the viewport. @param {Element} element @returns {Spot[]} */
@@ -87,7 +100,10 @@ export async function reach(target, needs) {
   const found = find(target);
   if (found.length !== 1) return notOne(found);
   const [element] = found;
-  const miss = (/** @type {Miss["miss"]} */ why, /** @type {Element[]} */ ...others) => ({ miss: why, elements: [element, ...others].map(describe) });
+  const miss = (/** @type {Miss["miss"]} */ why, /** @type {Element[]} */ ...others) => ({
+    miss: why,
+    elements: [element, ...others].map(describe),
+  });
   if (needs.still && !(earlier.length === 1 && sameBox(earlier[0], boxOf(element)))) return miss("moving");
   if (needs.enabled && isDisabled(element)) return miss("disabled");
 
@@ -102,10 +118,21 @@ export async function reach(target, needs) {
   if (spot) return { element, spot };
   if (!element.isConnected) return miss("moving");
   const cover = coverOf(element);
+  if (cover && encloses(cover, element) && (element.closest("[inert]") || styleOf(element).pointerEvents === "none"))
+    return miss("inert");
   return cover ? miss("covered", cover) : miss("off_screen");
 }
 
-const MOUSE_EVENTS = ["pointerdown", "mousedown", "pointerup", "mouseup", "click", "dblclick", "auxclick", "contextmenu"];
+const MOUSE_EVENTS = [
+  "pointerdown",
+  "mousedown",
+  "pointerup",
+  "mouseup",
+  "click",
+  "dblclick",
+  "auxclick",
+  "contextmenu",
+];
 
 /** The press that is under way. @type {{ end: () => Miss | null } | null} */
 let press = null;
@@ -141,12 +168,18 @@ function watchPress(target, aimed) {
     for (const type of MOUSE_EVENTS) view?.addEventListener(type, listen, { capture: true, signal: stop.signal });
   // A field that shows a message when it is left can push the button out from under the mouse.
   let slipped = false;
-  aimed.ownerDocument.defaultView?.addEventListener("pointerup", () => (slipped = leavesField && !released && isVisible(aimed) && !sameBox(box, boxOf(aimed))), { capture: true, once: true, signal: stop.signal });
+  aimed.ownerDocument.defaultView?.addEventListener(
+    "pointerup",
+    () => (slipped = leavesField && !released && isVisible(aimed) && !sameBox(box, boxOf(aimed))),
+    { capture: true, once: true, signal: stop.signal },
+  );
   press = {
     end() {
       stop.abort();
       if (pressed && !slipped) return null;
-      return stray ? { miss: "covered", elements: [aimed, stray].map(describe) } : { miss: "moving", elements: [describe(aimed)] };
+      return stray
+        ? { miss: "covered", elements: [aimed, stray].map(describe) }
+        : { miss: "moving", elements: [describe(aimed)] };
     },
   };
 }
@@ -169,7 +202,8 @@ export async function aim(target, needs) {
   const { element, spot } = reached;
   lastAimedAt = element;
   const checked = checkedOf(element);
-  if (typeof needs.unless === "boolean" && checked === null) return { miss: "unsuitable", elements: [describe(element)], detail: "cannot be ticked" };
+  if (typeof needs.unless === "boolean" && checked === null)
+    return { miss: "unsuitable", elements: [describe(element)], detail: "cannot be ticked" };
   if (needs.press && checked !== (needs.unless ?? undefined)) watchPress(target, element);
   return { spot, box: boxOf(element), checked };
 }
@@ -184,7 +218,11 @@ export function missAt(spot) {
   const { x, y, width, height } = boxOf(lastAimedAt);
   const elements = [describe(lastAimedAt)];
   if (spot.x < x || spot.y < y || spot.x >= x + width || spot.y >= y + height)
-    return { miss: "unsuitable", elements, detail: `does not hold that point: it is ${Math.round(width)} by ${Math.round(height)} pixels` };
+    return {
+      miss: "unsuitable",
+      elements,
+      detail: `does not hold that point: it is ${Math.round(width)} by ${Math.round(height)} pixels`,
+    };
   return hit ? { miss: "covered", elements: [...elements, describe(hit)] } : { miss: "off_screen", elements };
 }
 

@@ -5,6 +5,10 @@ import { drain, outside, real, wrap } from "./outside.js";
 /** One call gives control back after this much real time, so that a long wait is not taken for a hang. */
 const SLICE_MS = 250;
 const FRAMES_PER_CALL = 3;
+const FRAME_MS = 16;
+/** Until its last two minutes a long wait draws few frames, or `wait: 25m` would draw 90,000. */
+const FULL_RATE_MS = 120_000;
+const SPARSE_FRAME_MS = 256;
 /** A script that reads a standing clock this often is waiting for it in a loop, so the clock starts to creep. */
 const BUSY_READS = 100_000;
 
@@ -13,11 +17,20 @@ let clock;
 /** The clock's reading at `performance.now() === 0`. */
 let timeOrigin = 0;
 let reading = 0;
+/** Where the clock is being moved to. */
+let destination = 0;
 
 /** @param {number} now */
 export function installClock(now) {
-  const toFake = ["Date", "Intl", "setTimeout", "clearTimeout", "setInterval", "clearInterval"];
-  toFake.push("requestAnimationFrame", "cancelAnimationFrame", "requestIdleCallback", "cancelIdleCallback");
+  const toFake = [
+    "Date",
+    "setTimeout",
+    "clearTimeout",
+    "setInterval",
+    "clearInterval",
+    "requestIdleCallback",
+    "cancelIdleCallback",
+  ];
   clock = loadFakeTimers().install({ now, toFake, shouldClearNativeTimers: true });
   timeOrigin = reading = now;
   let reads = 0;
@@ -38,23 +51,34 @@ export function installClock(now) {
     });
 
   const sinceOrigin = () => clock.now - timeOrigin;
-  wrap(window, "requestAnimationFrame", (call, _, args) => {
-    const [draw] = args;
-    args[0] = () => draw(sinceOrigin());
-    return call();
-  });
+  window.requestAnimationFrame = (draw) => {
+    const every = destination - reading > FULL_RATE_MS ? SPARSE_FRAME_MS : FRAME_MS;
+    return clock.setTimeout(() => draw(sinceOrigin()), every - ((reading - timeOrigin) % every));
+  };
+  window.cancelAnimationFrame = (id) => clock.clearTimeout(id);
   performance.now = sinceOrigin;
   Object.defineProperty(Event.prototype, "timeStamp", { get: sinceOrigin });
-  Object.defineProperty(document.timeline, "currentTime", { get: sinceOrigin });
-  // Animation libraries give start times on the page's clock, which the browser's own timeline does not follow.
+  alignAnimationTimes(sinceOrigin);
+}
+
+/**
+ * Animation libraries give start times on the page's clock, which the browser's stopped timeline does not follow.
+ * @param {() => number} now
+ */
+function alignAnimationTimes(now) {
+  const { timeline } = document;
+  const lead = () => now() - Number(Reflect.get(AnimationTimeline.prototype, "currentTime", timeline));
+  const native = Object.getOwnPropertyDescriptor(Animation.prototype, "startTime");
+  Object.defineProperty(timeline, "currentTime", { get: now });
   Object.defineProperty(Animation.prototype, "startTime", {
     /** @this {Animation} */
     get() {
-      return this.playState === "running" ? sinceOrigin() - Number(this.currentTime) / this.playbackRate : null;
+      const start = native?.get?.call(this);
+      return typeof start === "number" ? start + lead() : start;
     },
-    /** @this {Animation} @param {number | null} start */
+    /** @this {Animation} @param {unknown} start */
     set(start) {
-      if (typeof start === "number") this.currentTime = (sinceOrigin() - start) * this.playbackRate;
+      native?.set?.call(this, typeof start === "number" ? start - lead() : start);
     },
   });
 }
@@ -67,7 +91,7 @@ export function setDate(local) {
   const now = new Date(local).getTime();
   timeOrigin += now - reading;
   clock.setSystemTime(now);
-  reading = now;
+  destination = reading = now;
   return now;
 }
 
@@ -134,6 +158,7 @@ export async function advance(ms, stopForRequests) {
   await drain();
   if (!clock || ms === 0) return 0;
   const [began, end] = [real.now(), reading + ms];
+  destination = end;
   let arrived = false;
   const marker = clock.setTimeout(() => (arrived = true), ms);
   for (;;) {

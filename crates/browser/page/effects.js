@@ -21,7 +21,9 @@ export function holdWrites(hold) {
 function watchRequests() {
   wrap(window, "fetch", (call) => {
     outside.requested = true;
-    return call().then((/** @type {Response} */ response) => (response.status === HELD ? new Promise(() => {}) : response));
+    return call().then((/** @type {Response} */ response) =>
+      response.status === HELD ? new Promise(() => {}) : response,
+    );
   });
   wrap(XMLHttpRequest.prototype, "send", (call) => {
     outside.requested = true;
@@ -62,6 +64,7 @@ function replaceClipboard() {
 export function watchEffects() {
   watchRequests();
   replaceClipboard();
+  onConstruct("Worker", () => report({ effect: "worker_started" }));
 
   /** @param {any} owner @param {string} name @param {{ effect: string }} effect */
   const announce = (owner, name, effect) =>

@@ -1,5 +1,5 @@
 // Filling, choosing, uploading and scrolling.
-import { closest, elementsIn, focusedElement, isTag, styleOf } from "./tree.js";
+import { closest, elementsIn, encloses, focusedElement, isTag, styleOf } from "./tree.js";
 import { controlOf, describe, isDisabled, isEditable, isShown } from "./roles.js";
 import { elementsWithText, find, notOne, targetOf } from "./targets.js";
 import { fold, tidy } from "./text.js";
@@ -7,7 +7,15 @@ import { reach, scrollIntoSight } from "./aim.js";
 
 /** Inputs that are set through a picker, and what each takes. */
 const PICKED = new Map(
-  Object.entries({ date: "2030-01-31", time: "09:30", "datetime-local": "2030-01-31T09:30", month: "2030-01", week: "2030-W05", color: "#ff8800", range: "" }),
+  Object.entries({
+    date: "2030-01-31",
+    time: "09:30",
+    "datetime-local": "2030-01-31T09:30",
+    month: "2030-01",
+    week: "2030-W05",
+    color: "#ff8800",
+    range: "",
+  }),
 );
 
 /** @param {Element} element @param {string} detail @returns {Miss} */
@@ -21,7 +29,8 @@ function announceChange(field) {
 
 /** The field that an element is, labels or wraps. @param {Element} element */
 function fieldOf(element) {
-  const isField = (/** @type {Element} */ other) => isTag(other, "input", "textarea", "select") || (other.hasAttribute("contenteditable") && isEditable(other));
+  const isField = (/** @type {Element} */ other) =>
+    isTag(other, "input", "textarea", "select") || (other.hasAttribute("contenteditable") && isEditable(other));
   const control = controlOf(element);
   const inner = isField(control) ? [] : elementsIn(element).filter((other) => isField(other) && isShown(other));
   return inner.length === 1 ? inner[0] : control;
@@ -34,7 +43,10 @@ function pick(input, text) {
   trial.value = value;
   if (input.type === "range" ? Number(trial.value) !== Number(value) : trial.value !== value) {
     const range = `a number from ${input.min || 0} to ${input.max || 100} in steps of ${input.step || 1}`;
-    return unsuitable(input, `does not take that value: it takes ${PICKED.get(input.type) ? `the form ${PICKED.get(input.type)}` : range}`);
+    return unsuitable(
+      input,
+      `does not take that value: it takes ${PICKED.get(input.type) ? `the form ${PICKED.get(input.type)}` : range}`,
+    );
   }
   input.focus();
   // React wraps the element's own `value`, and ignores the event for a change that went through the wrapper.
@@ -46,8 +58,14 @@ function pick(input, text) {
 /** @param {HTMLSelectElement} select @param {string} label */
 function chooseOption(select, label) {
   const options = [...select.options];
-  const option = options.find((other) => tidy(other.label) === tidy(label)) ?? options.find((other) => fold(other.label) === fold(label));
-  if (!option) return unsuitable(select, `has no such option, only ${options.map((other) => `"${tidy(other.label)}"`).join(", ")}`);
+  const option =
+    options.find((other) => tidy(other.label) === tidy(label)) ??
+    options.find((other) => fold(other.label) === fold(label));
+  if (!option)
+    return unsuitable(
+      select,
+      `has no such option, only ${options.map((other) => `"${tidy(other.label)}"`).join(", ")}`,
+    );
   if (option.matches(":disabled")) return unsuitable(select, "has that option, but it is disabled");
   select.focus();
   if (!option.selected) {
@@ -68,11 +86,9 @@ export async function enter(target, needs) {
   const field = fieldOf(reached.element);
   if (isDisabled(field)) return { miss: "disabled", elements: [describe(field)] };
   if (isTag(field, "select")) return chooseOption(field, needs.text);
-  if (needs.choosing && !(isTag(field, "input") && field.list)) {
-    namesakes = elementsWithText(needs.text);
-    return { next: "open" };
-  }
-  if (isTag(field, "input") && /^(checkbox|radio|file|button|submit|reset|image)$/.test(field.type)) return unsuitable(field, "takes no text");
+  if (needs.choosing && !(isTag(field, "input") && field.list)) return readyDropdown(reached.element, needs.text);
+  if (isTag(field, "input") && /^(checkbox|radio|file|button|submit|reset|image)$/.test(field.type))
+    return unsuitable(field, "takes no text");
   if (isTag(field, "input", "textarea")) {
     if (field.readOnly) return { miss: "read_only", elements: [describe(field)] };
     if (isTag(field, "input") && PICKED.has(field.type)) return pick(field, needs.text);
@@ -86,14 +102,22 @@ export async function enter(target, needs) {
   return focusedElement() === field ? { next: "type" } : unsuitable(field, "does not keep the focus");
 }
 
-/** An entry of a list that is already open. @param {string} name @returns {Target | null} */
-export function openOption(name) {
-  const roles = ["option", "menuitem", "menuitemradio", "menuitemcheckbox", "treeitem", "radio"];
-  return roles.map((role) => ({ role, name })).find((form) => find(form).length > 0) ?? null;
-}
+const ENTRY_ROLES = ["option", "menuitem", "menuitemradio", "menuitemcheckbox", "treeitem", "radio"];
 
-/** What had the option's text before the list was opened, and so is not the option. @type {Element[]} */
+/** @param {string} name */
+const entriesNamed = (name) => ENTRY_ROLES.flatMap((role) => find({ role, name }));
+
+/** What bore the option's name before its list was opened, and so is something else. @type {Element[]} */
 let namesakes = [];
+
+/** @param {Element} dropdown @param {string} option */
+function readyDropdown(dropdown, option) {
+  const entries = entriesNamed(option);
+  const expanded = controlOf(dropdown).getAttribute("aria-expanded") === "true";
+  const offered = entries.filter((entry) => expanded || encloses(dropdown, entry));
+  namesakes = [...entries, ...elementsWithText(option)].filter((element) => !offered.includes(element));
+  return { next: expanded || offered.length > 0 ? "pick" : "open" };
+}
 
 /**
  * The entry of a custom dropdown, which may have no role at all.
@@ -101,8 +125,11 @@ let namesakes = [];
  * @returns {Target | null}
  */
 export function optionTarget(name) {
-  const fresh = elementsWithText(name).filter((element) => !namesakes.includes(element));
-  return openOption(name) ?? (fresh.length === 1 ? targetOf(fresh[0]) : fresh.length > 1 ? { name } : null);
+  const fresh = (/** @type {Element} */ element) => !namesakes.includes(element);
+  const entries = entriesNamed(name).filter(fresh);
+  const found = entries.length > 0 ? entries : elementsWithText(name).filter(fresh);
+  // Several are left for the click to report as ambiguous.
+  return found.length === 1 ? targetOf(found[0]) : found.length > 1 ? { name } : null;
 }
 
 /**
@@ -133,13 +160,18 @@ export function giveFile(input, { name, data, type }) {
 }
 
 /** @param {Element} element */
-const scrolls = (element) => element.scrollHeight > element.clientHeight && /auto|scroll/.test(styleOf(element).overflowY);
+const scrolls = (element) =>
+  element.scrollHeight > element.clientHeight && /auto|scroll/.test(styleOf(element).overflowY);
 
 /** The page itself, or in an app that fills the window, its tallest pane. */
 function mainScroller() {
   const page = document.scrollingElement ?? document.documentElement;
   if (page.scrollHeight > page.clientHeight) return page;
-  return elementsIn().filter(scrolls).sort((a, b) => b.clientHeight * b.clientWidth - a.clientHeight * a.clientWidth)[0] ?? page;
+  return (
+    elementsIn()
+      .filter(scrolls)
+      .sort((a, b) => b.clientHeight * b.clientWidth - a.clientHeight * a.clientWidth)[0] ?? page
+  );
 }
 
 /**

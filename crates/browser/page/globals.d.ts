@@ -44,7 +44,8 @@ interface Description {
 }
 
 interface Miss {
-  miss: "missing" | "ambiguous" | "moving" | "disabled" | "read_only" | "covered" | "off_screen" | "unsuitable" | "invalid";
+  miss:
+    "missing" | "ambiguous" | "moving" | "disabled" | "read_only" | "covered" | "off_screen" | "unsuitable" | "inert";
   elements?: Description[];
   count?: number;
   detail?: string;

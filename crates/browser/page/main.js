@@ -1,12 +1,21 @@
 // Runs before the page's own scripts, in every frame, and gives the driver one object to call.
-import { advance, clockReading, endOf, followParent, installClock, lendRealTimers, runningAnimations, setDate } from "./clock.js";
+import {
+  advance,
+  clockReading,
+  endOf,
+  followParent,
+  installClock,
+  lendRealTimers,
+  runningAnimations,
+  setDate,
+} from "./clock.js";
 import { aim, checkedAfterClick, coverOf, endPress, isFrameAt, missAt } from "./aim.js";
 import { alternatives, find, targetOf } from "./targets.js";
 import { canReach, elementsIn, isVisible, openShadowRoots } from "./tree.js";
 import { describe, isDisabled, nameOf, roleOf } from "./roles.js";
 import { drawFrame, outside, trackOutsideWork, wrap } from "./outside.js";
 import { endPose, frameTarget, hashCanvas, inspect, linesLike, pose } from "./observe.js";
-import { enter, giveFile, openOption, optionTarget, scrollPage, upload } from "./fields.js";
+import { enter, giveFile, optionTarget, scrollPage, upload } from "./fields.js";
 import { holdWrites, report, watchEffects } from "./effects.js";
 import { holdsPhrase, showsPhrase, textOf } from "./text.js";
 import { prepareRetirement, readStorage, retire } from "./storage.js";
@@ -37,7 +46,7 @@ function start(settings) {
   });
   // The top page cannot look into a frame from another origin, so the driver talks to it directly, in real time.
   if (!canReach(parent)) return report({ effect: "foreign_frame" });
-  installClock(parent === window ? settings.now : (Reflect.get(parent, "__vibeproof")?.clockReading() || settings.now));
+  installClock(parent === window ? settings.now : Reflect.get(parent, "__vibeproof")?.clockReading() || settings.now);
   if (settings.seed !== null) seedRandom(settings.seed);
   if (settings.seed !== null && settings.seedCrypto) seedCrypto();
   initScript();
@@ -52,7 +61,13 @@ async function tick({ ms, frame, stopForRequests }) {
   if (frame) await drawFrame();
   const left = await advance(ms, stopForRequests);
   outside.requested = false;
-  return { strayed, left, now: clockReading(), live: outside.live, hasCanvas: document.querySelector("canvas") !== null };
+  return {
+    strayed,
+    left,
+    now: clockReading(),
+    live: outside.live,
+    hasCanvas: document.querySelector("canvas") !== null,
+  };
 }
 
 /** @type {MutationObserver | undefined} */
@@ -65,7 +80,8 @@ function isStirring() {
     changes = new MutationObserver(() => (changed = true));
     changes.observe(document, { subtree: true, childList: true, attributes: true, characterData: true });
   }
-  const stirring = changed || runningAnimations().some((animation) => endOf(animation) - Number(animation.currentTime) < 2000);
+  const stirring =
+    changed || runningAnimations().some((animation) => endOf(animation) - Number(animation.currentTime) < 2000);
   changed = false;
   return stirring;
 }
@@ -73,8 +89,57 @@ function isStirring() {
 /** A frame that is hidden has a viewport of no size. */
 const hasRoom = () => innerWidth > 1 && innerHeight > 1;
 
-const forDriver = { start, afterStart, hasRoom, tick, isStirring, setDate, seedRandom, clockReading, followParent, lendRealTimers, holdWrites, readStorage, retire };
-const forActions = { aim, endPress, missAt, isFrameAt, checkedAfterClick, enter, openOption, optionTarget, upload, giveFile, scrollPage };
-const forExpectations = { showsPhrase, linesLike, holdsPhrase, inspect, alternatives, frameTarget, hashCanvas, pose, endPose, outline };
-const forOtherCrates = { find, targetOf, roleOf, nameOf, isVisible, isDisabled, describe, coverOf, elements: elementsIn, text: textOf };
-Object.defineProperty(window, "__vibeproof", { value: Object.freeze({ ...forDriver, ...forActions, ...forExpectations, ...forOtherCrates }) });
+const forDriver = {
+  start,
+  afterStart,
+  hasRoom,
+  tick,
+  isStirring,
+  setDate,
+  seedRandom,
+  clockReading,
+  followParent,
+  lendRealTimers,
+  holdWrites,
+  readStorage,
+  retire,
+};
+const forActions = {
+  aim,
+  endPress,
+  missAt,
+  isFrameAt,
+  checkedAfterClick,
+  enter,
+  optionTarget,
+  upload,
+  giveFile,
+  scrollPage,
+};
+const forExpectations = {
+  showsPhrase,
+  linesLike,
+  holdsPhrase,
+  inspect,
+  alternatives,
+  frameTarget,
+  hashCanvas,
+  pose,
+  endPose,
+  outline,
+};
+const forOtherCrates = {
+  find,
+  targetOf,
+  roleOf,
+  nameOf,
+  isVisible,
+  isDisabled,
+  describe,
+  coverOf,
+  elements: elementsIn,
+  text: textOf,
+};
+Object.defineProperty(window, "__vibeproof", {
+  value: Object.freeze({ ...forDriver, ...forActions, ...forExpectations, ...forOtherCrates }),
+});

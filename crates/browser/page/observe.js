@@ -39,7 +39,9 @@ export function inspect(target, phrases) {
     label: isTag(control, "select") ? tidy(control.selectedOptions[0]?.label ?? "") : null,
     checked: checkedOf(element),
     enabled: !isDisabled(element),
-    focused: [element, control].includes(/** @type {Element} */ (focusedElement())) || (element.shadowRoot !== null && encloses(element, focusedElement())),
+    focused:
+      [element, control].includes(/** @type {Element} */ (focusedElement())) ||
+      (element.shadowRoot !== null && encloses(element, focusedElement())),
     focus: describe(focusedElement() ?? document.documentElement),
   };
 }
@@ -95,9 +97,12 @@ export function pose(secrets) {
   if (focused && valueOf(focused) !== null) restyle(focused, { caretColor: "transparent" });
   if (secrets.length === 0) return;
   for (const element of elementsIn()) {
-    const own = [...element.childNodes].map((child) => (child.nodeType === Node.TEXT_NODE ? child.nodeValue : "")).join("");
+    const own = [...element.childNodes]
+      .map((child) => (child.nodeType === Node.TEXT_NODE ? child.nodeValue : ""))
+      .join("");
     const shown = (isTag(element, "input", "textarea") ? element.value : own).toLowerCase();
-    if (secrets.some((secret) => shown.includes(secret.toLowerCase()))) restyle(element, { color: "transparent", backgroundColor: "gray" });
+    if (secrets.some((secret) => shown.includes(secret.toLowerCase())))
+      restyle(element, { color: "transparent", backgroundColor: "gray" });
   }
 }
 

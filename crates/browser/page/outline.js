@@ -1,12 +1,41 @@
 // The page as a tree of roles, names and text. The driver trims and prints it.
-import { CONTROL_ROLES, checkedOf, isDisabled, isShown, isSilenced, labelText, labelsOf, nameOf, roleOf, valueOf } from "./roles.js";
+import {
+  CONTROL_ROLES,
+  checkedOf,
+  isDisabled,
+  isShown,
+  isSilenced,
+  labelText,
+  labelsOf,
+  nameOf,
+  roleOf,
+  valueOf,
+} from "./roles.js";
 import { childrenOf, focusedElement, isElement, isFadedOut, isTag, parentOf, styleOf } from "./tree.js";
 import { flowsInline, fold, textOf, tidy } from "./text.js";
 
 /** @typedef {{ role: string, name: string, value?: string | null, states?: string[], children?: Outline[] }} Outline */
 
 /** Roles that tell a reader nothing that their content does not. */
-const PLAIN_ROLES = new Set(["", "generic", "none", "presentation", "paragraph", "rowgroup", "code", "time", "mark", "strong", "emphasis", "insertion", "subscript", "superscript", "separator", "term", "definition"]);
+const PLAIN_ROLES = new Set([
+  "",
+  "generic",
+  "none",
+  "presentation",
+  "paragraph",
+  "rowgroup",
+  "code",
+  "time",
+  "mark",
+  "strong",
+  "emphasis",
+  "insertion",
+  "subscript",
+  "superscript",
+  "separator",
+  "term",
+  "definition",
+]);
 /** Roles whose name would only repeat their content. */
 const NAMED_BY_CONTENT = new Set(["row", "cell", "gridcell", "columnheader", "rowheader"]);
 const CONTAINER_ROLES = new Set(["listbox", "treeitem"]);
@@ -16,14 +45,21 @@ function looksClickable(element) {
   const parent = parentOf(element);
   const props = Object.keys(element).find((key) => key.startsWith("__reactProps"));
   if (props ? Reflect.get(element, props).onClick : element.hasAttribute("onclick")) return true;
-  return !isTag(element, "label") && styleOf(element).cursor === "pointer" && (!parent || styleOf(parent).cursor !== "pointer");
+  return (
+    !isTag(element, "label") &&
+    styleOf(element).cursor === "pointer" &&
+    (!parent || styleOf(parent).cursor !== "pointer")
+  );
 }
 
 /** @param {Element} element @param {string} role */
 function statesOf(element, role) {
   const states = [];
   const own = CONTROL_ROLES.has(role);
-  if (own && checkedOf(element)) states.push(element.hasAttribute("aria-pressed") ? "pressed" : element.hasAttribute("aria-selected") ? "selected" : "checked");
+  if (own && checkedOf(element))
+    states.push(
+      element.hasAttribute("aria-pressed") ? "pressed" : element.hasAttribute("aria-selected") ? "selected" : "checked",
+    );
   if (own && isDisabled(element)) states.push("disabled");
   for (const name of ["expanded", "current", "invalid", "sort"]) {
     const state = element.getAttribute(`aria-${name}`);
@@ -33,7 +69,8 @@ function statesOf(element, role) {
   if (element.matches("[readonly]")) states.push("read-only");
   if (element.matches("[draggable=true]")) states.push("draggable");
   if (element === focusedElement() && !isTag(element, "body")) states.push("focused");
-  if (isTag(element, "input") && !/^(text|checkbox|radio|submit|button)$/.test(element.type)) states.push(`type=${element.type}`);
+  if (isTag(element, "input") && !/^(text|checkbox|radio|submit|button)$/.test(element.type))
+    states.push(`type=${element.type}`);
   if (isTag(element, "input") && element.type === "range") states.push(`${element.min || 0} to ${element.max || 100}`);
   if (isTag(element, "a") && element.hasAttribute("href")) states.push(`to ${element.getAttribute("href")}`);
   if (!own && looksClickable(element)) states.push("clickable");
@@ -59,7 +96,14 @@ function outlineChildren(parent) {
   const visit = (/** @type {Element} */ element) => {
     const closed = isTag(element, "details") && !element.open;
     // A label's text is already the name of its field.
-    const quiet = closed || styleOf(element).visibility !== "visible" || (isTag(element, "label") && element.control && isShown(element.control) && labelsOf(element.control).length === 1 && fold(nameOf(element.control)) === fold(labelText(element)));
+    const quiet =
+      closed ||
+      styleOf(element).visibility !== "visible" ||
+      (isTag(element, "label") &&
+        element.control &&
+        isShown(element.control) &&
+        labelsOf(element.control).length === 1 &&
+        fold(nameOf(element.control)) === fold(labelText(element)));
     for (const child of childrenOf(element)) {
       if (!isElement(child)) {
         if (child.nodeType === Node.TEXT_NODE && !quiet) line += child.nodeValue;
@@ -90,9 +134,11 @@ function outlineOf(element) {
   const name = NAMED_BY_CONTENT.has(role) && !labelled ? "" : nameOf(element);
   if (role === "img" && !name) return null;
   const node = { role: plain ? element.localName : role, name, value: shownValue(element, role), states };
-  if (isTag(element, "select")) return { ...node, children: [...element.options].map(({ label }) => ({ role: "option", name: tidy(label) })) };
+  if (isTag(element, "select"))
+    return { ...node, children: [...element.options].map(({ label }) => ({ role: "option", name: tidy(label) })) };
   const repeats = fold(textOf(element)) === fold(name) && !element.querySelector("a, button, input");
-  const leaf = node.value !== null || isTag(element, "canvas") || (repeats && name !== "" && !CONTAINER_ROLES.has(role));
+  const leaf =
+    node.value !== null || isTag(element, "canvas") || (repeats && name !== "" && !CONTAINER_ROLES.has(role));
   return leaf ? node : { ...node, children: outlineChildren(element) };
 }
 

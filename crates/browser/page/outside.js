@@ -115,12 +115,27 @@ export function trackOutsideWork() {
   const promising = [
     [Response.prototype, ["json", "text", "blob", "arrayBuffer", "formData"]],
     [Blob.prototype, ["text", "arrayBuffer", "bytes"]],
-    [window.SubtleCrypto?.prototype, ["digest", "encrypt", "decrypt", "sign", "verify", "deriveKey", "deriveBits", "generateKey", "importKey", "exportKey"]],
+    [
+      window.SubtleCrypto?.prototype,
+      [
+        "digest",
+        "encrypt",
+        "decrypt",
+        "sign",
+        "verify",
+        "deriveKey",
+        "deriveBits",
+        "generateKey",
+        "importKey",
+        "exportKey",
+      ],
+    ],
     [HTMLImageElement.prototype, ["decode"]],
     [WebAssembly, ["instantiate", "instantiateStreaming", "compile"]],
     [window, ["createImageBitmap"]],
   ];
-  for (const [owner, names] of promising) for (const name of names) wrap(owner, name, (call) => call().finally(beginWork()));
+  for (const [owner, names] of promising)
+    for (const name of names) wrap(owner, name, (call) => call().finally(beginWork()));
 
   wrap(IDBFactory.prototype, "open", (call) => workUntil(call(), ["success", "error", "blocked"]));
   wrap(IDBDatabase.prototype, "transaction", (call) => workUntil(call(), ["complete", "abort"]));
@@ -158,7 +173,8 @@ export function trackOutsideWork() {
       outside.needsFrame = true;
       call();
     });
-  for (const name of ["Worker", "SharedWorker", "WebSocket", "EventSource"]) onConstruct(name, () => (outside.live = true));
+  for (const name of ["Worker", "SharedWorker", "WebSocket", "EventSource"])
+    onConstruct(name, () => (outside.live = true));
   wrap(ReadableStream.prototype, "getReader", (call) => {
     outside.live = true;
     return call();

@@ -7,12 +7,30 @@ let accessibleNames;
 const names = () => (accessibleNames ??= loadAccessibleNames());
 
 export const CONTROL_ROLES = new Set(
-  "button link tab checkbox radio switch menuitem menuitemcheckbox menuitemradio option treeitem textbox searchbox combobox listbox slider spinbutton".split(" "),
+  "button link tab checkbox radio switch menuitem menuitemcheckbox menuitemradio option treeitem textbox searchbox combobox listbox slider spinbutton".split(
+    " ",
+  ),
 );
 
 /** Implicit roles that the library leaves out. */
 const MORE_ROLES = new Map(
-  Object.entries({ p: "paragraph", svg: "img", meter: "meter", blockquote: "blockquote", code: "code", time: "time", mark: "mark", search: "search", caption: "caption", strong: "strong", em: "emphasis", del: "deletion", ins: "insertion", sub: "subscript", sup: "superscript" }),
+  Object.entries({
+    p: "paragraph",
+    svg: "img",
+    meter: "meter",
+    blockquote: "blockquote",
+    code: "code",
+    time: "time",
+    mark: "mark",
+    search: "search",
+    caption: "caption",
+    strong: "strong",
+    em: "emphasis",
+    del: "deletion",
+    ins: "insertion",
+    sub: "subscript",
+    sup: "superscript",
+  }),
 );
 
 /** @param {Element} element @returns {element is HTMLElement} */
@@ -23,7 +41,7 @@ export function roleOf(element) {
   const role = names().getRole(element);
   if (element.hasAttribute("role")) return role === "image" ? "img" : (role ?? "");
   if (isTag(element, "input")) return role ?? (element.type === "file" ? "button" : "textbox");
-  if (isTag(element, "th") && /^row/.test(element.scope)) return "rowheader";
+  if (isTag(element, "th") && element.scope.startsWith("row")) return "rowheader";
   if (isTag(element, "td") && element.closest("table[role=grid]")) return "gridcell";
   if (isTag(element, "header", "footer") && element.closest("article, aside, main, nav, section")) return "";
   if (isTag(element, "section") && !element.matches("[aria-label], [aria-labelledby]")) return "";
@@ -33,10 +51,16 @@ export function roleOf(element) {
 }
 
 /** @param {Element} element @returns {HTMLLabelElement[]} */
-export const labelsOf = (element) => (isTag(element, "input", "select", "textarea", "button") ? [...(element.labels ?? [])] : []);
+export const labelsOf = (element) =>
+  isTag(element, "input", "select", "textarea", "button") ? [...(element.labels ?? [])] : [];
 
 /** The text of a label, without the options or text of the field that it wraps. @param {Node} node @returns {string} */
-export const labelText = (node) => (/^(SELECT|TEXTAREA)$/.test(node.nodeName) ? "" : node.nodeType === Node.TEXT_NODE ? (node.nodeValue ?? "") : [...node.childNodes].map(labelText).join(""));
+export const labelText = (node) =>
+  /^(SELECT|TEXTAREA)$/.test(node.nodeName)
+    ? ""
+    : node.nodeType === Node.TEXT_NODE
+      ? (node.nodeValue ?? "")
+      : [...node.childNodes].map(labelText).join("");
 
 /** @param {Element} element */
 export function nameOf(element) {
@@ -51,28 +75,37 @@ export function isShown(element) {
 }
 
 /** Whether it is hidden from assistive technology, as the page behind a modal dialog is. @param {Element} element */
-export const isSilenced = (element) => closest(element, (outer) => outer.getAttribute("aria-hidden") === "true") !== null;
+export const isSilenced = (element) =>
+  closest(element, (outer) => outer.getAttribute("aria-hidden") === "true") !== null;
 
 /**
  * The control that an element stands for: a label's field, or the button around an icon or word.
  * @param {Element} element
  */
 export function controlOf(element) {
-  const outer = closest(element, (next) => CONTROL_ROLES.has(roleOf(next)) || (isTag(next, "label") && next.control !== null));
+  const outer = closest(
+    element,
+    (next) => CONTROL_ROLES.has(roleOf(next)) || (isTag(next, "label") && next.control !== null),
+  );
   return (isTag(outer, "label") ? outer.control : outer) ?? element;
 }
 
 /** @param {Element} element */
 export function isDisabled(element) {
   const control = controlOf(element);
-  return control.matches(":disabled") || closest(control, (outer) => outer.getAttribute("aria-disabled") === "true") !== null;
+  return (
+    control.matches(":disabled") || closest(control, (outer) => outer.getAttribute("aria-disabled") === "true") !== null
+  );
 }
 
 /** @param {Element} element @returns {boolean | null} null if it cannot be ticked */
 export function checkedOf(element) {
   const control = controlOf(element);
   if (isTag(control, "input") && /^(checkbox|radio)$/.test(control.type)) return control.checked;
-  const state = control.getAttribute("aria-checked") ?? control.getAttribute("aria-pressed") ?? control.getAttribute("aria-selected");
+  const state =
+    control.getAttribute("aria-checked") ??
+    control.getAttribute("aria-pressed") ??
+    control.getAttribute("aria-selected");
   return state === null ? null : state === "true";
 }
 

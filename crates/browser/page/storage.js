@@ -17,7 +17,11 @@ export function prepareRetirement() {
   for (const type of ["beforeunload", "pagehide", "unload", "visibilitychange", "blur", "storage"])
     addEventListener(type, (event) => retired && event.stopImmediatePropagation(), true);
   /** @type {[any, string][]} */
-  const openers = [[IDBFactory.prototype, "open"], [window.CacheStorage?.prototype, "open"], [window.StorageManager?.prototype, "getDirectory"]];
+  const openers = [
+    [IDBFactory.prototype, "open"],
+    [window.CacheStorage?.prototype, "open"],
+    [window.StorageManager?.prototype, "getDirectory"],
+  ];
   for (const [owner, name] of openers)
     wrap(owner, name, (call) => {
       if (!usedDatabases) report({ effect: "database_opened" });
@@ -38,7 +42,14 @@ async function readDatabase(name) {
   const database = await answerTo(indexedDB.open(name));
   const stores = [...database.objectStoreNames].map(async (storeName) => {
     const store = database.transaction(storeName).objectStore(storeName);
-    const indexes = [...store.indexNames].map((index) => store.index(index)).map((index) => ({ name: index.name, keyPath: index.keyPath, unique: index.unique, multiEntry: index.multiEntry }));
+    const indexes = [...store.indexNames]
+      .map((index) => store.index(index))
+      .map((index) => ({
+        name: index.name,
+        keyPath: index.keyPath,
+        unique: index.unique,
+        multiEntry: index.multiEntry,
+      }));
     const [keys, values] = await Promise.all([answerTo(store.getAllKeys()), answerTo(store.getAll())]);
     /** @type {[IDBValidKey, unknown][]} */
     const records = keys.map((key, at) => [key, values[at]]);
@@ -76,7 +87,10 @@ export async function readStorage(withDatabases) {
 export async function retire({ local, session, databases }) {
   retired = true;
   /** @type {[Storage, Record<string, string>][]} */
-  const areas = [[localStorage, local], [sessionStorage, session]];
+  const areas = [
+    [localStorage, local],
+    [sessionStorage, session],
+  ];
   for (const [area, entries] of areas) {
     area.clear();
     for (const [key, value] of Object.entries(entries)) area.setItem(key, value);

@@ -1,10 +1,37 @@
 // From a target to elements, and from an element to a target.
 import { CONTROL_ROLES, describe, isShown, isSilenced, labelText, labelsOf, nameOf, roleOf } from "./roles.js";
-import { closest, elementsIn, encloses, isTag, isVisible, parentOf } from "./tree.js";
+import { closest, elementsIn, isTag, isVisible, parentOf } from "./tree.js";
 import { fold, likeness, showsPhrase, squeeze, textOf, tidy } from "./text.js";
 
+/** Up to this many elements, each is asked for its name before a target counts as missing. */
+const THOROUGH_LIMIT = 300;
+
 /** @param {Element[]} elements */
-const innermost = (elements) => elements.filter((outer) => !elements.some((inner) => inner !== outer && encloses(outer, inner)));
+function innermost(elements) {
+  const outers = new Set();
+  for (const element of elements)
+    for (let outer = parentOf(element); outer && !outers.has(outer); outer = parentOf(outer)) outers.add(outer);
+  return elements.filter((element) => !outers.has(element));
+}
+
+/**
+ * Working out a name is slow, so it is first tried on the elements whose markup holds the name's longest word.
+ * @param {Element[]} elements
+ * @param {string} name
+ * @param {(element: Element) => boolean} answers
+ */
+function withName(elements, name, answers) {
+  const [word] = fold(name)
+    .split(/[^\p{L}\p{N}]+/u)
+    .sort((a, b) => b.length - a.length);
+  const likely = (/** @type {Element} */ element) =>
+    labelsOf(element).length > 0 ||
+    element.shadowRoot !== null ||
+    /aria-labelledby|<slot/.test(element.outerHTML) ||
+    fold(element.outerHTML + element.textContent).includes(word);
+  const found = elements.filter((element) => likely(element) && answers(element));
+  return found.length > 0 || elements.length > THOROUGH_LIMIT ? found : elements.filter(answers);
+}
 
 /** @param {Element} element */
 const isControl = (element) => CONTROL_ROLES.has(roleOf(element));
@@ -36,16 +63,25 @@ function findNamed(all, name) {
   const same = (/** @type {string | null} */ text) => text !== null && fold(text) === wanted;
   const usable = (/** @type {Element} */ element) => isShown(element) && !isSilenced(element);
   const answers = (/** @type {Element} */ element) =>
-    same(element.getAttribute("placeholder")) || labelsOf(element).some((label) => same(labelText(label))) || same(nameOf(element));
-  const controls = all.filter((element) => isControl(element) && usable(element) && answers(element));
+    same(element.getAttribute("placeholder")) ||
+    labelsOf(element).some((label) => same(labelText(label))) ||
+    same(nameOf(element));
+  const controls = withName(all.filter(isControl), name, (element) => usable(element) && answers(element));
   if (controls.length > 0) return innermost(controls);
 
-  const labelled = all.filter((element) => element.matches("[aria-label], [aria-labelledby], output, meter, progress") && usable(element) && answers(element));
+  const labelled = all.filter(
+    (element) =>
+      element.matches("[aria-label], [aria-labelledby], output, meter, progress") &&
+      usable(element) &&
+      answers(element),
+  );
   if (labelled.length > 0) return labelled;
 
   const texts = elementsWithText(name, all);
   if (texts.length > 0) return texts;
-  return all.filter((element) => (same(element.getAttribute("alt")) || same(element.getAttribute("title"))) && isVisible(element));
+  return all.filter(
+    (element) => (same(element.getAttribute("alt")) || same(element.getAttribute("title"))) && isVisible(element),
+  );
 }
 
 /**
@@ -64,14 +100,20 @@ export function find({ role, name, css, has, within, nth }, shown = isShown) {
     const wanted = fold(role).replace(/^image$/, "img");
     found = found.filter((element) => roleOf(element) === wanted && isShown(element) && !isSilenced(element));
   }
-  if (typeof name === "string") found = role || css ? found.filter((element) => fold(nameOf(element)) === fold(name)) : findNamed(found, name);
+  if (typeof name === "string")
+    found =
+      role || css ? withName(found, name, (element) => fold(nameOf(element)) === fold(name)) : findNamed(found, name);
   if (has) found = found.filter((element) => showsPhrase(has, element));
   if (!role && !css && typeof name !== "string") found = innermost(found.filter(isVisible));
   return nth ? found.slice(nth - 1, nth) : found;
 }
 
 /** @param {Element[]} found @returns {Miss} */
-export const notOne = (found) => ({ miss: found.length > 0 ? "ambiguous" : "missing", count: found.length, elements: found.slice(0, 5).map(describe) });
+export const notOne = (found) => ({
+  miss: found.length > 0 ? "ambiguous" : "missing",
+  count: found.length,
+  elements: found.slice(0, 5).map(describe),
+});
 
 /**
  * What is there in place of a target that is missing, likeliest first.
@@ -82,7 +124,9 @@ export function alternatives(target) {
   const { role, name, css, has, within } = target;
   if (within && find(within).length === 0) return { ...alternatives(within), scopeMissing: true };
   const kindred = role || css ? find({ role, css, within }) : [];
-  const controls = (within ? find(within) : [document.documentElement]).flatMap((scope) => elementsIn(scope)).filter((element) => isControl(element) && isShown(element));
+  const controls = (within ? find(within) : [document.documentElement])
+    .flatMap((scope) => elementsIn(scope))
+    .filter((element) => isControl(element) && isShown(element));
   const described = (kindred.length > 0 ? kindred : controls).slice(0, 200).map(describe);
   const score = (/** @type {Description} */ other) => likeness(other.name, name ?? has ?? "");
   return { scopeMissing: false, elements: described.sort((a, b) => score(b) - score(a)).slice(0, 8) };
@@ -121,7 +165,11 @@ export function targetOf(element) {
   if (plain) return plain;
 
   const group = closest(parentOf(element), (outer) => /^(listitem|row|article|dialog|navigation)$/.test(roleOf(outer)));
-  const lines = group ? textOf(group).split(/[\n\t]/).map(tidy) : [];
+  const lines = group
+    ? textOf(group)
+        .split(/[\n\t]/)
+        .map(tidy)
+    : [];
   const within = group && { role: roleOf(group), has: lines.find((line) => short(line) && line !== text) };
   const scoped = within && forms.map((form) => ({ ...form, within })).find(unique);
   if (scoped) return scoped;

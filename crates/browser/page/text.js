@@ -2,7 +2,11 @@
 import { childrenOf, elementsIn, isElement, isFadedOut, isTag, isVisible, parentOf, styleOf } from "./tree.js";
 
 /** @param {string} text */
-export const tidy = (text) => text.replace(/[\u200b\u00ad]/g, "").replace(/\s+/g, " ").trim();
+export const tidy = (text) =>
+  text
+    .replace(/[\u200b\u00ad]/g, "")
+    .replace(/\s+/g, " ")
+    .trim();
 
 /** @param {string} text */
 export const fold = (text) => tidy(text).normalize("NFC").toLowerCase();
@@ -11,10 +15,12 @@ export const fold = (text) => tidy(text).normalize("NFC").toLowerCase();
 export const squeeze = (text) => fold(text).replaceAll(" ", "");
 
 /** These scripts put no spaces between words, so a phrase may start or end anywhere in them. */
-const UNSPACED = /[\p{scx=Han}\p{scx=Hiragana}\p{scx=Katakana}\p{scx=Hangul}\p{scx=Thai}\p{scx=Lao}\p{scx=Khmer}\p{scx=Myanmar}]/u;
+const UNSPACED =
+  /[\p{scx=Han}\p{scx=Hiragana}\p{scx=Katakana}\p{scx=Hangul}\p{scx=Thai}\p{scx=Lao}\p{scx=Khmer}\p{scx=Myanmar}]/u;
 
 /** @param {string} character */
-const inWord = (character) => (character < "\x80" ? /\w/.test(character) : /[\p{L}\p{Nd}\p{M}]/u.test(character) && !UNSPACED.test(character));
+const inWord = (character) =>
+  character < "\x80" ? /\w/.test(character) : /[\p{L}\p{Nd}\p{M}]/u.test(character) && !UNSPACED.test(character);
 
 /**
  * Whether cutting there would split a word or a number.
@@ -33,7 +39,8 @@ export function holdsPhrase(text, phrase) {
   if (!part) return !all;
   for (let start = all.indexOf(part); start >= 0; start = all.indexOf(part, start + 1)) {
     const end = start + part.length;
-    const numberGoesOn = /^\d[.,]\d/.test(all.slice(end - 1, end + 2)) || /^\d[.,]\d/.test(all.slice(Math.max(0, start - 2), start + 1));
+    const numberGoesOn =
+      /^\d[.,]\d/.test(all.slice(end - 1, end + 2)) || /^\d[.,]\d/.test(all.slice(Math.max(0, start - 2), start + 1));
     if (!splitsWord(all, start) && !splitsWord(all, end) && !numberGoesOn) return true;
   }
   return false;
@@ -57,18 +64,24 @@ export function textOf(root = document.body ?? document.documentElement, spaced 
   if (!root) return "";
   const mixed = new Set();
   for (const element of [root, ...elementsIn(root)]) {
-    if (!element.shadowRoot && !isTag(element, "iframe", "slot") && !(element.checkVisibility() && isFadedOut(element))) continue;
-    for (let outer = /** @type {Element | null} */ (element); outer && !mixed.has(outer); outer = parentOf(outer)) mixed.add(outer);
+    if (!element.shadowRoot && !isTag(element, "iframe", "slot") && !(element.checkVisibility() && isFadedOut(element)))
+      continue;
+    for (let outer = /** @type {Element | null} */ (element); outer && !mixed.has(outer); outer = parentOf(outer))
+      mixed.add(outer);
   }
   /** @param {Element} element @returns {string} */
   const read = (element) => {
     const { display, visibility } = styleOf(element);
     if (display !== "contents" && (!element.checkVisibility() || isFadedOut(element))) return "";
     if (isTag(element, "iframe") && !isVisible(element)) return "";
-    const whole = !mixed.has(element) && display !== "contents" && (!spaced || isTag(element, "select", "textarea", "details"));
+    const whole =
+      !mixed.has(element) && display !== "contents" && (!spaced || isTag(element, "select", "textarea", "details"));
     if (whole) return "innerText" in element ? String(element.innerText) : (element.textContent ?? "");
     const parts = [...childrenOf(element)].map((child) => {
-      if (isElement(child)) return flowsInline(child) && !isTag(child, "iframe") && !(spaced && standsApart(child)) ? read(child) : `\n${read(child)}\n`;
+      if (isElement(child))
+        return flowsInline(child) && !isTag(child, "iframe") && !(spaced && standsApart(child))
+          ? read(child)
+          : `\n${read(child)}\n`;
       return child.nodeType === Node.TEXT_NODE && visibility === "visible" ? child.nodeValue : "";
     });
     return parts.join("");

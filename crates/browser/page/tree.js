@@ -51,11 +51,17 @@ export function childrenOf(element) {
 }
 
 /** @param {Element} element @returns {Element | null} */
-export const frameOf = (element) => (element.ownerDocument === document ? null : (element.ownerDocument.defaultView?.frameElement ?? null));
+export const frameOf = (element) =>
+  element.ownerDocument === document ? null : (element.ownerDocument.defaultView?.frameElement ?? null);
 
 /** @param {Element} element @returns {Element | null} */
 export function parentOf(element) {
-  return element.assignedSlot ?? element.parentElement ?? /** @type {ShadowRoot | null} */ (element.parentNode)?.host ?? frameOf(element);
+  return (
+    element.assignedSlot ??
+    element.parentElement ??
+    /** @type {ShadowRoot | null} */ (element.parentNode)?.host ??
+    frameOf(element)
+  );
 }
 
 /**
@@ -96,14 +102,16 @@ export function elementsIn(scope = document.documentElement) {
  */
 export function isFadedOut(element) {
   if (element.checkVisibility({ opacityProperty: true })) return false;
-  const faded = (/** @type {Element} */ outer) => styleOf(outer).opacity === "0" && styleOf(outer).pointerEvents === "none";
+  const faded = (/** @type {Element} */ outer) =>
+    styleOf(outer).opacity === "0" && styleOf(outer).pointerEvents === "none";
   return closest(element, faded) !== null;
 }
 
 /** @param {Element} element @returns {boolean} */
 export function isVisible(element) {
   if (!element.checkVisibility({ visibilityProperty: true })) {
-    const shown = (/** @type {Node} */ child) => (isElement(child) ? isVisible(child) : Boolean(child.nodeValue?.trim()));
+    const shown = (/** @type {Node} */ child) =>
+      isElement(child) ? isVisible(child) : Boolean(child.nodeValue?.trim());
     const { display, visibility } = styleOf(element);
     if (display !== "contents" || visibility !== "visible") return false;
     const boxed = closest(element, (outer) => styleOf(outer).display !== "contents");
@@ -147,7 +155,9 @@ function slotAt(host, x, y) {
   const hit = texts.find((text) => {
     const range = host.ownerDocument.createRange();
     range.selectNode(text);
-    return [...range.getClientRects()].some(({ left, right, top, bottom }) => x >= left && x <= right && y >= top && y <= bottom);
+    return [...range.getClientRects()].some(
+      ({ left, right, top, bottom }) => x >= left && x <= right && y >= top && y <= bottom,
+    );
   });
   return /** @type {Text | undefined} */ (hit)?.assignedSlot;
 }
@@ -162,7 +172,8 @@ export function elementAt({ x, y }) {
     const frame = isTag(hit, "iframe") ? hit : null;
     const origin = originOf(frame ?? (hit && frameOf(hit)));
     const inner = (frame?.contentDocument ?? hit?.shadowRoot)?.elementFromPoint(x - origin.x, y - origin.y);
-    if (!inner || inner === hit || !hit || !encloses(hit, inner)) return (hit && slotAt(hit, x - origin.x, y - origin.y)) ?? hit;
+    if (!inner || inner === hit || !hit || !encloses(hit, inner))
+      return (hit && slotAt(hit, x - origin.x, y - origin.y)) ?? hit;
     hit = inner;
   }
 }

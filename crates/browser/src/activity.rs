@@ -1,44 +1,34 @@
 //! What a tab is doing, kept up to date from the protocol's events.
 
-use std::collections::{HashMap, HashSet};
-use std::time::Duration;
+use std::collections::HashMap;
+use std::path::PathBuf;
 
 use serde_json::{Value, json};
-use tokio::time::Instant;
 use url::Url;
-use vibeproof_spec::DialogAnswer;
+use vibeproof_spec::{DialogAnswer, Frame};
 
 use crate::cdp::{CLOSED, Session, text};
-use crate::crash::{describe_value, read_crash};
+use crate::crash::{describe_value, protocol_frame, read_crash};
+use crate::loading::{Loading, Need, Work};
 use crate::subject::is_loopback;
 use crate::traffic::{HELD, Rules};
 use crate::{BrowserError, Crash, Effect, StepError};
 
-/// Kinds of unfinished work other than requests, which go by their ids.
-const LEAVING: &str = "leaving";
-const PARSING: &str = "parsing";
-const DOWNLOAD: &str = "download";
-
-/// How long a step waits for each kind of work. The app's own code may be compiled on demand.
-const CODE_LIMIT: Duration = Duration::from_secs(90);
-const API_LIMIT: Duration = Duration::from_secs(10);
-const BRIEF_LIMIT: Duration = Duration::from_secs(3);
-
 const MAX_EFFECTS: usize = 5000;
+const MAX_FRAMES: usize = 10;
 /// A script that opens this many dialogs in one step is in a loop.
 const MAX_DIALOGS: usize = 200;
 
-struct Unfinished {
-    url: String,
-    loader: String,
-    until: Instant,
-}
-
 pub(crate) struct Download {
-    /// The name of the file in the browser's download folder.
-    pub id: String,
+    pub path: PathBuf,
     pub name: String,
     pub ended: bool,
+}
+
+impl Drop for Download {
+    fn drop(&mut self) {
+        fs_err::remove_file(&self.path).ok();
+    }
 }
 
 /// A frame from another origin, which the top page's script cannot see into.
@@ -62,6 +52,9 @@ pub(crate) struct Visit {
     /// How many requests have been waited for.
     pub requests: u32,
     pub opened_database: bool,
+    /// Where the page was when it was found to hang, if a debugger was attached.
+    pub paused_at: Option<Vec<Frame>>,
+    pub wants_pause: bool,
     downloads_asked: usize,
 }
 
@@ -73,20 +66,21 @@ pub(crate) struct Activity {
     /// How often the address has been set, also to what it was.
     pub moves: u32,
     pub visit: Visit,
+    pub loading: Loading,
     pub foreign_frames: Vec<ForeignFrame>,
     /// Why the tab is of no more use.
     pub lost: Option<StepError>,
-    /// It holds state that a reset would miss: another origin's, a popup's or a service worker's.
+    /// It holds state that a reset would miss: another origin's, a popup's or a worker's.
     pub tainted: bool,
     confined: bool,
     frames: HashMap<i64, String>,
-    unfinished: HashMap<String, Unfinished>,
-    /// Paths that once kept a request open past its limit. They are long polls, and are not waited for again.
-    long_polls: HashSet<String>,
+    /// The address of each script, while a debugger is attached.
+    scripts: HashMap<String, Value>,
+    download_folder: PathBuf,
 }
 
 impl Activity {
-    pub fn new(rules: Rules, confined: bool) -> Self {
+    pub fn new(rules: Rules, confined: bool, loading: Loading, download_folder: PathBuf) -> Self {
         Self {
             rules,
             confined,
@@ -99,23 +93,14 @@ impl Activity {
             lost: None,
             tainted: false,
             frames: HashMap::new(),
-            unfinished: HashMap::new(),
-            long_polls: HashSet::new(),
+            scripts: HashMap::new(),
+            loading,
+            download_folder,
         }
     }
 
-    /// Until when the work under way is worth waiting for. `None` means that the tab is quiet.
-    pub fn busy_until(&self) -> Option<Instant> {
-        let now = Instant::now();
-        self.unfinished.values().map(|work| work.until).filter(|&until| until > now).max()
-    }
-
-    pub fn is_parsing(&self) -> bool {
-        self.unfinished.contains_key(PARSING)
-    }
-
     pub fn is_reusable(&self) -> bool {
-        self.lost.is_none() && !self.tainted && self.unfinished.is_empty() && self.rules.is_home(&self.url)
+        self.lost.is_none() && !self.tainted && self.loading.is_empty() && self.rules.is_home(&self.url)
     }
 
     pub fn record(&mut self, effect: Effect) {
@@ -124,20 +109,12 @@ impl Activity {
         }
     }
 
-    fn begin(&mut self, id: &str, url: &str, loader: &str, limit: Duration) {
-        let work = Unfinished { url: url.to_owned(), loader: loader.to_owned(), until: Instant::now() + limit };
-        self.unfinished.insert(id.to_owned(), work);
-    }
-
-    fn end(&mut self, id: &str) -> Option<String> {
-        self.unfinished.remove(id).map(|work| work.url)
-    }
-
     pub fn on_event(&mut self, session: &Session, method: &str, event: &Value) {
         match method.split_once('.') {
             Some(("Network", name)) => self.on_network(name, event),
             Some(("Page", name)) => self.on_page(session, name, event),
             Some(("Runtime", name)) => self.on_runtime(name, event),
+            Some(("Debugger", name)) => self.on_debugger(session, name, event),
             Some(("Fetch", "requestPaused")) => self.on_paused(session, event),
             Some(("Browser", name)) => self.on_download(name, event),
             _ if method == CLOSED || method == "Inspector.targetCrashed" => {
@@ -155,6 +132,7 @@ impl Activity {
 
     fn on_network(&mut self, name: &str, event: &Value) {
         let (id, kind) = (text(&event["requestId"]), text(&event["type"]));
+        let request = Work::Request(id.to_owned());
         match name {
             "requestWillBeSent" => self.on_request(id, kind, event),
             "responseReceived" => {
@@ -168,11 +146,12 @@ impl Activity {
                 }
                 // A body may be a stream with no end. The page's script waits for those that the app reads whole.
                 if matches!(kind, "Fetch" | "EventSource" | "Media") {
-                    self.end(id);
+                    self.loading.end(&request);
                 }
             }
-            "loadingFinished" => drop(self.end(id)),
-            "loadingFailed" => match self.end(id).filter(|_| event["canceled"] != true) {
+            "loadingFinished" => drop(self.loading.end(&request)),
+            "loadingFailed" => match self.loading.end(&request).filter(|_| event["canceled"] != true).map(String::from)
+            {
                 Some(url) if self.confined && !self.rules.is_home(&url) => self.record(Effect::Blocked { url }),
                 Some(url) => self.record(Effect::FailedRequest { url, status: None }),
                 None => {}
@@ -188,32 +167,41 @@ impl Activity {
         else {
             return;
         };
-        let now = Instant::now();
-        let overdue = self.unfinished.values().filter(|work| work.until < now);
-        self.long_polls.extend(overdue.filter_map(|work| Some(Url::parse(&work.url).ok()?.path().to_owned())));
+        let method = text(&event["request"]["method"]).to_owned();
         let own = is_loopback(&url) || url.origin() == self.rules.origin;
         let navigates = kind == "Document" && event["frameId"] == self.main_frame;
-        let limit = match kind {
-            _ if navigates => CODE_LIMIT,
-            "Script" | "Stylesheet" if own => CODE_LIMIT,
-            _ if self.long_polls.contains(url.path())
-                || url.query().is_some_and(|query| query.contains("=polling")) =>
-            {
-                Duration::ZERO
-            }
-            "XHR" | "Fetch" => API_LIMIT,
-            "Document" | "Script" | "Stylesheet" => BRIEF_LIMIT,
-            "Image" | "Font" if own || self.confined => BRIEF_LIMIT,
-            _ => Duration::ZERO,
+        let need = match kind {
+            _ if navigates => Need::Code,
+            "Script" | "Stylesheet" if own => Need::Code,
+            "XHR" | "Fetch" if method == "GET" => Need::ApiRead,
+            "XHR" | "Fetch" => Need::ApiWrite,
+            "Document" | "Script" | "Stylesheet" => Need::Asset,
+            "Image" | "Font" if own || self.confined => Need::Asset,
+            _ => Need::None,
         };
-        self.begin(id, address, loader, limit);
-        self.visit.requests += u32::from(!limit.is_zero());
-        let method = text(&event["request"]["method"]).to_owned();
+        self.loading.begin_request(id, url, loader, need);
+        self.visit.requests += u32::from(need != Need::None);
         if matches!(kind, "XHR" | "Fetch" | "Ping" | "EventSource") || (kind == "Document" && method != "GET") {
             self.record(Effect::Request { method, url: address.to_owned() });
         }
         if navigates {
-            self.end(LEAVING);
+            self.loading.end(&Work::Leaving);
+        }
+    }
+
+    fn on_debugger(&mut self, session: &Session, name: &str, event: &Value) {
+        if name == "scriptParsed" && text(&event["url"]).starts_with("http") {
+            self.scripts.insert(text(&event["scriptId"]).to_owned(), event["url"].clone());
+        } else if name == "paused" && !self.visit.wants_pause {
+            // The app has a `debugger` statement of its own.
+            session.tell("Debugger.resume", json!({}));
+        } else if name == "paused" {
+            let frames = event["callFrames"].as_array().into_iter().flatten().filter_map(|frame| {
+                let mut place = frame["location"].clone();
+                place["url"] = self.scripts.get(text(&place["scriptId"]))?.clone();
+                protocol_frame(&place)
+            });
+            self.visit.paused_at = Some(frames.take(MAX_FRAMES).collect());
         }
     }
 
@@ -223,7 +211,7 @@ impl Activity {
         match name {
             "frameRequestedNavigation" if in_main_frame && event["disposition"] == "currentTab" => {
                 match url.split(':').next() {
-                    Some("http" | "https") => self.begin(LEAVING, "", "", BRIEF_LIMIT),
+                    Some("http" | "https") => self.loading.begin(Work::Leaving),
                     Some("blob" | "data" | "about" | "javascript") => {}
                     _ => self.record(Effect::Departure { url }),
                 }
@@ -232,18 +220,17 @@ impl Activity {
                 let frame = &event["frame"];
                 self.url = format!("{}{}", text(&frame["url"]), text(&frame["urlFragment"]));
                 self.tainted |= self.url.starts_with("http") && !self.rules.is_home(&self.url);
-                self.unfinished.retain(|_, work| frame["loaderId"] == work.loader);
                 self.visit.documents += 1;
                 self.moves += 1;
-                self.begin(PARSING, "", "", CODE_LIMIT);
+                self.loading.begin_document(text(&frame["loaderId"]));
             }
             "navigatedWithinDocument" if in_main_frame => {
                 self.url = url;
                 self.moves += 1;
-                self.end(LEAVING);
+                self.loading.end(&Work::Leaving);
             }
-            "domContentEventFired" => drop(self.end(PARSING)),
-            "frameStoppedLoading" if in_main_frame => drop(self.end(PARSING)),
+            "domContentEventFired" => drop(self.loading.end(&Work::Parsing)),
+            "frameStoppedLoading" if in_main_frame => drop(self.loading.end(&Work::Parsing)),
             "javascriptDialogOpening" => self.on_dialog(session, event),
             "windowOpen" => self.record(Effect::Popup { url }),
             "fileChooserOpened" => {
@@ -255,6 +242,9 @@ impl Activity {
     }
 
     fn on_dialog(&mut self, session: &Session, event: &Value) {
+        if event["type"] == "beforeunload" {
+            return session.tell("Page.handleJavaScriptDialog", json!({ "accept": true }));
+        }
         self.visit.dialogs_in_step += 1;
         if self.visit.dialogs_in_step > MAX_DIALOGS {
             self.lost.get_or_insert(StepError::Hang);
@@ -305,10 +295,11 @@ impl Activity {
         let report: Value = serde_json::from_str(text(&event["payload"])).unwrap_or_default();
         match text(&report["effect"]) {
             "database_opened" => self.visit.opened_database = true,
+            "worker_started" => self.tainted = true,
             "download_asked" => {
                 self.visit.downloads_asked += 1;
                 if self.visit.downloads_asked > self.visit.downloads.len() {
-                    self.begin(DOWNLOAD, "", "", BRIEF_LIMIT);
+                    self.loading.begin(Work::Download);
                 }
             }
             "foreign_frame" => {
@@ -323,15 +314,15 @@ impl Activity {
 
     /// Every tab hears of every download.
     fn on_download(&mut self, name: &str, event: &Value) {
-        let id = text(&event["guid"]);
+        let path = self.download_folder.join(text(&event["guid"]));
         if name == "downloadWillBegin" && self.frames.values().any(|frame| event["frameId"] == *frame) {
             let name = text(&event["suggestedFilename"]).to_owned();
-            self.visit.downloads.push(Download { id: id.to_owned(), name: name.clone(), ended: false });
+            self.visit.downloads.push(Download { path: path.clone(), name: name.clone(), ended: false });
             self.record(Effect::Download { name });
-            self.end(DOWNLOAD);
-            self.end(LEAVING);
+            self.loading.end(&Work::Download);
+            self.loading.end(&Work::Leaving);
         }
-        if let Some(download) = self.visit.downloads.iter_mut().find(|download| download.id == id) {
+        if let Some(download) = self.visit.downloads.iter_mut().find(|download| download.path == path) {
             download.ended = event["state"] == "completed" || event["state"] == "canceled";
         }
     }

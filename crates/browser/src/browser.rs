@@ -6,6 +6,7 @@ use std::sync::{Arc, Mutex};
 use serde_json::json;
 use tokio::sync::{OnceCell, Semaphore};
 use tokio::time::timeout;
+use url::Origin;
 use vibeproof_packages::Packages;
 use vibeproof_spec::Step;
 
@@ -50,14 +51,16 @@ struct Shared {
     running: Mutex<Option<Arc<Chromium>>>,
     idle: Mutex<Vec<Tab>>,
     places: Arc<Semaphore>,
+    /// The app that hung last. Its later pages run under a debugger, which can say where.
+    hung: Mutex<Option<Origin>>,
 }
 
 impl Browser {
     pub fn new(mut options: BrowserOptions, packages: Packages) -> Self {
         options.max_pages = options.max_pages.max(1);
         let places = Arc::new(Semaphore::new(options.max_pages));
-        let (driver, running, idle) = Default::default();
-        Self(Arc::new(Shared { options, packages, driver, running, idle, places }))
+        let (driver, running, idle, hung) = Default::default();
+        Self(Arc::new(Shared { options, packages, driver, running, idle, places, hung }))
     }
 
     pub fn max_pages(&self) -> usize {
@@ -145,6 +148,14 @@ impl Browser {
             chromium.process.kill();
             Err(BrowserError::Silent(SILENCE_LIMIT))
         })
+    }
+
+    pub(crate) fn note_hang(&self, subject: &Subject) {
+        *locked(&self.0.hung) = Some(subject.url.origin());
+    }
+
+    pub(crate) fn has_hung(&self, subject: &Subject) -> bool {
+        *locked(&self.0.hung) == Some(subject.url.origin())
     }
 
     pub(crate) fn keep(&self, tab: Tab) {

@@ -10,6 +10,7 @@ use tokio::sync::{oneshot, watch};
 
 use crate::activity::Activity;
 use crate::cdp::{CLOSED, Session, text};
+use crate::loading::LongPolls;
 use crate::process::Process;
 use crate::{BrowserError, locked, traffic};
 
@@ -25,6 +26,7 @@ type Contexts = Arc<Mutex<HashMap<String, Context>>>;
 pub(crate) struct Chromium {
     pub root: Session,
     pub process: Process,
+    pub long_polls: LongPolls,
     executable: PathBuf,
     contexts: Contexts,
     has_answered: AtomicBool,
@@ -41,7 +43,14 @@ impl Chromium {
         let filter = ["page", "service_worker", "shared_worker"].map(|kind| json!({ "type": kind }));
         let attach = json!({ "autoAttach": true, "waitForDebuggerOnStart": true, "flatten": true, "filter": filter });
         root.tell("Target.setAutoAttach", attach);
-        Ok(Self { root, process, executable: executable.to_owned(), contexts, has_answered: AtomicBool::new(false) })
+        Ok(Self {
+            root,
+            process,
+            long_polls: LongPolls::default(),
+            executable: executable.to_owned(),
+            contexts,
+            has_answered: AtomicBool::new(false),
+        })
     }
 
     /// Asks the browser itself, and tells one that never started from one that died later.
@@ -64,10 +73,6 @@ impl Chromium {
     pub fn dispose(&self, context: &str) {
         self.root.tell("Target.disposeBrowserContext", json!({ "browserContextId": context }));
         locked(&self.contexts).remove(context);
-    }
-
-    pub fn download_folder(&self) -> PathBuf {
-        self.process.folder().join("downloads")
     }
 }
 

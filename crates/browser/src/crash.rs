@@ -45,7 +45,8 @@ fn written_frame(line: &str) -> Option<Frame> {
     Some(Frame { url: parts.next().filter(|url| url.starts_with("http"))?.to_owned(), line, column })
 }
 
-fn protocol_frame(frame: &Value) -> Option<Frame> {
+/// From the protocol's `CallFrame`, which counts from 0.
+pub(crate) fn protocol_frame(frame: &Value) -> Option<Frame> {
     let from_one = |name: &str| u32::try_from(frame[name].as_u64()? + 1).ok();
     let url = frame["url"].as_str().filter(|url| url.starts_with("http"))?.to_owned();
     Some(Frame { url, line: from_one("lineNumber")?, column: from_one("columnNumber")? })

@@ -28,9 +28,14 @@ pub(crate) async fn driver_script(packages: &Packages) -> Result<String, Browser
     Ok(format!("(() => {{\n{timers}\n{names}\n{}\n}})()", join_modules(MODULES)))
 }
 
-/// Turns modules into statements of one scope. Each `import` must be one line, and each `export` a declaration.
+/// Turns modules into statements of one scope. Each `import` must end in a semicolon, and each `export` be a declaration.
 pub fn join_modules(modules: &[&str]) -> String {
-    let lines = modules.iter().flat_map(|module| module.lines()).filter(|line| !line.starts_with("import "));
+    let mut in_import = false;
+    let lines = modules.iter().flat_map(|module| module.lines()).filter(|line| {
+        let skipped = in_import || line.starts_with("import ");
+        in_import = skipped && !line.ends_with(';');
+        !skipped
+    });
     lines.map(|line| line.strip_prefix("export ").unwrap_or(line)).collect::<Vec<_>>().join("\n")
 }
 

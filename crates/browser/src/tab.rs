@@ -6,13 +6,14 @@ use std::time::Duration;
 use futures::future::try_join_all;
 use serde_json::{Value, json};
 use tokio::sync::watch;
-use tokio::time::{Instant, timeout};
 use url::Url;
 
 use crate::activity::Activity;
 use crate::cdp::{Session, text};
 use crate::chromium::Chromium;
+use crate::loading::Loading;
 use crate::process::DEAD_PROXY;
+use crate::subject::is_loopback;
 use crate::traffic::{self, Rules};
 use crate::{Author, BrowserError, StepError, Subject, Trust, Viewport};
 
@@ -20,7 +21,6 @@ use crate::{Author, BrowserError, StepError, Subject, Trust, Viewport};
 pub(crate) const SILENCE_LIMIT: Duration = Duration::from_secs(120);
 /// The page is laid out for its viewport, but only this corner is drawn, until a screenshot asks for more.
 const WINDOW_SIDE: u32 = 16;
-const CHECK_EVERY: Duration = Duration::from_millis(250);
 
 /// Disposes of the context, also when the tab is never finished.
 struct ContextGuard {
@@ -39,6 +39,7 @@ pub(crate) struct Tab {
     pub activity: watch::Sender<Activity>,
     /// Whether a page has been opened in it.
     pub used: bool,
+    pub debugging: bool,
     context: ContextGuard,
     trust: Trust,
     init_script: Option<Arc<str>>,
@@ -69,11 +70,16 @@ impl Tab {
         let context = ContextGuard { id: text(&created["browserContextId"]).to_owned(), chromium };
         let (id, chromium) = (&context.id, &context.chromium);
 
-        let activity = watch::Sender::new(Activity::new(rules_for(subject, subject.author), confined));
+        let (rules, folder) = (rules_for(subject, subject.author), chromium.process.folder().join("downloads"));
+        let loading = Loading::new(chromium.long_polls.clone());
+        let activity = watch::Sender::new(Activity::new(rules, confined, loading, folder.clone()));
         let attached = chromium.register(id, activity.clone());
-        let target = json!({ "url": "about:blank", "browserContextId": id, "width": WINDOW_SIDE, "height": WINDOW_SIDE, "newWindow": true });
-        let folder = chromium.download_folder();
-        let downloads = json!({ "behavior": "allowAndName", "browserContextId": id, "downloadPath": folder, "eventsEnabled": true });
+        let target = json!({
+            "url": "about:blank", "browserContextId": id, "width": WINDOW_SIDE, "height": WINDOW_SIDE, "newWindow": true,
+        });
+        let downloads = json!({
+            "behavior": "allowAndName", "browserContextId": id, "downloadPath": folder, "eventsEnabled": true,
+        });
         let root = &chromium.root;
         tokio::try_join!(
             root.call("Target.createTarget", target),
@@ -83,6 +89,7 @@ impl Tab {
 
         let init = subject.init_script.as_ref().map(|script| format!("__vibeproof.afterStart(() => {{\n{script}\n}})"));
         let scripts = std::iter::once(driver).chain(init.as_deref());
+        let self_signed = subject.url.scheme() == "https" && is_loopback(&subject.url);
         let setup = [
             ("Page.enable", json!({})),
             ("Runtime.enable", json!({})),
@@ -98,21 +105,29 @@ impl Tab {
             ("Page.setInterceptFileChooserDialog", json!({ "enabled": true })),
         ]
         .into_iter()
+        // A dev server on this machine signs its own certificate.
+        .chain(self_signed.then(|| ("Security.setIgnoreCertificateErrors", json!({ "ignore": true }))))
         .chain(scripts.map(|source| ("Page.addScriptToEvaluateOnNewDocument", json!({ "source": source }))))
         .chain([("Runtime.runIfWaitingForDebugger", json!({}))]);
         try_join_all(setup.map(|(method, params)| session.call(method, params))).await?;
         let (trust, init_script) = (subject.trust, subject.init_script.clone());
-        Ok(Self { session, activity, used: false, context, trust, init_script, viewport: None, start_script: None })
-    }
-
-    pub fn chromium(&self) -> &Chromium {
-        &self.context.chromium
+        Ok(Self {
+            session,
+            activity,
+            used: false,
+            debugging: false,
+            context,
+            trust,
+            init_script,
+            viewport: None,
+            start_script: None,
+        })
     }
 
     /// Sends a command about this tab's browser context.
-    pub async fn ask_context(&self, method: &'static str, mut params: Value) -> Result<Value, BrowserError> {
+    pub async fn ask_context(&self, method: &'static str, mut params: Value) -> Result<Value, StepError> {
         params["browserContextId"] = json!(self.context.id);
-        self.chromium().root.call(method, params).await
+        self.answered(self.context.chromium.root.call(method, params), SILENCE_LIMIT).await
     }
 
     pub fn can_serve(&self, subject: &Subject) -> bool {
@@ -122,11 +137,13 @@ impl Tab {
             && (self.trust, &self.init_script) == (subject.trust, &subject.init_script)
     }
 
-    pub async fn resize(&mut self, viewport: Viewport) -> Result<(), BrowserError> {
+    pub async fn resize(&mut self, viewport: Viewport, hang: Duration) -> Result<(), StepError> {
         if self.viewport.replace(viewport) != Some(viewport) {
             let Viewport { width, height } = viewport;
-            let metrics = json!({ "width": width, "height": height, "deviceScaleFactor": 1, "mobile": false, "dontSetVisibleSize": true });
-            self.session.call("Emulation.setDeviceMetricsOverride", metrics).await?;
+            let metrics = json!({
+                "width": width, "height": height, "deviceScaleFactor": 1, "mobile": false, "dontSetVisibleSize": true,
+            });
+            self.answered(self.session.call("Emulation.setDeviceMetricsOverride", metrics), hang).await?;
         }
         Ok(())
     }
@@ -140,46 +157,5 @@ impl Tab {
         }
         self.start_script = Some(self.answered(added, hang).await?["identifier"].take());
         Ok(())
-    }
-
-    /// Awaits something that needs the page's thread, unless the page hangs or dies first.
-    ///
-    /// A hang is measured in the processor time of that thread, so a busy machine or a slow server is not one.
-    pub async fn answered<T>(
-        &self,
-        reply: impl Future<Output = Result<T, BrowserError>>,
-        hang: Duration,
-    ) -> Result<T, StepError> {
-        let mut activity = self.activity.subscribe();
-        let lost = async { activity.wait_for(|activity| activity.lost.is_some()).await.ok()?.lost.clone() };
-        let failure = tokio::select! {
-            biased;
-            Some(failure) = lost => return Err(failure),
-            answer = reply => return Ok(answer?),
-            () = self.thread_uses(hang) => StepError::Hang,
-            () = tokio::time::sleep(SILENCE_LIMIT) => BrowserError::Silent(SILENCE_LIMIT).into(),
-        };
-        self.session.tell("Runtime.terminateExecution", json!({}));
-        self.activity.send_modify(|activity| activity.lost = Some(failure.clone()));
-        Err(failure)
-    }
-
-    /// Returns once the page's thread has run for that long. The browser answers this query even in an endless loop.
-    async fn thread_uses(&self, limit: Duration) {
-        let (mut used, mut last) = (0.0, None::<(f64, Instant)>);
-        while used < limit.as_secs_f64() {
-            tokio::time::sleep(CHECK_EVERY).await;
-            let asked = Instant::now();
-            let Ok(Ok(answer)) = timeout(SILENCE_LIMIT, self.session.call("Performance.getMetrics", json!({}))).await
-            else {
-                continue;
-            };
-            let metric = answer["metrics"].as_array().into_iter().flatten().find(|it| it["name"] == "ThreadTime");
-            let Some(seconds) = metric.and_then(|metric| metric["value"].as_f64()) else { continue };
-            if let Some((before, at)) = last.replace((seconds, asked)) {
-                // A navigation can swap the process, and with it the counter.
-                used += (seconds - before).clamp(0.0, at.elapsed().as_secs_f64());
-            }
-        }
     }
 }

@@ -259,7 +259,7 @@ impl Page {
         let Some(phrase) = phrase else { return Ok(None) };
         let ended = activity.wait_for(|activity| activity.lost.is_some() || activity.visit.downloads[at].ended);
         tokio::time::timeout(DOWNLOAD_LIMIT, ended).await.map(drop).ok();
-        let path = self.tab().chromium().download_folder().join(&activity.borrow().visit.downloads[at].id);
+        let path = activity.borrow().visit.downloads[at].path.clone();
         let Ok(bytes) = fs_err::tokio::read(path).await else {
             return Ok(Some(format!("the download {} did not finish", self.quote(pattern, 100))));
         };

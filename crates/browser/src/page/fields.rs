@@ -23,6 +23,8 @@ enum Next {
     Type,
     /// A click on the target, which opens a list or a file chooser.
     Open,
+    /// A click on an entry of a list that is open already.
+    Pick,
 }
 
 impl Page {
@@ -40,23 +42,21 @@ impl Page {
                 self.pass(BEAT).await?;
             }
             Next::Nothing => self.pass(BEAT).await?,
-            Next::Open => {}
+            Next::Open | Next::Pick => {}
         }
         Ok(next)
     }
 
     /// A dropdown that is not a `<select>` is opened with a click, and its entry found wherever it is drawn.
     pub(super) async fn select(&mut self, from: &Target, option: &str) -> Result<(), StepError> {
-        if self.enter(from, option, true).await? != Next::Open {
-            return Ok(());
-        }
-        let entry = json!([option]);
-        if self.call::<Option<PageTarget>>("openOption", entry.clone()).await?.is_none() {
-            self.click(from, Button::Left, 1).await?;
+        match self.enter(from, option, true).await? {
+            Next::Nothing | Next::Type => return Ok(()),
+            Next::Open => self.click(from, Button::Left, 1).await?,
+            Next::Pick => {}
         }
         let mut waiting = self.action_waiting();
         loop {
-            if let Some(found) = self.call::<Option<PageTarget>>("optionTarget", entry.clone()).await? {
+            if let Some(found) = self.call::<Option<PageTarget>>("optionTarget", json!([option])).await? {
                 return self.click(&found.into(), Button::Left, 1).await;
             }
             if !self.wait_more(&mut waiting).await? {

@@ -33,6 +33,7 @@ pub(super) enum Why {
     Disabled,
     ReadOnly,
     Covered,
+    Inert,
     OffScreen,
     Unsuitable,
 }
@@ -158,6 +159,10 @@ impl Page {
             Why::Disabled => (TargetProblem::Disabled, format!("{} is disabled", nth(0))),
             Why::ReadOnly => (TargetProblem::Disabled, format!("{} is read-only", nth(0))),
             Why::Covered => (TargetProblem::Covered, format!("{} is covered by {}", nth(0), nth(1))),
+            Why::Inert => (
+                TargetProblem::Covered,
+                format!("{} takes no input: it is inert, or has `pointer-events: none`", nth(0)),
+            ),
             Why::OffScreen => {
                 (TargetProblem::Covered, format!("{} is off screen, and scrolling does not reach it", nth(0)))
             }

@@ -14,7 +14,7 @@ use std::time::Duration;
 
 use serde_json::json;
 use tokio::sync::OwnedSemaphorePermit;
-use vibeproof_spec::{Step, Variables};
+use vibeproof_spec::{Frame, Step, Variables};
 
 use self::mouse::Button;
 use self::time::PageClock;
@@ -72,7 +72,10 @@ impl Page {
         }
         let step = self.subject.variables.expand(step).map_err(|error| StepError::Refused(error.to_string()))?;
         self.check_health()?;
-        self.tab().activity.send_modify(|activity| activity.visit.dialogs_in_step = 0);
+        self.tab().activity.send_modify(|activity| {
+            activity.visit.dialogs_in_step = 0;
+            activity.loading.begin_step();
+        });
         self.clock.requests_before_step = self.requests_awaited();
         let outcome = self.perform(&step).await;
         self.touched |= !matches!(step, Step::Clock(_) | Step::Seed(_) | Step::Dialog(_));
@@ -107,7 +110,8 @@ impl Page {
                 Ok(())
             }
             &Step::Viewport { width, height } => {
-                self.tab_mut().resize(Viewport { width, height }).await?;
+                let hang = self.subject.patience.hang;
+                self.tab_mut().resize(Viewport { width, height }, hang).await?;
                 self.beat_with_frame().await
             }
             Step::Wait(duration) => self.pass(*duration).await,
@@ -141,7 +145,15 @@ impl Page {
             failure = activity.lost.clone().or(first_crash);
             false
         });
+        if failure == Some(StepError::Hang) {
+            self.browser.note_hang(&self.subject);
+        }
         failure.map_or(Ok(()), |error| Err(self.redact_error(error)))
+    }
+
+    /// Where the page was stuck, innermost first. It is known from an app's second hang on, so replay the first.
+    pub fn hang_stack(&self) -> Vec<Frame> {
+        self.tab().activity.borrow().visit.paused_at.clone().unwrap_or_default()
     }
 
     /// The address now, without secrets.

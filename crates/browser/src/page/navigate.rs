@@ -8,7 +8,7 @@ use url::Url;
 
 use super::Page;
 use super::time::{BEAT, PageClock};
-use crate::activity::Visit;
+use crate::activity::{Activity, Visit};
 use crate::cdp::text;
 use crate::tab::rules_for;
 use crate::traffic::BLANK_PAGE;
@@ -45,10 +45,14 @@ impl Page {
             self.restore_storage().await?;
         }
         let (rules, viewport) = (rules_for(&self.subject, self.author), self.subject.viewport);
+        let (has_hung, hang) = (self.browser.has_hung(&self.subject), self.subject.patience.hang);
         let tab = self.tab_mut();
+        if has_hung {
+            tab.attach_debugger();
+        }
         tab.used = true;
         tab.activity.send_modify(|activity| (activity.rules, activity.visit) = (rules, Visit::default()));
-        tab.resize(viewport).await?;
+        tab.resize(viewport, hang).await?;
         self.plan_next_document(0.0, 0.0).await?;
         self.load(&self.subject.url).await?;
         self.network_quiet().await?;
@@ -129,7 +133,7 @@ impl Page {
         }
     }
 
-    async fn until_sign(&self, sign: impl Fn(&crate::activity::Activity) -> bool) {
+    async fn until_sign(&self, sign: impl Fn(&Activity) -> bool) {
         let mut activity = self.tab().activity.subscribe();
         timeout(SIGN_LIMIT, activity.wait_for(|activity| activity.lost.is_some() || sign(activity)))
             .await
@@ -177,10 +181,10 @@ impl Page {
 
     /// Sends a command that is answered before its navigation begins.
     async fn move_by(&mut self, method: &'static str, params: serde_json::Value) -> Result<(), StepError> {
-        let signs = |activity: &crate::activity::Activity| (activity.moves, activity.visit.effects.len());
+        let signs = |activity: &Activity| (activity.moves, activity.visit.effects.len());
         let before = signs(&self.tab().activity.borrow());
         self.command(method, params).await?;
-        self.until_sign(|activity| signs(activity) != before || activity.busy_until().is_some()).await;
+        self.until_sign(|activity| signs(activity) != before || activity.loading.busy_until().is_some()).await;
         self.arrive().await
     }
 

@@ -16,16 +16,13 @@ use crate::{BrowserError, StepError};
 
 /// Our own heavy scripts, such as axe-core, get this many times the processor time that makes a hang.
 const OWN_SCRIPT_ALLOWANCE: u32 = 8;
+/// The functions of `page/main.js` that fire the app's timers or handlers.
+const RUN_APP_CODE: &[&str] = &["tick", "aim", "enter", "upload", "scrollPage", "retire"];
 /// A page that navigates away under this many calls in a row is in a loop.
 const MAX_INTERRUPTIONS: usize = 20;
 
 pub(super) fn decode<T: DeserializeOwned>(value: &Value) -> Result<T, StepError> {
     T::deserialize(value).map_err(|error| BrowserError::Script(format!("it gave an unexpected answer: {error}")).into())
-}
-
-/// Calls a function of `page/main.js`, with the items of a JSON array as its arguments.
-pub(super) fn invocation(function: &str, arguments: &Value) -> String {
-    format!("__vibeproof.{function}(...{arguments})")
 }
 
 #[derive(Deserialize)]
@@ -83,13 +80,20 @@ impl Page {
         decode(&self.call_in(None, function, &arguments).await?)
     }
 
+    /// Calls a function of `page/main.js`, with the items of a JSON array as its arguments.
     pub(super) async fn call_in(
         &self,
         frame: Option<&ForeignFrame>,
         function: &str,
         arguments: &Value,
     ) -> Result<Value, StepError> {
-        self.evaluate_in(frame, &invocation(function, arguments), self.subject.patience.hang).await
+        let allowance = if RUN_APP_CODE.contains(&function) { 1 } else { OWN_SCRIPT_ALLOWANCE };
+        self.evaluate_in(
+            frame,
+            &format!("__vibeproof.{function}(...{arguments})"),
+            self.subject.patience.hang * allowance,
+        )
+        .await
     }
 
     /// The frames from other origins that take up room on the page.

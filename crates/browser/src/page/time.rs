@@ -8,7 +8,8 @@ use tokio::time::{Instant, timeout_at};
 
 use super::Page;
 use super::miss::Miss;
-use crate::{StepError, Subject};
+use crate::tab::SILENCE_LIMIT;
+use crate::{StepError, Subject, Trust};
 
 /// One frame. An action is given this long before it, to show that its target is still, and as long after it.
 pub(super) const BEAT: Duration = Duration::from_millis(17);
@@ -136,13 +137,16 @@ impl Page {
     /// Waits until nothing is loading that is worth waiting for. Returns whether anything was.
     pub(super) async fn network_quiet(&self) -> Result<bool, StepError> {
         let (tab, mut waited) = (self.tab(), false);
-        let mut activity = tab.activity.subscribe();
+        let (mut activity, give_up) = (tab.activity.subscribe(), Instant::now() + SILENCE_LIMIT);
         loop {
-            let Some(until) = activity.borrow().busy_until() else { return Ok(waited) };
+            let Some(until) = activity.borrow().loading.busy_until().filter(|_| Instant::now() < give_up) else {
+                return Ok(waited);
+            };
             waited = true;
-            let ended = activity.wait_for(|activity| activity.lost.is_some() || activity.busy_until().is_none());
+            let ended =
+                activity.wait_for(|activity| activity.lost.is_some() || activity.loading.busy_until().is_none());
             timeout_at(until.min(Instant::now() + LONGEST_SLICE), ended).await.map(drop).ok();
-            if activity.borrow().is_parsing() || activity.borrow().lost.is_some() {
+            if activity.borrow().loading.is_parsing() || activity.borrow().lost.is_some() {
                 // Only a command that needs the page's thread shows whether a script is stuck while the page loads.
                 let ping =
                     async { Ok(tab.session.call("Runtime.evaluate", json!({ "expression": "0" })).await.is_ok()) };
@@ -169,7 +173,7 @@ impl Page {
         let settings = json!({
             "now": earliest + spare,
             "seed": self.subject.seed.map(|seed| seed.wrapping_add(documents.wrapping_mul(7919))),
-            "seedCrypto": hold_writes || self.subject.trust == crate::Trust::Generated,
+            "seedCrypto": hold_writes || self.subject.trust == Trust::Generated,
             "holdWrites": hold_writes,
         });
         let hang = self.subject.patience.hang;

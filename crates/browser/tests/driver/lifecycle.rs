@@ -48,7 +48,7 @@ fn a_crash_is_reported_with_its_place_from_handlers_timers_and_promises() {
 fn a_hang_is_cut_off_and_the_page_can_start_again() {
     block_on(async {
         let server =
-            Server::start(site("<button onclick='for (;;);'>Spin</button><script>while (location.search);</script>"))
+            Server::start(site("<button onclick=spin()>Spin</button><script>debugger; while (location.search);\nfunction spin() { for (;;); }</script>"))
                 .await;
         let patience = Patience { hang: Duration::from_millis(400), ..Patience::default() };
         let subject = Subject { patience, ..server.subject() };
@@ -56,6 +56,8 @@ fn a_hang_is_cut_off_and_the_page_can_start_again() {
         assert_eq!(run(&mut page, "click: Spin").await, Err(StepError::Hang));
         page.reset().await.unwrap();
         run(&mut page, "see: Spin").await.unwrap();
+        assert_eq!(run(&mut page, "click: Spin").await, Err(StepError::Hang));
+        assert_eq!(page.hang_stack().first().map(|frame| frame.line), Some(2));
         let at_load = Subject { url: server.url.join("?spin").unwrap(), ..subject };
         assert_eq!(BROWSER.page(&at_load).await.unwrap().health().await, Err(StepError::Hang));
     });

@@ -16,12 +16,13 @@ fn a_target_that_cannot_be_used_says_why_and_nothing_is_clicked() {
     check_failures(
         "<button onclick='say(`hit`)'>Under</button><div class=veil onclick='say(`hit`)' style='position:fixed;inset:0 0 auto;height:50px;opacity:0'></div>
          <fieldset disabled style='margin-top:80px'><button>Off</button></fieldset>
-         <button style='position:fixed;left:-500px'>Away</button>",
+         <button style='position:fixed;left:-500px'>Away</button><button inert>Numb</button>",
         "",
         &[
             ("click: Under", "Covered: button \"Under\" is covered by div.veil"),
             ("click: Off", "Disabled: button \"Off\" is disabled"),
             ("click: Away", "Covered: button \"Away\" is off screen, and scrolling does not reach it"),
+            ("click: Numb", "Covered: button \"Numb\" takes no input: it is inert, or has `pointer-events: none`"),
             ("not_see: hit", "it held"),
         ],
     );

@@ -95,7 +95,7 @@ fn a_slow_server_and_a_database_take_no_page_time() {
 #[test]
 fn settling_ends_entrance_animations() {
     block_on(async {
-        let mut page = open("<h1 id=title>Hi</h1><script>title.animate({ opacity: [0, 1] }, 900).startTime = performance.now()</script>").await;
+        let mut page = open("<h1 id=title>Hi</h1><script>const fade = title.animate({ opacity: [0, 1] }, 900); fade.pause(); fade.startTime = performance.now()</script>").await;
         let opacity = "Number(getComputedStyle(title).opacity)";
         assert!(page.evaluate::<f64>(opacity).await.unwrap() < 0.1);
         page.settle().await.unwrap();
