@@ -18,7 +18,7 @@ pub type Sources = BTreeMap<String, Source>;
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
 pub struct Source {
-    code: String,
+    pub code: String,
     /// The key of each of the app's files that it requires.
     links: BTreeMap<String, String>,
 }

@@ -98,7 +98,7 @@ impl Graph {
                     let module = Module { origin, code: script.code, mappings: script.mappings, imports };
                     walk.graph.modules.insert(module.origin.file_name(), module);
                 }
-                Err(fault) => walk.faults.push(fault),
+                Err(fault) => walk.faults.push(*fault),
             }
         }
         walk.graph.order_stylesheets();

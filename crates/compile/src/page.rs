@@ -64,7 +64,7 @@ impl Page {
     pub fn with(&self, tags: &[String]) -> String {
         let lower = self.html.to_ascii_lowercase();
         let (head, rest) =
-            self.html.split_at(lower.find("</head").or_else(|| lower.find("<body")).unwrap_or(lower.len()));
+            self.html.split_at(lower.find("</head>").or_else(|| lower.find("<body")).unwrap_or(lower.len()));
         format!("{}{}\n  {rest}", head.trim_end(), String::from_iter(tags.iter().flat_map(|tag| ["\n    ", tag])))
     }
 }

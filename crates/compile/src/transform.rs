@@ -60,10 +60,17 @@ pub struct Settings<'a> {
     pub environment: &'a str,
 }
 
-pub fn transform(path: &str, text: &str, settings: &Settings, linker: &mut dyn Linker) -> Result<Script, Diagnostic> {
+pub fn transform(
+    path: &str,
+    text: &str,
+    settings: &Settings,
+    linker: &mut dyn Linker,
+) -> Result<Script, Box<Diagnostic>> {
     let fault = |error: &OxcDiagnostic| {
         let offset = error.labels.first().map_or(0, |label| label.offset() as usize);
-        Diagnostic::new(DiagnosticKind::Transpile, "syntax", error.message.as_ref()).at_offset(path, text, offset)
+        Box::new(
+            Diagnostic::new(DiagnosticKind::Transpile, "syntax", error.message.as_ref()).at_offset(path, text, offset),
+        )
     };
     let allocator = Allocator::default();
     let parsed = Parser::new(&allocator, text, source_type(path)).parse();
@@ -77,7 +84,10 @@ pub fn transform(path: &str, text: &str, settings: &Settings, linker: &mut dyn L
     let Reader { members, reads_meta, globs, .. } = reader;
     if let Some(offset) = globs {
         let fault = Diagnostic::new(DiagnosticKind::Import, "import-glob", "`import.meta.glob` is not supported");
-        return Err(fault.at_offset(path, text, offset as usize).with_suggestion("Import each file by its name."));
+        return Err(fault
+            .at_offset(path, text, offset as usize)
+            .with_suggestion("Import each file by its name.")
+            .into());
     }
     if settings.tag_sources {
         source_tags::tag(&allocator, &mut program, path);

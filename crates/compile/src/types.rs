@@ -8,7 +8,7 @@ use std::time::Duration;
 use regex::Regex;
 use serde_json::{Value, json};
 use tokio::process::Command;
-use vibeproof_packages::{PackageError, Tool};
+use vibeproof_packages::{PackageError, Tool, scratch_in};
 use vibeproof_source::{Diagnostic, DiagnosticKind, Files, Modules, is_script, limits};
 
 use crate::CompileError;
@@ -33,7 +33,7 @@ pub async fn check(world: &World, files: &Files) -> Result<Vec<Diagnostic>, Comp
         library.packages.install_with_types(&library.tree, &names)
     )?;
 
-    let folder = tempfile::TempDir::with_prefix_in("job-", root)?;
+    let folder = scratch_in(&root)?;
     for (part, files) in [("app", files), ("kit", &kit)] {
         for (path, text) in files.texts().filter(|(path, _)| is_script(path) || path.ends_with(".json")) {
             write(&folder.path().join(part).join(path), text)?;

@@ -9,7 +9,7 @@ use bytes::Bytes;
 use tokio::process::Command;
 
 use crate::cache::publish;
-use crate::{PackageError, Packages, Progress, Tree, digest};
+use crate::{PackageError, Packages, Progress, Tree, digest, scratch_in};
 
 const OUTPUT: &str = "out";
 
@@ -113,7 +113,7 @@ impl Packages {
     async fn run_esbuild(&self, tree: &Tree, job: &Job) -> Result<tempfile::TempDir, PackageError> {
         let (esbuild, root) = tokio::try_join!(self.tool(Tool::Esbuild), self.install(tree, &job.packages))?;
         let _busy = self.busy(Progress::Bundling { packages: job.packages.clone() });
-        let folder = tempfile::TempDir::with_prefix_in("job-", root)?;
+        let folder = scratch_in(&root)?;
         for (path, code) in &job.inputs {
             let path = folder.path().join(path);
             fs_err::create_dir_all(path.parent().unwrap_or(&path))?;

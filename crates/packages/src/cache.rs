@@ -58,14 +58,7 @@ impl Cache {
 
     /// An empty folder on the cache's own file system, from which a rename is atomic.
     pub(crate) fn scratch(&self) -> io::Result<TempDir> {
-        let folder = self.folder("scratch")?;
-        for entry in fs_err::read_dir(&folder)?.flatten() {
-            let age = entry.metadata().and_then(|about| about.modified()).ok().and_then(|at| at.elapsed().ok());
-            if age > Some(ABANDONED_AFTER) {
-                let _ = std::fs::remove_dir_all(entry.path()).or_else(|_| std::fs::remove_file(entry.path()));
-            }
-        }
-        TempDir::new_in(folder)
+        scratch_in(&self.root)
     }
 
     /// Waits until no other task or process is making the entry `key`. The lock ends with the file, or the process.
@@ -73,6 +66,19 @@ impl Cache {
         let file = fs_err::File::create(self.folder("locks")?.join(key))?.into_file();
         tokio::task::spawn_blocking(move || file.lock().map(|()| file)).await?
     }
+}
+
+/// An empty folder under `parent`, from which any `node_modules` there can be imported. Abandoned ones are removed.
+pub fn scratch_in(parent: &Path) -> io::Result<TempDir> {
+    let folder = parent.join("scratch");
+    fs_err::create_dir_all(&folder)?;
+    for entry in fs_err::read_dir(&folder)?.flatten() {
+        let age = entry.metadata().and_then(|about| about.modified()).ok().and_then(|at| at.elapsed().ok());
+        if age > Some(ABANDONED_AFTER) {
+            let _ = std::fs::remove_dir_all(entry.path()).or_else(|_| std::fs::remove_file(entry.path()));
+        }
+    }
+    TempDir::new_in(folder)
 }
 
 /// Moves a finished folder into place. Losing the race to an equal folder is as good as winning.

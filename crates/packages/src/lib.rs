@@ -16,7 +16,7 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 pub use bundle::{Bundle, Job, Tool};
-pub use cache::{Cache, digest};
+pub use cache::{Cache, digest, scratch_in};
 pub use error::PackageError;
 pub use registry::Registry;
 pub use script::Script;

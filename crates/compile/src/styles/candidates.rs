@@ -1,6 +1,6 @@
 //! The words of an app that may be Tailwind classes. Tailwind ignores those that are not.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeSet, HashSet};
 
 /// Longer than any class, an inline SVG background included.
 const LONGEST: usize = 2_000;
@@ -41,15 +41,24 @@ impl Candidates {
     }
 
     fn add(&mut self, word: &str) {
-        let starts_well =
-            word.starts_with(|c: char| c.is_ascii_lowercase() || c.is_ascii_digit() || "-![@*".contains(c));
-        let ends_well = word.ends_with(|c: char| c.is_ascii_alphanumeric() || "])!%".contains(c));
-        // A plain word with a capital is a name in the code. A theme's own names follow a dash.
-        let is_name =
-            !word.contains(['-', ':', '[']) && word.contains(|c: char| !c.is_ascii_lowercase() && !"!@/".contains(c));
-        if starts_well && ends_well && !is_name && word.len() <= LONGEST && !self.0.contains(word) {
+        let ends_well = word.ends_with(|c: char| c.is_alphanumeric() || "])!%_".contains(c));
+        if ends_well && word.len() <= LONGEST && !self.0.contains(word) {
             self.0.insert(word.into());
         }
+    }
+
+    /// The words worth Tailwind's time: those shaped like its own classes, and those that `definitions` mention.
+    pub fn plausible<'d>(&self, definitions: impl Iterator<Item = &'d str>) -> Vec<&str> {
+        let is_gap = |c: char| !c.is_alphanumeric() && c != '-' && c != '_';
+        let defined: HashSet<_> = definitions.flat_map(|text| text.split(is_gap)).collect();
+        let is_utility = |word: &str| {
+            let starts_well =
+                word.starts_with(|c: char| c.is_ascii_lowercase() || c.is_ascii_digit() || "-![@*".contains(c));
+            // A capital or a digit makes a plain word a name in the code. A theme's own names follow a dash.
+            starts_well
+                && (word.contains(['-', ':', '[']) || word.chars().all(|c| c.is_ascii_lowercase() || "!@/".contains(c)))
+        };
+        self.0.iter().map(String::as_str).filter(|word| is_utility(word) || defined.contains(word)).collect()
     }
 
     pub fn use_typography(&self) -> bool {
@@ -66,7 +75,7 @@ mod tests {
     fn found(text: &str) -> Vec<String> {
         let mut candidates = Candidates::default();
         candidates.scan(text);
-        candidates.0.into_iter().collect()
+        candidates.plausible([".Own, .btn2 {}"].into_iter()).into_iter().map(String::from).collect()
     }
 
     #[test]
@@ -81,6 +90,11 @@ mod tests {
         assert_eq!(found("<b class=\"p-1 m-1\">Hello, World.</b>"), ["b", "class", "m-1", "p-1"]);
         assert_eq!(found(r#"{"A":["p-1","m-1"],"B":[{"C":"w-1"}]}"#), ["m-1", "p-1", "w-1"]);
         assert!(found("1px solid var(--color-red-500)").contains(&"--color-red-500".into()));
+    }
+
+    #[test]
+    fn a_class_of_any_shape_is_kept_if_the_app_defines_it() {
+        assert_eq!(found("Own Other btn2 btn3"), ["Own", "btn2"]);
     }
 
     proptest! {

@@ -14,9 +14,9 @@ use crate::error::Stop;
 /// Comments and strings are matched only so that nothing inside them is.
 static REFERENCE: LazyLock<Regex> = LazyLock::new(|| {
     let parts = [
-        r"/\*(?s:.*?)\*/",
-        r#"@(?<rule>import|reference|plugin|config)[ \t\r\n]*(?<target>url\((?:"[^"]*"|'[^']*'|[^)]*)\)|"[^"]*"|'[^']*')(?<rest>[^;{\n]*;?)"#,
-        r#"(?<url>url\((?:"[^"]*"|'[^']*'|[^)]*)\))"#,
+        r"/\*(?s:.*?)(?:\*/|\z)",
+        r#"@(?<rule>import|reference|plugin|config)[ \t\r\n]*(?<target>url\((?:"[^"]*"|'[^']*'|[^()]*)\)|"[^"]*"|'[^']*')(?<rest>[^;{\n]*;?)"#,
+        r#"(?<url>url\((?:"[^"]*"|'[^']*'|[^()]*)\))"#,
         r#""(?:[^"\\\n]|\\.)*"|'(?:[^'\\\n]|\\.)*'"#,
     ];
     Regex::new(&parts.join("|")).expect("valid")

@@ -64,6 +64,8 @@ impl Session {
     }
 
     pub async fn build(self, candidates: &Candidates) -> Result<Result<String, ScriptError>, CompileError> {
+        let modules = self.request.modules.values().map(|module| module.code.as_str());
+        let candidates = candidates.plausible(modules.chain([self.request.css.as_str()]));
         // If the thread has gone, so has its answer, which says so.
         let _ = self.candidates.send(json!(candidates).to_string());
         worker::answer(self.css).await

@@ -27,10 +27,10 @@ const PROJECT: [(&str, &str); 8] = [
         "import { createRoot } from 'react-dom/client'; import { Box } from '~parts/Box'; import './index.css';
         createRoot(document.getElementById('root')!).render(<Box />);",
     ),
-    ("src/parts/Box.tsx", "export const Box = () => <p className='bg-brand bg-opacity-50 animate-in' />;"),
+    ("src/parts/Box.tsx", "export const Box = () => <p className='bg-brand bg-opacity-50 animate-in heroText' />;"),
     (
         "src/index.css",
-        "@tailwind base;\n@tailwind utilities;\n@import url('https://fonts.test/a?w=1;2');\n@layer base { h1 { @apply text-brand } }",
+        "@tailwind base;\n@tailwind utilities;\n@import url('https://fonts.test/a?w=1;2');\n@layer utilities { .heroText { @apply text-brand } }",
     ),
     ("palette.ts", "export const brand: string = '#010203';"),
 ];
@@ -47,7 +47,7 @@ async fn a_tailwind_3_project_builds_unchanged() {
     let build = project(&[("tailwind.config.ts", config)]).await;
     let css = css(&build);
     assert!(css.starts_with("@import url('https://fonts.test/a?w=1;2');"));
-    for rule in [".bg-opacity-50 {", "rgb(1 2 3 /", ".animate-in {", "box-sizing: border-box"] {
+    for rule in [".bg-opacity-50 {", "rgb(1 2 3 /", ".animate-in {", ".heroText {", "box-sizing: border-box"] {
         assert!(css.contains(rule), "{rule}");
     }
     assert_eq!((build.repairs.len(), build.packages["react"].as_str()), (0, "18.3.1"));

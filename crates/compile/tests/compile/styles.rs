@@ -21,9 +21,12 @@ async fn an_apps_stylesheet_follows_the_theme_and_can_apply_it() {
 
 #[tokio::test]
 async fn a_config_that_a_model_wrote_is_used() {
-    let config = "export default { theme: { extend: { colors: { brand: '#abc123' } } }, plugins: [require('tailwindcss-animate')] }";
-    let css = css(&build(&[("App.tsx", APP), ("index.css", ""), ("tailwind.config.js", config)]).await);
+    let config = "export default { theme: { extend: { colors: { brand: '#abc123', primary: 'hsl(var(--primary))' } } }, plugins: [require('tailwindcss-animate')] }";
+    let css =
+        css(&build(&[("App.tsx", APP), ("index.css", "a { @apply text-primary }"), ("tailwind.config.js", config)])
+            .await);
     assert!(css.contains(".bg-brand { background-color: #abc123; }"));
+    assert!(css.contains("a { color: hsl(var(--primary)); }"), "the config wins over the kit's theme");
 }
 
 #[tokio::test]
