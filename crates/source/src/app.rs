@@ -125,7 +125,10 @@ impl<'a> App<'a> {
         let mut next = 0;
         while let Some(path) = found.get(next) {
             if let Some(script) = self.script(path) {
-                for import in script.live_imports().filter(|import| !import.source.contains('?')) {
+                for import in script
+                    .live_imports()
+                    .filter(|import| !import.source.contains('?') || import.source.contains("?worker"))
+                {
                     match self.resolve(&script, import.source) {
                         Resolved::App(path) if seen.insert(path.clone()) => found.push(path),
                         _ => {}

@@ -22,7 +22,7 @@ pub(crate) struct Linkage<'a> {
     pub defaults: Vec<&'a ExportDefaultDeclaration<'a>>,
 }
 
-/// An `import` statement, an `export … from`, or an `import()` of a literal.
+/// An `import` statement, an `export … from`, an `import()` of a literal, or a worker's address.
 pub(crate) struct Import<'a> {
     pub span: Span,
     pub source: &'a str,
@@ -52,6 +52,15 @@ impl<'a> Import<'a> {
     pub fn dynamic(import: &ImportExpression<'a>) -> Option<Self> {
         let Expression::StringLiteral(source) = &import.source else { return None };
         Some(Self::whole(import.span, source))
+    }
+
+    /// A script that is named by `new URL("./worker.ts", import.meta.url)`.
+    pub fn worker(new: &NewExpression<'a>) -> Option<Self> {
+        let [Argument::StringLiteral(source), Argument::StaticMemberExpression(base)] = &new.arguments[..] else {
+            return None;
+        };
+        let is_own_script = source.value.starts_with('.') && crate::is_script(&source.value);
+        (is_own_script && matches!(base.object, Expression::ImportMeta(_))).then(|| Self::whole(new.span, source))
     }
 
     fn declared(import: &ImportDeclaration<'a>) -> Self {

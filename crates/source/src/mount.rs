@@ -16,15 +16,24 @@ pub(crate) struct Mount<'a> {
 pub(crate) fn find<'a>(script: &Script<'a>) -> Option<Mount<'a>> {
     script.calls.iter().find_map(|call| {
         let callee = script.source(call.callee.span());
-        let tree = call.arguments.first()?.as_expression()?.without_parentheses();
+        let tree = call
+            .arguments
+            .first()
+            .filter(|_| callee == "render" || callee.ends_with(".render"))?
+            .as_expression()?
+            .without_parentheses();
         let is_tree = matches!(tree, Expression::JSXElement(_) | Expression::JSXFragment(_))
             || script.source(tree.span()).contains("createElement(");
         let is_deferred = script
             .declarations
             .iter()
             .any(|declared| declared.parameters.is_some() && declared.span.contains_inclusive(call.span));
-        ((callee == "render" || callee.ends_with(".render")) && is_tree && !is_deferred)
-            .then(|| Mount { call, tree: tree.span() })
+        let owner = callee.strip_suffix(".render").unwrap_or(callee);
+        let is_react = owner.contains("Root(")
+            || owner == "ReactDOM"
+            || script.declaration(owner).is_some_and(|root| script.source(root.span).contains("Root("))
+            || script.bindings().any(|(import, binding)| binding.local == owner && import.source == "react-dom");
+        (is_react && is_tree && !is_deferred).then(|| Mount { call, tree: tree.span() })
     })
 }
 

@@ -11,6 +11,7 @@ use crate::script::{Role, Script, Use};
 use crate::text::{is_capitalized, is_one_of, rows};
 use crate::{Lookup, Resolved, paths};
 
+const REMOVED_BRANDS: &str = "Github Gitlab Twitter Facebook Instagram Linkedin Youtube Twitch Slack Figma Dribbble";
 const KIT_TOAST: &str = "@/hooks/use-toast";
 
 /// A specifier, and the name that is imported from it.
@@ -46,7 +47,8 @@ pub(crate) fn find(app: &App, script: &Script, name: &str, uses: &[Use]) -> Opti
     if !own.is_empty() {
         return None;
     }
-    if is_icon() {
+    // The `icon` rule then finds a stand-in for the brand.
+    if is_icon() || is_styled_icon && is_one_of(name, REMOVED_BRANDS) {
         return Some(Origin::new(LUCIDE, name));
     }
     let fitting = |origin: &Origin| fits(script, origin, uses);
@@ -172,6 +174,10 @@ fn fits(script: &Script, origin: &Origin, uses: &[Use]) -> bool {
         "recharts" if name.ends_with("Chart") => elements().all(|element| !element.children.is_empty()),
         "recharts" => has_chart(),
         "react-router-dom" | "react-router" if is_one_of(name, "Link NavLink Navigate") => has("to"),
+        "date-fns" if name == "format" && !script.text.contains("date-fns") => uses.iter().all(|used| {
+            let Role::Called(call) = used.role else { return false };
+            matches!(call.arguments.get(1), Some(Argument::StringLiteral(pattern)) if ["MM", "yy", "HH", "EEE", "PP"].iter().any(|part| pattern.value.contains(part)))
+        }),
         "@react-three/drei" => uses.iter().all(|used| !matches!(used.role, Role::Constructed)),
         source if source.starts_with("three/") => elements().next().is_none(),
         "@react-three/fiber" if name == "Canvas" => elements().all(|element| !element.children.is_empty()),

@@ -103,6 +103,7 @@ impl<'a> Script<'a> {
                 AstKind::JSXElement(element) => self.elements.push(element),
                 AstKind::CallExpression(call) => self.calls.push(call),
                 AstKind::ImportExpression(import) => self.links.imports.extend(Import::dynamic(import)),
+                AstKind::NewExpression(new) => self.links.imports.extend(Import::worker(new)),
                 AstKind::IdentifierReference(name) => {
                     let Some(reference) = name.reference_id.get().map(|id| scoping.get_reference(id)) else { continue };
                     let is_closing = matches!(self.semantic.nodes().parent_kind(node), AstKind::JSXClosingElement(_));
@@ -175,9 +176,13 @@ impl<'a> Script<'a> {
         self.declarations.iter().copied().filter(|declared| {
             is_capitalized(declared.name)
                 && declared.name.contains(char::is_lowercase)
-                && (self.source(declared.span).contains("</>")
-                    || self.elements.iter().any(|element| declared.span.contains_inclusive(element.span)))
+                && (self.source(declared.span).contains("</>") || self.has_element_in(declared.span))
         })
+    }
+
+    fn has_element_in(&self, span: Span) -> bool {
+        let first = self.elements.partition_point(|element| element.span.start < span.start);
+        self.elements.get(first).is_some_and(|element| element.span.start < span.end)
     }
 
     /// The top-level statement that holds `span`.

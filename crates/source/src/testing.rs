@@ -14,6 +14,8 @@ lucide-react Activity BarChart Calendar Circle Droplet GitBranch Home HomeIcon I
 recharts Bar BarChart Tooltip XAxis
 react-router-dom BrowserRouter HashRouter Link Navigate Route Routes createBrowserRouter useNavigate
 @tanstack/react-query QueryClient QueryClientProvider useQuery
+@radix-ui/react-tooltip Root TooltipProvider
+tailwind-merge twMerge
 sonner Toaster toast
 date-fns addDays format max
 canvas-confetti default

@@ -44,7 +44,7 @@ fn is_cut_off(text: &str, error: &SyntaxError) -> bool {
     let text = text.trim_end();
     let last = line_around(text, text.len());
     let is_unfinished = text[last.clone()].starts_with([' ', '\t']) || text.ends_with([',', '(', '[', '{', '=']);
-    is_unfinished && (error.at >= text.len() || error.at >= last.start && error.message.starts_with("Unterminated"))
+    is_unfinished && (error.at >= text.len() || error.at >= last.start && !text.ends_with(['}', ';']))
 }
 
 fn fault(path: &str, text: &str, error: &SyntaxError) -> Diagnostic {

@@ -34,6 +34,7 @@ fn each_kind_has_its_code() {
     refuses("syntax", "export default function App() {\n  import a from 'react';\n}");
     refuses("syntax", "const a;\nexport default a;");
     refuses("unknown-export", "import * as THREE from 'three';\nexport default () => new THREE.Geometry(THREE.Old);");
+    refuses("cut-off", "export default () => (\n  <p>Some te");
     refuses("constant-assigned", "const total = 0;\nexport default () => total++;");
     refuses("used-before-declared", "export default App;\nconst App = () => 1;");
     let mut files = Files::new();
@@ -61,6 +62,17 @@ fn sound_code_that_looks_faulty_is_left_alone() {
         ("all.ts", "export * from './a';\nexport * from './all';"),
         ("a.ts", "export const { a } = { a: 1 };"),
     ]);
+}
+
+#[test]
+fn a_worker_is_part_of_the_app() {
+    for app in [
+        "export default () => new URL('./work.ts', import.meta.url);",
+        "import W from './work?worker';\nexport default () => W;",
+    ] {
+        let draft = repaired(&[("App.tsx", app), ("work.ts", "importScripts(missing);")]);
+        assert_eq!(Vec::from_iter(draft.diagnostics.iter().map(|fault| &*fault.message)), ["`missing` is not defined"]);
+    }
 }
 
 #[test]

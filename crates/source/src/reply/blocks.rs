@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use super::{edits, fences, labels, wrappers};
 use crate::pattern::regex;
-use crate::text::{is_one_of, opens_code};
+use crate::text::{is_one_of, lines_at, opens_code};
 use crate::{limits, paths};
 
 const SCRIPT_LANGUAGES: &str = "tsx ts jsx js mjs typescript javascript react typescriptreact javascriptreact";
@@ -24,7 +24,9 @@ pub(super) struct Block {
 
 impl Block {
     pub fn is_edit(&self) -> bool {
-        edits::is_diff(self) || self.body.lines().any(edits::is_search_marker)
+        // Markers inside a template literal are a sample, in a whole file.
+        let marker = lines_at(&self.body).find(|(_, line)| edits::is_search_marker(line));
+        edits::is_diff(self) || marker.is_some_and(|(at, _)| self.body[..at].matches('`').count().is_multiple_of(2))
     }
 
     pub fn deletes(&self) -> bool {

@@ -107,17 +107,19 @@ fn is_elision(comment: &str, is_alone: bool) -> bool {
         let is_spread = comment.starts_with("...rest ") && !after.starts_with("rest of");
         !is_spread && !is_one_of(words[0], "and then but so or") && (leads || has(CODE) || has("unchanged"))
     });
+    if opens_with_dots || comment.contains(';') || comment.contains(". ") && !comment.contains("...") {
+        return opens_with_dots;
+    }
     let sentence = words.join(" ");
     let names_the_rest = regex!(
-        r"^(the |all |all the |your )?(rest of|remainder of|remaining|existing|previous|other|original) (\w+ ){0,6}(unchanged|the same|as before|as is|omitted|here|follows|truncated)( \w+){0,3}$|^(the )?(rest|remainder) of (the |your )?(\w+ )?\w+$|^(keep|insert|paste) (the |your |all )?(existing|previous|rest of)( \w+){1,2}( here| unchanged| as is)?$|^keep existing code|(omitted|removed|truncated|skipped) for brevity$|^(\w+ ){1,3}(unchanged|(remains?|stays?) (unchanged|the same))$"
+        r"^(the |all |all the |your )?(rest of|remainder of|remaining|existing|previous|other|original) (\w+ ){0,6}(unchanged|the same|as before|as is|omitted|here|follows|truncated)( (from|as|for)( \w+){1,3})?$|^(todo )?(implement|add|write) the (rest|remaining)( \w+){0,4}$|^(the )?(rest|remainder) of (the |your )?(\w+ )?\w+$|^(keep|insert|paste) (the |your |all )?(existing|previous|rest of)( \w+){1,2}( here| unchanged| as is)?$|^keep existing code|(omitted|removed|truncated|skipped) for brevity$|^(\w+ ){1,3}(unchanged|(remains?|stays?) (unchanged|the same))$"
     );
     let stands_for_code = regex!(
         r"^((the )?rest (is |remains |stays )?(unchanged|the same)|everything else (is |remains |stays )?(unchanged|the same)|(omitted|truncated) for brevity|(same|unchanged) (as|from) (before|the previous version)|(your |the )?(code|implementation) (goes )?here)$"
     );
-    opens_with_dots
-        || is_alone
-            && has(CODE)
-            && (names_the_rest.is_match(&sentence) || comment.ends_with("...") && is_one_of(words[0], OTHER))
+    is_alone
+        && has(CODE)
+        && (names_the_rest.is_match(&sentence) || comment.ends_with("...") && is_one_of(words[0], OTHER))
         || is_alone && stands_for_code.is_match(&sentence)
 }
 
@@ -141,6 +143,7 @@ mod tests {
             "// Rest of the code remains the same",
             "// rest of your component",
             "// rest unchanged",
+            "// TODO: implement the rest of the component",
             "/* existing handlers unchanged */",
             "// [Previous imports remain the same]",
             "// ... keep existing code (state and effects)",
@@ -161,6 +164,8 @@ mod tests {
             "// Prices are in cents, so the rest of the code never rounds.",
             "// The rest of the app reads this through context",
             "// Other rows stay the same",
+            "// Previous code used a timer; same as before, but cheaper.",
+            "// Existing styles stay unchanged in dark mode",
             "// ...rest holds the other props",
             "// ...and then the rest fade out",
             "// Wait for more input...",

@@ -79,6 +79,7 @@ fn indented_and_quoted_blocks_lose_their_margin() {
 fn a_fence_or_heading_inside_a_file_stays_in_it() {
     for body in [
         "export default function App() {\n  return <pre>\n```js\nlet a\n```\n</pre>;\n}\n",
+        "const a = `\n<<<<<<< SEARCH\na\n=======\n>>>>>>> REPLACE\n`;\nexport default function App() {}\n",
         "// types.ts\ntype A = 1;\n// helpers.ts\nexport default function App() {}\n",
         "const sample = `\n<think>\n</think>\n`;\nexport default function App() {}\n",
     ] {
@@ -98,6 +99,7 @@ fn what_is_not_a_whole_file_is_diagnosed_and_changes_nothing() {
         ("<file path=\"index.css\">\nbody { color:", "cut-off"),
         ("```tsx App.tsx\nexport default function App() {\n  // ... rest unchanged\n}\n```", "elided"),
         ("```tsx App.tsx\nconst total = 3;\n```", "fragment"),
+        ("```sh /etc/a.sh\nls\n```", "unsafe-path"),
         ("```ts ../a.ts\nexport {}\n```", "unsafe-path"),
         ("```ts /etc/cron.d/a.ts\nexport {}\n```", "unsafe-path"),
         ("```ts C:\\a.ts\nexport {}\n```", "unsafe-path"),

@@ -101,7 +101,7 @@ pub(super) fn unpack(mut block: Block) -> Vec<Block> {
     }
     let packed = match block.language.as_str() {
         "json" if block.path.is_none() => from_json(&block.body),
-        "bash" | "sh" | "shell" => Some(here_documents(&block.body)),
+        "bash" | "sh" | "shell" if block.path.is_none() => Some(here_documents(&block.body)),
         _ if block.path.is_none() && block.body.trim_start().starts_with('<') => {
             Some(tagged_files(&block.body)).filter(|files| files.iter().any(|file| file.path.is_some()))
         }

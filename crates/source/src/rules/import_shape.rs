@@ -1,9 +1,11 @@
 //! Swaps default, named and namespace imports when the module has the thing in another shape.
 
+use oxc::ast::AstKind;
+
 use crate::app::App;
 use crate::fix::Fix;
 use crate::linkage::{Binding, DEFAULT, Import, NAMESPACE};
-use crate::script::{Role, Script};
+use crate::script::{Role, Script, Use};
 use crate::text::is_capitalized;
 use crate::{Exports, paths};
 
@@ -14,7 +16,7 @@ pub(super) fn find(app: &App, script: &Script) -> Vec<Fix> {
         for binding in import
             .bindings
             .iter()
-            .filter(|binding| script.is_live(import, binding) && !exports.contains(binding.imported))
+            .filter(|binding| script.is_live(import, binding) && is_amiss(import, binding, &exports))
         {
             let is_type = app
                 .imported_script(script, import.source)
@@ -24,6 +26,13 @@ pub(super) fn find(app: &App, script: &Script) -> Vec<Fix> {
                 fixes.push(
                     fix(format!("re-exported `{}` as a type", binding.local)).insert(binding.span.start, "type "),
                 );
+            } else if is_type {
+                let is_export =
+                    |used: &&Use| matches!(script.semantic.nodes().parent_kind(used.node), AstKind::ExportSpecifier(_));
+                let exported = script.uses(binding.local).iter().filter(is_export);
+                fixes.extend(exported.map(|used| {
+                    fix(format!("re-exported `{}` as a type", binding.local)).insert(used.span.start, "type ")
+                }));
             } else if let Some(meant) = meant(app, script, import, binding, &exports) {
                 let shape = if meant == NAMESPACE { "the whole".into() } else { format!("the `{meant}` export") };
                 let fix = fix(format!("imported `{}` as {shape} of {}", binding.local, import.source));
@@ -36,6 +45,12 @@ pub(super) fn find(app: &App, script: &Script) -> Vec<Fix> {
         }
     }
     fixes
+}
+
+/// React has a default export, but it is not `useState`.
+fn is_amiss(import: &Import, binding: &Binding, exports: &Exports) -> bool {
+    !exports.contains(binding.imported)
+        || import.source == "react" && binding.imported == DEFAULT && exports.contains(binding.local)
 }
 
 fn meant<'e>(app: &App, script: &Script, import: &Import, binding: &Binding, exports: &'e Exports) -> Option<&'e str> {
@@ -88,6 +103,7 @@ mod tests {
         for (before, after, code) in [
             ("create from 'zustand'", "{ create } from 'zustand'", "create()"),
             ("Button from '@/components/ui/button'", "{ Button } from '@/components/ui/button'", "<Button />"),
+            ("useState from 'react'", "{ useState } from 'react'", "useState()"),
             ("THREE from 'three'", "* as THREE from 'three'", "THREE.Scene"),
             ("{ confetti } from 'canvas-confetti'", "confetti from 'canvas-confetti'", "confetti()"),
             ("* as confetti from 'canvas-confetti'", "confetti from 'canvas-confetti'", "confetti()"),
@@ -121,6 +137,12 @@ mod tests {
             "import-shape",
             &[barrel[0], barrel[1], ("App.tsx", &app("{ Hours }"))],
             "export { type Row, Hours } from './all';",
+        );
+        let passed = |row| format!("import {{ Row, Hours }} from './all';\nexport {{ {row}, Hours }};");
+        fixes_among(
+            "import-shape",
+            &[("Part.ts", &passed("Row")), barrel[1], ("App.tsx", &app("{ Hours }"))],
+            &passed("type Row"),
         );
     }
 }

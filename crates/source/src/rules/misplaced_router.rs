@@ -1,10 +1,13 @@
 //! Takes out a router that is inside another, and moves to the top one that is below what needs it.
 
+use oxc::ast::AstKind;
 use oxc::ast::ast::JSXElement;
+use oxc::span::GetSpan;
 
 use super::missing_router::{is_router, router_bindings, uses_needing_a_router};
 use crate::app::App;
 use crate::fix::Fix;
+use crate::linkage::{Binding, DEFAULT};
 use crate::mount;
 use crate::script::{Script, Use};
 
@@ -22,7 +25,7 @@ pub(super) fn find(app: &App, script: &Script) -> Vec<Fix> {
             .any(|other| is_rendered_outside(other) || is_outside(other) && other.element().is_none())
             || names_needing_a_router(app, script).any(|name| script.uses(name).iter().any(is_rendered_outside));
         let removed = |message| Fix::new(script, used.span, message).rename_element(element, "");
-        if is_inside_another(app, script) {
+        if is_inside_another(app, script, used) {
             return Some(removed("removed a router inside a router"));
         }
         let (fix, tag) =
@@ -39,20 +42,38 @@ pub(super) fn find(app: &App, script: &Script) -> Vec<Fix> {
 /// An element that is kept in a variable may well be rendered inside the router.
 fn is_in_same_tree(script: &Script, used: &Use, router: &JSXElement) -> bool {
     script.semantic.nodes().ancestor_kinds(used.node).any(|kind| {
-        use oxc::ast::AstKind::{JSXElement, JSXFragment};
-        matches!(kind, JSXElement(_) | JSXFragment(_))
-            && oxc::span::GetSpan::span(&kind).contains_inclusive(router.span)
+        matches!(kind, AstKind::JSXElement(_) | AstKind::JSXFragment(_)) && kind.span().contains_inclusive(router.span)
     })
 }
 
-fn is_inside_another(app: &App, script: &Script) -> bool {
-    let main = app.entry.as_ref().and_then(|entry| app.script(entry.path())).filter(|main| main.path != script.path);
-    main.is_some_and(|main| {
-        let tree = mount::find(&main).map(|mount| mount.tree);
-        let mut uses = router_bindings(&main)
+/// Whether this router, or the component that holds it, is rendered within another router.
+fn is_inside_another(app: &App, script: &Script, router: &Use) -> bool {
+    let holder = script
+        .declarations
+        .iter()
+        .find(|declared| declared.span.contains_inclusive(router.span))
+        .map(|declared| declared.name);
+    app.reachable_scripts().iter().any(|outer| {
+        let is_same = outer.path == script.path;
+        let is_holder = |binding: &Binding| {
+            holder == Some(binding.imported)
+                || binding.imported == DEFAULT && script.links.default_name().is_none_or(|name| holder == Some(name))
+        };
+        let imports = outer.live_bindings().filter(|(import, binding)| {
+            is_holder(binding)
+                && app.imported_script(outer, import.source).is_some_and(|target| target.path == script.path)
+        });
+        let names = imports.map(|(_, binding)| binding.local).chain(holder.filter(|_| is_same));
+        let places: Vec<_> = names
+            .flat_map(|name| outer.uses(name))
+            .map(|used| used.span)
+            .chain(is_same.then_some(router.span))
+            .collect();
+        let others = router_bindings(outer)
             .filter(|(_, binding)| is_router(binding))
-            .flat_map(|(_, binding)| main.uses(binding.local));
-        uses.any(|used| tree.is_some_and(|tree| tree.contains_inclusive(used.span)))
+            .flat_map(|(_, binding)| outer.uses(binding.local));
+        let mut others = others.filter(|other| !is_same || other.span != router.span).filter_map(Use::element);
+        others.any(|other| places.iter().any(|place| other.span.contains_inclusive(*place)))
     })
 }
 
@@ -98,6 +119,12 @@ mod tests {
             "{HEAD}import App from './App';\nimport {{ createRoot }} from 'react-dom/client';\ncreateRoot(document.body).render(<BrowserRouter><App /></BrowserRouter>);"
         );
         let app = |tag| format!("{HEAD}export default () => <{tag}><Nav /></{tag}>;");
+        let both = |tag| {
+            format!(
+                "{HEAD}const Page = () => <{tag}>a</{tag}>;\nexport default () => <BrowserRouter><Page /></BrowserRouter>;"
+            )
+        };
+        fixes("misplaced-router", &both("BrowserRouter"), &both(""));
         fixes_among("misplaced-router", &[("App.tsx", &app("BrowserRouter")), ("main.tsx", &main)], &app(""));
     }
 }

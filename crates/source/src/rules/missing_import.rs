@@ -2,9 +2,10 @@
 
 use crate::app::App;
 use crate::fix::Fix;
-use crate::jsx::{self, LUCIDE};
+use crate::jsx;
 use crate::origin;
 use crate::script::{Role, Script, Use};
+use crate::text::is_capitalized;
 
 pub(super) fn find(app: &App, script: &Script) -> Vec<Fix> {
     script.free.iter().filter_map(|(name, uses)| fix(app, script, name, uses)).collect()
@@ -23,8 +24,8 @@ fn fix(app: &App, script: &Script, name: &str, uses: &[Use]) -> Option<Fix> {
     } else {
         origin::find(app, script, name, &faulty)
     }?;
-    // A name that the script has in another scope is a slip of scope, but for an icon beside a type.
-    if script.has_name(name) && !(is_icon && origin.source == LUCIDE) && !crate::text::is_capitalized(name) {
+    // A variable that the script has elsewhere is a slip of scope. A component may only share its name with a type.
+    if script.has_name(name) && !is_capitalized(name) {
         return None;
     }
     let fix = Fix::new(script, first.span, format!("imported `{name}` from {}", origin.source));
@@ -47,6 +48,8 @@ mod tests {
     fn known_names_are_imported() {
         for (imports, code, expected) in [
             ("import { useState } from 'react'\n", "useState(useRef())", "import { useState, useRef } from 'react'\n"),
+            ("", "format(0, 'MMM d')", "import { format } from \"date-fns\";\n"),
+            ("", "<Github size={4} />", "import { GitBranch as Github } from \"lucide-react\";\n"),
             ("", "React.useState()", "import React from \"react\";\n"),
             ("", "<Map size={4} />", "import { Map } from \"lucide-react\";\n"),
             ("", "[{ icon: Activity }]", "import { Activity } from \"lucide-react\";\n"),

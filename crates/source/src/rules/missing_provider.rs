@@ -1,4 +1,4 @@
-//! Wraps the app in a provider whose hook it calls and that nothing renders: React Query's, or the app's own.
+//! Wraps the app in a provider whose hook it calls and that nothing renders: React Query's, Radix's or the app's own.
 
 use std::rc::Rc;
 
@@ -11,6 +11,7 @@ use crate::linkage::{DEFAULT, NAMESPACE};
 use crate::script::{Declared, Script};
 use crate::{mount, paths};
 
+const TOOLTIP: &str = "@radix-ui/react-tooltip";
 const QUERY: &str = "@tanstack/react-query";
 
 pub(super) fn find(app: &App, script: &Script) -> Vec<Fix> {
@@ -18,7 +19,23 @@ pub(super) fn find(app: &App, script: &Script) -> Vec<Fix> {
     let own = scripts.iter().find_map(|owner| {
         owner.declarations.iter().find_map(|provider| own_provider(script, &scripts, owner, *provider))
     });
-    own.into_iter().chain(query_client(script, &scripts)).collect()
+    own.into_iter().chain(query_client(script, &scripts)).chain(tooltips(script, &scripts)).collect()
+}
+
+/// The kit's tooltip brings its own provider. Radix's throws without one.
+fn tooltips(entry: &Script, scripts: &[Rc<Script>]) -> Option<Fix> {
+    scripts.iter().flat_map(|script| script.live_imports()).find(|import| import.source == TOOLTIP)?;
+    let mut tags = scripts
+        .iter()
+        .flat_map(|script| script.elements.iter().map(|element| script.source(element.opening_element.name.span())));
+    if tags.any(|tag| tag == "Provider" || tag.ends_with("Provider") && (tag.contains("Tooltip") || tag.contains('.')))
+    {
+        return None;
+    }
+    let name = entry.fresh_name("TooltipProvider");
+    let fix =
+        Fix::in_file(&entry.path, 0, "wrapped the app in <TooltipProvider>").import(TOOLTIP, "TooltipProvider", &name);
+    mount::wrap(fix, entry, &format!("<{name}>"), &format!("</{name}>"))
 }
 
 fn query_client(entry: &Script, scripts: &[Rc<Script>]) -> Option<Fix> {
@@ -105,6 +122,16 @@ mod tests {
             "import { useQuery, QueryClientProvider, QueryClient } from '@tanstack/react-query';\nconst queryClient = new QueryClient();\n\n\
              const Main = () => useQuery();\n\n\
              export default function Root() {\n  return <QueryClientProvider client={queryClient}><Main /></QueryClientProvider>;\n}\n",
+        );
+    }
+
+    #[test]
+    fn radix_tooltips() {
+        fixes(
+            "missing-provider",
+            "import { Root as Tip } from '@radix-ui/react-tooltip';\nexport default () => <Tip />;\n",
+            "import { Root as Tip, TooltipProvider } from '@radix-ui/react-tooltip';\nconst Main = () => <Tip />;\n\n\
+             export default function Root() {\n  return <TooltipProvider><Main /></TooltipProvider>;\n}\n",
         );
     }
 

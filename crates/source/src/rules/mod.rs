@@ -1,5 +1,6 @@
 //! Repairs for scripts that parse, and for stylesheets. Each rule has its own file, with its cases.
 
+mod applied_class;
 mod async_component;
 mod async_effect;
 mod cdn_import;
@@ -16,6 +17,7 @@ mod import_shape;
 mod legacy_render;
 mod misplaced_router;
 pub(crate) mod missing_app;
+mod missing_cn;
 mod missing_export;
 mod missing_import;
 mod missing_provider;
@@ -72,6 +74,7 @@ pub(crate) const WITHIN_FILES: &[Rule] = &[
     script("default-export", default_export::find),
     script("router-v5", router_v5::find),
     script("missing-export", missing_export::find),
+    script("missing-cn", missing_cn::find),
     script("import-shape", import_shape::find),
     script("wrong-module", wrong_module::find),
     script("icon", icon::find),
@@ -85,6 +88,7 @@ pub(crate) const WITHIN_FILES: &[Rule] = &[
     script("tailwind-classes", tailwind_classes::find),
     script("theme-colors", theme_colors::in_script),
     Rule { name: "theme-colors", finder: Finder::Stylesheet(theme_colors::in_stylesheet) },
+    Rule { name: "applied-class", finder: Finder::Stylesheet(applied_class::find) },
     Rule { name: "tailwind-directives", finder: Finder::Stylesheet(tailwind_directives::find) },
 ];
 

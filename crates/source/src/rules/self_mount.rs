@@ -106,6 +106,7 @@ mod tests {
     #[test]
     fn a_main_file_mounts_on_the_element_that_exists() {
         let main = |id| format!("{HEAD}createRoot(document.getElementById('{id}')).render(<App />);");
+        leaves_among(&[("App.tsx", "const view = { render() {} };\nview.render(<p />);\nexport default () => 1;")]);
         fixes_among("self-mount", &[("main.tsx", &main("app"))], &main("root"));
         leaves_among(&[
             ("main.tsx", &main("app")),

@@ -10,7 +10,7 @@ use crate::pattern::regex;
 const IMPORT: &str = "@import \"tailwindcss\";";
 
 pub(super) fn find(app: &App, path: &str, text: &str) -> Vec<Fix> {
-    if app.modules.uses_tailwind_3() {
+    if !text.contains('@') || app.modules.uses_tailwind_3() {
         return Vec::new();
     }
     let span = |found: regex::Match| Span::new(found.start() as u32, found.end() as u32);
@@ -31,7 +31,15 @@ pub(super) fn find(app: &App, path: &str, text: &str) -> Vec<Fix> {
                 .replace(span(list), modernized(list.as_str())?),
         )
     });
-    imports.into_iter().chain(lists).collect()
+    let screens = text.match_indices("@screen ").filter(|(at, _)| !is_commented(text, *at)).filter_map(|(at, _)| {
+        let size = regex!(r"^@screen (\w+)").captures(&text[at..])?;
+        let query = format!("@media (width >= theme(--breakpoint-{}))", &size[1]);
+        Some(
+            Fix::in_file(path, at as u32, "replaced @screen with a media query")
+                .replace(Span::sized(at as u32, size[0].len() as u32), query),
+        )
+    });
+    imports.into_iter().chain(lists).chain(screens).collect()
 }
 
 fn is_commented(text: &str, at: usize) -> bool {
@@ -50,6 +58,11 @@ mod tests {
             "tailwind-directives",
             &[("a.css", old), app],
             "@import \"tailwindcss\";\np { @apply bg-black/50; }",
+        );
+        fixes_among(
+            "tailwind-directives",
+            &[("a.css", "@screen md {}"), app],
+            "@media (width >= theme(--breakpoint-md)) {}",
         );
         leaves_among(&[("a.css", "/* was @tailwind base; */\n@import 'tailwindcss';"), app]);
     }

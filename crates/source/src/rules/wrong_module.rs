@@ -21,8 +21,7 @@ pub(super) fn find(app: &App, script: &Script) -> Vec<Fix> {
                 continue;
             }
             // What the app's own file lacks was more likely never written than meant to be a library's.
-            let is_likely =
-                |origin: &origin::Origin| !is_own_file || origin.source.starts_with('.') || binding.imported == "cn";
+            let is_likely = |origin: &origin::Origin| !is_own_file || origin.source.starts_with('.');
             if let Some(origin) = origin::find(app, script, binding.imported, uses).filter(is_likely) {
                 let message =
                     format!("imported `{}` from {} in place of {}", binding.imported, origin.source, import.source);

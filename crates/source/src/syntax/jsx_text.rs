@@ -7,13 +7,13 @@ pub(super) fn propose(broken: &Broken) -> Vec<Patch> {
     let at = broken.error.at;
     let line = broken.line();
     let before = &broken.text[line.start..at];
-    let last = |mark: char| before.rfind(mark).map(|offset| line.start + offset);
+
     let places = [
         Some(at).filter(|_| broken.after().starts_with('>') && !ends_tag_or_arrow(broken)),
         Some(at).filter(|_| broken.after().starts_with('}') && is_closing_brace_text(broken)),
         Some(at).filter(|&at| is_less_than(broken.text, at)),
         before.rmatch_indices('<').map(|(offset, _)| line.start + offset).find(|&at| is_less_than(broken.text, at)),
-        last('{').filter(|&at| is_opening_brace_text(broken.text, at)),
+        broken.before().rfind('{').filter(|&at| is_opening_brace_text(broken.text, at)),
     ];
     let escape = |at: usize| {
         let mark = &broken.text[at..=at];

@@ -6,6 +6,7 @@
 mod adjacent_elements;
 mod attribute_value;
 mod closing_tag;
+mod default_const;
 mod encoded_file;
 mod generic_arrow;
 mod html_comment;
@@ -46,6 +47,7 @@ const RULES: &[(&str, Propose)] = &[
     ("template-literal", template_literal::propose),
     ("attribute-value", attribute_value::propose),
     ("import-clause", import_clause::propose),
+    ("default-const", default_const::propose),
     ("quotes", quotes::propose),
     ("jsx-text", jsx_text::propose),
 ];
