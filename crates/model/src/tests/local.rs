@@ -79,7 +79,11 @@ async fn a_prompt_that_the_server_cut_is_found_out() {
 
 #[tokio::test]
 async fn a_reply_that_fills_the_context_is_handed_over_as_truncated() {
-    let vendor = Vendor::in_turn([Answer::text("y".repeat(5000)).truncated()]).await;
+    let vendor =
+        Vendor::in_turn(
+            [Answer::text((1000..2000).map(|number| format!("{number} ")).collect::<String>()).truncated()],
+        )
+        .await;
     let bench = Bench::with("table.local.context_tokens = 2048", "openai:smol", vendor);
     let reply = bench.generate().await.unwrap();
     assert_eq!((reply.text.len(), reply.truncated, bench.asked().len()), (5000, true, 1));
@@ -92,4 +96,12 @@ async fn the_time_cap_ends_a_call() {
     let bench = Bench::with("table.local.time_cap_seconds = 0.05", "ollama:tiny", vendor);
     assert!(matches!(bench.generate().await, Err(ModelError::TimeCap(_))));
     assert_eq!(bench.failures().len(), 1);
+}
+
+#[tokio::test]
+async fn a_small_model_that_loops_is_asked_afresh() {
+    let looping = Answer::text("const [count, setCount] = useState(0);\n".repeat(200)).stalled();
+    let bench = Bench::new("ollama:tiny", [looping, Answer::text("Done.")]).await;
+    assert_eq!(bench.generate().await.unwrap().text, "Done.");
+    assert_eq!(bench.failures(), ["the model is repeating itself"]);
 }

@@ -24,6 +24,7 @@ use tokio_util::codec::{FramedRead, LinesCodec};
 use tokio_util::io::StreamReader;
 use url::Url;
 
+use crate::Profile;
 use crate::catalog::Model;
 use crate::config::Protocol;
 use crate::failure::{Cause, Failure, one_line};
@@ -34,6 +35,8 @@ const CONNECT_TIMEOUT: Duration = Duration::from_secs(10);
 /// Events carry far more framing than text, and thinking too.
 const MAX_STREAM_BYTES: usize = 128 << 20;
 const MAX_DOCUMENT_BYTES: usize = 8 << 20;
+/// More than any honest run of identical rows.
+const LOOP_BYTES: usize = 4096;
 
 /// Whether the stream has anything more to say.
 #[derive(PartialEq)]
@@ -66,7 +69,7 @@ impl Wire {
             Protocol::OpenAi => (openai::write(server, request), openai::read),
             Protocol::Ollama => (ollama::write(server, request), ollama::read),
         };
-        let model = request.model;
+        let (model, is_small) = (request.model, Profile::of(request.model).small);
         let response = self.fetch(model, server, self.start(model, server, Method::POST, url)?.json(&body)).await?;
         let mut events = events(response, server).await?;
         while let Some(event) = events.next().await {
@@ -88,6 +91,9 @@ impl Wire {
             received.accepted = true;
             if read(&event, received)? == Flow::End {
                 break;
+            }
+            if is_small && is_looping(&received.text) {
+                return Err(Failure::transient("the model is repeating itself"));
             }
         }
         if model.is_local() {
@@ -147,6 +153,12 @@ impl Wire {
             },
         }
     }
+}
+
+/// A small model can fall into one passage and write it until its context is full, which takes many minutes.
+fn is_looping(text: &str) -> bool {
+    let Some(tail) = text.as_bytes().last_chunk::<LOOP_BYTES>() else { return false };
+    (1..=LOOP_BYTES / 4).any(|period| tail[period..] == tail[..LOOP_BYTES - period])
 }
 
 type Events = BoxStream<'static, Result<String, Box<dyn Error + Send + Sync>>>;
