@@ -38,7 +38,7 @@ pub async fn plan(running: &Running, models: &Models, brief: &Brief, base: Optio
     if let Some(text) = &planned.spec {
         let spec = Spec::parse(text).map_err(EngineError::input)?;
         if job.task == Task::Generate && !spec.title.is_empty() {
-            running.store().set_title(&running.app.id, &spec.title).await?;
+            running.store().set_title(&running.app.id, without_version(&spec.title)).await?;
         }
         running.emit(Event::Planned { spec: spec.text, out_of_scope: spec.out_of_scope });
     }
@@ -58,4 +58,19 @@ async fn ask_planner(running: &Running, models: &Models, prompt: Prompt) -> Resu
         }
     };
     Ok(Planned { spec: Some(plan.spec.text), related: plan.related })
+}
+
+/// A spec's title may end in the version of the spec, which is not the app's.
+fn without_version(title: &str) -> &str {
+    let is_version =
+        |text: &str| !text.is_empty() && text.chars().all(|letter| letter.is_ascii_digit() || letter == '.');
+    title.rsplit_once(" v").filter(|(_, last)| is_version(last)).map_or(title, |(name, _)| name)
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn a_title_loses_only_a_version() {
+        assert_eq!(["Task list v1.0", "Cats v dogs"].map(super::without_version), ["Task list", "Cats v dogs"]);
+    }
 }

@@ -36,6 +36,12 @@ pub struct RemoteShare {
     pub finished: Option<Outcome>,
 }
 
+/// The part of the API's answer that is needed here.
+#[derive(Deserialize)]
+struct AppPage {
+    app: App,
+}
+
 fn lost(error: impl ToString) -> EngineError {
     EngineError::Unavailable(error.to_string())
 }
@@ -171,7 +177,8 @@ impl Mirror<'_> {
             images.extend(bytes.map(|bytes| base64::Engine::encode(&base64::prelude::BASE64_STANDARD, bytes)));
         }
         if let Some(base) = engine.version_if(&app.id, job.base).await?.filter(|_| job.task != Task::Generate) {
-            let theirs: App = self.remote.get(&format!("api/apps/{}", app.id)).await?.json().await.map_err(lost)?;
+            let AppPage { app: theirs } =
+                self.remote.get(&format!("api/apps/{}", app.id)).await?.json().await.map_err(lost)?;
             let shown = self.remote.version(&app.id, theirs.version.unwrap_or_default()).await?;
             if shown.body.files != base.body.files {
                 return Err(lost("it shows another version of this app"));

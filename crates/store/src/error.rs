@@ -44,3 +44,18 @@ pub async fn patiently<T, F: Future<Output = Result<T>>>(write: impl FnMut() -> 
     let pauses = ConstantBuilder::new().with_delay(Duration::from_millis(500)).with_max_times(20);
     write.retry(pauses).when(|error| matches!(error, StoreError::Unreachable(_))).await
 }
+
+#[cfg(test)]
+mod tests {
+    use sqlx::{Connection, SqliteConnection};
+
+    use super::*;
+
+    #[tokio::test]
+    async fn a_full_database_is_named_as_such() {
+        let mut database = SqliteConnection::connect(":memory:").await.unwrap();
+        let overflow = "PRAGMA max_page_count = 4; CREATE TABLE t (b); INSERT INTO t VALUES (zeroblob(99999))";
+        let error = sqlx::raw_sql(overflow).execute(&mut database).await.unwrap_err();
+        assert!(matches!(error.into(), StoreError::DiskFull));
+    }
+}

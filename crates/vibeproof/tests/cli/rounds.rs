@@ -90,9 +90,7 @@ async fn with_a_person_and_no_terminal_the_run_awaits_each_review() {
     assert_eq!(verdict(&commented.json), ("awaiting_review", "verified", 2), "{commented:?}");
     let approved = product.run(&["review", "tools/tally", "--approve"]).await;
     assert_eq!((approved.code, verdict(&approved.json)), (0, ("reached", "verified", 2)));
-    let [_, second] = &requests(&vendor, Asked::Author)[..] else {
-        panic!("a round was paid for twice: {commented:?}")
-    };
+    let [_, second] = &requests(&vendor, Asked::Author)[..] else { panic!("a round was paid for twice") };
     assert!(second.mentions("Call it Sheep"));
 }
 

@@ -72,7 +72,7 @@ pub enum Asked {
 pub fn asked(request: &Request) -> Asked {
     match () {
         () if request.mentions("You write the spec") => Asked::Planner,
-        () if request.mentions("You test a web app") => Asked::Evaluator,
+        () if request.mentions("You test a web app") || request.mentions("ANSWER id") => Asked::Evaluator,
         () if request.model.contains("haiku") => Asked::Learner,
         () => Asked::Author,
     }
