@@ -19,6 +19,7 @@ mod run;
 mod score;
 mod sitting;
 mod tour;
+mod tour_notes;
 
 pub use api::{OpenApi, evaluate_api};
 pub use calibration::{Calibration, CalibrationResult, Examples};

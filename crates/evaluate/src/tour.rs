@@ -10,12 +10,11 @@ use vibeproof_spec::Step;
 use crate::exam::{Scene, digest};
 use crate::excerpt::excerpt;
 use crate::run::{noteworthy, with_groups};
+use crate::tour_notes::Notes;
 use crate::{Mode, Screenshot};
 
-const MAX_VISITS: usize = 60;
+const MAX_VISITS: usize = 48;
 const MAX_DEPTH: usize = 5;
-/// Of controls that repeat from row to row, only the first is tried. Of others that look alike, this many.
-const MAX_ALIKE: usize = 6;
 const TOUR_BYTES: usize = 27_000;
 const VIEW_BYTES: usize = 4_000;
 /// Long enough for a game that is left alone to end.
@@ -70,6 +69,7 @@ struct Trip {
     shown: Option<(usize, usize)>,
     before: Snapshot,
     steps: Vec<Step>,
+    /// It is [`MAX_DEPTH`] where nothing more is to be tried.
     depth: usize,
 }
 
@@ -92,11 +92,11 @@ struct Lead {
 
 #[derive(Default)]
 struct Tour {
-    /// Links and forms lead to whole views, so they go before the rest.
+    /// Links and buttons lead to whole views, so they go before the rest.
     queues: [VecDeque<Trip>; 2],
-    known_lines: HashSet<String>,
+    notes: Notes,
     tried: HashSet<String>,
-    families: Vec<u32>,
+    families: Vec<String>,
     views: Vec<String>,
 }
 
@@ -142,7 +142,13 @@ impl Tour {
             page.run(step).await?;
         }
         let snapshot = page.snapshot().await?;
-        let lines: Vec<String> = noteworthy(&page.take_effects()).chain([snapshot.diff(&trip.before)]).collect();
+        let address = |snapshot: &Snapshot| snapshot.to_string().lines().next().map(str::to_owned);
+        let change = if address(&snapshot) == address(&trip.before) {
+            snapshot.diff(&trip.before)
+        } else {
+            snapshot.to_string()
+        };
+        let lines: Vec<String> = noteworthy(&page.take_effects()).chain([change]).collect();
         let news = with_groups(&mut page, lines.join("\n")).await;
         let leads = if trip.depth < MAX_DEPTH { self.leads(&mut page, subject).await? } else { Vec::new() };
         let may_wait = trip.depth <= 1 && !matches!(trip.steps[..], [Step::Wait(_)]);
@@ -162,16 +168,19 @@ impl Tour {
         for control in survey.usable().filter(is_pressed) {
             // A wizard's one button sends another form at each step.
             let fields = survey.controls.iter().filter(|field| control.submits && field.form == control.form);
-            let key = fields.fold(control.key.clone(), |key, field| key + &field.key);
-            let families = self.families.iter().copied().chain(leads.iter().map(|lead| lead.control.family));
-            let alike = families.filter(|family| *family == control.family).count();
-            let is_enough =
-                !control.submits && alike >= if control.in_row && !control.navigates { 1 } else { most_alike(control) };
-            if self.tried.contains(&key) || is_enough {
+            let address = control.href.clone().filter(|href| href.starts_with("http") && !href.ends_with('#'));
+            let key = fields.fold(address.unwrap_or_else(|| control.key.clone()), |key, field| key + &field.key);
+            let (family, most) = family_of(control);
+            let families = self.families.iter().cloned().chain(leads.iter().map(|lead| family_of(&lead.control).0));
+            let is_enough = !control.submits && families.filter(|other| *other == family).count() >= most;
+            let is_known_address = |lead: &Lead| lead.key == key;
+            if is_enough || self.tried.contains(&key) || leads.iter().any(is_known_address) {
                 continue;
             }
             let Some(click) = target_of(page, control).await?.map(Step::Click) else { continue };
-            let fills = if control.submits { fill_steps(page, &survey).await? } else { Vec::new() };
+            let mut form = survey.clone();
+            form.controls.retain(|field| control.submits && field.form == control.form);
+            let fills = fill_steps(page, &form).await?;
             if !fills.is_empty() {
                 let steps = fills.into_iter().chain([click.clone()]).collect();
                 leads.push(Lead { key: format!("{key} filled"), control: control.clone(), steps });
@@ -182,18 +191,15 @@ impl Tour {
     }
 
     fn arrive(&mut self, trip: Trip, arrival: Arrival) {
-        let is_new = |line: &str| !line.starts_with("- ") && !self.known_lines.contains(&gist(line));
-        let is_new: Vec<bool> = arrival.news.lines().map(is_new).collect();
         let way = [trip.way, trip.steps].concat();
         let mut shown = trip.shown;
-        if trip.depth > 0 && is_new.contains(&true) {
+        if let Some(news) = self.notes.take(&arrival.news).filter(|_| trip.depth > 0) {
             let (start, known) = shown.map_or(("the start".into(), 0), |(view, known)| (format!("view {view}"), known));
             let steps: Vec<String> = way[known..].iter().map(Step::to_string).collect();
-            let news = excerpt(&brief(&arrival.news, &is_new), VIEW_BYTES.min(self.room()));
+            let news = excerpt(&news, VIEW_BYTES.min(self.room()));
             self.views.push(format!("View {}, from {start}: {}\n{news}", self.views.len() + 1, steps.join("; ")));
             shown = Some((self.views.len(), way.len()));
         }
-        self.known_lines.extend(arrival.news.lines().chain(["(no change)"]).map(gist));
 
         let onward =
             |steps| Trip { way: way.clone(), shown, before: arrival.snapshot.clone(), steps, depth: trip.depth + 1 };
@@ -202,21 +208,23 @@ impl Tour {
         }
         for Lead { key, control, steps } in arrival.leads {
             if self.tried.insert(key) {
-                self.families.push(control.family);
-                let leads_far =
-                    control.navigates || control.submits || (control.kind == ControlKind::Button && !control.in_row);
-                self.queues[usize::from(!leads_far)].push_back(onward(steps));
+                self.families.push(family_of(&control).0);
+                let leads_far = control.navigates || control.kind == ControlKind::Button;
+                let depth = if control.kind == ControlKind::Dropdown { MAX_DEPTH } else { trip.depth + 1 };
+                self.queues[usize::from(!leads_far)].push_back(Trip { depth, ..onward(steps) });
             }
         }
     }
 }
 
-/// Links in rows lead to pages of one kind, but a menu's links each lead to another.
-fn most_alike(control: &Control) -> usize {
-    match (control.in_row, control.navigates) {
-        (true, _) => 2,
-        (false, true) => 2 * MAX_ALIKE,
-        (false, false) => MAX_ALIKE,
+/// What the control has in common with others that would show much the same, and how many of those are worth a try.
+fn family_of(control: &Control) -> (String, usize) {
+    let folder = control.href.as_ref().and_then(|href| href.rsplit_once('/')).map(|(folder, _)| folder);
+    match (control.in_row, folder.filter(|folder| folder.matches('/').count() > 2 && !folder.ends_with('#'))) {
+        (true, Some(folder)) => (folder.to_owned(), 2),
+        (_, _) if control.navigates && !(control.in_row && control.href.is_none()) => (control.family.to_string(), 12),
+        (true, None) => (control.family.to_string(), 1),
+        (false, _) => (control.family.to_string(), if control.kind == ControlKind::Button { 6 } else { 2 }),
     }
 }
 
@@ -226,20 +234,4 @@ async fn is_running(page: &mut Page, snapshot: &Snapshot) -> Result<bool, StepEr
     }
     page.run(&Step::Wait(Duration::from_millis(1_100))).await?;
     Ok(page.snapshot().await? != *snapshot)
-}
-
-/// A line without its sign, its numbers and the focus, which change without making a view new.
-fn gist(line: &str) -> String {
-    line.replace("focused", "").replace(|c: char| !c.is_alphabetic(), "")
-}
-
-/// A long change keeps what is new, and says where it left lines out.
-fn brief(news: &str, is_new: &[bool]) -> String {
-    if news.len() < 600 {
-        return news.to_owned();
-    }
-    let mut lines: Vec<&str> =
-        news.lines().zip(is_new).map(|(line, &is_new)| if is_new { line } else { "…" }).collect();
-    lines.dedup_by(|line, before| *line == "…" && *before == "…");
-    lines.join("\n")
 }

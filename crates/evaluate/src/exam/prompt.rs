@@ -1,7 +1,5 @@
 //! The evaluator's prompts: rules, the spec, what the app shows and what is asked. Nothing else ever goes in.
 
-use std::collections::HashSet;
-
 use vibeproof_model::{Part, Prompt};
 use vibeproof_spec::{BACKEND_STEP_GUIDE, STEP_GUIDE, steps_to_yaml};
 
@@ -9,6 +7,7 @@ use super::{Agenda, Entry, Exam, Scene, State};
 use crate::consult::{as_data, question_list, spec_section};
 use crate::excerpt::excerpt;
 use crate::run::Stop;
+use crate::tour_notes::Notes;
 use crate::{Mode, rubric};
 
 const WEB: &str = include_str!("../../prompts/web.md");
@@ -45,8 +44,12 @@ impl Exam<'_> {
 
         let failures = doubted.iter().filter(|entry| matches!(entry.state, State::Doubted(_))).count();
         let share = EVIDENCE_BYTES / (failures + agenda.sights.len()).max(1);
-        let mut pages =
-            Pages { bytes: share.clamp(*PAGE_BYTES.start(), *PAGE_BYTES.end()), home: &scene.home, shown: Vec::new() };
+        let mut pages = Pages {
+            bytes: share.clamp(*PAGE_BYTES.start(), *PAGE_BYTES.end()),
+            notes: Notes::default(),
+            shown: Vec::new(),
+        };
+        pages.notes.learn(&scene.home);
         for (steps, sight) in &agenda.sights {
             user.push(Part::text(format!(
                 "You asked what these steps lead to:\n{steps}{}",
@@ -98,10 +101,7 @@ impl Exam<'_> {
         let mut sections = vec![format!("# What is there at first\n{}", as_data(&scene.home))];
         let is_small = scene.views.iter().map(String::len).sum::<usize>() <= REMINDER_BYTES;
         if !scene.views.is_empty() && (with_all_views || is_small) {
-            sections.push(format!(
-                "# What some steps led to (+ came, - went, … seen before or gone)\n{}",
-                as_data(&scene.views.join("\n\n"))
-            ));
+            sections.push(format!("# What some steps led to (+ came, - went)\n{}", as_data(&scene.views.join("\n\n"))));
         }
         let saved: Vec<_> =
             self.runner.subject().variables.saved.keys().map(|name| format!("${{saved.{name}}}")).collect();
@@ -182,25 +182,21 @@ impl Entry {
 }
 
 /// Shows pages within a budget, without repeating what the prompt already holds.
-struct Pages<'a> {
+struct Pages {
     bytes: usize,
-    home: &'a str,
+    notes: Notes,
     shown: Vec<(String, String)>,
 }
 
-impl Pages<'_> {
+impl Pages {
     fn show(&mut self, name: &str, page: &str) -> String {
         if let Some((earlier, _)) = self.shown.iter().find(|(_, earlier)| earlier == page) {
             return format!("the same as for {earlier}");
         }
         self.shown.push((name.into(), page.into()));
-        if page.len() <= self.bytes {
-            return format!("\n{}", as_data(page));
-        }
-        let at_first: HashSet<&str> = self.home.lines().map(str::trim).collect();
-        let mut lines: Vec<&str> =
-            page.lines().map(|line| if at_first.contains(line.trim()) { "…" } else { line }).collect();
-        lines.dedup_by(|line, before| *line == "…" && *before == "…");
-        format!("(… stands for lines that were there at first)\n{}", as_data(&excerpt(&lines.join("\n"), self.bytes)))
+        let shown =
+            if page.len() <= self.bytes { page.to_owned() } else { excerpt(&self.notes.abridge(page), self.bytes) };
+        self.notes.learn(&shown);
+        format!("\n{}", as_data(&shown))
     }
 }
