@@ -91,7 +91,7 @@ impl AppGenerator<'_> {
         let running = self.running();
         version.body.screenshots.clear();
         for check in &report.checks {
-            if let Some(screenshot) = check.failure.as_ref().and_then(|failure| failure.screenshot.as_ref()) {
+            if let Some(screenshot) = check.last_screenshot() {
                 let hash = running.store().put_blob(&running.app.id, &screenshot.0).await?;
                 version.body.screenshots.insert(check.id.clone(), hash);
             }

@@ -18,7 +18,7 @@ pub struct Options {
     pub fresh_checks: bool,
     /// The most calls that are made to the model.
     pub max_calls: u32,
-    /// Send screenshots as steps run.
+    /// Send screenshots as steps run, and keep one of each check that holds.
     pub live: bool,
     /// Replay each error of the probe, for a screenshot in the report.
     pub photograph_findings: bool,

@@ -54,7 +54,17 @@ fn result(Job { id, title, steps, .. }: Job, run: &Run) -> Result<CheckResult, E
     let stop = run.stops.first();
     let verdict = if stop.is_some() { Verdict::Failed } else { Verdict::Held };
     let (covers, kind, failure) = (Vec::new(), ScenarioKind::HappyPath, stop.map(|stop| stop.failure.clone()));
-    let result = CheckResult { id, title, covers, kind, origin: Origin::Spec, steps, verdict, failure };
+    let result = CheckResult {
+        id,
+        title,
+        covers,
+        kind,
+        origin: Origin::Spec,
+        steps,
+        verdict,
+        failure,
+        screenshot: run.screenshot.clone(),
+    };
     match stop {
         Some(stop) if stop.cause == Cause::Refused => Err(EvaluateError::Input(result.observation())),
         _ => Ok(result),

@@ -13,6 +13,7 @@ use crate::run::{noteworthy, with_groups};
 use crate::tour_notes::Notes;
 use crate::{Mode, Screenshot};
 
+const LOOK: &str = include_str!("../page/look.js");
 const MAX_VISITS: usize = 48;
 const MAX_DEPTH: usize = 5;
 const TOUR_BYTES: usize = 27_000;
@@ -22,7 +23,7 @@ const IDLE: Duration = Duration::from_secs(30);
 
 pub(crate) struct FirstSight {
     pub scene: Scene,
-    /// A digest of the first screenshot.
+    /// A digest of the first view's markup and styles.
     pub look: String,
 }
 
@@ -41,10 +42,10 @@ pub(crate) async fn first_sight(
         }
         let home = with_groups(&mut page, snapshot).await;
         let today = page.evaluate::<String>("new Date().toDateString()").await.ok().map(|date| excerpt(&date, 15));
+        let look = digest(page.evaluate::<String>(LOOK).await? + &home);
         drop(page);
         let mut page = browser.page(&Subject { viewport: Viewport::PHONE, ..subject.clone() }).await?;
         page.settle().await?;
-        let look = digest(&desktop);
         let screenshots = [("the app as it loads", desktop), ("the same on a phone", page.screenshot().await?)];
         let screenshots = screenshots.map(|(caption, png)| (caption.to_owned(), Screenshot(png.into()))).into();
         Ok(FirstSight { scene: Scene { mode: Mode::Web, home, views: Vec::new(), today, screenshots }, look })

@@ -39,7 +39,7 @@ pub struct Fault {
     pub diagnosis: String,
 }
 
-/// The answers to the design questions, and a digest of the screenshot that they were given for.
+/// The answers to the design questions, and a digest of the look that they were given for.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct SavedDesign {
     pub look: String,

@@ -12,7 +12,7 @@ use vibeproof_spec::{Property, Sight, Spec, Step};
 pub(crate) use self::conversation::{Agenda, Scene};
 pub(crate) use self::prompt::RULES;
 use crate::run::{Cause, Exchange, Job, Purpose, Run, Runner, Stop};
-use crate::{Check, CheckResult, Checks, EvaluateError, Failure, Origin, SavedDesign, Verdict};
+use crate::{Check, CheckResult, Checks, EvaluateError, Failure, Origin, SavedDesign, Screenshot, Verdict};
 
 pub(crate) struct Exam<'a> {
     spec: &'a Spec,
@@ -36,7 +36,7 @@ struct Entry {
 
 enum State {
     Unrun,
-    Held,
+    Held(Option<Screenshot>),
     Failed(Failure),
     Inconclusive(Failure),
     /// It failed twice, and the fault may be the check's.
@@ -124,7 +124,7 @@ impl<'a> Exam<'a> {
         for (index, run) in first {
             self.entries[index].exchanges = run.exchanges;
             match run.stops.first().map(|stop| stop.cause) {
-                None => held.push(index),
+                None => held.push((index, run.screenshot)),
                 Some(Cause::Refused | Cause::WriteHeld) => self.entries[index].fail(run.stops),
                 Some(_) => repeats.push((index, self.entries[index].job(Purpose::Repeat))),
             }
@@ -134,25 +134,25 @@ impl<'a> Exam<'a> {
             if run.stops.is_empty() {
                 self.notes
                     .push(format!("{} failed once and then held, so the failure does not count.", entry.check.id()));
-                held.push(index);
+                held.push((index, None));
             } else {
                 entry.fail(run.stops);
             }
         }
 
-        let control = |&index: &usize| {
+        let control = |&(index, _): &(usize, _)| {
             let entry: &Entry = &self.entries[index];
             let steps = strength::without_actions(&entry.check.steps).filter(|_| !entry.check.proven)?;
             Some((index, Job { steps, ..entry.job(Purpose::Control) }))
         };
         let controls = self.run(held.iter().filter_map(control).collect()).await?;
-        for index in held {
+        for (index, screenshot) in held {
             let entry = &mut self.entries[index];
             if controls.iter().any(|(of, run)| *of == index && run.stops.is_empty()) {
                 entry
                     .send_back("it also holds with its actions removed, so it proves nothing: expect what they change");
             } else {
-                (entry.state, entry.saved, entry.check.proven) = (State::Held, None, true);
+                (entry.state, entry.saved, entry.check.proven) = (State::Held(screenshot), None, true);
             }
         }
         Ok(())
@@ -200,7 +200,7 @@ impl<'a> Exam<'a> {
     }
 
     pub fn all_held(&self) -> bool {
-        self.entries.iter().all(|entry| matches!(entry.state, State::Held))
+        self.entries.iter().all(|entry| matches!(entry.state, State::Held(_)))
     }
 
     pub fn exchanges(&self) -> impl Iterator<Item = &Exchange> {
@@ -226,14 +226,15 @@ impl<'a> Exam<'a> {
     pub fn results(&self) -> Vec<CheckResult> {
         let result = |Entry { check, state, .. }: &Entry| {
             let (verdict, failure) = match state {
-                State::Held => (Verdict::Held, None),
+                State::Held(_) => (Verdict::Held, None),
                 State::Failed(failure) => (Verdict::Failed, Some(failure.clone())),
                 State::Inconclusive(failure) => (Verdict::Inconclusive, Some(failure.clone())),
                 _ => (Verdict::Inconclusive, Some(Failure::saying("not run"))),
             };
             let (id, covers) = (check.id(), vec![check.requirement.clone()]);
             let Check { title, kind, steps, .. } = check.clone();
-            CheckResult { id, title, covers, kind, origin: Origin::Model, steps, verdict, failure }
+            let screenshot = if let State::Held(screenshot) = state { screenshot.clone() } else { None };
+            CheckResult { id, title, covers, kind, origin: Origin::Model, steps, verdict, failure, screenshot }
         };
         self.in_spec_order().into_iter().map(result).collect()
     }

@@ -92,7 +92,10 @@ impl Report {
     pub fn without_screenshots(mut self) -> Self {
         self.screenshot = None;
         self.finding_screenshots.clear();
-        self.checks.iter_mut().filter_map(|check| check.failure.as_mut()).for_each(|failure| failure.screenshot = None);
+        for check in &mut self.checks {
+            check.screenshot = None;
+            check.failure.iter_mut().for_each(|failure| failure.screenshot = None);
+        }
         self
     }
 }
@@ -156,9 +159,17 @@ pub struct CheckResult {
     pub verdict: Verdict,
     /// Present unless the check held.
     pub failure: Option<Failure>,
+    /// The page at the end of a check that held, with [`crate::Options::live`].
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub screenshot: Option<Screenshot>,
 }
 
 impl CheckResult {
+    /// The page where the check ended, whether it held or not.
+    pub fn last_screenshot(&self) -> Option<&Screenshot> {
+        self.failure.as_ref().map_or(&self.screenshot, |failure| &failure.screenshot).as_ref()
+    }
+
     fn is_same_check(&self, other: &Self) -> bool {
         match self.origin {
             // A scenario's number shifts when the spec is edited. A check keeps its id when a target is found anew.

@@ -57,7 +57,7 @@ pub(crate) struct Run {
     pub exchanges: Vec<Exchange>,
     /// For [`Purpose::Look`], what was there at the end.
     pub sight: String,
-    /// For [`Purpose::Photograph`].
+    /// The page at the end: for [`Purpose::Photograph`], and in a live run for steps that held.
     pub screenshot: Option<Screenshot>,
     login: Option<Login>,
 }

@@ -95,6 +95,9 @@ impl<'a> Walk<'a> {
         match self.job.purpose {
             Purpose::Look => self.run.sight = self.snapshot().await,
             Purpose::Photograph => self.run.screenshot = self.screenshot().await,
+            Purpose::Scenario | Purpose::Check if self.runner.options.live && self.run.stops.is_empty() => {
+                self.run.screenshot = self.screenshot().await;
+            }
             Purpose::Setup if self.run.stops.is_empty() => {
                 if let Some(page) = &mut self.page {
                     page.settle().await.map_err(lost_page)?;

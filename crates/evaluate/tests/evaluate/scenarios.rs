@@ -46,7 +46,7 @@ async fn each_requirement_gets_the_status_that_its_scenarios_earn() {
     assert!(frames.lock().unwrap()[0].0.starts_with(b"\x89PNG"));
 
     let html = report.to_html();
-    assert_eq!(html.matches("src=\"data:image/png;base64,").count(), 1);
+    assert_eq!(html.matches("src=\"data:image/png;base64,").count(), 2);
     assert!(!html.contains("<script") && html.contains("alert(1)"));
     assert!(report.to_junit().contains(r#"tests="5" skipped="0" failures="4""#), "{}", report.to_junit());
     assert_eq!(serde_json::from_str::<Report>(&serde_json::to_string(&report).unwrap()).unwrap(), report);
