@@ -223,7 +223,8 @@ class App {
 
   /** @param {Target} what a phrase, or a target as a map @param {boolean} wanted */
   async #sees(what, wanted) {
-    if (typeof what !== "string") return expect((await locate(this.page, what).count()) > 0, JSON.stringify(what)).toBe(wanted);
+    if (typeof what !== "string")
+      return expect((await locate(this.page, what).count()) > 0, JSON.stringify(what)).toBe(wanted);
     const text = await this.page.locator("body").innerText();
     expect(phrase(what).test(text), `"${what}" in:\n${text}`).toBe(wanted);
   }
@@ -258,7 +259,12 @@ class App {
   expectUrl(pattern) {
     return this.#eventually(async () => {
       const { origin, pathname, search, hash } = new URL(this.page.url());
-      const parts = [pattern.includes("://") && origin, pathname, pattern.includes("?") && search, pattern.includes("#") && hash];
+      const parts = [
+        pattern.includes("://") && origin,
+        pathname,
+        pattern.includes("?") && search,
+        pattern.includes("#") && hash,
+      ];
       expect(decodeURI(parts.filter(Boolean).join(""))).toMatch(wildcard(pattern));
     });
   }
@@ -298,13 +304,18 @@ class App {
 }
 
 /** @param {any} element */
-const shownText = (element) => (element.matches("input, textarea") ? element.value : (element.innerText ?? element.textContent));
+const shownText = (element) =>
+  element.matches("input, textarea") ? element.value : (element.innerText ?? element.textContent);
 
 /** A list's value may be given as its option's label. @param {any} element */
-const values = (element) => [element.value ?? element.ariaValueNow ?? element.innerText, element.selectedOptions?.[0]?.label];
+const values = (element) => [
+  element.value ?? element.ariaValueNow ?? element.innerText,
+  element.selectedOptions?.[0]?.label,
+];
 
 /** @param {any} element */
-const isOn = (element) => element.checked ?? (element.ariaChecked ?? element.ariaPressed ?? element.ariaSelected) === "true";
+const isOn = (element) =>
+  element.checked ?? (element.ariaChecked ?? element.ariaPressed ?? element.ariaSelected) === "true";
 
 /** @type {import("@playwright/test").Fixtures<{ app: App }, { engine: void }, { page: Page }, import("@playwright/test").PlaywrightWorkerArgs>} */
 const fixtures = {

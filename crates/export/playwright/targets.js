@@ -9,12 +9,30 @@
 
 /** @type {Role[]} */
 const CONTROLS = [
-  "button", "link", "tab", "checkbox", "radio", "switch", "option", "treeitem",
-  "menuitem", "menuitemcheckbox", "menuitemradio", "textbox", "searchbox", "combobox", "slider", "spinbutton",
+  "button",
+  "link",
+  "tab",
+  "checkbox",
+  "radio",
+  "switch",
+  "option",
+  "treeitem",
+  "menuitem",
+  "menuitemcheckbox",
+  "menuitemradio",
+  "textbox",
+  "searchbox",
+  "combobox",
+  "slider",
+  "spinbutton",
 ];
 
 /** @param {string} text */
-export const escaped = (text) => text.trim().replace(/[.*+?^${}()|[\]\\/]/g, "\\$&").replace(/\s+/g, "\\s+");
+export const escaped = (text) =>
+  text
+    .trim()
+    .replace(/[.*+?^${}()|[\]\\/]/g, "\\$&")
+    .replace(/\s+/g, "\\s+");
 
 /** @param {string} text */
 export const whole = (text) => new RegExp(`^\\s*${escaped(text)}\\s*$`, "i");
@@ -49,7 +67,12 @@ function named(scope, name) {
   const noControl = scope.filter({ hasNot: controls(page, name) });
   const noLabel = noControl.filter({ hasNot: visible(page.getByLabel(name)) });
   const noText = noLabel.filter({ hasNot: visible(page.getByText(name)) });
-  const others = [noControl.getByLabel(name), noLabel.getByText(name), noText.getByAltText(name), noText.getByTitle(name)];
+  const others = [
+    noControl.getByLabel(name),
+    noLabel.getByText(name),
+    noText.getByAltText(name),
+    noText.getByTitle(name),
+  ];
   return others.reduce((all, some) => all.or(visible(some)), controls(scope, name));
 }
 

@@ -17,7 +17,8 @@ export const hasStatus = (error, status) => error instanceof ApiError && error.s
 
 /** @param {string} method @param {string} path @param {unknown} [body] */
 export async function send(method, path, body) {
-  const json = body === undefined ? {} : { headers: { "content-type": "application/json" }, body: JSON.stringify(body) };
+  const json =
+    body === undefined ? {} : { headers: { "content-type": "application/json" }, body: JSON.stringify(body) };
   const response = await fetch(`/api/${path}`, { method, ...json }).catch(() => {
     throw new ApiError("the server does not answer. Is `vibeproof serve` still running?", 0);
   });
@@ -76,7 +77,11 @@ export async function followRun(run, { after, text, signal, onEvent, onConnectio
 }
 
 /** @param {string} run */
-const isOver = (run) => get(`runs/${run}`).then((found) => !isActive(found), (error) => hasStatus(error, 404));
+const isOver = (run) =>
+  get(`runs/${run}`).then(
+    (found) => !isActive(found),
+    (error) => hasStatus(error, 404),
+  );
 
 /** Waits for whichever event comes first. @param {[EventTarget, string][]} events */
 async function first(...events) {

@@ -18,11 +18,27 @@ export function activity(workspace) {
   /** @type {Map<string, ReturnType<typeof runView>>} */
   const views = new Map();
 
-  const showRelated = whenChanged(() => [workspace.version?.related, workspace.busy], () => {
-    const paths = workspace.busy ? [] : (workspace.version?.related ?? []);
-    const links = paths.map((path) => h("a", { class: "pill", href: `/create/${encodeURI(path)}`, rel: "nofollow" }, h("span", "truncate", path), icon("arrow")));
-    fill(related, links.length > 0 && [h("p", "small-print", "Related apps. Each is made when you click it."), h("div", "row", links)]);
-  });
+  const showRelated = whenChanged(
+    () => [workspace.version?.related, workspace.busy],
+    () => {
+      const paths = workspace.busy ? [] : (workspace.version?.related ?? []);
+      const links = paths.map((path) =>
+        h(
+          "a",
+          { class: "pill", href: `/create/${encodeURI(path)}`, rel: "nofollow" },
+          h("span", "truncate", path),
+          icon("arrow"),
+        ),
+      );
+      fill(
+        related,
+        links.length > 0 && [
+          h("p", "small-print", "Related apps. Each is made when you click it."),
+          h("div", "row", links),
+        ],
+      );
+    },
+  );
 
   function update() {
     for (const run of workspace.page.runs.toReversed()) {
@@ -31,7 +47,12 @@ export function activity(workspace) {
       views.set(run.id, view);
       view.update(run);
     }
-    if (views.size === 0) fill(runs, h("p", "muted", workspace.page.versions[0]?.label), workspace.app.version === null && makeButton(workspace));
+    if (views.size === 0)
+      fill(
+        runs,
+        h("p", "muted", workspace.page.versions[0]?.label),
+        workspace.app.version === null && makeButton(workspace),
+      );
     showRelated();
     composer.update();
   }
@@ -41,7 +62,9 @@ export function activity(workspace) {
 /** @param {Workspace} workspace */
 function makeButton(workspace) {
   const make = (/** @type {Event} */ { target }) =>
-    workspace.order("apps", { request: workspace.app.path }).then(() => target instanceof Element && target.closest("button")?.remove());
+    workspace
+      .order("apps", { request: workspace.app.path })
+      .then(() => target instanceof Element && target.closest("button")?.remove());
   return button("Make this app", make, { look: "primary" });
 }
 
@@ -52,7 +75,10 @@ function keepAtEnd(feed, content) {
     const atEnd = feed.scrollHeight - feed.scrollTop - feed.clientHeight < 24;
     [following, lastTop] = [atEnd || (following && feed.scrollTop >= lastTop), feed.scrollTop];
   });
-  feed.addEventListener("click", ({ target }) => target instanceof Element && target.closest("summary") && (following = false));
+  feed.addEventListener(
+    "click",
+    ({ target }) => target instanceof Element && target.closest("summary") && (following = false),
+  );
   const observer = new ResizeObserver(() => following && (feed.scrollTop = feed.scrollHeight));
   observer.observe(content);
   observer.observe(feed);
@@ -62,9 +88,16 @@ function keepAtEnd(feed, content) {
 function editBox(workspace) {
   const { frame } = workspace;
   const attached = attachments({ takesSpec: false });
-  const text = h("textarea", { "aria-label": "Say what to change", placeholder: "Say what to change", onkeydown: submitOnEnter });
+  const text = h("textarea", {
+    "aria-label": "Say what to change",
+    placeholder: "Say what to change",
+    onkeydown: submitOnEnter,
+  });
   const picked = h("div", "row");
-  const pick = button("Pick an element", () => (workspace.show("preview"), frame.pick(!frame.picking)), { icon: "pick", look: "quiet small" });
+  const pick = button("Pick an element", () => (workspace.show("preview"), frame.pick(!frame.picking)), {
+    icon: "pick",
+    look: "quiet small",
+  });
   const send = button("Send", "submit", { icon: "send", look: "primary small icon-only" });
 
   async function submit() {
@@ -75,14 +108,23 @@ function editBox(workspace) {
     workspace.announce();
   }
 
-  const showPicked = whenChanged(() => frame.picked, () => {
-    const { description, file, line } = frame.picked ?? {};
-    const source = file && line && button(`${file}:${line}`, () => workspace.showSource(file, line), { icon: "code", look: "quiet small" });
-    fill(picked, description && [chip(icon("pick"), description, () => ((frame.picked = null), workspace.announce())), source]);
-    if (!description) return;
-    if (!text.checkVisibility()) workspace.show("activity");
-    text.focus();
-  });
+  const showPicked = whenChanged(
+    () => frame.picked,
+    () => {
+      const { description, file, line } = frame.picked ?? {};
+      const source =
+        file &&
+        line &&
+        button(`${file}:${line}`, () => workspace.showSource(file, line), { icon: "code", look: "quiet small" });
+      fill(
+        picked,
+        description && [chip(icon("pick"), description, () => ((frame.picked = null), workspace.announce())), source],
+      );
+      if (!description) return;
+      if (!text.checkVisibility()) workspace.show("activity");
+      text.focus();
+    },
+  );
 
   const tools = h("div", "row", pick, attached.imageButton("quiet small icon-only"), h("span", "grow"), send);
   const element = h("form", { class: "composer", onsubmit: guarded(submit) }, picked, attached.chips, text, tools);

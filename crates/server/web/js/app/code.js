@@ -20,13 +20,30 @@ export function codePanel(workspace) {
   /** @param {string} path @param {number} [line] */
   function show(path, line) {
     const paths = Object.keys(files);
-    if (paths.length === 0) return fill(element, emptyState("code", "No source yet", "The app's files appear here once a model has written them."));
-    openFile = paths.includes(path) ? path : (paths.find((other) => /(^|\/)App\.[jt]sx$/.test(other)) ?? paths[0] ?? "");
+    if (paths.length === 0)
+      return fill(
+        element,
+        emptyState("code", "No source yet", "The app's files appear here once a model has written them."),
+      );
+    openFile = paths.includes(path)
+      ? path
+      : (paths.find((other) => /(^|\/)App\.[jt]sx$/.test(other)) ?? paths[0] ?? "");
     const list = paths.map((other) => {
       const open = () => (show(other), element.querySelector(/** @type {"button"} */ ("[aria-current=true]"))?.focus());
-      return Object.assign(button(other, open, { icon: "file", look: "quiet" }), { ariaCurrent: String(other === openFile), title: other });
+      return Object.assign(button(other, open, { icon: "file", look: "quiet" }), {
+        ariaCurrent: String(other === openFile),
+        title: other,
+      });
     });
-    fill(element, h("div", "source", h("nav", { class: "file-list", "aria-label": "Files" }, list), fileView(openFile, files[openFile] ?? "", line)));
+    fill(
+      element,
+      h(
+        "div",
+        "source",
+        h("nav", { class: "file-list", "aria-label": "Files" }, list),
+        fileView(openFile, files[openFile] ?? "", line),
+      ),
+    );
     element.querySelector(".line.warn")?.scrollIntoView({ block: "center" });
   }
 
@@ -42,16 +59,28 @@ export function codePanel(workspace) {
   }
 
   const redraw = () => void draw().catch((error) => fill(element, banner("bad", "alert", messageOf(error))));
-  const forVersion = whenChanged(() => workspace.version?.number, () => workspace.place || redraw());
+  const forVersion = whenChanged(
+    () => workspace.version?.number,
+    () => workspace.place || redraw(),
+  );
   return { element, update: () => (forVersion(), workspace.place && redraw()) };
 }
 
 /** @param {string} path @param {string | number[]} content @param {number} [marked] */
 function fileView(path, content, marked) {
-  if (typeof content !== "string") return emptyState("image", "Not a text file", `${path} holds ${count(content.length, "byte")}.`);
+  if (typeof content !== "string")
+    return emptyState("image", "Not a text file", `${path} holds ${count(content.length, "byte")}.`);
   const lines = content.replace(/\r?\n$/, "").split(/\r?\n/);
   const size = count(lines.length, "line") + (lines.length > MOST_LINES ? `, the first ${MOST_LINES} shown` : "");
-  const drawn = lines.slice(0, MOST_LINES).map((text, index) => codeLine(text, index + 1, index + 1 === marked ? "warn" : ""));
-  const toolbar = h("div", "toolbar", h("b", "mono truncate", path), h("span", "small-print grow", size), copyButton("Copy", () => content, "quiet small"));
+  const drawn = lines
+    .slice(0, MOST_LINES)
+    .map((text, index) => codeLine(text, index + 1, index + 1 === marked ? "warn" : ""));
+  const toolbar = h(
+    "div",
+    "toolbar",
+    h("b", "mono truncate", path),
+    h("span", "small-print grow", size),
+    copyButton("Copy", () => content, "quiet small"),
+  );
   return h("div", "panel", toolbar, scroller(path, "code", drawn));
 }

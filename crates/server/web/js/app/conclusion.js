@@ -28,10 +28,13 @@ export function conclusion(workspace, run, isLatest) {
   const { outcome } = run;
   if (!outcome) return null;
   const status = STATUSES[outcome.status];
-  const [title, tone, name] = outcome.ending === "reached" ? [status.label, status.tone, status.icon] : ENDINGS[outcome.ending];
+  const [title, tone, name] =
+    outcome.ending === "reached" ? [status.label, status.tone, status.icon] : ENDINGS[outcome.ending];
   const sign = outcome.ending === "reached" && outcome.status === "verified" ? seal(20) : mark(tone, name);
   const spent = `${duration(outcome.tally.duration_ms)} · ${outcome.cost_estimated ? "about " : ""}${money(outcome.cost_usd)}`;
-  const failures = outcome.still_failing.slice(0, MOST_FAILURES).map((text) => h("p", "detail bad", icon("close"), h("span", "", text)));
+  const failures = outcome.still_failing
+    .slice(0, MOST_FAILURES)
+    .map((text) => h("p", "detail bad", icon("close"), h("span", "", text)));
   return h(
     "div",
     { class: "card conclusion stack tight", role: isLatest && "status" },
@@ -49,20 +52,40 @@ function actions(workspace, run, outcome, isLatest) {
   const judged = own.find((version) => version.number === outcome.version) ?? own.at(-1);
   const small = { look: "small" };
   const canGoOn = isLatest && (run.state === "stopped" || run.state === "failed");
-  const neverRan = isLatest && run.state === "done" && ["empty", "broken"].includes(outcome.status) && run.job.task.kind === "generate";
-  const again = () => workspace.order("apps", { request: workspace.app.path, level: run.job.level, spec: run.job.spec, again: true });
+  const neverRan =
+    isLatest &&
+    run.state === "done" &&
+    ["empty", "broken"].includes(outcome.status) &&
+    run.job.task.kind === "generate";
+  const again = () =>
+    workspace.order("apps", { request: workspace.app.path, level: run.job.level, spec: run.job.spec, again: true });
   return [
     canGoOn && button("Go on", () => workspace.order(`runs/${run.id}/resume`), { icon: "play", look: "small primary" }),
     neverRan && button("Start again", again, { icon: "reload", look: "small primary" }),
-    judged && button(`Proof of version ${judged.number}`, () => workspace.lookAt(judged.number, "proof"), { icon: "shield", ...small }),
+    judged &&
+      button(`Proof of version ${judged.number}`, () => workspace.lookAt(judged.number, "proof"), {
+        icon: "shield",
+        ...small,
+      }),
   ];
 }
 
 /** @param {Workspace} workspace @param {Run} run */
 function reviewForm(workspace, run) {
-  const text = h("textarea", { class: "field", rows: 2, required: true, "aria-label": "Your comment", placeholder: "What should be different?" });
+  const text = h("textarea", {
+    class: "field",
+    rows: 2,
+    required: true,
+    "aria-label": "Your comment",
+    placeholder: "What should be different?",
+  });
   const review = (/** @type {object} */ verdict) => workspace.order(`runs/${run.id}/review`, verdict);
   const approve = button("Approve", () => review({ verdict: "approve" }), { icon: "check", look: "small primary" });
   const buttons = h("div", "row end", button("Send comment", "submit", { look: "small" }), approve);
-  return h("form", { class: "stack tight", onsubmit: guarded(() => review({ verdict: "comment", text: text.value })) }, text, buttons);
+  return h(
+    "form",
+    { class: "stack tight", onsubmit: guarded(() => review({ verdict: "comment", text: text.value })) },
+    text,
+    buttons,
+  );
 }

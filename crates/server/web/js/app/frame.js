@@ -13,7 +13,8 @@ const LONGEST_ERROR = 4000;
 const MOST_BLOCKED = 3;
 
 /** @param {unknown} text */
-const webUrl = (text) => (typeof text === "string" && /^(http|ws)s?:\/\//.test(text) && URL.canParse(text) ? new URL(text) : null);
+const webUrl = (text) =>
+  typeof text === "string" && /^(http|ws)s?:\/\//.test(text) && URL.canParse(text) ? new URL(text) : null;
 
 export class Frame {
   element = h("div", "viewport");
@@ -38,9 +39,14 @@ export class Frame {
   /** @param {import("./workspace.js").Workspace} workspace */
   constructor(workspace) {
     this.#workspace = workspace;
-    addEventListener("message", (event) => {
-      if (event.source === this.#iframe?.contentWindow && event.origin === this.address?.origin) this.#hear(event.data ?? {});
-    }, { signal: workspace.leaving });
+    addEventListener(
+      "message",
+      (event) => {
+        if (event.source === this.#iframe?.contentWindow && event.origin === this.address?.origin)
+          this.#hear(event.data ?? {});
+      },
+      { signal: workspace.leaving },
+    );
   }
 
   /** Whether it shows the app's current version, which has the person's own data. */
@@ -65,7 +71,12 @@ export class Frame {
     if (!this.address) return;
     Object.assign(this, { picking: false, picked: null, error: null, link: null, offer: null, blocked: new Map() });
     this.#started = false;
-    const attributes = { title: "The app", sandbox: SANDBOX, allow: "clipboard-write; fullscreen", src: this.address.entrance };
+    const attributes = {
+      title: "The app",
+      sandbox: SANDBOX,
+      allow: "clipboard-write; fullscreen",
+      src: this.address.entrance,
+    };
     fill(this.element, (this.#iframe = h("iframe", attributes)));
     this.#workspace.announce();
   }
@@ -91,11 +102,21 @@ export class Frame {
     return this.#save(entries, this.#showing?.number);
   }
 
+  /** Marks an offer that has no answer yet. The app's own defaults fill its storage, so a reload would hide the loss. */
+  get #offerKey() {
+    return `offer:${this.#workspace.app.id}`;
+  }
+
+  withdrawOffer() {
+    this.offer = null;
+    localStorage.removeItem(this.#offerKey);
+  }
+
   /** @param {SavedStorage} copy */
   async restoreStorage(copy) {
+    this.withdrawOffer();
     await this.saveStorage();
     clearTimeout(this.#autosave);
-    this.offer = null;
     this.#say({ type: "write-storage", entries: copy.entries });
     await this.#save(copy.entries, copy.version);
     this.#workspace.announce();
@@ -118,14 +139,17 @@ export class Frame {
     switch (message.type) {
       case "started":
         [this.#started, this.picking, this.error] = [true, false, null];
-        if (message.storageWasEmpty && this.isLive) void this.#offerCopy();
+        if (this.isLive && (message.storageWasEmpty || localStorage.getItem(this.#offerKey))) void this.#offerCopy();
         break;
       case "storage":
         return this.#heardStorage(message.entries, message.asked === true);
       case "error":
         // The first error is the cause, and the rest follow from it.
         if (this.error) return;
-        this.error = { message: String(message.message).slice(0, LONGEST_ERROR), stack: String(message.stack).slice(0, LONGEST_ERROR) };
+        this.error = {
+          message: String(message.message).slice(0, LONGEST_ERROR),
+          stack: String(message.stack).slice(0, LONGEST_ERROR),
+        };
         break;
       case "blocked": {
         const origin = webUrl(message.origin)?.origin;
@@ -160,7 +184,8 @@ export class Frame {
     // While a copy is on offer, the app's blank start must not take its place as the newest.
     // A save that fails is made up for by the next, and by the one before any switch.
     const version = this.isLive ? this.#showing?.number : undefined;
-    if (version) this.#autosave = setTimeout(() => this.offer || this.#save(entries, version).catch(() => {}), AUTOSAVE_MS);
+    if (version)
+      this.#autosave = setTimeout(() => this.offer || this.#save(entries, version).catch(() => {}), AUTOSAVE_MS);
   }
 
   async #offerCopy() {
@@ -169,6 +194,7 @@ export class Frame {
     const [newest] = await get(`${this.#workspace.path}/storage`, { limit: 1 }).catch(() => []);
     if (!newest || iframe !== this.#iframe) return;
     this.offer = newest;
+    localStorage.setItem(this.#offerKey, newest.id);
     this.#workspace.announce();
   }
 }

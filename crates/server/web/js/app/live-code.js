@@ -48,5 +48,9 @@ export function liveCode() {
 /** The last few lines of a reply. @param {string} reply */
 export function ticker(reply) {
   const lines = reply.slice(-2000).split("\n").slice(-TICKER_LINES);
-  return h("div", { class: "watch ticker", "aria-hidden": true }, lines.map((line) => h("div", "", coloured(line))));
+  return h(
+    "div",
+    { class: "watch ticker", "aria-hidden": true },
+    lines.map((line) => h("div", "", coloured(line))),
+  );
 }

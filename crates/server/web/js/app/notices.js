@@ -22,34 +22,92 @@ export function notices(workspace) {
   /** @param {string} label @param {() => unknown} action */
   const act = (label, action) => button(label, action, { look: "small" });
   /** @param {() => unknown} forget */
-  const dismiss = (forget, label = "Dismiss") => button(label, () => (forget(), workspace.announce()), { look: "small quiet" });
+  const dismiss = (forget, label = "Dismiss") =>
+    button(label, () => (forget(), workspace.announce()), { look: "small quiet" });
 
   function olderVersion() {
     const { pinned, version, app, busy } = workspace;
     if (!pinned) return null;
     const text = `You are looking at version ${pinned}, apart from your data.${app.version ? ` The app shows version ${app.version}.` : ""}`;
     const restore = version?.site && !busy && act("Restore this version", () => workspace.restore(pinned));
-    return banner("warn", "history", text, restore, button("Back to the current one", () => workspace.lookAt(null), { look: "small quiet" }));
+    return banner(
+      "warn",
+      "history",
+      text,
+      restore,
+      button("Back to the current one", () => workspace.lookAt(null), { look: "small quiet" }),
+    );
   }
 
   function fromTheApp() {
-    const { error, offer, link, picking } = frame;
+    const { error, offer, link } = frame;
     const blocked = [...frame.blocked].filter(([, dismissed]) => !dismissed).map(([origin]) => origin);
-    const fix = () => workspace.edit({ error: `${error?.message}\n${error?.stack}` }).then(() => ((frame.error = null), workspace.announce()));
+    const fix = () =>
+      workspace
+        .edit({ error: `${error?.message}\n${error?.stack}` })
+        .then(() => ((frame.error = null), workspace.announce()));
     const canFix = frame.isLive && !workspace.busy;
-    const follow = h("a", { class: "button small", href: link, target: "_blank", rel: "noreferrer", onclick: () => setTimeout(() => ((frame.link = null), workspace.announce())) }, "Open it");
+    const follow = h(
+      "a",
+      {
+        class: "button small",
+        href: link,
+        target: "_blank",
+        rel: "noreferrer",
+        onclick: () => setTimeout(() => ((frame.link = null), workspace.announce())),
+      },
+      "Open it",
+    );
     return [
-      picking && banner("good", "pick", "Click the part of the app that you want to change.", dismiss(() => frame.pick(false), "Cancel")),
-      error && banner("bad", "alert", [h("b", "", "The app hit an error. "), error.message], canFix && act("Send to the fixer", fix), dismiss(() => (frame.error = null))),
-      offer && banner("info", "data", `This browser has none of the app's data. A copy was saved ${ago(offer.created_at)}.`, act("Restore my data", () => frame.restoreStorage(offer)), dismiss(() => (frame.offer = null), "Start afresh")),
-      link && banner("info", "external", ["The app links to ", h("b", "", link)], follow, dismiss(() => (frame.link = null))),
+      error &&
+        banner(
+          "bad",
+          "alert",
+          [h("b", "", "The app hit an error. "), error.message],
+          canFix && act("Send to the fixer", fix),
+          dismiss(() => (frame.error = null)),
+        ),
+      offer &&
+        banner(
+          "info",
+          "data",
+          `This browser has none of the app's data. A copy was saved ${ago(offer.created_at)}.`,
+          act("Restore my data", () => frame.restoreStorage(offer)),
+          dismiss(() => frame.withdrawOffer(), "Start afresh"),
+        ),
+      link &&
+        banner(
+          "info",
+          "external",
+          ["The app links to ", h("b", "", link)],
+          follow,
+          dismiss(() => (frame.link = null)),
+        ),
       ...blocked.map((origin) => {
         const allow = act("Allow it", () => allowOrigins(workspace, [...workspace.page.allowed_origins, origin]));
-        return banner("warn", "lock", ["The app was kept from reaching ", h("b", "", origin), ". If allowed, it can send your data there."], allow, dismiss(() => frame.blocked.set(origin, true)));
+        return banner(
+          "warn",
+          "lock",
+          ["The app was kept from reaching ", h("b", "", origin), ". If allowed, it can send your data there."],
+          allow,
+          dismiss(() => frame.blocked.set(origin, true)),
+        );
       }),
     ];
   }
 
-  const key = () => [workspace.tab, workspace.pinned, workspace.app.version, workspace.busy, frame.error, frame.offer?.id, frame.link, frame.picking, [...frame.blocked]];
-  return { element, update: whenChanged(key, () => fill(element, olderVersion(), workspace.tab === "preview" && fromTheApp())) };
+  const key = () => [
+    workspace.tab,
+    workspace.pinned,
+    workspace.app.version,
+    workspace.busy,
+    frame.error,
+    frame.offer?.id,
+    frame.link,
+    [...frame.blocked],
+  ];
+  return {
+    element,
+    update: whenChanged(key, () => fill(element, olderVersion(), workspace.tab === "preview" && fromTheApp())),
+  };
 }

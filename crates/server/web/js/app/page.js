@@ -42,7 +42,12 @@ export async function appPage(id, leaving) {
 
   const [bar, tabs, side, banners] = [appBar(workspace), tabList(workspace), activity(workspace), notices(workspace)];
   const panels = TABS.flatMap(({ name, make }) => (make ? [{ name, ...make(workspace) }] : []));
-  const stage = h("div", { id: "stage", class: "stage card flush", role: "tabpanel" }, banners.element, panels.map((panel) => panel.element));
+  const stage = h(
+    "div",
+    { id: "stage", class: "stage card flush", role: "tabpanel" },
+    banners.element,
+    panels.map((panel) => panel.element),
+  );
   const main = h("main", { class: "workspace", tabindex: -1 }, side.element, tabs.element, stage);
 
   function update() {
@@ -62,7 +67,11 @@ export async function appPage(id, leaving) {
   NARROW.addEventListener("change", () => workspace.tab === "activity" && workspace.show("preview"), listening);
   // The app may have been changed from a terminal or another tab meanwhile. If the server is away, the page stays as it is.
   addEventListener("focus", () => workspace.refresh().catch(() => {}), listening);
-  addEventListener("keydown", (event) => event.key === "Escape" && workspace.frame.picking && workspace.frame.pick(false), listening);
+  addEventListener(
+    "keydown",
+    (event) => event.key === "Escape" && workspace.frame.picking && workspace.frame.pick(false),
+    listening,
+  );
   return [bar.element, main];
 }
 
@@ -73,12 +82,15 @@ function appBar(workspace) {
   const download = button("Export", () => openExport(workspace), { icon: "download", look: "primary" });
   const divider = h("span", { class: "divider", "aria-hidden": true }, "/");
   const element = h("header", "bar app-bar", brand(), divider, name, themeButton(), share, download);
-  const update = whenChanged(() => [workspace.app, workspace.version?.number], () => {
-    const { app, version } = workspace;
-    setTitle(app.title);
-    fill(name, h("h1", "truncate", app.title), appBadge(app), h("span", "mono muted truncate", `/${app.path}`));
-    [share.disabled, download.disabled] = [app.version === null, !version?.site];
-  });
+  const update = whenChanged(
+    () => [workspace.app, workspace.version?.number],
+    () => {
+      const { app, version } = workspace;
+      setTitle(app.title);
+      fill(name, h("h1", "truncate", app.title), appBadge(app), h("span", "mono muted truncate", `/${app.path}`));
+      [share.disabled, download.disabled] = [app.version === null, !version?.site];
+    },
+  );
   return { element, update };
 }
 
@@ -87,7 +99,13 @@ function tabList(workspace) {
   const tally = h("span");
   const buttons = new Map(
     TABS.map(({ name, label, icon: picture }) => {
-      const attributes = { id: `tab-${name}`, class: "button quiet", role: "tab", type: "button", onclick: () => workspace.show(name) };
+      const attributes = {
+        id: `tab-${name}`,
+        class: "button quiet",
+        role: "tab",
+        type: "button",
+        onclick: () => workspace.show(name),
+      };
       return [name, h("button", attributes, icon(picture), label, name === "proof" && tally)];
     }),
   );
@@ -111,7 +129,16 @@ function tabList(workspace) {
     }
     const results = workspace.version?.report?.requirement_results ?? [];
     const held = results.filter((result) => result.status === "PASS").length;
-    Object.assign(tally, { hidden: results.length === 0, className: `badge ${held === results.length ? "good" : "warn"}`, textContent: `${held}/${results.length}` });
+    Object.assign(tally, {
+      hidden: results.length === 0,
+      className: `badge ${held === results.length ? "good" : "warn"}`,
+      textContent: `${held}/${results.length}`,
+    });
   }
-  return { element: h("div", { class: "tabs", role: "tablist", "aria-label": "Views of the app", onkeydown: move }, [...buttons.values()]), update };
+  return {
+    element: h("div", { class: "tabs", role: "tablist", "aria-label": "Views of the app", onkeydown: move }, [
+      ...buttons.values(),
+    ]),
+    update,
+  };
 }

@@ -12,19 +12,33 @@ import { whenChanged } from "./workspace.js";
 /** @param {Workspace} workspace @returns {Panel} */
 export function previewPanel(workspace) {
   const { frame } = workspace;
-  const address = h("span", "truncate");
-  const open = h("a", { class: "button quiet icon-only", target: "_blank", rel: "noreferrer", title: "Open in a new tab" }, icon("external"), h("span", "label", "Open in a new tab"));
+  const address = h("span", { class: "truncate", role: "status" });
+  const addressBar = h("div", "address", icon("lock"), address);
+  const open = h(
+    "a",
+    { class: "button quiet icon-only", target: "_blank", rel: "noreferrer", title: "Open in a new tab" },
+    icon("external"),
+    h("span", "label", "Open in a new tab"),
+  );
   const widths = segmented(
     "Width",
-    [{ value: "desktop", label: "Desktop width", icon: "desktop" }, { value: "phone", label: "Phone width", icon: "phone" }],
+    [
+      { value: "desktop", label: "Desktop width", icon: "desktop" },
+      { value: "phone", label: "Phone width", icon: "phone" },
+    ],
     "desktop",
     (width) => frame.element.classList.toggle("phone", width === "phone"),
   );
   const reload = button("Reload the app", () => frame.reload(), { icon: "reload", look: "quiet icon-only" });
-  const running = h("div", "panel", h("div", "toolbar", widths, h("div", "address", icon("lock"), address), reload, open), frame.element);
+  const running = h("div", "panel", h("div", "toolbar", widths, addressBar, reload, open), frame.element);
 
   const code = liveCode();
-  const writing = h("div", "panel", h("div", "toolbar muted", spinner(), "The model is writing. The app appears here as soon as it builds."), code.element);
+  const writing = h(
+    "div",
+    "panel",
+    h("div", "toolbar muted", spinner(), "The model is writing. The app appears here as soon as it builds."),
+    code.element,
+  );
   const waiting = h("div", "panel");
 
   function state() {
@@ -37,9 +51,18 @@ export function previewPanel(workspace) {
   const explain = whenChanged(state, () => {
     const faults = button("See why", () => workspace.show("proof"));
     const said = {
-      broken: emptyState("alert", "This version does not build", "There is nothing to show until its faults are fixed.", faults),
+      broken: emptyState(
+        "alert",
+        "This version does not build",
+        "There is nothing to show until its faults are fixed.",
+        faults,
+      ),
       empty: emptyState("eye", "Nothing has been built", "The activity says what happened, and how to go on."),
-      relay: emptyState("copy", "Waiting for a reply", "Copy the prompt from the activity into any chat, and paste its reply back."),
+      relay: emptyState(
+        "copy",
+        "Waiting for a reply",
+        "Copy the prompt from the activity into any chat, and paste its reply back.",
+      ),
       starting: emptyState("bolt", "Getting started", "The code appears here as it is written."),
     };
     const now = state();
@@ -53,16 +76,22 @@ export function previewPanel(workspace) {
   }
   workspace.addEventListener("reply", showReply);
 
-  const load = whenChanged(() => [state(), workspace.version?.number, workspace.pinned], () => {
-    if (running.hidden || !workspace.version) return;
-    frame.show(workspace.version.number, workspace.pinned !== null).catch((error) => toast(messageOf(error), "bad"));
-  });
+  const load = whenChanged(
+    () => [state(), workspace.version?.number, workspace.pinned],
+    () => {
+      if (running.hidden || !workspace.version) return;
+      frame.show(workspace.version.number, workspace.pinned !== null).catch((error) => toast(messageOf(error), "bad"));
+    },
+  );
 
   function update() {
     showReply();
     load();
     open.href = frame.address?.entrance ?? "";
-    address.textContent = frame.address ? new URL(frame.address.origin).host : "";
+    const host = frame.address ? new URL(frame.address.origin).host : "";
+    const said = frame.picking ? "Click the part that you want to change. Esc cancels." : host;
+    if (address.textContent !== said) address.textContent = said;
+    addressBar.classList.toggle("picking", frame.picking);
   }
   return { element: h("div", "panel", running, writing, waiting), update };
 }

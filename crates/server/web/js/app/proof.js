@@ -16,17 +16,37 @@ import { whenChanged } from "./workspace.js";
 /** @import { Panel, Workspace } from "./workspace.js" */
 
 /** @type {Record<Verdict, [string, IconName]>} */
-const VERDICTS = { PASS: ["good", "check"], FAIL: ["bad", "close"], PARTIAL: ["warn", "alert"], UNTESTED: ["plain", "dash"] };
+const VERDICTS = {
+  PASS: ["good", "check"],
+  FAIL: ["bad", "close"],
+  PARTIAL: ["warn", "alert"],
+  UNTESTED: ["plain", "dash"],
+};
 
 /** @param {Workspace} workspace @returns {Panel} */
 export function proofPanel(workspace) {
   const element = h("div", "panel");
-  const update = whenChanged(() => [workspace.version, workspace.busy], () => {
-    const { version } = workspace;
-    if (!version) return fill(element, emptyState("shield", "No evidence yet", "Once the app builds, a real browser clicks through it, and what it saw appears here."));
-    const parts = [verdict(version), ...(version.report ? judged(workspace, version, version.report) : [unjudged(workspace, version)]), probed(workspace, version)];
-    fill(element, scroller("The proof", "", h("div", "sheet stack loose", parts)));
-  });
+  const update = whenChanged(
+    () => [workspace.version, workspace.busy],
+    () => {
+      const { version } = workspace;
+      if (!version)
+        return fill(
+          element,
+          emptyState(
+            "shield",
+            "No evidence yet",
+            "Once the app builds, a real browser clicks through it, and what it saw appears here.",
+          ),
+        );
+      const parts = [
+        verdict(version),
+        ...(version.report ? judged(workspace, version, version.report) : [unjudged(workspace, version)]),
+        probed(workspace, version),
+      ];
+      fill(element, scroller("The proof", "", h("div", "sheet stack loose", parts)));
+    },
+  );
   return { element, update };
 }
 
@@ -37,7 +57,13 @@ const section = (title, ...content) => h("section", "stack", h("h3", "eyebrow", 
 const listed = (title, rows) => rows.length > 0 && section(title, h("div", "card flush list", rows));
 
 /** A line that opens on its evidence. @param {Child} summary @param {Child} evidence @param {boolean} open */
-const claim = (summary, evidence, open) => h("details", { class: "claim", open }, h("summary", "", summary, icon("chevron", "turns")), h("div", "stack", evidence));
+const claim = (summary, evidence, open) =>
+  h(
+    "details",
+    { class: "claim", open },
+    h("summary", "", summary, icon("chevron", "turns")),
+    h("div", "stack", evidence),
+  );
 
 /** @param {Version} version */
 function verdict({ number, status, report }) {
@@ -45,12 +71,19 @@ function verdict({ number, status, report }) {
   const results = report?.requirement_results ?? [];
   const held = results.filter((result) => result.status === "PASS").length;
   const steps = report?.checks.reduce((sum, check) => sum + (check.failure?.step ?? check.steps.length), 0) ?? 0;
-  const detail = report ? `Version ${number} · ${count(report.checks.length, "check")} and ${count(steps, "step")} in a real browser · pass mark ${report.threshold}` : `Version ${number}`;
+  const detail = report
+    ? `Version ${number} · ${count(report.checks.length, "check")} and ${count(steps, "step")} in a real browser · pass mark ${report.threshold}`
+    : `Version ${number}`;
   return h(
     "div",
     "verdict",
     report && ring(report.total_score, report.passed ? "good" : "warn"),
-    h("div", "grow stack tight", h("h2", "", report ? `${held} of ${count(results.length, "requirement")} proven` : meaning), h("p", "muted", detail)),
+    h(
+      "div",
+      "grow stack tight",
+      h("h2", "", report ? `${held} of ${count(results.length, "requirement")} proven` : meaning),
+      h("p", "muted", detail),
+    ),
     h("p", `stamp ${tone}`, status === "verified" && seal(22), label),
   );
 }
@@ -58,8 +91,14 @@ function verdict({ number, status, report }) {
 /** @param {Workspace} workspace @param {Version} version */
 function unjudged(workspace, version) {
   if (version.status !== "runs" || workspace.busy || workspace.pinned) return null;
-  const text = "No requirement has been checked yet. Verifying has a model write a spec and checks, which then guard every edit.";
-  return banner("info", "shield", text, button("Verify this app", () => workspace.verify(), { look: "small primary" }));
+  const text =
+    "No requirement has been checked yet. Verifying has a model write a spec and checks, which then guard every edit.";
+  return banner(
+    "info",
+    "shield",
+    text,
+    button("Verify this app", () => workspace.verify(), { look: "small primary" }),
+  );
 }
 
 /** @param {Workspace} workspace @param {Version} version @param {Report} report */
@@ -67,16 +106,45 @@ function judged(workspace, version, report) {
   const shown = (/** @type {Check} */ check) => checkCard(check, version.screenshots[check.id]);
   const requirements = report.requirement_results.map(({ id, text, status, observation, checks }) => {
     const [tone, name] = VERDICTS[status];
-    const summary = [mark(tone, name), h("span", "mono claim-id", id), h("span", "grow", text), h("span", `badge ${tone}`, words(status))];
+    const summary = [
+      mark(tone, name),
+      h("span", "mono claim-id", id),
+      h("span", "grow", text),
+      h("span", `badge ${tone}`, words(status)),
+    ];
     const behind = report.checks.filter((check) => checks.includes(check.id));
-    return claim(summary, [h("p", "muted", observation), behind.map(shown)], status === "FAIL" || status === "PARTIAL");
+    return claim(
+      summary,
+      [!behind.some((check) => check.failure) && h("p", "muted", observation), behind.map(shown)],
+      status === "FAIL" || status === "PARTIAL",
+    );
   });
-  const unclaimed = report.checks.filter((check) => !report.requirement_results.some((result) => result.checks.includes(check.id)));
+  const unclaimed = report.checks.filter(
+    (check) => !report.requirement_results.some((result) => result.checks.includes(check.id)),
+  );
   const retired = report.retired.map(({ id, title, requirement, requirement_text }) =>
-    h("div", "list-row", mark("plain", "history"), h("div", "grow", h("p", "", `${id} ${title}`), h("p", "small-print", `${requirement} used to say: ${requirement_text}`))),
+    h(
+      "div",
+      "list-row",
+      mark("plain", "history"),
+      h(
+        "div",
+        "grow",
+        h("p", "", `${id} ${title}`),
+        h("p", "small-print", `${requirement} used to say: ${requirement_text}`),
+      ),
+    ),
   );
   const answers = report.answers.map(({ question, yes, reason }) =>
-    claim([mark(yes ? "good" : "warn", yes ? "check" : "close"), h("span", "grow", question), h("span", "small-print", yes ? "Yes" : "No")], h("p", "muted", reason), false),
+    claim(
+      [
+        mark(yes ? "good" : "warn", yes ? "check" : "close"),
+        h("span", "grow", question),
+        h("span", "small-print", yes ? "Yes" : "No"),
+      ],
+      h("p", "muted", reason),
+      false,
+    ),
   );
   return [
     ...report.notes.map((note) => banner("plain", "note", note)),
@@ -92,7 +160,12 @@ function judged(workspace, version, report) {
 function stepList(steps, stoppedAt, tone) {
   const items = steps.map((step, index) => {
     /** @type {[string, IconName, string]} */
-    const [look, name, said] = index + 1 < stoppedAt ? ["good", "check", "done"] : index + 1 === stoppedAt ? [tone, "close", "stopped here"] : ["plain", "dash", "not reached"];
+    const [look, name, said] =
+      index + 1 < stoppedAt
+        ? ["good", "check", "done"]
+        : index + 1 === stoppedAt
+          ? [tone, "close", "stopped here"]
+          : ["plain", "dash", "not reached"];
     return h("li", look, icon(name), h("span", "", step, h("span", "visually-hidden", ` (${said})`)));
   });
   return items.length > 0 && h("ol", "steps", items);
@@ -110,7 +183,12 @@ function checkCard({ id, title, origin, steps, verdict: outcome, failure }, pict
     failure && h("p", `toned ${tone}`, failure.message),
     failure?.diagnosis && h("p", "muted", failure.diagnosis),
   );
-  return h("div", "check", text, picture && screenshot(blobUrl(picture), `${title}, ${failure ? "where it stopped" : "at its end"}`));
+  return h(
+    "div",
+    "check",
+    text,
+    picture && screenshot(blobUrl(picture), `${title}, ${failure ? "where it stopped" : "at its end"}`),
+  );
 }
 
 /** @param {Report} report */
@@ -119,7 +197,12 @@ function breakdown(report) {
     h(
       "div",
       "stack tight",
-      h("p", "row", h("span", "grow", words(name)), max > 0 ? h("b", "", `${Math.round(score)} / ${Math.round(max)}`) : h("span", "muted", "not scored")),
+      h(
+        "p",
+        "row",
+        h("span", "grow", words(name)),
+        max > 0 ? h("b", "", `${Math.round(score)} / ${Math.round(max)}`) : h("span", "muted", "not scored"),
+      ),
       meter(score / max, score / max >= report.threshold / 100 ? "good" : "warn"),
       h("p", "small-print", rationale),
     ),
@@ -130,9 +213,18 @@ function breakdown(report) {
 /** @param {Workspace} workspace @param {Version} version @param {Report} report */
 function rounds(workspace, version, report) {
   const scored = workspace.page.versions.filter(({ score }) => score !== null).slice(-20);
-  const points = scored.map(({ number, score, status }) => ({ label: `v${number}`, value: Math.round(score ?? 0), tone: status === "verified" ? "good" : "warn" }));
-  const chart = columns("Score by round", points, String, { top: 100, line: { label: "Pass", value: report.threshold } });
-  const look = version.thumbnail && screenshot(blobUrl(version.thumbnail), "The app as the browser first saw it");
+  const points = scored.map(({ number, score, status }) => ({
+    label: `v${number}`,
+    value: Math.round(score ?? 0),
+    tone: status === "verified" ? "good" : "warn",
+  }));
+  const chart = columns("Score by round", points, String, {
+    top: 100,
+    line: { label: "Pass", value: report.threshold },
+  });
+  const look =
+    version.thumbnail &&
+    h("div", "watch", screenshot(blobUrl(version.thumbnail), "The app as the browser first saw it"));
   return h("div", "card", section("Score by round", chart, h("p", "small-print", report.recommendation), look));
 }
 
@@ -140,18 +232,67 @@ function rounds(workspace, version, report) {
 function probed(workspace, version) {
   /** @param {Fault} fault */
   const faultRow = ({ type, message, file, line, frame, suggestion, steps }) => {
-    const source = file && h("div", "row", button(line ? `${file}:${line}` : file, () => workspace.showSource(file, line ?? 1), { icon: "code", look: "small" }));
-    const evidence = [stepList(steps, steps.length, "bad"), frame && h("pre", "quoted", coloured(frame)), suggestion && h("p", "muted", suggestion), source];
-    return claim([mark("bad", "close"), h("span", "grow", message), h("span", "badge bad", words(type))], evidence, true);
+    const source =
+      file &&
+      h(
+        "div",
+        "row",
+        button(line ? `${file}:${line}` : file, () => workspace.showSource(file, line ?? 1), {
+          icon: "code",
+          look: "small",
+        }),
+      );
+    const evidence = [
+      stepList(steps, steps.length, "bad"),
+      frame && h("pre", "quoted", coloured(frame)),
+      suggestion && h("p", "muted", suggestion),
+      source,
+    ];
+    return claim(
+      [mark("bad", "close"), h("span", "grow", message), h("span", "badge bad", words(type))],
+      evidence,
+      true,
+    );
   };
   /** @param {Finding} finding */
   const findingRow = ({ kind, severity, message, steps }) => {
     const tone = severity === "error" ? "bad" : "warn";
-    return claim([mark(tone, "alert"), h("span", "grow", message), h("span", `badge ${tone}`, words(kind))], stepList(steps, steps.length, tone) || h("p", "muted", "Loading the page is enough."), false);
+    return claim(
+      [mark(tone, "alert"), h("span", "grow", message), h("span", `badge ${tone}`, words(kind))],
+      stepList(steps, steps.length, tone) || h("p", "muted", "Loading the page is enough."),
+      false,
+    );
   };
   const others = version.findings.filter((finding) => finding.severity === "warning" || version.faults.length === 0);
-  const repairs = version.repairs.map(({ file, line, message }) => h("div", "list-row", mark("info", "wrench"), h("span", "grow", message), h("span", "mono muted", `${file}:${line}`)));
-  const sound = ["runs", "verified"].includes(version.status) && [h("div", "list-row", mark("good", "check"), h("span", "grow", "Its controls were clicked, and nothing crashed, hung or went blank."))];
-  const look = !version.report && version.thumbnail && section("As the browser saw it", h("div", "watch", screenshot(blobUrl(version.thumbnail), `Version ${version.number}`)));
-  return h("div", "stack loose", listed("Build and probe", [...(sound || []), ...version.faults.map(faultRow), ...others.map(findingRow)]), listed("Repaired by rule, for free", repairs), look);
+  const repairs = version.repairs.map(({ file, line, message }) =>
+    h(
+      "div",
+      "list-row",
+      mark("info", "wrench"),
+      h("span", "grow", message),
+      h("span", "mono muted", `${file}:${line}`),
+    ),
+  );
+  const sound = ["runs", "verified"].includes(version.status) && [
+    h(
+      "div",
+      "list-row",
+      mark("good", "check"),
+      h("span", "grow", "Its controls were clicked, and nothing crashed, hung or went blank."),
+    ),
+  ];
+  const look =
+    !version.report &&
+    version.thumbnail &&
+    section(
+      "As the browser saw it",
+      h("div", "watch", screenshot(blobUrl(version.thumbnail), `Version ${version.number}`)),
+    );
+  return h(
+    "div",
+    "stack loose",
+    listed("Build and probe", [...(sound || []), ...version.faults.map(faultRow), ...others.map(findingRow)]),
+    listed("Repaired by rule, for free", repairs),
+    look,
+  );
 }

@@ -7,7 +7,13 @@ import { eachFrame, h } from "../ui/dom.js";
 /** @typedef {{ id: string, run: string, role: string, images: number }} WaitingPrompt */
 
 /** @type {Record<string, string>} */
-const TASKS = { plan: "write the spec", generate: "write the app", fix: "change the app", evaluate: "check the app", learn: "note the lesson" };
+const TASKS = {
+  plan: "write the spec",
+  generate: "write the app",
+  fix: "change the app",
+  evaluate: "check the app",
+  learn: "note the lesson",
+};
 
 /** A card for each prompt that waits. Something else may answer one, such as a coding agent.
  * @param {import("./workspace.js").Workspace} workspace @param {string} run */
@@ -40,19 +46,35 @@ export function relayCards(workspace, run) {
 
 /** @param {WaitingPrompt} prompt @param {string} text @param {() => void} onAnswered */
 function relayCard({ id, role, images }, text, onAnswered) {
-  const reply = h("textarea", { class: "field mono", rows: 4, required: true, "aria-label": "The model's reply", placeholder: "Paste the whole reply here" });
+  const reply = h("textarea", {
+    class: "field mono",
+    rows: 4,
+    required: true,
+    "aria-label": "The model's reply",
+    placeholder: "Paste the whole reply here",
+  });
   const read = () => {
     const whole = h("textarea", { class: "field mono", rows: 24, readonly: true, "aria-label": "The prompt" }, text);
     openDialog("The prompt", whole, "wide");
     whole.select();
   };
-  const pictures = Array.from({ length: images }, (_, index) => screenshot(`/api/relay/${id}/images/${index}`, `Picture ${index + 1} of the prompt`));
+  const pictures = Array.from({ length: images }, (_, index) =>
+    screenshot(`/api/relay/${id}/images/${index}`, `Picture ${index + 1} of the prompt`),
+  );
   return h(
     "form",
-    { class: "card relay stack tight", onsubmit: guarded(() => post(`relay/${id}`, { text: reply.value }).then(onAnswered)) },
+    {
+      class: "card relay stack tight",
+      onsubmit: guarded(() => post(`relay/${id}`, { text: reply.value }).then(onAnswered)),
+    },
     h("b", "", `A model is needed to ${TASKS[role] ?? role}`),
     h("p", "muted", `1. Paste the prompt into a new chat${images > 0 ? ", and drag these pictures in" : ""}.`),
-    h("div", "row", copyButton("Copy the prompt", () => text, "small"), button("Read it", read, { look: "small quiet" })),
+    h(
+      "div",
+      "row",
+      copyButton("Copy the prompt", () => text, "small"),
+      button("Read it", read, { look: "small quiet" }),
+    ),
     h("div", "row", pictures),
     h("p", "muted", "2. Bring the reply back. The chat's copy button keeps its code blocks whole."),
     reply,

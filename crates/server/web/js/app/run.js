@@ -8,7 +8,7 @@ import { icon } from "../ui/icons.js";
 import { spinner } from "../ui/status.js";
 import { conclusion } from "./conclusion.js";
 import { relayCards } from "./relay.js";
-import { Timeline } from "./timeline.js";
+import { Timeline, phaseText } from "./timeline.js";
 import { whenChanged } from "./workspace.js";
 
 /** @import { Run, RunEvent } from "../types.js" */
@@ -16,7 +16,12 @@ import { whenChanged } from "./workspace.js";
 
 /** @param {Workspace} workspace @param {Run} run @param {HTMLElement} dock where the meter of the run under way goes */
 export function runView(workspace, run, dock) {
-  const [timeline, meter, relay, ending] = [new Timeline(), runMeter(run), relayCards(workspace, run.id), h("div", "stack")];
+  const [timeline, meter, relay, ending] = [
+    new Timeline(),
+    runMeter(run),
+    relayCards(workspace, run.id),
+    h("div", "stack"),
+  ];
   const isLatest = () => workspace.page.runs[0]?.id === run.id;
   const summary = h("summary", "", icon("chevron", "turns"), "Steps");
   const steps = h("details", { class: "fold", open: isLatest() }, summary, timeline.element);
@@ -46,14 +51,23 @@ export function runView(workspace, run, dock) {
     if (following) return;
     following = true;
     const live = isActive(run);
-    await followRun(run.id, { after, text: live, signal: workspace.leaving, onEvent: hear, onConnection: meter.connected });
+    await followRun(run.id, {
+      after,
+      text: live,
+      signal: workspace.leaving,
+      onEvent: hear,
+      onConnection: meter.connected,
+    });
     following = false;
     if (live && !workspace.leaving.aborted) await refresh();
   }
 
-  const conclude = whenChanged(() => [run.state, run.outcome, isLatest(), workspace.app.version], () => {
-    fill(ending, !isActive(run) && conclusion(workspace, run, isLatest()));
-  });
+  const conclude = whenChanged(
+    () => [run.state, run.outcome, isLatest(), workspace.app.version],
+    () => {
+      fill(ending, !isActive(run) && conclusion(workspace, run, isLatest()));
+    },
+  );
 
   /** @param {Run} now */
   function update(now) {
@@ -67,7 +81,10 @@ export function runView(workspace, run, dock) {
     conclude();
   }
 
-  const clock = setInterval(() => (workspace.leaving.aborted ? clearInterval(clock) : isActive(run) && meter.tick()), 1000);
+  const clock = setInterval(
+    () => (workspace.leaving.aborted ? clearInterval(clock) : isActive(run) && meter.tick()),
+    1000,
+  );
   return { element: h("article", "stack", asked(workspace, run), steps, relay.element, ending), update };
 }
 
@@ -75,10 +92,17 @@ export function runView(workspace, run, dock) {
 function asked({ app }, { job }) {
   const { task } = job;
   const edit = task.kind === "edit" ? task : null;
-  const forEdit = edit?.instruction || (edit?.error ? `Fix this error: ${edit.error.split("\n")[0]}` : "Follow the changed spec");
-  const text = { generate: app.request, continue: `Check it at the ${job.level} level`, import: "Import a project", edit: forEdit }[task.kind];
+  const forEdit =
+    edit?.instruction || (edit?.error ? `Fix this error: ${edit.error.split("\n")[0]}` : "Follow the changed spec");
+  const text = {
+    generate: app.request,
+    continue: `Check it at the ${job.level} level`,
+    import: "Import a project",
+    edit: forEdit,
+  }[task.kind];
   const pictures = job.images.map((hash) => screenshot(blobUrl(hash), "Sent with the request"));
-  const element = edit?.element && h("p", "mono muted", `${edit.element.description} · ${edit.element.file}:${edit.element.line}`);
+  const element =
+    edit?.element && h("p", "mono muted", `${edit.element.description} · ${edit.element.file}:${edit.element.line}`);
   return h("div", "said stack tight", h("p", "", text), element, h("div", "row", pictures));
 }
 
@@ -91,14 +115,22 @@ function runMeter(run) {
 
   /** @param {RunEvent} event */
   function hear(event) {
-    if (event.type === "phase") phase.textContent = doing = event.text;
+    if (event.type === "phase") phase.textContent = doing = phaseText(event);
     if (event.type === "spent") cost = `${event.estimated ? "about " : ""}${money(event.total_usd)}`;
     tick();
   }
 
-  const connected = (/** @type {boolean} */ is) => void (phase.textContent = is ? doing : "Connection lost. Trying again");
+  const connected = (/** @type {boolean} */ is) =>
+    void (phase.textContent = is ? doing : "Connection lost. Trying again");
   connected(true);
   tick();
-  const element = h("div", "card run-meter", spinner(), phase, figures, button("Stop", stop, { icon: "stop", look: "small" }));
+  const element = h(
+    "div",
+    "card run-meter",
+    spinner(),
+    phase,
+    figures,
+    button("Stop", stop, { icon: "stop", look: "small" }),
+  );
   return { element, hear, connected, tick };
 }

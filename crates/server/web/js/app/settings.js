@@ -16,13 +16,22 @@ import { whenChanged } from "./workspace.js";
 /** @import { Panel, Workspace } from "./workspace.js" */
 
 /** @param {string} title @param {string} text @param {Child[]} content */
-const section = (title, text, ...content) => h("section", "stack", h("div", "stack tight", h("h2", "", title), h("p", "muted", text)), ...content);
+const section = (title, text, ...content) =>
+  h("section", "stack", h("div", "stack tight", h("h2", "", title), h("p", "muted", text)), ...content);
 
 /** @param {Workspace} workspace @returns {Panel} */
 export function settingsPanel(workspace) {
   const parts = [savedData(workspace), network(workspace)];
-  const sheet = h("div", "sheet stack loose", parts.map((part) => part.element), deletion(workspace));
-  return { element: h("div", "panel", scroller("Settings", "", sheet)), update: () => parts.forEach((part) => part.update()) };
+  const sheet = h(
+    "div",
+    "sheet stack loose",
+    parts.map((part) => part.element),
+    deletion(workspace),
+  );
+  return {
+    element: h("div", "panel", scroller("Settings", "", sheet)),
+    update: () => parts.forEach((part) => part.update()),
+  };
 }
 
 /** @param {Workspace} workspace @returns {Panel} */
@@ -40,14 +49,29 @@ function savedData(workspace) {
       workspace.show("preview");
     };
     const detail = `Version ${copy.version} · ${count(JSON.stringify(copy.entries).length, "character")} · ${Object.keys(copy.entries).join(", ")}`;
-    const said = h("div", "grow", h("p", { title: new Date(copy.created_at).toLocaleString() }, `Saved ${ago(copy.created_at)}`), h("p", "small-print truncate", detail));
-    return h("li", "list-row", mark("plain", "data"), said, Object.assign(button("Restore this data", restore, { look: "small" }), { disabled: !frame.isLive }));
+    const said = h(
+      "div",
+      "grow",
+      h("p", { title: new Date(copy.created_at).toLocaleString() }, `Saved ${ago(copy.created_at)}`),
+      h("p", "small-print truncate", detail),
+    );
+    return h(
+      "li",
+      "list-row",
+      mark("plain", "data"),
+      said,
+      Object.assign(button("Restore this data", restore, { look: "small" }), { disabled: !frame.isLive }),
+    );
   }
 
-  const draw = whenChanged(() => [copies, frame.isLive], () => {
-    if (typeof copies === "string" || copies.length === 0) fill(list, h("li", "list-row muted", String(copies) || "The app has stored nothing yet."));
-    else fill(list, copies.map(row));
-  });
+  const draw = whenChanged(
+    () => [copies, frame.isLive],
+    () => {
+      if (typeof copies === "string" || copies.length === 0)
+        fill(list, h("li", "list-row muted", String(copies) || "The app has stored nothing yet."));
+      else fill(list, copies.map(row));
+    },
+  );
   const update = async () => {
     copies = await get(`${workspace.path}/storage`).catch(messageOf);
     draw();
@@ -56,24 +80,55 @@ function savedData(workspace) {
     toast((await frame.saveStorage()) ? "Saved" : "There is nothing to save");
     await update();
   };
-  const text = "What you type into the app stays in this browser. A copy is saved as you go and before each change of version, and every new version must load on it.";
-  return { element: section("Your data", text, list, h("div", "row", button("Save a copy now", save, { icon: "data" }))), update };
+  const text =
+    "What you type into the app stays in this browser. A copy is saved as you go and before each change of version, and every new version must load on it.";
+  return {
+    element: section("Your data", text, list, h("div", "row", button("Save a copy now", save, { icon: "data" }))),
+    update,
+  };
 }
 
 /** @param {Workspace} workspace @returns {Panel} */
 function network(workspace) {
   const chips = h("div", "row");
-  const address = h("input", { class: "field grow", type: "url", required: true, "aria-label": "Origin to allow", placeholder: "https://api.example.com" });
+  const address = h("input", {
+    class: "field grow",
+    type: "url",
+    required: true,
+    "aria-label": "Origin to allow",
+    placeholder: "https://api.example.com",
+  });
   const allow = async () => {
     await allowOrigins(workspace, [...workspace.page.allowed_origins, new URL(address.value).origin]);
     address.value = "";
   };
-  const update = whenChanged(() => workspace.page.allowed_origins, () => {
-    const origins = workspace.page.allowed_origins;
-    fill(chips, origins.map((origin) => chip(icon("external"), origin, () => allowOrigins(workspace, origins.filter((other) => other !== origin)))));
-  });
+  const update = whenChanged(
+    () => workspace.page.allowed_origins,
+    () => {
+      const origins = workspace.page.allowed_origins;
+      fill(
+        chips,
+        origins.map((origin) =>
+          chip(icon("external"), origin, () =>
+            allowOrigins(
+              workspace,
+              origins.filter((other) => other !== origin),
+            ),
+          ),
+        ),
+      );
+    },
+  );
   const form = h("form", { class: "row", onsubmit: guarded(allow) }, address, button("Allow", "submit"));
-  return { element: section("Other hosts", "The app can reach no other host unless you allow it. It can send what you type to any that you do.", chips, form), update };
+  return {
+    element: section(
+      "Other hosts",
+      "The app can reach no other host unless you allow it. It can send what you type to any that you do.",
+      chips,
+      form,
+    ),
+    update,
+  };
 }
 
 /** @param {Workspace} workspace */
@@ -84,5 +139,9 @@ function deletion(workspace) {
     const text = `This removes ${count(workspace.page.versions.length, "version")}, with the checks and the saved data. It cannot be undone.`;
     confirmFirst(`Delete ${workspace.app.title}?`, text, "Delete for good", remove);
   };
-  return section("Delete", "Export the app first if you may want it again.", h("div", "row", button("Delete this app", ask, { icon: "trash" })));
+  return section(
+    "Delete",
+    "Export the app first if you may want it again.",
+    h("div", "row", button("Delete this app", ask, { icon: "trash" })),
+  );
 }

@@ -19,7 +19,13 @@ export function specPanel(workspace) {
 
   const write = button("Write one myself", () => ((text.value = outline(workspace.app.title)), update(), text.focus()));
   const verify = button("Have one written, and verify", () => workspace.verify(), { look: "primary" });
-  const none = emptyState("file", "No spec yet", "A spec says what the app must do. Each of its requirements is then checked in a real browser.", write, verify);
+  const none = emptyState(
+    "file",
+    "No spec yet",
+    "A spec says what the app must do. Each of its requirements is then checked in a real browser.",
+    write,
+    verify,
+  );
 
   function update() {
     const { version, busy, pinned, app } = workspace;

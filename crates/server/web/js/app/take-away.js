@@ -26,9 +26,23 @@ export async function openShare(workspace) {
   const link = h("input", { class: "field mono grow", readonly: true, "aria-label": "The app's link", value: origin });
   openDialog("Share", [
     h("label", "row", shared, h("b", "", "Anyone with the link can open this app")),
-    h("div", "row", link, copyButton("Copy link", () => origin)),
-    banner("info", "data", "Each visitor gets their own copy. What they type stays in their browser: they do not see your data, and you do not see theirs."),
-    !setup.exposed && h("p", "small-print", "This server listens only on this machine, so the link works only here. Export the app to host it anywhere."),
+    h(
+      "div",
+      "row",
+      link,
+      copyButton("Copy link", () => origin),
+    ),
+    banner(
+      "info",
+      "data",
+      "Each visitor gets their own copy. What they type stays in their browser: they do not see your data, and you do not see theirs.",
+    ),
+    !setup.exposed &&
+      h(
+        "p",
+        "small-print",
+        "This server listens only on this machine, so the link works only here. Export the app to host it anywhere.",
+      ),
   ]);
 }
 
@@ -53,7 +67,13 @@ export function openExport(workspace) {
   }
   const choices = FORMATS.map(({ format, icon: name, title, text }) => {
     const said = h("div", "grow", h("b", "", title), h("p", "small-print", text));
-    return h("li", "export-choice", icon(name), said, button("Download", () => download(format), { icon: "download", look: "small" }));
+    return h(
+      "li",
+      "export-choice",
+      icon(name),
+      said,
+      button("Download", () => download(format), { icon: "download", look: "small" }),
+    );
   });
   openDialog(`Export version ${number}`, h("ul", "card flush list", choices));
 }

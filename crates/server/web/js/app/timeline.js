@@ -10,8 +10,14 @@ import { ticker } from "./live-code.js";
 /** @import { RunEvent } from "../types.js" */
 /** @import { IconName } from "../ui/icons.js" */
 
+const PICTURES_KEPT = 4;
+
 /** @param {{ file: string | null, line: number | null }} place */
 const placeOf = ({ file, line }) => (file ? ` (${file}${line ? `:${line}` : ""})` : "");
+
+/** While a model writes, the text is only the label of the version to come. @param {{ phase: string, text: string }} event */
+export const phaseText = ({ phase, text }) =>
+  ["generating", "fixing", "improving"].includes(phase) ? `Writing: ${text}` : text;
 
 class Step {
   #sign = h("span", "mark info", spinner());
@@ -20,6 +26,8 @@ class Step {
   #tally = h("div", "stack");
   #window = h("div", "stack");
   #checks = { held: 0, all: 0 };
+  /** @type {HTMLElement[]} */
+  #pictures = [];
   #reply = "";
   #call = "";
   #ended = false;
@@ -30,6 +38,11 @@ class Step {
     this.text = text;
     this.startedAt = startedAt;
     this.element = h("li", "", this.#sign, h("span", "", text), this.#time, this.#details);
+  }
+
+  /** The same thing done again at once is one step. @param {string} text */
+  goesOnAs(text) {
+    return !this.#ended && !this.faulty && text === this.text;
   }
 
   /** @param {HTMLElement} part */
@@ -60,6 +73,7 @@ class Step {
   /** @param {string} hash @param {string} caption */
   watch(hash, caption) {
     const picture = screenshot(blobUrl(hash), caption);
+    this.#pictures = [...this.#pictures, picture].slice(-PICTURES_KEPT);
     fill(this.#place(this.#window), h("figure", "watch", picture, h("figcaption", "truncate", caption)));
   }
 
@@ -78,7 +92,7 @@ class Step {
     this.#ended = true;
     this.#sign.replaceWith(sign);
     if (at > this.startedAt) this.#time.textContent = duration(at - this.startedAt);
-    if (this.#reply) this.#window.remove();
+    fill(this.#window, this.#pictures.length > 0 && h("div", "filmstrip", this.#pictures));
   }
 }
 
@@ -100,13 +114,15 @@ export class Timeline {
     const step = () => this.#step ?? this.#begin("Starting", event.at);
     switch (event.type) {
       case "phase":
-        return this.#begin(event.text, event.at);
+        return this.#step?.goesOnAs(phaseText(event)) || this.#begin(phaseText(event), event.at);
       case "calling":
         return step().startReply(event.call);
       case "text":
         return step().write(event.call, event.text);
       case "planned":
-        return event.out_of_scope.length > 0 && step().say("plain", "dash", `Left out: ${event.out_of_scope.join(" ")}`);
+        return (
+          event.out_of_scope.length > 0 && step().say("plain", "dash", `Left out: ${event.out_of_scope.join(" ")}`)
+        );
       case "repaired":
         return step().say("info", "wrench", `Repaired for free: ${event.repair.message}${placeOf(event.repair)}`);
       case "fault":
@@ -119,7 +135,10 @@ export class Timeline {
       case "checked":
         return step().checked(event.title, event.held);
       case "round":
-        return this.#begin(event.round.summary, event.at).end(event.at, mark(event.round.passed ? "good" : "warn", "chart"));
+        return this.#begin(event.round.summary, event.at).end(
+          event.at,
+          mark(event.round.passed ? "good" : "warn", "chart"),
+        );
       case "finished": {
         const cutShort = ["stopped", "capped", "failed"].includes(event.outcome.ending);
         return this.#step?.end(event.at, cutShort ? mark("warn", "stop") : undefined);

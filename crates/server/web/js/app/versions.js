@@ -16,12 +16,29 @@ import { whenChanged } from "./workspace.js";
 /** @param {Workspace} workspace @returns {Panel} */
 export function versionsPanel(workspace) {
   const element = h("div", "panel");
-  const update = whenChanged(() => [workspace.page.versions, workspace.app.version, workspace.busy], () => {
-    const rows = workspace.page.versions.toReversed().map((version) => row(workspace, version));
-    const head = h("div", "stack tight", h("h2", "", "Versions"), h("p", "muted", "Every attempt is kept. One that breaks what worked never replaces the good one by itself."));
-    const none = emptyState("history", "No versions yet", "Every attempt is kept here, so that you can always go back.");
-    fill(element, rows.length > 0 ? scroller("Versions", "", h("div", "sheet stack", head, h("ul", "card flush list", rows))) : none);
-  });
+  const update = whenChanged(
+    () => [workspace.page.versions, workspace.app.version, workspace.busy],
+    () => {
+      const rows = workspace.page.versions.toReversed().map((version) => row(workspace, version));
+      const head = h(
+        "div",
+        "stack tight",
+        h("h2", "", "Versions"),
+        h("p", "muted", "Every attempt is kept. One that breaks what worked never replaces the good one by itself."),
+      );
+      const none = emptyState(
+        "history",
+        "No versions yet",
+        "Every attempt is kept here, so that you can always go back.",
+      );
+      fill(
+        element,
+        rows.length > 0
+          ? scroller("Versions", "", h("div", "sheet stack", head, h("ul", "card flush list", rows)))
+          : none,
+      );
+    },
+  );
   return { element, update };
 }
 
@@ -29,7 +46,13 @@ export function versionsPanel(workspace) {
 function row(workspace, version) {
   const { number, label, created_at } = version;
   const isShown = number === workspace.app.version;
-  const title = h("p", "row", h("b", "", `Version ${number}`), statusBadge(version), isShown && h("span", "badge plain", "Current"));
+  const title = h(
+    "p",
+    "row",
+    h("b", "", `Version ${number}`),
+    statusBadge(version),
+    isShown && h("span", "badge plain", "Current"),
+  );
   const restore = () => workspace.restore(number).then(() => toast(`Version ${number} is the current one again`));
   const quiet = { look: "small quiet" };
   const actions = [
@@ -38,7 +61,13 @@ function row(workspace, version) {
     button("Fork", () => openFork(workspace, number), quiet),
     !isShown && Object.assign(button("Restore", restore, { look: "small" }), { disabled: workspace.busy }),
   ];
-  return h("li", "list-row version", thumbnail(version.thumbnail), h("div", "grow stack tight", title, h("p", "small-print", `${label} · ${ago(created_at)}`)), h("div", "row", actions));
+  return h(
+    "li",
+    "list-row version",
+    thumbnail(version.thumbnail),
+    h("div", "grow stack tight", title, h("p", "small-print", `${label} · ${ago(created_at)}`)),
+    h("div", "row", actions),
+  );
 }
 
 /** @param {Workspace} workspace @param {number} number */
@@ -46,7 +75,13 @@ async function openDiff(workspace, number) {
   const others = workspace.page.versions.filter((version) => version.number !== number);
   const { parent } = await get(`${workspace.path}/versions/${number}`);
   const first = parent ?? (others.findLast((version) => version.number < number) ?? others[0])?.number;
-  const base = h("select", "field", others.map((version) => h("option", { value: version.number, selected: version.number === first }, `Version ${version.number}`)));
+  const base = h(
+    "select",
+    "field",
+    others.map((version) =>
+      h("option", { value: version.number, selected: version.number === first }, `Version ${version.number}`),
+    ),
+  );
   const body = h("div", "stack");
   async function load() {
     /** @type {{ path: string, diff: string }[]} */
@@ -61,23 +96,40 @@ async function openDiff(workspace, number) {
 /** @param {{ path: string, diff: string }} file */
 function fileDiff({ path, diff }) {
   let next = 0;
-  const lines = diff.split("\n").filter((line) => /^[-+ @]/.test(line)).map((line) => {
-    if (line.startsWith("@")) {
-      next = Number(/\+(\d+)/.exec(line)?.[1]);
-      return h("div", "line gap", `From line ${next}`);
-    }
-    const text = `${line.charAt(0)} ${line.slice(1)}`;
-    return line.startsWith("-") ? codeLine(text, "", "bad") : codeLine(text, next++, line.startsWith("+") ? "good" : "");
-  });
+  const lines = diff
+    .split("\n")
+    .filter((line) => /^[-+ @]/.test(line))
+    .map((line) => {
+      if (line.startsWith("@")) {
+        next = Number(/\+(\d+)/.exec(line)?.[1]);
+        return h("div", "line gap", `From line ${next}`);
+      }
+      const text = `${line.charAt(0)} ${line.slice(1)}`;
+      return line.startsWith("-")
+        ? codeLine(text, "", "bad")
+        : codeLine(text, next++, line.startsWith("+") ? "good" : "");
+    });
   const tally = (/** @type {string} */ tone) => lines.filter((line) => line.classList.contains(tone)).length;
-  const head = h("div", "toolbar", h("b", "mono grow truncate", path), h("span", "badge good", `+${tally("good")}`), h("span", "badge bad", `−${tally("bad")}`));
-  return h("div", "card flush", head, h("div", "code", lines.length > 0 ? lines : h("div", "line prose", "This file is not text.")));
+  const head = h(
+    "div",
+    "toolbar",
+    h("b", "mono grow truncate", path),
+    h("span", "badge good", `+${tally("good")}`),
+    h("span", "badge bad", `−${tally("bad")}`),
+  );
+  return h(
+    "div",
+    "card flush",
+    head,
+    h("div", "code", lines.length > 0 ? lines : h("div", "line prose", "This file is not text.")),
+  );
 }
 
 /** @param {Workspace} workspace @param {number} number */
 function openFork(workspace, number) {
   const name = h("input", { class: "field", required: true, value: `${workspace.app.path}-fork` });
-  const fork = async () => navigate(`/apps/${(await post(`${workspace.path}/versions/${number}/fork`, { name: name.value })).id}`);
+  const fork = async () =>
+    navigate(`/apps/${(await post(`${workspace.path}/versions/${number}/fork`, { name: name.value })).id}`);
   const form = h(
     "form",
     { class: "stack", onsubmit: guarded(fork) },

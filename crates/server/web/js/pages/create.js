@@ -14,7 +14,9 @@ export async function createPage(request, leaving) {
 
   /** @type {import("../types.js").Setup} */
   const setup = await get("setup");
-  const price = setup.relay ? "You will be asked to pass prompts to a model." : `That calls a model, and may cost up to ${money(setup.caps.run_usd)}.`;
+  const price = setup.relay
+    ? "You will be asked to pass prompts to a model."
+    : `That calls a model, and may cost up to ${money(setup.caps.run_usd)}.`;
   const generate = () => post("apps", { request }).then(() => navigate(location.href, { replace: true }));
   const question = h(
     "div",
@@ -22,7 +24,12 @@ export async function createPage(request, leaving) {
     h("h1", "", "Make this app?"),
     h("p", "mono quoted", request),
     h("p", "muted", `It does not exist yet, and nothing starts until you say so. ${price}`),
-    h("div", "row end", h("a", { class: "button", href: "/" }, "Not now"), button("Make it", generate, { icon: "arrow", look: "primary" })),
+    h(
+      "div",
+      "row end",
+      h("a", { class: "button", href: "/" }, "Not now"),
+      button("Make it", generate, { icon: "arrow", look: "primary" }),
+    ),
   );
   return layout(title, "narrow", question);
 }

@@ -18,8 +18,18 @@ const LARGEST_PROJECT = 8 << 20;
 /** @param {AbortSignal} leaving */
 export async function gallery(leaving) {
   const [results, cards] = [h("div", "stack"), h("ul", "gallery")];
-  const search = h("input", { class: "field", type: "search", "aria-label": "Search apps", placeholder: "Search apps", value: recall("q") });
-  const more = h("div", "row end", button("Show more", () => load(apps.length)));
+  const search = h("input", {
+    class: "field",
+    type: "search",
+    "aria-label": "Search apps",
+    placeholder: "Search apps",
+    value: recall("q"),
+  });
+  const more = h(
+    "div",
+    "row end",
+    button("Show more", () => load(apps.length)),
+  );
   /** @type {App[]} */
   let apps = [];
   let newest = 0;
@@ -59,14 +69,30 @@ export async function gallery(leaving) {
   const watch = setInterval(() => (leaving.aborted ? clearInterval(watch) : updateWorking()), WATCH_MS);
 
   const choose = () => chooseFiles({ webkitdirectory: true }, importFolder);
-  const head = h("div", "row", h("h2", "grow", "Your apps"), h("div", "search", icon("search"), search), button("Import a folder", choose, { icon: "folder" }));
+  const head = h(
+    "div",
+    "row",
+    h("h2", "grow", "Your apps"),
+    h("div", "search", icon("search"), search),
+    button("Import a folder", choose, { icon: "folder" }),
+  );
   return h("section", "stack", head, results);
 }
 
 /** @param {App} app */
 function card(app) {
-  const text = [h("h3", "truncate", app.title), appBadge(app), h("span", "mono muted truncate", `/${app.path}`), h("span", "small-print", ago(app.updated_at))];
-  return h("a", { class: "card flush app-card", href: `/apps/${app.id}` }, thumbnail(app.thumbnail), h("div", "app-card-text", text));
+  const text = [
+    h("h3", "truncate", app.title),
+    appBadge(app),
+    h("span", "mono muted truncate", `/${app.path}`),
+    h("span", "small-print", ago(app.updated_at)),
+  ];
+  return h(
+    "a",
+    { class: "card flush app-card", href: `/apps/${app.id}` },
+    thumbnail(app.thumbnail),
+    h("div", "app-card-text", text),
+  );
 }
 
 /** @param {string} search */
@@ -89,7 +115,9 @@ async function importFolder(chosen) {
   if (kept.reduce((sum, file) => sum + file.size, 0) > LARGEST_PROJECT) {
     throw new Error("That folder holds over 8 MB, not counting node_modules. Choose the app's own folder.");
   }
-  const files = await Promise.all(kept.map(async (file) => [pathOf(file), [...new Uint8Array(await file.arrayBuffer())]]));
+  const files = await Promise.all(
+    kept.map(async (file) => [pathOf(file), [...new Uint8Array(await file.arrayBuffer())]]),
+  );
   // Another folder of the same name must not become a version of an app that is there.
   let free = name;
   for (let copy = 2; (await get("lookup", { request: free })).app; copy++) free = `${name}-${copy}`;

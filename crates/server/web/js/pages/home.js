@@ -35,12 +35,22 @@ export async function homePage(leaving) {
     "section",
     "hero",
     h("h1", "", "Say what you want. ", h("em", "", "Get proof it works.")),
-    h("p", "lede", "Every app is clicked through in a real browser before it is called done, and you see the evidence."),
+    h(
+      "p",
+      "lede",
+      "Every app is clicked through in a real browser before it is called done, and you see the evidence.",
+    ),
     promptBox(setup),
     setup.relay && modelChoices(),
   );
   const signOut = () => send("DELETE", "session").then(() => navigate("/"));
-  return layout("", "", hero, apps, setup.needs_token && h("div", "row end", button("Sign out", signOut, { look: "quiet" })));
+  return layout(
+    "",
+    "",
+    hero,
+    apps,
+    setup.needs_token && h("div", "row end", button("Sign out", signOut, { look: "quiet" })),
+  );
 }
 
 /** @param {Setup} setup */
@@ -58,7 +68,7 @@ function promptBox(setup) {
   /** @param {Level} chosen */
   function setLevel(chosen) {
     level = chosen;
-    const price = setup.relay ? "" : ` · ${setup.models[0]}, up to ${money(setup.caps.run_usd)}`;
+    const price = setup.relay ? "" : ` · ${setup.models[0]?.replace(/^\w+:/, "")}, up to ${money(setup.caps.run_usd)}`;
     note.textContent = LEVELS[level] + price;
   }
   setLevel(level);
@@ -92,12 +102,36 @@ function modelChoices() {
   const code = (/** @type {string} */ text) => h("code", "", text);
   /** @type {[string, import("../ui/dom.js").Child][]} */
   const choices = [
-    ["Copy and paste", "Works now. Each prompt appears here: paste it into any chat, and paste the reply back. Quick takes the fewest prompts."],
-    ["An API key", ["Start the server with ", code("ANTHROPIC_API_KEY"), ", ", code("GEMINI_API_KEY"), " or ", code("OPENAI_API_KEY"), " set."]],
+    [
+      "Copy and paste",
+      "Works now. Each prompt appears here: paste it into any chat, and paste the reply back. Quick takes the fewest prompts.",
+    ],
+    [
+      "An API key",
+      [
+        "Start the server with ",
+        code("ANTHROPIC_API_KEY"),
+        ", ",
+        code("GEMINI_API_KEY"),
+        " or ",
+        code("OPENAI_API_KEY"),
+        " set.",
+      ],
+    ],
     ["A local model", ["Start it with ", code("vibeproof serve --model ollama:NAME"), "."]],
     ["A coding agent", ["Add ", code("vibeproof mcp"), " to its MCP servers, and it answers the prompts."]],
   ];
-  const summary = h("span", "grow", h("b", "", "No model is set. "), h("span", "muted", "You can be the model by copy and paste, or connect one."));
+  const summary = h(
+    "span",
+    "grow",
+    h("b", "", "No model is set. "),
+    h("span", "muted", "You can be the model by copy and paste, or connect one."),
+  );
   const list = choices.flatMap(([name, text]) => [h("dt", "", name), h("dd", "", text)]);
-  return h("details", "card flush setup", h("summary", "", mark("info", "bolt"), summary, icon("chevron", "turns")), h("dl", "", list));
+  return h(
+    "details",
+    "card flush setup",
+    h("summary", "", mark("info", "bolt"), summary, icon("chevron", "turns")),
+    h("dl", "", list),
+  );
 }

@@ -9,7 +9,13 @@ const showAgain = () => navigate(location.href, { replace: true });
 const homeLink = () => h("a", { class: "button", href: "/" }, "All apps");
 
 export function signInPage() {
-  const token = h("input", { class: "field", type: "password", required: true, autocomplete: "current-password", "data-autofocus": true });
+  const token = h("input", {
+    class: "field",
+    type: "password",
+    required: true,
+    autocomplete: "current-password",
+    "data-autofocus": true,
+  });
   const form = h(
     "form",
     { class: "card stack", onsubmit: guarded(() => post("session", { token: token.value }).then(showAgain)) },
@@ -23,11 +29,19 @@ export function signInPage() {
 
 export function missingPage() {
   const text = h("p", "muted", "There is no page at this address. If it was an app, it may have been deleted.");
-  return layout("Not found", "narrow", h("div", "card stack", h("h1", "", "Nothing here"), text, h("div", "row end", homeLink())));
+  return layout(
+    "Not found",
+    "narrow",
+    h("div", "card stack", h("h1", "", "Nothing here"), text, h("div", "row end", homeLink())),
+  );
 }
 
 /** @param {unknown} error */
 export function troublePage(error) {
   const actions = h("div", "row end", homeLink(), button("Try again", showAgain, { look: "primary" }));
-  return layout("Trouble", "narrow", h("div", "card stack", h("h1", "", "That did not work"), h("p", "muted", messageOf(error)), actions));
+  return layout(
+    "Trouble",
+    "narrow",
+    h("div", "card stack", h("h1", "", "That did not work"), h("p", "muted", messageOf(error)), actions),
+  );
 }

@@ -10,7 +10,8 @@ export function setTitle(title) {
   document.title = title ? `${title} · Vibeproof` : "Vibeproof";
 }
 
-export const brand = () => h("a", { class: "brand", href: "/", "aria-label": "Vibeproof home" }, seal(24), h("span", "", "Vibeproof"));
+export const brand = () =>
+  h("a", { class: "brand", href: "/", "aria-label": "Vibeproof home" }, seal(24), h("span", "", "Vibeproof"));
 
 /** @returns {HTMLButtonElement} */
 export function themeButton() {
@@ -22,7 +23,10 @@ export function themeButton() {
     control.replaceWith(other);
     other.focus();
   };
-  const control = button(`Use the ${next} theme`, change, { icon: next === "dark" ? "moon" : "sun", look: "quiet icon-only theme" });
+  const control = button(`Use the ${next} theme`, change, {
+    icon: next === "dark" ? "moon" : "sun",
+    look: "quiet icon-only theme",
+  });
   return control;
 }
 

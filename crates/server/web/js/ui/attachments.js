@@ -13,7 +13,10 @@ const IMAGE_TYPES = ["image/png", "image/jpeg", "image/gif", "image/webp"];
 export function chooseFiles(options, use) {
   /** @type {HTMLInputElement} */
   const input = h("input", { type: "file", hidden: true, ...options, oncancel: () => input.remove() });
-  input.addEventListener("change", guarded(() => (input.remove(), use([...(input.files ?? [])]))));
+  input.addEventListener(
+    "change",
+    guarded(() => (input.remove(), use([...(input.files ?? [])]))),
+  );
   document.body.appendChild(input).click();
 }
 
@@ -47,7 +50,11 @@ export function attachments({ takesSpec }) {
 
   function draw() {
     const pictures = images.map((image) =>
-      chip(h("img", { src: image.url, alt: "" }), image.name, () => ((images = images.filter((other) => other !== image)), draw())),
+      chip(
+        h("img", { src: image.url, alt: "" }),
+        image.name,
+        () => ((images = images.filter((other) => other !== image)), draw()),
+      ),
     );
     fill(chips, pictures, spec && chip(icon("file"), spec.name, () => ((spec = null), draw())));
   }
@@ -61,7 +68,10 @@ export function attachments({ takesSpec }) {
       } else if (takesSpec && /\.(md|markdown|txt)$/i.test(file.name)) {
         if (file.size > LARGEST_SPEC) throw new Error(`${file.name} is over 1 MB, which is too long for a spec.`);
         spec = { name: file.name, text: await file.text() };
-      } else throw new Error(`${file.name} is not a PNG, JPEG, GIF or WebP image${takesSpec ? ", or a Markdown spec" : ""}.`);
+      } else
+        throw new Error(
+          `${file.name} is not a PNG, JPEG, GIF or WebP image${takesSpec ? ", or a Markdown spec" : ""}.`,
+        );
       draw();
     }
   }
@@ -77,7 +87,10 @@ export function attachments({ takesSpec }) {
       void guarded(() => add(files))(event);
     };
     // Word processors put a picture of the text beside the text.
-    form.addEventListener("paste", (event) => event.clipboardData?.types.includes("text/rtf") || take(event, event.clipboardData));
+    form.addEventListener(
+      "paste",
+      (event) => event.clipboardData?.types.includes("text/rtf") || take(event, event.clipboardData),
+    );
     form.addEventListener("drop", (event) => take(event, event.dataTransfer));
     form.addEventListener("dragover", (event) => (event.preventDefault(), form.classList.add("dropping")));
     form.addEventListener("dragleave", () => form.classList.remove("dropping"));
@@ -87,8 +100,12 @@ export function attachments({ takesSpec }) {
     chips,
     listenTo,
     imageButton: (/** @type {string} */ look) =>
-      button("Screenshot", () => chooseFiles({ accept: IMAGE_TYPES.join(), multiple: true }, add), { icon: "image", look }),
-    specButton: () => button("Spec", () => chooseFiles({ accept: ".md,.markdown,.txt" }, add), { icon: "file", look: "quiet small" }),
+      button("Screenshot", () => chooseFiles({ accept: IMAGE_TYPES.join(), multiple: true }, add), {
+        icon: "image",
+        look,
+      }),
+    specButton: () =>
+      button("Spec", () => chooseFiles({ accept: ".md,.markdown,.txt" }, add), { icon: "file", look: "quiet small" }),
     images: () => images.map(({ url }) => url.slice(url.indexOf(",") + 1)),
     spec: () => spec,
     clear: () => (([images, spec] = [[], null]), draw()),

@@ -18,7 +18,13 @@ export function meter(share, tone = "good") {
 /** Labelled bars, one under another. @param {Point[]} points @param {Format} format */
 export function bars(points, format, top = Math.max(...points.map((point) => point.value))) {
   const rows = points.map(({ label, value, tone }) =>
-    h("li", "", h("span", { class: "truncate", title: label }, label), meter(value / top, tone), h("b", "", format(value))),
+    h(
+      "li",
+      "",
+      h("span", { class: "truncate", title: label }, label),
+      meter(value / top, tone),
+      h("b", "", format(value)),
+    ),
   );
   return h("ul", "bars", rows);
 }
@@ -38,12 +44,24 @@ export function columns(title, points, format, { top, line } = {}) {
     h(
       "div",
       { class: `column ${point.tone ?? "good"}`, title: said(point) },
-      sized(h("div", "column-bar", point.value > 0 && (every === 1 || point.value === highest) && h("b", "", format(point.value))), point.value / highest),
+      sized(
+        h(
+          "div",
+          "column-bar",
+          point.value > 0 && (every === 1 || point.value === highest) && h("b", "", format(point.value)),
+        ),
+        point.value / highest,
+      ),
       h("span", "column-label", (points.length - 1 - index) % every === 0 && point.label),
     ),
   );
   const across = line && sized(h("div", "column-line", h("span", "", said(line))), line.value / highest);
-  return h("div", { class: "columns", role: "img", "aria-label": `${title}. ${points.map(said).join(", ")}` }, across, drawn);
+  return h(
+    "div",
+    { class: "columns", role: "img", "aria-label": `${title}. ${points.map(said).join(", ")}` },
+    across,
+    drawn,
+  );
 }
 
 /** A score out of 100, as a ring. @param {number} score @param {string} tone */

@@ -109,8 +109,18 @@ export function scroller(label, look, ...children) {
 
 /** @param {string} label @param {string[]} headings @param {Child[][]} rows */
 export function table(label, headings, rows) {
-  const head = h("tr", "", headings.map((heading) => h("th", { scope: "col" }, heading)));
-  const body = rows.map((cells) => h("tr", "", cells.map((cell) => h("td", "", cell))));
+  const head = h(
+    "tr",
+    "",
+    headings.map((heading) => h("th", { scope: "col" }, heading)),
+  );
+  const body = rows.map((cells) =>
+    h(
+      "tr",
+      "",
+      cells.map((cell) => h("td", "", cell)),
+    ),
+  );
   return scroller(label, "", h("table", "", h("thead", "", head), h("tbody", "", body)));
 }
 

@@ -12,7 +12,7 @@ const TOKEN = new RegExp(
     String.raw`(?<tag>(?<=(?<!\w)<|</)[A-Za-z][\w.]*)`,
     String.raw`(?<keyword>\b(?:${KEYWORDS.replaceAll(" ", "|")})\b(?![=:-]))`,
     String.raw`(?<number>\b\d[\d_.]*\b)`,
-    String.raw`(?<call>\b[A-Za-z_]\w*(?=\(|=["{]))`,
+    String.raw`(?<call>\b[A-Za-z_]\w*(?=\()|\b[a-z][\w-]*(?==["{]))`,
   ].join("|"),
   "g",
 );

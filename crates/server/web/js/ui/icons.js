@@ -49,5 +49,9 @@ const PATHS = {
 
 /** @param {IconName} name */
 export function icon(name, look = "") {
-  return svg("svg", { class: `icon ${look}`, viewBox: "0 0 24 24", "aria-hidden": true }, svg("path", { d: PATHS[name] }));
+  return svg(
+    "svg",
+    { class: `icon ${look}`, viewBox: "0 0 24 24", "aria-hidden": true },
+    svg("path", { d: PATHS[name] }),
+  );
 }

@@ -10,13 +10,19 @@ import { icon } from "./icons.js";
 export const STATUSES = {
   empty: { label: "Not built", tone: "plain", icon: "dash", meaning: "Nothing has been built yet" },
   broken: { label: "Broken", tone: "bad", icon: "close", meaning: "It does not build, or fails when clicked" },
-  unchecked: { label: "Unchecked", tone: "warn", icon: "clock", meaning: "It builds, and has not been clicked through yet" },
+  unchecked: {
+    label: "Unchecked",
+    tone: "warn",
+    icon: "clock",
+    meaning: "It builds, and has not been clicked through yet",
+  },
   runs: { label: "Runs", tone: "info", icon: "play", meaning: "It loads, and survives being clicked" },
   verified: { label: "Verified", tone: "good", icon: "check", meaning: "Every requirement held in a real browser" },
 };
 
 /** @param {number} size */
-export const seal = (size) => h("img", { src: new URL("../../seal.svg", import.meta.url).href, alt: "", width: size, height: size });
+export const seal = (size) =>
+  h("img", { src: new URL("../../seal.svg", import.meta.url).href, alt: "", width: size, height: size });
 
 export const spinner = () => h("span", { class: "spinner", "aria-hidden": true });
 
@@ -29,7 +35,9 @@ export function statusBadge({ status, score }) {
 
 /** @param {App} app */
 export function appBadge(app) {
-  return app.active_run && app.status !== "unchecked" ? h("span", "badge info", spinner(), "Working") : statusBadge(app);
+  return app.active_run && app.status !== "unchecked"
+    ? h("span", "badge info", spinner(), "Working")
+    : statusBadge(app);
 }
 
 /** @param {string} tone @param {IconName} name */

@@ -14,7 +14,7 @@ async fn a_picked_element_is_edited_and_the_old_version_restored_forked_and_dele
     let edit = r#"
 - see: "Count: 0"
 - click: Pick an element
-- click: { role: button, name: Add }
+- click_at: { on: { role: button, name: Add }, x: 50%, y: 50% }
 - see: App.tsx:9
 - see: "Count: 0"
 - fill: { into: Say what to change, text: Call it Counter }
@@ -54,17 +54,20 @@ async fn a_picked_element_is_edited_and_the_old_version_restored_forked_and_dele
 
 #[tokio::test]
 async fn an_edit_that_breaks_a_check_does_not_replace_the_app() {
-    let vendor = models([SOUND.reply(), ADDS_TWO.titled("Counter").reply()]).await;
+    let vendor = models([SOUND.reply(), ADDS_TWO.titled("Counter").reply(), SOUND.reply().stalled()]).await;
     let product = product(&vendor);
     let served = Served::start(&product, &[]).await;
     let id = served.made("tools/tally").await;
     let steps = r#"
 - fill: { into: Say what to change, text: Call it Counter }
 - press: Enter
-- see: Regression caught
+- see: "Did not hold: adds"
+- see: Round 2
+- click: Stop
+- see: Go on
 - click: Add
 - see: "Count: 1"
-- click: { css: "article:last-child .conclusion button" }
+- click: Proof of version 2
 - see: You are looking at version
 - see: 2 of 3 requirements proven
 - see: { css: .claim .shot }

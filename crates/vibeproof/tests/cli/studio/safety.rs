@@ -125,9 +125,9 @@ async fn names_prompts_errors_and_notes_stay_text() {
         ("/", ".app-card"),
         ("/notes", "article"),
         ("/create/%3Cmarquee%3Eboo%3C/marquee%3E", "h1"),
-        (&app, ".timeline"),
-        (&format!("{app}?version=1&tab=proof"), ".claim"),
-        (&format!("{app}?version=1&tab=code"), ".code"),
+        (app.as_str(), ".timeline"),
+        (format!("{app}?version=1&tab=proof").as_str(), ".claim"),
+        (format!("{app}?version=1&tab=code").as_str(), ".code"),
     ] {
         visitor.does(&format!("- open: {path}\n- see: {{ css: '{place}', has: '{MARKUP}' }}")).await;
         assert!(visitor.reads::<bool>("document.querySelector('marquee') === null").await, "{path}");

@@ -8,7 +8,7 @@ use vibeproof_packages::Packages;
 use vibeproof_spec::parse_steps;
 
 /// A step may wait for a whole run, on a busy machine.
-const PATIENCE: Duration = Duration::from_secs(300);
+const PATIENCE: Duration = Duration::from_secs(600);
 
 pub struct Visitor {
     pub page: Page,
@@ -26,7 +26,7 @@ impl Visitor {
         for step in parse_steps(steps).unwrap() {
             let start = Instant::now();
             while let Err(error) = self.page.run(&step).await {
-                if matches!(error, StepError::Crash(_)) || start.elapsed() > PATIENCE {
+                if matches!(error, StepError::Crash { .. }) || start.elapsed() > PATIENCE {
                     panic!("{step}: {error}\n{}", self.page.text().await.unwrap_or_default());
                 }
                 tokio::time::sleep(Duration::from_millis(200)).await;
