@@ -34,7 +34,7 @@ export const childWindows = () => Array.from({ length: window.length }, (_, i) =
  * @param {Tag[]} tags
  * @returns {element is HTMLElementTagNameMap[Tag]}
  */
-export const isTag = (element, ...tags) => tags.some((tag) => element?.localName === tag);
+export const isTag = (element, ...tags) => tags.includes(/** @type {Tag} */ (element?.localName));
 
 /** @param {Node} node @returns {node is Element} */
 export const isElement = (node) => node.nodeType === Node.ELEMENT_NODE;
@@ -82,6 +82,11 @@ export const encloses = (outer, inner) => closest(inner, (element) => element ==
  * @param {Element | null} scope
  */
 export function elementsIn(scope = document.documentElement) {
+  if (!scope) return [];
+  const crosses = (/** @type {Element} */ element) => element.shadowRoot || isTag(element, "iframe", "slot");
+  const plain = [...scope.querySelectorAll(":not(head, head *, script, style)")];
+  // Most pages are one tree, and the browser lists that much faster than a script can walk it.
+  if (!crosses(scope) && !plain.some(crosses)) return plain;
   /** @type {Element[]} */
   const all = [];
   const visit = (/** @type {Element} */ element) => {
@@ -91,7 +96,7 @@ export function elementsIn(scope = document.documentElement) {
       visit(child);
     }
   };
-  if (scope) visit(scope);
+  visit(scope);
   return all;
 }
 
