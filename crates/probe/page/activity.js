@@ -21,6 +21,8 @@ const quiet = () => ({
   restless: false,
   /** The document changed before the clock had moved, so the input was the cause. */
   instant: false,
+  /** Elements came or went. */
+  reshaped: false,
   /** It scrolled, focused, animated or wrote to a database. */
   acted: false,
   /** The browser's own validation stopped a form. */
@@ -48,7 +50,11 @@ function noteInput(event) {
 export function watchActivity() {
   for (const type of ["pointerdown", "keydown", "beforeinput", "input"]) addEventListener(type, noteInput, true);
   addEventListener("invalid", () => (reaction.refused = true), true);
-  new MutationObserver(() => (reaction.instant ||= reaction.at === now())).observe(document, { subtree: true, childList: true, attributes: true, characterData: true });
+  const changes = new MutationObserver((records) => {
+    reaction.instant ||= reaction.at === now();
+    reaction.reshaped ||= records.some((record) => record.type === "childList");
+  });
+  changes.observe(document, { subtree: true, childList: true, attributes: true, characterData: true });
 
   for (const [name, repeats] of Object.entries({ setTimeout: false, setInterval: true }))
     spy(window, name, (_, [, ms], id) => {

@@ -1,6 +1,6 @@
 // Tells a game's canvas from a chart's or a backdrop's.
 import { KEY_EVENTS, PRESS_EVENTS, globalKeyHandlers, handlersOf, nearestHandlers } from "./wiring.js";
-import { canvasPrint, hashText } from "./fingerprint.js";
+import { canvasPrint, drawnElements, hashText } from "./fingerprint.js";
 import { drawnTexts } from "./activity.js";
 
 const INSTRUCTIONS = /\barrow keys?\b|\barrows to\b|\bwasd\b|\bw, ?a, ?s\b|\bspace ?bar\b|\b(press|hit|tap|use) (space|[←↑→↓])|\bspace to\b|[←↑] ?\/? ?[→↓]|\b(click|tap|mouse|drag)\b[^.\n]{0,25}\bto (jump|flap|shoot|fire|aim|move|steer|draw|paint)\b/i;
@@ -33,6 +33,6 @@ export function gameOf(all, pageText) {
 
 /** What a player sees. */
 export function playPrint() {
-  const canvases = /** @type {HTMLCanvasElement[]} */ (__vibeproof.elements().filter((element) => element.localName === "canvas"));
+  const canvases = /** @type {HTMLCanvasElement[]} */ (drawnElements().filter((element) => element.localName === "canvas"));
   return hashText(__vibeproof.text() + canvases.map(canvasPrint).join());
 }

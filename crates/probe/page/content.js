@@ -2,7 +2,7 @@
 import { squeeze } from "./controls.js";
 import { drawnTexts } from "./activity.js";
 
-const LEAK = /\[object [A-Z]\w+\]|(?<![A-Za-z])NaN(?![a-z]{3})|Invalid Date|(?<![A-Za-z_])undefined(?![A-Za-z_])|[$€£]-?(?:Infinity|∞)|\bInfinity ?%|(?<=: |[$€£])null\b(?! \p{Ll})/u;
+const LEAK = /\[object [A-Z]\w+\]|(?<![A-Za-z])NaN(?!(?!min|day|hrs|kcal|NaN)[A-Za-z]{3})|Invalid Date|(?<![A-Za-z_])undefined(?![A-Za-z_])|[$€£]-?(?:Infinity|∞)|\bInfinity ?%|(?<=: |[$€£])null\b(?! \p{Ll})/u;
 /** A page about programming has honest uses for these words. */
 const PROGRAMMING = /\b(javascript|typescript|typeof|console\.log|json|regex|ieee|falsy)\b/i;
 const AS_A_WORD = /["'“‘`](undefined|NaN|null|Invalid Date|\[object \w+\])[.,]?["'”’`]|\b(is|are|was|were|be|been|remains?|left|an|returns?|means|called|word)\s+(\w+ly\s+|still\s+)?(undefined|NaN)\b|\b(undefined|NaN)\s+(behaviou?r|terms?|variables?|values?|means|stands)\b/i;

@@ -8,7 +8,10 @@ const MAX_CONTROLS = 400;
 /** Of many alike, such as the cells of a board, only this many are listed. */
 const MAX_ALIKE = 64;
 
-const BUTTONS = "button, summary, [role=button], [role=tab], [role=link], [role^=menuitem], [role=option], [role=treeitem]";
+const KIND_OF_ROLE = new Map([
+  ...Object.entries({ checkbox: "checkbox", switch: "checkbox", radio: "radio", combobox: "dropdown", slider: "slider" }),
+  ..."button tab link menuitem menuitemcheckbox menuitemradio option treeitem".split(" ").map((role) => /** @type {[string, string]} */ ([role, "button"])),
+]);
 const CURRENT = "[aria-current]:not([aria-current=false]), [aria-selected=true], [aria-pressed=true], [data-state=active], [data-state=on], [data-active=true], .active, .selected, .current";
 
 /** @param {string | null | undefined} text */
@@ -19,20 +22,22 @@ const pointsAt = (element) => getComputedStyle(element).cursor === "pointer";
 
 /** @param {Element} element @returns {string | null} */
 function kindOf(element) {
-  const type = element.localName === "input" ? /** @type {HTMLInputElement} */ (element).type : "";
+  const tag = element.localName;
+  const type = tag === "input" ? /** @type {HTMLInputElement} */ (element).type : "";
   if (/^(checkbox|radio|file)$/.test(type)) return type;
   if (/^(button|submit|reset|image)$/.test(type)) return "button";
-  if (type || element.matches("textarea, [contenteditable=true], [contenteditable='']")) return Reflect.get(element, "readOnly") ? null : "field";
-  if (element.localName === "select") return "select";
-  if (element.matches("[role=checkbox], [role=switch]")) return "checkbox";
-  if (element.matches("[role=radio]")) return "radio";
-  if (element.matches("[role=combobox]")) return "dropdown";
-  if (element.matches("[role=slider]")) return "slider";
-  if (element.matches("a[href]")) return "link";
-  if (element.matches(BUTTONS)) return "button";
-  if (element.matches("html, body, label, canvas, option, video, audio, iframe")) return null;
-  const outer = outerOf(element);
+  const editable = /^(true|)$/.test(element.getAttribute("contenteditable") ?? "no");
+  if (type || tag === "textarea" || editable) return Reflect.get(element, "readOnly") ? null : "field";
+  if (tag === "select") return "select";
+  const byRole = KIND_OF_ROLE.get(element.getAttribute("role") ?? "");
+  if (byRole && byRole !== "button") return byRole;
+  if (tag === "a" && element.hasAttribute("href")) return "link";
+  if (byRole || tag === "button" || tag === "summary") return "button";
+  if (/^(html|body|label|canvas|option|video|audio|iframe)$/.test(tag)) return null;
   const handled = Boolean(handlersOf(element, ["Click", "DoubleClick"]));
+  // The strokes of an icon are most of a page's elements.
+  if (!handled && Reflect.get(element, "ownerSVGElement")) return null;
+  const outer = outerOf(element);
   if (pointsAt(element) && (handled || !outer || !pointsAt(outer))) return "clickable";
   return handled ? "surface" : null;
 }
@@ -68,10 +73,14 @@ function wiringOf(element, kind) {
   return submits || nearestHandlers(element, [...PRESS_EVENTS, "DoubleClick", "ContextMenu"]) || native || "";
 }
 
-/** The tags from the element up, which rows of one list share. @param {Element} element */
+/** @type {WeakMap<Element, number>} */
+const lineages = new WeakMap();
+
+/** A hash of the tags from the element up, which rows of one list share. @param {Element | null} element @returns {number} */
 function lineageOf(element) {
-  let lineage = "";
-  for (let outer = /** @type {Element | null} */ (element); outer; outer = outerOf(outer)) lineage += `<${outer.localName}`;
+  if (!element) return 0;
+  const lineage = lineages.get(element) ?? hashText(element.localName, lineageOf(outerOf(element)));
+  lineages.set(element, lineage);
   return lineage;
 }
 
@@ -80,7 +89,7 @@ function isHint(element) {
   const hovered = [element, element.parentElement].some((node) => node && handlersOf(node, HOVER_EVENTS));
   const tip = element.matches(".group, .group > *, .peer") && element.parentElement?.querySelector("[role=tooltip], [class*='group-hover:'][class*=absolute], [class*=peer-hover]");
   const titled = element.localName !== "button" && element.matches("[title], [data-tooltip], [data-tip]");
-  return Boolean(hovered || titled || (tip && squeeze(element.textContent).length < 120 && !element.querySelector("img, h2, h3")));
+  return Boolean((hovered && squeeze(element.textContent).length < 3) || (hovered && element.localName !== "button") || titled || (tip && squeeze(element.textContent).length < 120 && !element.querySelector("img, h2, h3")));
 }
 
 /** @param {Element} element */
@@ -115,19 +124,19 @@ function describeControl(element, kind, coverOver) {
     kind,
     label,
     key: "",
-    family: hashText(kind + lineageOf(element) + wiring),
+    family: hashText(kind + wiring.slice(0, 300), lineageOf(element)),
     inRow: false,
     // The listeners of an inner frame are not known here.
     wired: wiring !== "" || element.ownerDocument !== document,
     // A press that must be held, or a second button of the mouse, shows nothing after a plain click.
-    clickWired: wiring === "" || Boolean(nearestHandlers(element, ["Click", "Submit"])),
+    clickWired: wiring === "" || kind === "link" || Boolean(nearestHandlers(element, ["Click", "Submit"])),
     doubleClick: Boolean(handlersOf(element, ["DoubleClick"])),
     focusable: /** @type {HTMLElement} */ (element).tabIndex >= 0 || element.hasAttribute("tabindex"),
     disabled: __vibeproof.isDisabled(element) || style.cursor === "not-allowed",
     dimmed: Number(style.opacity) > 0 && Number(style.opacity) < 0.65,
     current: element.matches(CURRENT) || (kind === "radio" && String(state) === "true"),
     checked: String(state) === "true",
-    hint: isHint(element) || /grab|move|help|resize|text/.test(style.cursor) || element.matches("[draggable=true], [aria-roledescription], svg *"),
+    hint: (kind !== "link" && isHint(element)) || /grab|move|help|resize|text/.test(style.cursor) || element.matches("[draggable=true], [aria-roledescription], svg *"),
     holdsControls: false,
     navigates: kind === "link" || element.matches("[role=tab], nav *, aside *, [role=navigation] *"),
     isLogo: element.matches("header *, nav *, aside *") && (element.matches("h1, h1 *, :has(h1)") || element.closest("header, nav, aside")?.textContent?.trim().startsWith(label.slice(0, 4)) === true),

@@ -6,6 +6,15 @@ const CANVAS_SIDE = 256;
 /** These follow the mouse and the focus, whatever the control does. */
 const INCIDENTAL = /^(data-(focus|focused|focus-visible|hover|hovered|pressed|highlighted|headlessui-state)|aria-describedby|tabindex)$/;
 
+/** @param {Element} element */
+export const hidesContent = (element) => element.shadowRoot !== null || element.localName === "iframe";
+
+/** Every element. Walking the tree as it is drawn is slow, and only shadow roots and frames need it. */
+export function drawnElements() {
+  const plain = [...document.querySelectorAll("body, body :not(script, style)")];
+  return plain.some(hidesContent) ? __vibeproof.elements() : plain;
+}
+
 /** @param {string} text @param {number} hash */
 export function hashText(text, hash = 0x811c9dc5) {
   for (let at = 0; at < text.length; at++) hash = Math.imul(hash ^ text.charCodeAt(at), 0x01000193);
@@ -41,8 +50,9 @@ export function storedText() {
 /** @param {Element} element */
 function describeState(element) {
   let state = element.localName;
-  for (const { name, value } of element.attributes) {
+  for (const name of element.getAttributeNames()) {
     if (INCIDENTAL.test(name)) continue;
+    const value = element.getAttribute(name) ?? "";
     // A button that swells under the mouse has not done anything yet.
     const kept = name === "style" ? value.replace(/transform: (none|scale\([^)]*\));/, "").trim() : value;
     if (kept || name !== "style") state += ` ${name}=${kept}`;
@@ -56,7 +66,7 @@ function describeState(element) {
 }
 
 /** The document, its fields and canvases, and its storage. The address is not part of it. */
-export function fingerprint(all = __vibeproof.elements()) {
+export function fingerprint(all = drawnElements()) {
   let hash = hashText(document.title + storedText() + document.styleSheets.length + (document.head?.querySelector("style:last-of-type")?.textContent?.length ?? ""));
   for (const element of [document.documentElement, ...all]) hash = hashText(describeState(element), hash);
   return hash;

@@ -1,6 +1,6 @@
 // Gives the probe one object to call. It is best run before the page's own scripts, so that it sees their listeners.
 import { brokenImages, fillOf, findLeaks, isAuthored, overflowOf, troubleOf } from "./content.js";
-import { fingerprint, hashText, storedText } from "./fingerprint.js";
+import { drawnElements, fingerprint, hashText, hidesContent, storedText } from "./fingerprint.js";
 import { gameOf, mainCanvas, playPrint } from "./canvas.js";
 import { globalKeyHandlers, watchListeners } from "./wiring.js";
 import { takeActivity, watchActivity } from "./activity.js";
@@ -10,9 +10,15 @@ import { coverKind, coverage, layerOver } from "./covers.js";
 /** The elements of the last survey, by key. @type {Map<string, Element>} */
 let surveyed = new Map();
 
-function survey() {
-  const all = __vibeproof.elements();
-  const text = __vibeproof.text();
+/** @type {Map<string, object>} */
+const targets = new Map();
+
+/** Dialogs and toasts listen for these on every page. */
+const SHORTCUTS = /Escape|"Tab"|altKey|metaKey|every\(/;
+
+function survey(activity = takeActivity()) {
+  const all = drawnElements();
+  const text = all.some(hidesContent) ? __vibeproof.text() : (document.body?.innerText ?? "");
   const found = findControls(all);
   surveyed = new Map([...found].map(([element, { key }]) => [key, element]));
   const today = new Date();
@@ -26,14 +32,34 @@ function survey() {
     fill: fillOf(all, text),
     trouble: troubleOf(text),
     asksToLogIn: /\b(log|sign)[ -]?(in|on)\b/i.test(text) && [...found.values()].some(({ field }) => field?.type === "password" || (found.size < 8 && field?.type === "email")),
-    hearsKeys: globalKeyHandlers() !== "",
+    hearsKeys: globalKeyHandlers().split("\n").some((source) => source && (/arrow/i.test(source) || !SHORTCUTS.test(source))),
     game: gameOf(all, text),
     leaks: findLeaks(all, text),
     brokenImages: brokenImages(all),
     overflow: overflowOf(all),
     controls: [...found.values()],
-    activity: takeActivity(),
+    activity,
   };
+}
+
+/** A full survey is costly, so it is put off while the page still has work in hand. @param {boolean} waitsForFrames */
+function glance(waitsForFrames) {
+  const activity = takeActivity();
+  const isBusy = activity.unfinishedMs > 0 || (waitsForFrames && activity.drawsFrames && !activity.restless);
+  return isBusy ? { activity, print: fingerprint(), survey: null } : { activity, print: null, survey: survey(activity) };
+}
+
+/** A target that has served before, or the bare label, saves working one out. @param {string} key @param {string} label */
+function targetOfControl(key, label) {
+  const element = surveyed.get(key);
+  const isSole = (/** @type {object} */ target) => {
+    const found = __vibeproof.find(target);
+    return found.length === 1 && found[0] === element;
+  };
+  const guesses = [targets.get(key), label && !label.endsWith(" icon") && label.length < 60 && { name: label }];
+  const target = guesses.find((guess) => guess && isSole(guess)) || targetIfThere(element);
+  if (target) targets.set(key, target);
+  return target;
 }
 
 /** @param {Element | null | undefined} element */
@@ -53,10 +79,12 @@ if (!Reflect.has(window, "__vibeproofProbe")) {
   const value = {
     survey,
     describeCover,
+    fingerprint,
     isAuthored,
     playPrint,
-    targetOfControl: (/** @type {string} */ key) => targetIfThere(surveyed.get(key)),
-    targetOfCanvas: () => targetIfThere(mainCanvas(__vibeproof.elements())),
+    glance,
+    targetOfControl,
+    targetOfCanvas: () => targetIfThere(mainCanvas(drawnElements())),
   };
   Object.defineProperty(window, "__vibeproofProbe", { value });
 }

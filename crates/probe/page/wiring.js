@@ -1,6 +1,6 @@
 // Which code, if any, hears what is done to an element.
 
-/** @type {WeakMap<EventTarget, Map<string, unknown>>} */
+/** @type {WeakMap<EventTarget, Map<string, Set<unknown>>>} */
 const listeners = new WeakMap();
 
 /** A handler that does nothing that a person could notice. */
@@ -32,22 +32,40 @@ export function watchListeners() {
   spy(EventTarget.prototype, "addEventListener", (self, [type, listener, options]) => {
     const target = self ?? window;
     // The driver watches each press in this way.
-    if (target === window && options?.capture && options.signal) return;
-    listeners.set(target, (listeners.get(target) ?? new Map()).set(type, listener));
+    if (!listener || (target === window && options?.capture && options.signal)) return;
+    const heard = listeners.get(target) ?? new Map();
+    listeners.set(target, heard.set(type, (heard.get(type) ?? new Set()).add(listener)));
   });
+  spy(EventTarget.prototype, "removeEventListener", (self, [type, listener]) => listeners.get(self ?? window)?.get(type)?.delete(listener));
 }
 
 /** @param {object} node @param {string} prefix */
 function internal(node, prefix) {
-  const key = Object.keys(node).find((name) => name.startsWith(prefix));
+  // The window has hundreds of keys, and React puts none there.
+  const key = node === window ? undefined : Object.keys(node).find((name) => name.startsWith(prefix));
   return key ? Reflect.get(node, key) : undefined;
 }
 
 /** @param {EventTarget} node @returns {Record<string, unknown> | undefined} */
-export const reactProps = (node) => internal(node, "__reactProps$") ?? internal(node, "__reactEventHandlers$");
+export const reactProps = (node) => internal(node, "__reactProps$");
 
 /** @param {Element} element */
 export const hasReactRef = (element) => Boolean(internal(element, "__reactFiber$")?.ref);
+
+/** @type {WeakMap<object, string>} */
+const sources = new WeakMap();
+
+/** @param {any} handler @returns {string} empty if it does nothing */
+function sourceOf(handler) {
+  if (Object(handler) !== handler) return "";
+  let text = sources.get(handler);
+  if (text === undefined) {
+    text = String(handler).slice(0, 2000);
+    if (text.length <= 120 && IDLE.test(text.replace(/\s/g, ""))) text = "";
+    sources.set(handler, text);
+  }
+  return text;
+}
 
 /** @param {Element} element @returns {Element | null} */
 export const outerOf = (element) => element.parentElement ?? /** @type {ShadowRoot | null} */ (element.parentNode)?.host ?? null;
@@ -59,16 +77,16 @@ export const outerOf = (element) => element.parentElement ?? /** @type {ShadowRo
  */
 export function handlersOf(node, events) {
   const props = reactProps(node);
+  const added = listeners.get(node);
   // React listens for everything at its root, and hands each event on by itself.
-  const heard = internal(node, "_reactListening") && listeners.get(node)?.has("gotpointercapture") ? undefined : listeners.get(node);
+  const heard = added?.has("gotpointercapture") && added.has("transitionend") ? undefined : added;
   let source = "";
   for (const event of events) {
+    if (props) source += sourceOf(props[`on${event}`] ?? props[`on${event}Capture`]);
+    if (props && !heard) continue;
     const type = event === "DoubleClick" ? "dblclick" : event.toLowerCase();
-    const own = props ? (props[`on${event}`] ?? props[`on${event}Capture`]) : (Reflect.get(node, `on${type}`) ?? Reflect.get(node, `__${type}`));
-    for (const handler of [own, heard?.get(type)]) {
-      const text = handler ? String(handler) : "";
-      if (text.length > 120 || !IDLE.test(text.replace(/\s/g, ""))) source += text;
-    }
+    if (!props) source += sourceOf(Reflect.get(node, `on${type}`) ?? Reflect.get(node, `__${type}`));
+    for (const listener of heard?.get(type) ?? []) source += `\n${sourceOf(listener)}`.trimEnd();
   }
   return source;
 }

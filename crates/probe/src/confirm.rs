@@ -5,7 +5,7 @@ use std::time::Duration;
 use serde::Deserialize;
 use serde_json::json;
 use vibeproof_browser::{Browser, BrowserError, Page, PageTarget, StepError, Subject, TargetProblem};
-use vibeproof_spec::{Finding, Point, Severity, Step, Target};
+use vibeproof_spec::{Finding, Frame, Point, Severity, Step, Target};
 
 use crate::evidence::{Sighting, Symptom};
 use crate::replay::{Replay, Shrinker, or_nothing};
@@ -29,6 +29,8 @@ struct Shown {
     steps: Vec<Step>,
     /// Said of the cover, with whether it is certainly a fault.
     cover: Option<(String, bool)>,
+    /// Where a hung page was stuck.
+    stack: Vec<Frame>,
 }
 
 /// `shorten` spends replays on finding fewer steps.
@@ -46,9 +48,9 @@ pub async fn confirm(
             break;
         }
     }
-    let Some(Shown { steps, cover }) = shown else {
+    let Some(Shown { steps, cover, stack }) = shown else {
         // A thrown error did happen. The others may have been a passing state.
-        let is_worth_telling = matches!(symptom, Symptom::Crash(_));
+        let is_worth_telling = matches!(symptom, Symptom::Crash(_) | Symptom::Hang);
         finding.message.push_str(" (it did not happen again on a fresh page)");
         return Ok(is_worth_telling.then(|| Finding {
             severity: Severity::Warning,
@@ -60,6 +62,7 @@ pub async fn confirm(
         finding.message.push_str(&said);
         finding.severity = if is_sure { Severity::Error } else { Severity::Warning };
     }
+    finding.stack.extend(stack);
     let mut shrinker = Shrinker::new(steps);
     // Each replay of a hang takes seconds.
     if shorten && finding.is_error() && !matches!(symptom, Symptom::Hang) {
@@ -86,15 +89,15 @@ async fn shows(
         _ => false,
     };
     let Replay { mut page, ran, fault } = Replay::of(browser, subject, steps, &is_it).await?;
-    let plain = |holds: bool| holds.then(|| Shown { steps: ran.clone(), cover: None });
+    let plain = |holds: bool| holds.then(|| Shown { steps: ran.clone(), cover: None, stack: Vec::new() });
     if let Some(fault) = fault {
-        return Ok(plain(is_it(&fault)));
+        return Ok(plain(is_it(&fault)).map(|shown| Shown { stack: page.hang_stack(), ..shown }));
     }
     let checked = match symptom {
         Symptom::Crash(_) | Symptom::Hang => Ok(None),
         Symptom::Covered(target) => stays_covered(&mut page, target)
             .await
-            .map(|cover| cover.map(|cover| Shown { steps: ran.clone(), cover: Some(cover) })),
+            .map(|cover| cover.map(|cover| Shown { steps: ran.clone(), cover: Some(cover), stack: Vec::new() })),
         Symptom::Leak(leak) => stays_leaked(&mut page, leak).await.map(plain),
         other => view_shows(&mut page, other).await.map(plain),
     };
@@ -126,10 +129,8 @@ async fn stays_leaked(page: &mut Page, leak: &Leak) -> Result<bool, StepError> {
 /// Does what a person would to get rid of the cover: waits, presses Escape, and clicks on it.
 async fn stays_covered(page: &mut Page, target: &Target) -> Result<Option<(String, bool)>, StepError> {
     let mut found = None;
+    page.run(&Step::Wait(OVERLAY_GOES)).await?;
     for round in 0..2 {
-        if round == 0 {
-            page.run(&Step::Wait(OVERLAY_GOES)).await?;
-        }
         match page.run(&Step::Hover(target.clone())).await {
             Err(StepError::Target { problem: TargetProblem::Covered, .. }) => {}
             other => return other.map(|()| None),

@@ -3,13 +3,15 @@
 use std::collections::BTreeMap;
 use std::time::Duration;
 
+use serde_json::json;
 use vibeproof_browser::{Browser, BrowserError, Effect, Page, StepError, Subject};
-use vibeproof_spec::{Finding, FindingKind, Severity, Step};
+use vibeproof_spec::{Finding, FindingKind, Severity, Step, Target};
 
 use crate::evidence::{Evidence, Silence, Trial};
-use crate::replay::{Replay, or_nothing};
+use crate::replay::{Replay, Shrinker, or_nothing};
+use crate::survey::call;
 use crate::wording::MAY_IDLE;
-use crate::{Control, ControlKind, survey};
+use crate::{Control, ControlKind, survey, target_of};
 
 /// Page time in which a slow answer must come.
 const LATE_ANSWERS: [Duration; 2] = [Duration::from_millis(600), Duration::from_millis(3000)];
@@ -107,32 +109,52 @@ pub fn idle(evidence: &Evidence) -> Vec<String> {
         .collect()
 }
 
-pub async fn confirm(browser: &Browser, subject: &Subject, suspect: Suspect) -> Result<Option<Finding>, BrowserError> {
+/// `shorten` spends replays on finding fewer steps.
+pub async fn confirm(
+    browser: &Browser,
+    subject: &Subject,
+    suspect: Suspect,
+    shorten: bool,
+) -> Result<Option<Finding>, BrowserError> {
     let Suspect { trial, severity, others } = suspect;
     // Where the page was changing anyway, only the comparison can tell whether the control had a part in it.
     for silence in trial.silences.iter().skip(1).filter(|silence| silence.unclear && trial.control.wired).rev().take(2)
     {
         if let Some(whole) = silence.ways.last()
-            && let Some((_, true)) = compare(browser, subject, whole, silence, trial.unheard).await?
+            && compare(browser, subject, whole, &trial, silence).await? == Compared::Differs
         {
             return Ok(None);
         }
     }
     let silence = &trial.silences[0];
+    let mut compared = Compared::NotReached;
     for way in &silence.ways {
-        match compare(browser, subject, way, silence, trial.unheard).await? {
-            Some((_, true)) => return Ok(None),
-            Some((mut steps, false)) => {
-                steps.retain(|step| !matches!(step, Step::Wait(pause) if *pause < LATE_ANSWERS[1]));
-                steps.push(silence.step.clone());
-                let kind =
-                    if trial.control.missing_anchor { FindingKind::BrokenLink } else { FindingKind::DeadControl };
-                return Ok(Some(Finding::new(kind, severity, explain(&trial, &others), steps)));
-            }
-            None => {}
+        compared = compare(browser, subject, way, &trial, silence).await?;
+        if compared != Compared::NotReached {
+            break;
         }
     }
-    Ok(None)
+    let Compared::Same { way, mut step } = compared else { return Ok(None) };
+    let mut shrinker = Shrinker::new(way);
+    // With a handler, the state is part of the evidence: Pause is rightly silent before Start.
+    if shorten && !trial.control.wired && shrinker.best.iter().filter(|step| !matches!(step, Step::Wait(_))).count() > 2
+    {
+        while let Some(candidate) = shrinker.candidate() {
+            shrinker.answer(match compare(browser, subject, &candidate, &trial, silence).await? {
+                Compared::Same { way, step: found } => {
+                    step = found;
+                    Some(way)
+                }
+                _ => None,
+            });
+        }
+    }
+    let mut steps = shrinker.best;
+    // A step waits for its target by itself.
+    steps.retain(|step| !matches!(step, Step::Wait(pause) if *pause < LATE_ANSWERS[1]));
+    steps.push(*step);
+    let kind = if trial.control.missing_anchor { FindingKind::BrokenLink } else { FindingKind::DeadControl };
+    Ok(Some(Finding::new(kind, severity, explain(&trial, &others), steps)))
 }
 
 fn explain(trial: &Trial, others: &[String]) -> String {
@@ -154,33 +176,57 @@ fn explain(trial: &Trial, others: &[String]) -> String {
     message
 }
 
-/// The steps that led to the control, and whether using it made a difference. `None` if they did not lead to it.
+#[derive(PartialEq)]
+enum Compared {
+    NotReached,
+    Differs,
+    /// The steps that led to the control, and the one that made no difference.
+    Same {
+        way: Vec<Step>,
+        step: Box<Step>,
+    },
+}
+
 async fn compare(
     browser: &Browser,
     subject: &Subject,
     way: &[Step],
+    trial: &Trial,
     silence: &Silence,
-    unheard: bool,
-) -> Result<Option<(Vec<Step>, bool)>, BrowserError> {
+) -> Result<Compared, BrowserError> {
     let Replay { mut page, ran, fault: None } = Replay::of(browser, subject, way, &|_| false).await? else {
-        return Ok(None);
+        return Ok(Compared::NotReached);
     };
-    let (before, with) = match watch(&mut page, &silence.step).await {
-        Err(StepError::Crash(_) | StepError::Hang) => return Ok(Some((ran, true))),
-        other => match or_nothing(other)? {
-            Some(watched) => watched,
-            None => return Ok(None),
-        },
+    let Some((before, target)) = or_nothing(locate(&mut page, &trial.control).await)?.flatten() else {
+        return Ok(Compared::NotReached);
     };
-    let is_still = with.prints.iter().all(|print| *print == before) && with.effects.is_empty() && !with.acted;
-    if unheard || is_still {
-        return Ok(Some((ran, false)));
+    let mut step = silence.step.clone();
+    step.targets_mut().into_iter().for_each(|old| old.clone_from(&target));
+    let (at_press, with) = match watch(&mut page, &step).await {
+        Ok(watched) => watched,
+        Err(StepError::Browser(ours)) => return Err(ours),
+        Err(StepError::Crash(_) | StepError::Hang) => return Ok(Compared::Differs),
+        Err(_) => return Ok(Compared::NotReached),
+    };
+    let same = Compared::Same { way: ran, step: Box::new(step) };
+    let is_still =
+        with.prints.iter().all(|print| *print == at_press.unwrap_or(before)) && with.effects.is_empty() && !with.acted;
+    if trial.unheard || is_still {
+        return Ok(same);
     }
     drop(page);
-    let Some(target) = silence.step.clone().targets_mut().pop().cloned() else { return Ok(None) };
     let mut page = Replay::of(browser, subject, way, &|_| false).await?.page;
-    let without = or_nothing(watch(&mut page, &Step::Hover(target)).await)?;
-    Ok(without.map(|(_, without)| (ran, without != with)))
+    Ok(match or_nothing(watch(&mut page, &Step::Hover(target)).await)? {
+        Some((_, without)) if without == with => same,
+        _ => Compared::Differs,
+    })
+}
+
+/// The page's print, and the control's target, which may differ from that in the state where it was first tried.
+async fn locate(page: &mut Page, control: &Control) -> Result<Option<(u32, Target)>, StepError> {
+    let now = survey(page).await?;
+    let Some(control) = now.offers(&control.key) else { return Ok(None) };
+    Ok(target_of(page, control).await?.map(|target| (now.print, target)))
 }
 
 #[derive(PartialEq)]
@@ -190,9 +236,8 @@ struct Aftermath {
     acted: bool,
 }
 
-/// The page before a step, and what follows it.
-async fn watch(page: &mut Page, step: &Step) -> Result<(u32, Aftermath), StepError> {
-    let before = survey(page).await?.print;
+/// The page's print at the press, if there was one, and what follows the step.
+async fn watch(page: &mut Page, step: &Step) -> Result<(Option<u32>, Aftermath), StepError> {
     page.take_effects();
     page.run(step).await?;
     let first = survey(page).await?;
@@ -200,11 +245,9 @@ async fn watch(page: &mut Page, step: &Step) -> Result<(u32, Aftermath), StepErr
     // A page that draws every frame is slow to wait on.
     for pause in LATE_ANSWERS.iter().take(if first.activity.draws_frames { 1 } else { 2 }) {
         page.run(&Step::Wait(*pause)).await?;
-        prints.push(survey(page).await?.print);
+        prints.push(call(page, "fingerprint", json!([])).await?);
     }
     let mut effects = page.take_effects();
-    effects.retain(|effect| {
-        !matches!(effect, Effect::ConsoleError { .. } | Effect::Blocked { .. } | Effect::FailedRequest { .. })
-    });
-    Ok((first.activity.print_at_press.unwrap_or(before), Aftermath { prints, effects, acted: first.activity.acted }))
+    effects.retain(|effect| !matches!(effect, Effect::ConsoleError { .. }));
+    Ok((first.activity.print_at_press, Aftermath { prints, effects, acted: first.activity.acted }))
 }

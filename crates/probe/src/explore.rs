@@ -18,7 +18,7 @@ const FAMILY_IN_ROWS: usize = 2;
 /// After this many actions in one view, the other views come first.
 const ACTIONS_IN_A_VIEW: usize = 30;
 const MAX_USES: usize = 3;
-const MAX_HOPS: usize = 6;
+const MAX_HOPS: usize = 4;
 
 /// Most urgent first.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -61,7 +61,9 @@ impl Visit<'_> {
     fn urge(&self, control: &Control, used: &BTreeMap<u32, usize>) -> Option<Urge> {
         let known = self.map.known.get(&control.key)?;
         let is_backdrop = control.kind == ControlKind::Surface && control.holds_controls;
-        if destroys(control) || is_backdrop || !self.may_use(control) {
+        let is_explored =
+            control.href.as_ref().is_some_and(|href| !href.ends_with('#') && self.map.visited.contains(href));
+        if destroys(control) || is_backdrop || is_explored || !self.may_use(control) {
             return None;
         }
         if known.uses > 0 {
@@ -105,9 +107,13 @@ impl Visit<'_> {
         left.retain(|known| !used.contains_key(&known.control.family) || !known.control.in_row);
         left.retain(|known| self.urge(&known.control, &used).is_some_and(|urge| urge != Urge::MoreOfTheSame));
         left.sort_by_key(|known| {
+            let control = &known.control;
+            let is_more_of_the_same = used.contains_key(&control.family) && !control.navigates;
             (
-                known.control.kind == ControlKind::Radio || used.contains_key(&known.control.family),
-                DISMISSES.name(&known.control),
+                DISMISSES.name(control),
+                is_more_of_the_same,
+                control.form.is_some() && known.control.field.is_none(),
+                known.route.len(),
             )
         });
         left

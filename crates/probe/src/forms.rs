@@ -10,6 +10,8 @@ use crate::wording::AGREES;
 use crate::{Control, ControlKind, Survey, target_of};
 
 const MAX_FIELDS: usize = 24;
+/// Only a form with this few controls is worth sending twice.
+const SMALL_FORM: usize = 8;
 
 /// The steps that fill the empty fields of the surveyed page as a person would. They send nothing.
 pub async fn fill_steps(page: &mut Page, survey: &Survey) -> Result<Vec<Step>, StepError> {
@@ -79,7 +81,12 @@ impl Visit<'_> {
                 (ControlKind::Field, _) if next.value().is_empty() || is_new || self.odd => {
                     self.type_into(&next, round).await?
                 }
-                (ControlKind::Dropdown, _) => self.use_dropdown(&next).await?,
+                (ControlKind::Dropdown, _)
+                    if is_new
+                        || self.map.known.get(&next.key).is_some_and(|known| known.control.label == next.label) =>
+                {
+                    self.use_dropdown(&next).await?
+                }
                 (_, Some(act)) => _ = self.attempt(&next, act).await?,
                 _ => {}
             }
@@ -101,7 +108,7 @@ impl Visit<'_> {
             self.now.usable().map(|shown| shown.key.clone()).filter(|key| before.offers(key).is_none()).collect();
         let is_still_there = filled.iter().all(|control| self.now.control(&control.key).is_some());
         if let Some(known) = self.map.known.get_mut(&sender.key) {
-            known.worth_retry = is_still_there && known.uses < 2;
+            known.worth_retry = is_still_there && known.uses < 2 && filled.len() <= SMALL_FORM;
             known.reveals.extend(revealed);
         }
         Ok(())

@@ -13,6 +13,8 @@ pub struct Known {
     pub seen_at: usize,
     /// Its place among all known controls.
     pub order: usize,
+    /// The address at which it first showed.
+    pub url: String,
     /// The steps of the moves that first brought it up, without what was done in between.
     pub route: Vec<Step>,
     pub uses: usize,
@@ -30,16 +32,20 @@ pub struct Known {
 pub struct Map {
     pub known: BTreeMap<String, Known>,
     pub moves: usize,
+    /// The addresses that have been open.
+    pub visited: BTreeSet<String>,
 }
 
 impl Map {
     pub fn note(&mut self, survey: &Survey, route: &[Step]) {
+        self.visited.insert(survey.url.clone());
         for control in survey.usable() {
             let order = self.known.len();
             self.known.entry(control.key.clone()).or_insert_with(|| Known {
                 control: control.clone(),
                 seen_at: self.moves,
                 order,
+                url: survey.url.clone(),
                 route: route.to_vec(),
                 uses: 0,
                 last_use: (0, 0),
@@ -69,11 +75,27 @@ impl Map {
 
     /// The usable control that begins the shortest known chain to `key`.
     pub fn first_hop<'a>(&self, now: &'a Survey, key: &str, spent: &[String]) -> Option<&'a Control> {
+        let home = self.known.get(key).map(|known| &known.url).filter(|url| **url != now.url);
+        let link_home =
+            now.usable().find(|link| home.is_some() && link.href.as_ref() == home && !spent.contains(&link.key));
+        if link_home.is_some() {
+            return link_home;
+        }
+        // Filling a form again takes many actions, so it is the last resort, and only once.
+        let sends_form =
+            |known: &Known| known.control.submits || (known.control.form.is_some() && known.control.field.is_some());
+        let is_open =
+            |known: &Known| !spent.contains(&known.control.key) && known.control.href.as_ref() != Some(&now.url);
+        self.search(now, key, |known| is_open(known) && !sends_form(known))
+            .or_else(|| self.search(now, key, |known| is_open(known) && (!sends_form(known) || known.uses < 2)))
+    }
+
+    fn search<'a>(&self, now: &'a Survey, key: &str, may_pass: impl Fn(&Known) -> bool) -> Option<&'a Control> {
         let mut queue: VecDeque<(&Control, &str)> =
             now.usable().map(|control| (control, control.key.as_str())).collect();
         let mut seen: BTreeSet<&str> = queue.iter().map(|(_, key)| *key).collect();
         while let Some((start, via)) = queue.pop_front() {
-            let Some(known) = self.known.get(via).filter(|_| !spent.iter().any(|used| used == via)) else { continue };
+            let Some(known) = self.known.get(via).filter(|known| may_pass(known)) else { continue };
             if known.reveals.contains(key) {
                 return Some(start);
             }

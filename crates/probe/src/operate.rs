@@ -175,7 +175,8 @@ impl Visit<'_> {
     async fn use_select(&mut self, control: &Control) -> Walked {
         let options = control.field.iter().flat_map(|field| &field.options);
         let others = options.clone().filter(|option| *option != control.value());
-        let wanted = if control.form.is_some() || control.in_row { 1 } else { MAX_OPTIONS };
+        let is_again = self.map.known.get(&control.key).is_some_and(|known| known.uses > 1);
+        let wanted = if control.form.is_some() || control.in_row || is_again { 1 } else { MAX_OPTIONS };
         // It goes back to where it was, or a filter would hide what is left to try.
         let restore = options.filter(|option| wanted > 1 && *option == control.value());
         for option in others.take(wanted).chain(restore).cloned().collect::<Vec<_>>() {

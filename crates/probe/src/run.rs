@@ -30,7 +30,7 @@ pub struct ProbeOptions {
 
 impl Default for ProbeOptions {
     fn default() -> Self {
-        Self { actions: 200, audit: true }
+        Self { actions: 160, audit: true }
     }
 }
 
@@ -75,8 +75,8 @@ async fn probe_once(browser: &Browser, subject: &Subject, options: &ProbeOptions
     for (rank, sighting) in take_sightings(&mut evidence).into_iter().take(MAX_REPLAYED).enumerate() {
         replays.push(confirm::confirm(browser, subject, sighting, rank < MAX_SHORTENED).boxed());
     }
-    for suspect in dead_controls::suspects(&evidence).into_iter().take(MAX_REPLAYED) {
-        replays.push(dead_controls::confirm(browser, subject, suspect).boxed());
+    for (rank, suspect) in dead_controls::suspects(&evidence).into_iter().take(MAX_REPLAYED).enumerate() {
+        replays.push(dead_controls::confirm(browser, subject, suspect, rank < MAX_SHORTENED).boxed());
     }
     let confirmed: Vec<Option<Finding>> = stream::iter(replays).buffered(at_once).try_collect().boxed().await?;
     report.findings.extend(confirmed.into_iter().flatten());

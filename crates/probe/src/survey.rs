@@ -230,11 +230,20 @@ pub(crate) struct Activity {
     pub print_at_press: Option<u32>,
     pub restless: bool,
     pub instant: bool,
+    pub reshaped: bool,
     pub acted: bool,
     pub refused: bool,
     pub unfinished_ms: u64,
     pub draws_frames: bool,
     pub interval_ms: Option<u64>,
+}
+
+/// A survey, unless the page still has work in hand. Then there is only its `print`.
+#[derive(Deserialize)]
+pub(crate) struct Glance {
+    pub activity: Activity,
+    pub print: Option<u32>,
+    pub survey: Option<Survey>,
 }
 
 /// Calls a function of `page/main.js`, with the items of a JSON array as its arguments.
@@ -256,5 +265,5 @@ pub async fn survey(page: &mut Page) -> Result<Survey, StepError> {
 
 /// A target that finds this control of the last survey and nothing else, if it is still there.
 pub async fn target_of(page: &mut Page, control: &Control) -> Result<Option<Target>, StepError> {
-    Ok(call::<Option<PageTarget>>(page, "targetOfControl", json!([control.key])).await?.map(Into::into))
+    Ok(call::<Option<PageTarget>>(page, "targetOfControl", json!([control.key, control.label])).await?.map(Into::into))
 }

@@ -3,12 +3,13 @@
 use std::time::Duration;
 
 use futures::future::BoxFuture;
+use serde_json::json;
 use vibeproof_browser::{Browser, BrowserError, Effect, Page, StepError, Subject, TargetProblem};
 use vibeproof_spec::{Sight, Step, Target};
 
 use crate::evidence::{Evidence, Ways};
 use crate::map::Map;
-use crate::survey::{Activity, Fill};
+use crate::survey::{Activity, Fill, Glance, call};
 use crate::{Survey, survey};
 
 /// Page time for an animation that runs on frames, whose end cannot be known.
@@ -217,23 +218,29 @@ impl<'a> Visit<'a> {
 
     /// Moves the clock on only as far as the page has work in hand. Gives what the first look said.
     async fn play_out(&mut self, before: Option<&Survey>) -> Result<(Activity, u32), StepError> {
-        self.now = survey(&mut self.page).await?;
-        let (mut first, first_print) = (self.now.activity.clone(), self.now.print);
-        let keys = |survey: &Survey| survey.controls.iter().map(|control| control.key.clone()).collect::<Vec<_>>();
-        let is_stirred =
-            |now: &Survey| before.is_none_or(|before| before.print == now.print || keys(before) != keys(now));
-        let mut frames = first.draws_frames && !first.restless && self.now.game.is_none() && is_stirred(&self.now);
-        // One thing may follow another, as a dialog closes after a pretend request. An endless chain is cut short.
-        for _ in 0..if first.restless && self.now.game.is_some() { 0 } else { 2 } {
-            let unfinished = Duration::from_millis(self.now.activity.unfinished_ms);
-            let pause = if std::mem::take(&mut frames) { unfinished.max(FRAMES_FOR) } else { unfinished };
-            if pause.is_zero() {
-                break;
-            }
-            self.run(Step::Wait(pause)).await?;
-            self.now = survey(&mut self.page).await?;
-            first.acted |= self.now.activity.acted;
+        let Glance { activity: mut first, print, survey: mut settled } =
+            call(&mut self.page, "glance", json!([true])).await?;
+        let first_print = print.or(settled.as_ref().map(|survey| survey.print)).unwrap_or_default();
+        // A game never comes to rest, and would be over before its Pause button was tried.
+        let is_playing = before.is_some_and(|before| before.game.is_some());
+        let mut pause = Duration::from_millis(first.unfinished_ms);
+        if first.draws_frames && !first.restless && (first.reshaped || !first.instant) && !is_playing {
+            pause = pause.max(FRAMES_FOR);
         }
+        if settled.is_none() && !pause.is_zero() && !(is_playing && first.restless) {
+            self.run(Step::Wait(pause)).await?;
+            // One thing may follow another, as a dialog closes after a pretend request.
+            let second: Glance = call(&mut self.page, "glance", json!([false])).await?;
+            first.acted |= second.activity.acted;
+            settled = second.survey;
+            if settled.is_none() && !is_playing {
+                self.run(Step::Wait(Duration::from_millis(second.activity.unfinished_ms))).await?;
+            }
+        }
+        self.now = match settled {
+            Some(settled) => settled,
+            None => survey(&mut self.page).await?,
+        };
         if self.now.fill != Fill::Content && before.is_none_or(|before| before.fill == Fill::Content) {
             self.wait_for_content().await?;
         }

@@ -1,0 +1,70 @@
+//! Dead controls and canvases, and all that only looks dead.
+
+use crate::harness::check;
+
+#[test]
+fn whatever_looks_clickable_and_does_nothing_is_dead() {
+    check("<h1>Shop</h1><button>Order</button>", &["dead_control | click: Order"]);
+    check("<h1>Shop</h1><div style='cursor: pointer'>Details</div>", &["dead_control | click: Details"]);
+    check("<h1>Shop</h1><button onclick='let n = 1; n++'>Like</button>", &["dead_control | click: Like"]);
+}
+
+#[test]
+fn a_field_that_drops_what_is_typed_is_dead_and_one_for_digits_is_not() {
+    check(
+        "<input aria-label=Title oninput='this.value = ``'> <input aria-label=Seat oninput='this.value = this.value.replace(/\\D/g, ``)'>",
+        &["dead_control | fill: { into: Title, text: Water the plants }"],
+    );
+}
+
+#[test]
+fn a_page_that_changes_by_itself_does_not_hide_a_dead_button() {
+    check(
+        "<p id=n>0</p><button onclick='on = !on'>Pause</button> <button>Lap</button>
+        <script>let on = true; setInterval(() => on && n.textContent++, 10)</script>",
+        &["dead_control | click: Lap"],
+    );
+}
+
+#[test]
+fn effects_outside_the_document_count() {
+    check(
+        "<button onclick='alert(`Hi`)'>Greet</button> <button onclick='localStorage.a = 1'>Keep</button>
+        <button onclick='navigator.clipboard.writeText(`a`)'>Copy</button> <button onclick='print()'>Print</button>
+        <button onclick='new OscillatorNode(new AudioContext()).start()'>Beep</button>
+        <button onclick='Object.assign(document.createElement(`a`), { href: `data:,a`, download: `a.txt` }).click()'>Export</button>
+        <button onclick='setTimeout(() => say(`Done`), 2800)'>Slowly</button> <button onclick='scrollTo(0, 0)'>Rise</button>",
+        &[],
+    );
+}
+
+#[test]
+fn a_control_with_nothing_to_do_yet_is_fine() {
+    check(
+        "<h1>Notes</h1><p id=view>Inbox</p><button onclick='view.textContent = `Inbox`'>Inbox</button>
+        <button onclick='view.textContent = `Sent`'>Sent</button> <button onclick='if (window.best) say(`Gone`)'>Reset best</button>
+        <button onclick='if (window.armed) say(`Fired`)'>Fire</button> <button onclick='window.armed = true; say(`Armed`)'>Arm</button>
+        <button aria-pressed=true>List</button> <button disabled>Soon</button> <a href=#end>End</a><p id=end>The end</p>",
+        &[],
+    );
+}
+
+const GAME: &str =
+    "<h1>Game</h1><p>Score: 0. Steer with the arrow keys.</p><canvas id=board width=300 height=200></canvas>
+    <script>let x = 0, y = 0; const pen = board.getContext('2d'); setInterval(() => pen.fillRect(x += 3, y, 9, 9), 100);
+    KEYBOARD.addEventListener('keydown', (event) => event.key == 'ArrowUp' && (y += 20))</script>";
+
+#[test]
+fn a_game_must_hear_its_keys() {
+    check(&GAME.replace("KEYBOARD", "window"), &[]);
+    check(&GAME.replace("KEYBOARD", "board"), &["ignores_input | hold: { key: ArrowUp, for: 150ms } | wait: 350ms"]);
+}
+
+#[test]
+fn a_chart_is_not_a_game() {
+    check(
+        "<h1>Best score by level</h1><canvas id=chart width=400 height=200></canvas>
+        <script>chart.getContext('2d').fillRect(9, 9, 40, 90); chart.onclick = () => chart.id</script>",
+        &[],
+    );
+}

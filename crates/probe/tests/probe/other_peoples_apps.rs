@@ -1,0 +1,66 @@
+//! An app with a login, and an API on a second port.
+
+use std::sync::{Arc, Mutex};
+
+use axum::Router;
+use axum::extract::Request;
+use vibeproof_browser::Subject;
+use vibeproof_probe::{ProbeReport, probe};
+use vibeproof_spec::parse_steps;
+
+use crate::harness::{BROWSER, QUICK, RUNTIME, errors, serve, site};
+
+const APP: &str = "<form id=login><input aria-label=Email type=email><input aria-label=Password type=password><button>Log in</button></form>
+    <main id=app hidden><h1>Notes</h1><button id=who></button>
+    <button onclick='fetch(`API` + `notes`, { method: `POST` }).then(() => say(`Added`))'>Add</button>
+    <a href=/notes/1/delete>Bin it</a> <a href=APIdocs>Docs</a> <button onclick='fetch(`API` + `logout`)'>Log out</button></main>
+    <script>const show = () => { login.remove(); app.hidden = false; who.textContent = localStorage.user };
+    login.onsubmit = (event) => {
+      event.preventDefault();
+      if (login[1].value != 'open sesame') return say('Wrong password');
+      localStorage.user = login[0].value; show();
+    };
+    if (localStorage.user) show(); if (location.pathname != '/') fetch('API' + 'deleted')</script>";
+
+/// The report, and every request that the API got.
+fn probe_app(logs_in: bool, allow_writes: bool) -> (ProbeReport, Vec<String>) {
+    RUNTIME.block_on(async {
+        let requests = Arc::<Mutex<Vec<String>>>::default();
+        let log = requests.clone();
+        let api = serve(Router::new().fallback(move |request: Request| async move {
+            log.lock().unwrap().push(format!("{} {}", request.method(), request.uri()));
+            ([("access-control-allow-origin", "*")], "{}")
+        }))
+        .await;
+        let mut subject = Subject::foreign(serve(site(&APP.replace("API", api.as_str()))).await, allow_writes);
+        subject.variables.env.insert("USER".into(), "grace@navy.test".into());
+        let setup = "- fill: { into: Email, text: ${env.USER} }\n- fill: { into: Password, text: open sesame }\n- click: Log in";
+        let subject = BROWSER.log_in(&subject, &parse_steps(if logs_in { setup } else { "" }).unwrap()).await.unwrap();
+        let report = probe(&BROWSER, &subject, &QUICK).await.unwrap();
+        (report, requests.lock().unwrap().clone())
+    })
+}
+
+#[test]
+fn by_default_nothing_reaches_the_data_and_no_secret_reaches_the_report() {
+    let (report, requests) = probe_app(true, false);
+    assert_eq!(requests, [""; 0]);
+    let spared: Vec<_> = report.not_probed.iter().filter_map(|line| line.split('"').nth(1)).collect();
+    assert_eq!(spared, ["Add", "Log out", "Bin it"]);
+    assert_eq!(errors(&report), [r#"dead_control | click: "${env.USER}""#]);
+    assert!(!report.only_login && !serde_json::to_string(&report).unwrap().contains("grace"));
+}
+
+#[test]
+fn writes_go_out_once_they_are_allowed() {
+    let (_, requests) = probe_app(true, true);
+    assert!(requests.contains(&"POST /notes".to_owned()), "{requests:?}");
+    assert!(!requests.iter().any(|request| request.ends_with("logout") || request.ends_with("docs")), "{requests:?}");
+}
+
+#[test]
+fn a_probe_that_saw_only_the_login_says_so() {
+    let (report, _) = probe_app(false, false);
+    assert!(report.only_login && report.notes[0].contains("only a login page"), "{:?}", report.notes);
+    assert_eq!(errors(&report), [""; 0]);
+}
