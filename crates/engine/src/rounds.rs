@@ -10,6 +10,8 @@ use crate::{Ending, Result, Review, RoundResult, Variant};
 
 /// The score from which the variant with a person asks them.
 const REVIEW_FROM: u32 = 70;
+/// Rounds in a row with nothing to judge. Each has used up its fixes, so more would only cost money.
+const MOST_BARREN_ROUNDS: u32 = 2;
 
 #[async_trait]
 pub trait Generator: Sync {
@@ -87,11 +89,12 @@ pub struct Rounds<'a, G: Generator> {
     pub checks: Checks,
     pub best: Option<Judged<G::Work>>,
     advice: Advice,
+    last_judged_round: u32,
 }
 
 impl<'a, G: Generator> Rounds<'a, G> {
     pub fn new(generator: &'a G, rules: Rules, checks: Checks) -> Self {
-        Self { generator, rules, checks, best: None, advice: Advice::default() }
+        Self { generator, rules, checks, best: None, advice: Advice::default(), last_judged_round: 0 }
     }
 
     pub async fn run(&mut self) -> Result<Ending> {
@@ -102,9 +105,10 @@ impl<'a, G: Generator> Rounds<'a, G> {
             if changed {
                 self.advice.comment = None;
             }
+            let is_last = round == self.rules.rounds || round - self.last_judged_round >= MOST_BARREN_ROUNDS;
             let persons_turn = self.rules.variant == Variant::Person && report.total_score >= REVIEW_FROM
                 || self.rules.approval && report.passed;
-            if persons_turn && (changed || round == self.rules.rounds) {
+            if persons_turn && (changed || is_last) {
                 match self.generator.review(round).await? {
                     None => return Ok(Ending::AwaitingReview),
                     Some(Review::Approve) => return Ok(if report.passed { Ending::Reached } else { Ending::Approved }),
@@ -116,6 +120,9 @@ impl<'a, G: Generator> Rounds<'a, G> {
             }
             if self.advice.comment.is_none() && only_unproven(report) {
                 return Ok(Ending::Unproven);
+            }
+            if is_last {
+                break;
             }
             self.advice.stage = (self.rules.variant == Variant::Staged).then(|| stage_of(report));
             self.advice.switch = match course.after(report.total_score) {
@@ -149,6 +156,7 @@ impl<'a, G: Generator> Rounds<'a, G> {
         let Some(work) = work else {
             return self.note(place, None, false, "did not build or run, so it was dropped".into()).await;
         };
+        self.last_judged_round = place.round;
         let exam = || Exam::Full { fresh_checks: place.round > 1 };
         let mut judged = self.generator.judge(&place.slot("judge"), &work, &self.checks, exam()).await?;
         if only_unproven(&judged.report) {

@@ -46,7 +46,8 @@ pub async fn sum_up(running: &Running, record: &RunRecord, ending: Ending, cause
     let mut outcome = Outcome { run: Some(record.run.id.clone()), ..blank(&app, running.job.level, ending) };
     outcome.message = cause.unwrap_or_else(|| message(ending, running.job.level, shown, app.version.is_some()).into());
     if ending != Ending::Reached {
-        outcome.still_failing = shown.or(record.versions.last()).map(Version::failures).unwrap_or_default();
+        let judged = record.versions.iter().rfind(|version| version.body.report.is_some());
+        outcome.still_failing = shown.or(judged).or(record.versions.last()).map(Version::failures).unwrap_or_default();
     }
     outcome.cost_usd = cost(&record.calls);
     outcome.cost_estimated = record.calls.iter().any(|call| call.estimated);
@@ -70,7 +71,7 @@ fn message(ending: Ending, level: Level, shown: Option<&Version>, has_version: b
         Ending::Reached => "Every requirement held in a real browser",
         Ending::Approved => "Approved as it is",
         Ending::AwaitingReview => "It awaits your review",
-        Ending::Exhausted if runs => "The rounds ran out; the best version is kept",
+        Ending::Exhausted if runs => "The rounds ran out or gave nothing that runs; the best version is kept",
         Ending::Exhausted if shown.is_none() && has_version => {
             "The new version does not work, so the earlier one stays"
         }

@@ -5,6 +5,7 @@ use std::collections::BTreeSet;
 use vibeproof_generate::{Approach, Brief, Fault, ask_again};
 use vibeproof_model::{Models, Prompt, Role};
 use vibeproof_source::{Diagnostic, DiagnosticKind, Draft, Files, read_reply};
+use vibeproof_store::{Manifest, hash};
 
 use crate::inspection::Inspector;
 use crate::lessons::signature;
@@ -86,6 +87,16 @@ impl Workshop<'_> {
         Ok(Some(step))
     }
 
+    /// A reply that leaves faulty files alone shows as the same fault again. One that leaves sound files alone would
+    /// pass for a result.
+    async fn runs_as_it_is(&self, files: &Files) -> Result<bool> {
+        let running = self.running;
+        let manifest: Manifest = files.iter().map(|(path, bytes)| (path.into(), hash(bytes))).collect();
+        let versions = running.engine.run_record(&running.hold.run).await?.versions;
+        let is_faulty = |version: &Version| version.body.faults.iter().any(|fault| !is_unusable_reply(fault));
+        Ok(!versions.iter().any(|version| version.body.files == manifest && is_faulty(version)))
+    }
+
     async fn attempt(&self, slot: &str, label: &str, parent: Option<i64>, opening: &Opening) -> Result<Version> {
         let running = self.running;
         let number = running.once(slot, async {
@@ -100,7 +111,7 @@ impl Workshop<'_> {
                     running.emit(Event::phase(phase, label));
                     let reply = running.ask(self.models, &format!("{slot}/reply"), *role, prompt).await?;
                     let mut draft = read_reply(&reply.text, base);
-                    if phase == Phase::Improving && draft.is_sound() && draft.files == *base {
+                    if draft.is_sound() && draft.files == *base && self.runs_as_it_is(base).await? {
                         draft.diagnostics.push(Diagnostic::new(
                             DiagnosticKind::Format,
                             "no-change",

@@ -9,6 +9,7 @@ use futures::TryStreamExt;
 use serde_json::json;
 use tokio::process::Command;
 use vibeproof_engine::{Ending, Engine, EngineError, Event, Outcome as RunOutcome, Review, Status, Submitted};
+use vibeproof_host::Preview;
 use vibeproof_server::ServerConfig;
 
 use crate::commands::build;
@@ -90,14 +91,16 @@ pub async fn see_through(
     engine.run(run).await?.outcome.ok_or_else(|| Failure::ours("the run ended with no outcome"))
 }
 
+/// Serves the version that an app shows, for as long as the result lives.
+pub async fn preview(engine: &Engine, app: &str) -> Result<Option<Preview>, Failure> {
+    let Some(version) = engine.shown(&engine.app(app).await?).await? else { return Ok(None) };
+    let Some(site) = engine.site(&version).await? else { return Ok(None) };
+    Preview::start(site.into()).await.map(Some).map_err(Failure::ours)
+}
+
 /// None if the person leaves it for later.
 async fn ask_for_review(engine: &Engine, outcome: &RunOutcome) -> Result<Option<Review>, Failure> {
-    let version = engine.shown(&engine.app(&outcome.app).await?).await?;
-    let site = match &version {
-        Some(version) => engine.site(version).await?.unwrap_or_default(),
-        None => return Ok(None),
-    };
-    let preview = vibeproof_host::Preview::start(site.into()).await.map_err(Failure::ours)?;
+    let Some(preview) = preview(engine, &outcome.app).await? else { return Ok(None) };
     anstream::eprint!(
         "{}Try it at {}\nType `approve`, or what to change. An empty line leaves it for later.\n> ",
         describe(outcome),

@@ -27,6 +27,8 @@ pub enum Command {
     Edit(commands::edit::Args),
     /// Run rounds with any command as the generator, until the app at a URL passes its spec
     Iterate(commands::iterate::Args),
+    /// Replay recorded model replies through the real build and browser; it needs no key
+    Demo(commands::demo::Args),
     /// Approve, or comment on, an app that awaits review
     Review(commands::review::Args),
     /// Make an app of a project folder
@@ -71,6 +73,7 @@ impl Command {
             Self::Create(args) => commands::create::run(args, context).await,
             Self::Edit(args) => commands::edit::run(args, context).await,
             Self::Iterate(args) => commands::iterate::run(args, context).await,
+            Self::Demo(args) => commands::demo::run(args, context).await,
             Self::Review(args) => commands::review::run(args, context).await,
             Self::Import(args) => commands::import::run(args, context).await,
             Self::Apps(args) => commands::apps::run(args, context).await,

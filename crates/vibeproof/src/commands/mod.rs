@@ -7,6 +7,7 @@ pub mod check;
 pub mod completions;
 pub mod copy_database;
 pub mod create;
+pub mod demo;
 pub mod doctor;
 pub mod edit;
 pub mod export;

@@ -113,15 +113,11 @@ async fn a_given_spec_is_used_as_it_is_and_a_quick_app_is_taken_further_without_
 
 #[tokio::test]
 async fn an_edit_that_breaks_something_else_leaves_the_good_version_in_place() {
-    let turn = AtomicUsize::new(0);
-    let author = move |_: &_| match turn.fetch_add(1, Ordering::SeqCst) {
-        0 => SOUND.reply(),
-        turn => ADDS_TWO.titled(["Sheep", "Lambs"][turn % 2]).reply(),
-    };
-    let vendor = models_with(author).await;
+    let vendor = models([SOUND.reply(), ADDS_TWO.titled("Sheep").reply()]).await;
     let product = product(&vendor);
     create(&product, &[]).await;
     let ran = product.run(&["edit", "tools/tally", "Call it Sheep"]).await;
     assert_eq!((ran.code, verdict(&ran.json)), (1, ("regressed", "verified", 1)), "{ran:?}");
+    assert_eq!(ran.json["tally"]["rounds"], 3, "replies that change nothing must end the run");
     assert!(ran.json["still_failing"].to_string().contains("FR-001"));
 }

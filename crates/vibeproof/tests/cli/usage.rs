@@ -14,3 +14,10 @@ async fn completions_name_the_flags() {
     let ran = Product::new().run(&["completions", "bash"]).await;
     assert!(ran.json["script"].as_str().unwrap().contains("--json"), "{ran:?}");
 }
+
+#[tokio::test]
+async fn the_demo_is_verified_with_no_key_and_says_that_it_is_recorded() {
+    let ran = Product::new().run(&["demo"]).await;
+    assert_eq!((ran.code, &ran.json["status"], &ran.json["cost_usd"]), (0, &"verified".into(), &0.0.into()), "{ran:?}");
+    assert!(ran.stderr.contains("recorded"));
+}
