@@ -48,10 +48,12 @@ pub(super) fn weakening(saved: &Check, steps: &[Step], spec_text: &str) -> Optio
 }
 
 fn flattened(steps: &[Step]) -> Vec<&Step> {
-    let with_inner = |step| match step {
-        &Step::Changes { ref after, .. } => std::iter::once(step).chain(flattened(after)).collect(),
-        _ => vec![step],
-    };
+    fn with_inner(step: &Step) -> Vec<&Step> {
+        match step {
+            Step::Changes { after, .. } => std::iter::once(step).chain(flattened(after)).collect(),
+            _ => vec![step],
+        }
+    }
     steps.iter().flat_map(with_inner).collect()
 }
 

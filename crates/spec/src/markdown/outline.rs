@@ -171,7 +171,7 @@ impl Outline {
             Section::Unknown => false,
             Section::Notes => stands_alone && !has_real_headings && rest.is_empty(),
             Section::OutOfScope | Section::Setup => {
-                stands_alone && block.kind == Kind::Paragraph || !has_real_headings && stands_alone
+                stands_alone && (block.kind == Kind::Paragraph || !has_real_headings)
             }
             _ => stands_alone && !has_real_headings,
         };

@@ -258,7 +258,9 @@ fn effect(fields: &Fields) -> Result<Effect> {
         ["clipboard"] => Effect::Clipboard(fields.need("clipboard")?.phrase()?),
         ["dialog"] => Effect::Dialog(fields.need("dialog")?.phrase()?),
         _ => {
-            return Err(fields.error("give `that`, or just one of `url`, `download`, `sound`, `clipboard` and `dialog`"));
+            return Err(
+                fields.error("give `that`, or just one of `url`, `download`, `sound`, `clipboard` and `dialog`")
+            );
         }
     })
 }

@@ -29,7 +29,10 @@ impl Worker {
     pub fn start(store: &Store) -> Self {
         let (sender, jobs) = mpsc::unbounded_channel();
         let (store, closing) = (store.clone(), CancellationToken::new());
-        let handle = move |run| std::future::ready(sender.send(run).unwrap()).boxed();
+        let handle = move |run| {
+            sender.send(run).unwrap();
+            std::future::ready(()).boxed()
+        };
         let signal = closing.clone();
         Self { jobs, closing, task: tokio::spawn(async move { store.work(2, signal, handle).await }) }
     }
