@@ -11,7 +11,7 @@ use crate::explore::destroys;
 use crate::operate::Act;
 use crate::values::Oddity;
 use crate::visit::{Visit, Walked, carry_on};
-use crate::wording::{CONFIRMS, DISMISSES, GOES_ON, LOGS_OUT};
+use crate::wording::{CONFIRMS, DISMISSES, GOES_ON, LOGS_OUT, SEARCHES};
 use crate::{Control, ControlKind};
 
 const MAX_VIEWS: usize = 8;
@@ -96,6 +96,7 @@ impl Visit<'_> {
                 })
                 .cloned(),
         );
+        self.fill_around(&suspect).await?;
         self.use_control(&suspect).await?;
         for neighbour in neighbours.iter().take(MAX_NEIGHBOURS) {
             if self.evidence.trials[key].alive {
@@ -107,6 +108,20 @@ impl Visit<'_> {
             }
         }
         self.evidence.trials.entry(key.to_owned()).and_modify(|trial| trial.pressed = true);
+        Ok(())
+    }
+
+    /// A button beside a field, such as the "+" of a list of tags, does nothing while that field is empty.
+    async fn fill_around(&mut self, button: &Control) -> Walked {
+        let place = self.now.controls.iter().position(|control| control.key == button.key).unwrap_or_default();
+        let near = self.now.controls.iter().enumerate().filter(|(at, _)| at.abs_diff(place) <= MAX_NEIGHBOURS);
+        let empty = near
+            .map(|(_, control)| control)
+            .filter(|control| control.kind == ControlKind::Field && control.value().is_empty());
+        // A search would hide the very thing that the button acts on.
+        for field in empty.filter(|field| !SEARCHES.name(field)).cloned().collect::<Vec<_>>() {
+            self.type_into(&field, 1).await?;
+        }
         Ok(())
     }
 

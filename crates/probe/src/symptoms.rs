@@ -191,11 +191,7 @@ impl Visit<'_> {
     async fn inspect_covers(&mut self, before: Option<&Survey>) -> Walked {
         let free = self.now.controls.iter().filter(|control| {
             control.cover.is_none()
-                && !self
-                    .evidence
-                    .covered
-                    .get(&control.key)
-                    .is_some_and(|(_, s)| s.finding.severity == Severity::Warning)
+                && self.evidence.covered.get(&control.key).is_none_or(|(_, s)| s.finding.severity != Severity::Warning)
         });
         self.evidence.free.extend(free.map(|control| control.key.clone()).collect::<Vec<_>>());
         let nothing_usable = self.now.usable().next().is_none();

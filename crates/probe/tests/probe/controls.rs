@@ -49,6 +49,15 @@ fn a_control_with_nothing_to_do_yet_is_fine() {
     );
 }
 
+#[test]
+fn a_button_that_needs_the_field_beside_it_gets_it_filled() {
+    check(
+        "<form onsubmit='this.reset(); say(`Posted`); return false'><input id=skill aria-label=Skill>
+        <button type=button onclick='if (skill.value) say(skill.value)'>Attach</button> <button>Post</button></form>",
+        &[],
+    );
+}
+
 const GAME: &str =
     "<h1>Game</h1><p>Score: 0. Steer with the arrow keys.</p><canvas id=board width=300 height=200></canvas>
     <script>let x = 0, y = 0; const pen = board.getContext('2d'); setInterval(() => pen.fillRect(x += 3, y, 9, 9), 100);

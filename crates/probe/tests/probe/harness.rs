@@ -1,6 +1,7 @@
 //! One browser for all tests, a loopback server for each, and `check`.
 
 use std::sync::LazyLock;
+use std::time::Duration;
 
 use axum::Router;
 use axum::response::Html;
@@ -35,7 +36,12 @@ pub fn site(body: &str) -> Router {
 }
 
 pub fn report_with(body: &str, options: &ProbeOptions) -> ProbeReport {
-    RUNTIME.block_on(async { probe(&BROWSER, &Subject::generated(serve(site(body)).await), options).await.unwrap() })
+    RUNTIME.block_on(async {
+        let mut subject = Subject::generated(serve(site(body)).await);
+        // A busy machine takes long to give a page the usual seconds of processor time.
+        subject.patience.hang = Duration::from_secs(1);
+        probe(&BROWSER, &subject, options).await.unwrap()
+    })
 }
 
 /// Each error as its kind and its steps.
