@@ -16,7 +16,7 @@ use crate::visit::LOADING_LIMIT;
 
 /// Page time for which a stray value must stay, and after which a passing overlay must have gone.
 const LEAK_STAYS: Duration = Duration::from_millis(700);
-const OVERLAY_GOES: Duration = Duration::from_secs(6);
+pub const OVERLAY_GOES: Duration = Duration::from_secs(6);
 
 #[derive(Deserialize)]
 struct CoverOver {

@@ -4,7 +4,9 @@ use url::Url;
 use vibeproof_browser::{Effect, Subject, TargetProblem, Trust};
 use vibeproof_spec::{FindingKind, Step, Target};
 
+use crate::confirm::OVERLAY_GOES;
 use crate::evidence::{Silence, Trial};
+use crate::survey::Cover;
 use crate::visit::{Reaction, Visit, Walked};
 use crate::wording::{CHANGES_DATA, DESTROYS, LOGS_OUT, SEARCHES};
 use crate::{Control, ControlKind, target_of, values};
@@ -222,7 +224,14 @@ impl Visit<'_> {
         let found = target_of(&mut self.page, control).await;
         let Some(target) = self.bear(found).await?.flatten() else { return Ok(None) };
         let step = act.on(target.clone());
-        match self.perform(step.clone()).await? {
+        let mut outcome = self.perform(step.clone()).await?;
+        let is_under_bar = self.now.control(&control.key).is_some_and(|now| now.cover == Some(Cover::Bar));
+        if matches!(outcome, Err(Some(TargetProblem::Covered))) && is_under_bar {
+            // It is mostly a toast, which goes by itself.
+            self.just(Step::Wait(OVERLAY_GOES)).await?;
+            outcome = self.perform(step.clone()).await?;
+        }
+        match outcome {
             Ok(reaction) => match self.held_write(&reaction.effects) {
                 Some(write) => {
                     self.evidence.not_probed.insert(control.describe(), format!("it sends {write}"));
@@ -231,7 +240,11 @@ impl Visit<'_> {
                 }
                 None => Ok(Some((step, reaction))),
             },
-            Err(Some(TargetProblem::Covered)) if !self.evidence.trials.contains_key(&control.key) => {
+            Err(Some(TargetProblem::Covered))
+                if !control.hint
+                    && control.kind != ControlKind::Surface
+                    && !self.evidence.trials.contains_key(&control.key) =>
+            {
                 self.evidence.free.remove(&control.key);
                 let sighting = self.cover_sighting(control, target, false);
                 self.evidence.covered.entry(control.key.clone()).or_insert((control.family, sighting));

@@ -11,7 +11,10 @@ const BY_MEANING: &[(&[&str], [&str; 2])] = &[
     (&["password", "passphrase"], ["Correct-Horse-42", "Correct-Horse-42"]),
     (&["email", "mail"], ["ada@example.com", "alan@example.com"]),
     (&["tel", "phone", "mobile"], ["2025550143", "2025550178"]),
-    (&["url", "website", "link"], ["https://example.com/a", "https://example.com/b"]),
+    (
+        &["url", "urls", "website", "link", "image", "images", "photo", "avatar"],
+        ["https://example.com/a", "https://example.com/b"],
+    ),
     (&["cvc", "cvv", "csc"], ["123", "456"]),
     (&["expiry", "expiration", "exp", "yy"], ["12/39", "11/38"]),
     (&["cardnumber", "ccnumber"], ["4242424242424242", "4242424242424242"]),

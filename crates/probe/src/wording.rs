@@ -48,7 +48,8 @@ words! {
     /// What the browser, and not the app, is to blame for.
     OUR_LIMITS = "notallowederror|notsupportederror|notfounderror: requested device|permission denied|resizeobserver loop|webgl|\
         play\\(\\) request|content security policy";
-    NETWORK = "failed to fetch|networkerror|network error|load failed|failed to load|could not load|websocket";
+    /// A failed request, or the error event of a script or picture that did not load.
+    NETWORK = "failed to fetch|networkerror|network error|load failed|failed to load|could not load|websocket|type: error";
 }
 
 #[cfg(test)]

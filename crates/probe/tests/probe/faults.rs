@@ -88,4 +88,9 @@ fn blemishes_are_warnings() {
 #[test]
 fn the_sandbox_is_not_the_apps_fault() {
     check("<h1>Rates</h1><script>fetch('http://rates.invalid/')</script>", &[]);
+    check(
+        "<h1>Editor</h1><script>new Promise((onload, onerror) =>
+        document.head.append(Object.assign(document.createElement('script'), { src: 'http://cdn.invalid/a.js', onload, onerror })))</script>",
+        &[],
+    );
 }
