@@ -74,7 +74,13 @@ impl AppGenerator<'_> {
             }
             Exam::Replay(earlier) => (None, Options { design: Design::Given(earlier.answers.clone()), ..options }),
         };
+        if model.is_none() {
+            let text = format!("Running the new checks on version {} too, to compare", version.head.number);
+            running.emit(Event::phase(Phase::Evaluating, text));
+        }
         let tell = |progress| match progress {
+            // The older version's failures would read as the new one's.
+            _ if model.is_none() => {}
             Progress::Stage { text } => running.emit(Event::phase(Phase::Evaluating, text)),
             Progress::Step { check, step, screenshot } => running.log.step(check, step, screenshot.0),
             Progress::Checked { id, title, held } => running.emit(Event::Checked { id, title, held }),

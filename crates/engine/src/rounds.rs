@@ -165,7 +165,8 @@ impl<'a, G: Generator> Rounds<'a, G> {
         }
         let Evaluation { report, checks } = judged;
 
-        if G::CAN_GO_BACK {
+        // A work that passes has broken nothing, so it needs no comparison.
+        if G::CAN_GO_BACK && !report.passed {
             self.level_with(place, &checks).await?;
         }
         let broken = self.best.as_ref().map(|best| report.regressions(&best.report)).unwrap_or_default();

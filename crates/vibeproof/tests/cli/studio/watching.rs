@@ -21,7 +21,7 @@ async fn a_sentence_becomes_a_verified_app_with_its_proof() {
 - press: Enter
 - expect: { url: /create/count-things-please-* }
 - see: Every requirement held in a real browser
-- see: { css: .watch img }
+- see: { css: .filmstrip img }
 - click: Add
 - see: "Count: 1"
 - click: { role: tab, has: Proof }
