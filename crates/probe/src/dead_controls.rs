@@ -225,7 +225,11 @@ async fn compare(
 /// The page's print, and the control's target, which may differ from that in the state where it was first tried.
 async fn locate(page: &mut Page, control: &Control) -> Result<Option<(u32, Target)>, StepError> {
     let now = survey(page).await?;
-    let Some(control) = now.offers(&control.key) else { return Ok(None) };
+    // With no handler, the same control in any other row shows the fault as well.
+    let twin = || {
+        now.usable().find(|other| !control.wired && (other.family, &other.label) == (control.family, &control.label))
+    };
+    let Some(control) = now.offers(&control.key).or_else(twin) else { return Ok(None) };
     Ok(target_of(page, control).await?.map(|target| (now.print, target)))
 }
 
