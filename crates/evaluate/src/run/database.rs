@@ -27,7 +27,10 @@ pub(super) async fn check(database: &str, query: &Query) -> Result<Result<(), St
         let late = |_| EvaluateError::Unavailable(format!("the database gave no answer in {} s", TIME_LIMIT.as_secs()));
         let outcome = match tokio::time::timeout(TIME_LIMIT, read(database, query)).await.map_err(late)?? {
             Ok(records) => compare(query, &records),
-            Err(error) => return Ok(Err(format!("the database refused the query: {error}"))),
+            Err(sqlx::Error::Database(error)) => {
+                return Ok(Err(format!("the database refused the query: {}", error.message())));
+            }
+            Err(error) => return Err(EvaluateError::Unavailable(format!("the database could not be read: {error}"))),
         };
         match waits.next() {
             Some(wait) if outcome.is_err() => tokio::time::sleep(Duration::from_millis(wait)).await,
