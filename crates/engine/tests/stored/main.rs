@@ -1,0 +1,29 @@
+//! What an earlier version stored still opens, whole. A new format adds a file here, and changes none.
+
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+use serde_json::Value;
+use vibeproof_engine::{Call, Event, Job, Outcome, VersionBody};
+
+fn assert_holds(read: &Value, stored: &Value, place: &str) {
+    match stored {
+        Value::Object(fields) => fields.iter().for_each(|(name, it)| assert_holds(&read[name], it, name)),
+        Value::Array(items) => items.iter().enumerate().for_each(|(index, it)| assert_holds(&read[index], it, place)),
+        _ => assert_eq!(read, stored, "{place}"),
+    }
+}
+
+fn opens_whole<T: Serialize + DeserializeOwned>(stored: &Value) {
+    let read: T = serde_json::from_value(stored.clone()).unwrap();
+    assert_holds(&serde_json::to_value(read).unwrap(), stored, "");
+}
+
+#[test]
+fn the_records_of_format_1_open() {
+    let stored: Value = serde_json::from_str(include_str!("format-1.json")).unwrap();
+    opens_whole::<Job>(&stored["job"]);
+    opens_whole::<Outcome>(&stored["outcome"]);
+    opens_whole::<VersionBody>(&stored["version"]);
+    opens_whole::<Vec<Event>>(&stored["events"]);
+    opens_whole::<Call>(&stored["call"]);
+}
