@@ -1,6 +1,7 @@
 //! What the scripted vendor says, in each protocol's documented form.
 
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
+use std::time::{Duration, SystemTime};
 
 use serde_json::{Value, json};
 use tokio::sync::Semaphore;
@@ -15,6 +16,17 @@ pub struct Answer {
     pub(super) headers: Vec<(String, String)>,
     pub(super) chunk_bytes: usize,
     pub(super) gate: Option<Arc<Semaphore>>,
+    pub(super) pace: Pace,
+}
+
+/// Slows the end of an answer down.
+#[derive(Clone, Debug, Default)]
+pub struct Pace {
+    /// How many chunks, counted from the last, each wait for `pause` first.
+    pub chunks: usize,
+    pub pause: Duration,
+    /// Gets the time at which the last chunk leaves.
+    pub ended: Arc<OnceLock<SystemTime>>,
 }
 
 #[derive(Clone, Debug)]
@@ -48,6 +60,7 @@ impl Answer {
             headers: Vec::new(),
             chunk_bytes: 1 << 16,
             gate: None,
+            pace: Pace::default(),
         }
     }
 
@@ -104,6 +117,10 @@ impl Answer {
 
     pub fn split_every(self, chunk_bytes: usize) -> Self {
         Self { chunk_bytes, ..self }
+    }
+
+    pub fn paced(self, pace: Pace) -> Self {
+        Self { pace, ..self }
     }
 
     /// Nothing is sent until the answer has taken a permit from `gate`.

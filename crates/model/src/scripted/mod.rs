@@ -9,6 +9,6 @@ mod vendor;
 pub use ask::ScriptedAsk;
 #[cfg(any(test, feature = "scripted"))]
 pub use {
-    answer::Answer,
+    answer::{Answer, Pace},
     vendor::{KEY, Request, Vendor},
 };

@@ -2,6 +2,7 @@
 
 use std::convert::Infallible;
 use std::sync::{Arc, Mutex};
+use std::time::SystemTime;
 
 use axum::Router;
 use axum::body::{Body, Bytes};
@@ -121,11 +122,21 @@ async fn respond(answer: Answer, protocol: Protocol) -> Response {
         gate.acquire().await.expect("gates are not closed").forget();
     }
     let (status, content_type, body) = answer.render(protocol);
-    let chunks: Vec<Bytes> = body.as_bytes().chunks(answer.chunk_bytes).map(Bytes::copy_from_slice).collect();
-    let chunks = stream::iter(chunks).then(|chunk| async {
-        // Lets each chunk leave on its own.
-        tokio::task::yield_now().await;
-        Ok::<_, Infallible>(chunk)
+    // Cut from the end, so that the last chunk is a whole one, with the last of the text in it.
+    let chunks: Vec<Bytes> = body.as_bytes().rchunks(answer.chunk_bytes).map(Bytes::copy_from_slice).collect();
+    let chunks = stream::iter(chunks.into_iter().enumerate().rev()).then(move |(left, chunk)| {
+        let pace = answer.pace.clone();
+        async move {
+            // Lets each chunk leave on its own.
+            tokio::task::yield_now().await;
+            if left < pace.chunks {
+                tokio::time::sleep(pace.pause).await;
+            }
+            if left == 0 {
+                pace.ended.get_or_init(SystemTime::now);
+            }
+            Ok::<_, Infallible>(chunk)
+        }
     });
     let silence = stream::pending().take(usize::from(answer.ending == Ending::Stalled));
     let response = Response::builder().status(status).header("content-type", content_type);

@@ -7,6 +7,7 @@ mod doctor;
 mod iterate;
 mod layers;
 mod mcp;
+mod mcp_host;
 mod notes;
 mod product;
 mod rounds;

@@ -44,7 +44,9 @@ impl Product {
     }
 
     pub fn command(&self, args: &[&str]) -> Command {
-        let mut command = Command::new(env!("CARGO_BIN_EXE_vibeproof"));
+        // The variable names another build, such as an older one to compare with.
+        let binary = std::env::var_os("VIBEPROOF_BINARY").unwrap_or(env!("CARGO_BIN_EXE_vibeproof").into());
+        let mut command = Command::new(binary);
         command.args(args).env_clear().env("VIBEPROOF_HOME", self.folder().join("home")).envs(self.variables.clone());
         command.current_dir(self.folder()).stdin(std::process::Stdio::null()).kill_on_drop(true);
         command

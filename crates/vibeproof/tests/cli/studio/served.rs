@@ -14,7 +14,7 @@ pub struct Served {
     pub port: u16,
     pub token: Option<&'static str>,
     client: reqwest::Client,
-    process: Child,
+    pub process: Child,
 }
 
 impl Served {
