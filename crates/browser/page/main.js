@@ -13,14 +13,16 @@ import { aim, checkedAfterClick, coverOf, endPress, isFrameAt, missAt } from "./
 import { alternatives, find, targetOf } from "./targets.js";
 import { canReach, elementsIn, isVisible, openShadowRoots } from "./tree.js";
 import { describe, isDisabled, nameOf, roleOf } from "./roles.js";
-import { drawFrame, outside, trackOutsideWork, wrap } from "./outside.js";
+import { drawFrame, outside, trackOutsideWork } from "./outside.js";
 import { endPose, frameTarget, hashCanvas, inspect, linesLike, pose } from "./observe.js";
 import { enter, giveFile, optionTarget, scrollPage, upload } from "./fields.js";
 import { holdWrites, report, watchEffects } from "./effects.js";
 import { holdsPhrase, showsPhrase, textOf } from "./text.js";
 import { prepareRetirement, readStorage, retire } from "./storage.js";
 import { seedCrypto, seedRandom } from "./random.js";
+import { installAudioClock } from "./audio.js";
 import { outline } from "./outline.js";
+import { prepareWebGl } from "./webgl.js";
 
 let started = false;
 let initScript = () => {};
@@ -39,14 +41,11 @@ function start(settings) {
   trackOutsideWork();
   openShadowRoots();
   prepareRetirement();
-  // WebGL otherwise wipes its picture once it is shown, and it could not be compared.
-  wrap(HTMLCanvasElement.prototype, "getContext", (call, _, args) => {
-    if (/webgl/.test(args[0])) args[1] = { ...args[1], preserveDrawingBuffer: true };
-    return call();
-  });
+  prepareWebGl(parent === window);
   // The top page cannot look into a frame from another origin, so the driver talks to it directly, in real time.
   if (!canReach(parent)) return report({ effect: "foreign_frame" });
   installClock(parent === window ? settings.now : Reflect.get(parent, "__vibeproof")?.clockReading() || settings.now);
+  installAudioClock();
   if (settings.seed !== null) seedRandom(settings.seed);
   if (settings.seed !== null && settings.seedCrypto) seedCrypto();
   initScript();

@@ -3,6 +3,7 @@ import { boxOf, elementsIn, encloses, focusedElement, isTag } from "./tree.js";
 import { checkedOf, controlOf, describe, isDisabled, valueOf } from "./roles.js";
 import { find, notOne } from "./targets.js";
 import { holdsPhrase, likeness, showsPhrase, textOf, tidy } from "./text.js";
+import { drawHeldFrames } from "./webgl.js";
 import { scrollIntoSight } from "./aim.js";
 
 /**
@@ -88,6 +89,7 @@ let undoPose = [];
  * @param {string[]} secrets
  */
 export function pose(secrets) {
+  drawHeldFrames();
   const restyle = (/** @type {Element} */ element, /** @type {Keyframe} */ style) => {
     // An animation restyles without touching the document, which the page may be watching.
     const effect = element.animate([style, style], { duration: 0, fill: "both" });

@@ -9,6 +9,8 @@ const MODULES: &[&str] = &[
     include_str!("../page/outside.js"),
     include_str!("../page/tree.js"),
     include_str!("../page/clock.js"),
+    include_str!("../page/audio.js"),
+    include_str!("../page/webgl.js"),
     include_str!("../page/random.js"),
     include_str!("../page/effects.js"),
     include_str!("../page/text.js"),

@@ -43,13 +43,18 @@ impl Page {
             self.pass(SETTLE).await?;
         }
         let mut waiting = self.expectation_waiting();
+        let mut at_first = None;
         while self.is_seen(sight).await? != wanted {
+            if let (Sight::Phrase(phrase), None) = (sight, &at_first) {
+                at_first = Some(self.what_page_shows(phrase).await?);
+            }
             if self.wait_more(&mut waiting).await? {
                 continue;
             }
             return Err(StepError::Unmet(match (sight, wanted) {
                 (Sight::Phrase(phrase), _) => {
                     let (not, shown) = (if wanted { "" } else { "not " }, self.what_page_shows(phrase).await?);
+                    let shown = with_later(at_first.unwrap_or_default(), shown, &waiting);
                     format!("expected {not}to see {}, but {shown}", self.quote(phrase, 200))
                 }
                 (Sight::Target(target), true) => {
@@ -100,11 +105,18 @@ impl Page {
         let mut waiting = self.expectation_waiting();
         for property in properties {
             let phrases = if let Property::Text(phrase) = property { json!([phrase]) } else { json!([]) };
+            let mut at_first = None;
             loop {
                 let facts = self.look::<Facts>("inspect", that, &phrases).await?.map(|found| found.answer);
                 let Err(failure) = self.judge(that, property, &facts) else { break };
+                if let (Some(StepError::Unmet(complaint)), None) = (&failure, &at_first) {
+                    at_first = Some(complaint.clone());
+                }
                 if !self.wait_more(&mut waiting).await? {
                     return Err(match (failure, facts) {
+                        (Some(StepError::Unmet(last)), _) => {
+                            StepError::Unmet(with_later(at_first.unwrap_or_default(), last, &waiting))
+                        }
                         (Some(error), _) => error,
                         (None, Err(miss)) => self.explain(that, miss).await,
                         (None, Ok(_)) => unreachable!("facts are always judged"),
@@ -270,6 +282,15 @@ impl Page {
         let (wanted, found) = (self.quote(phrase, 200), self.quote(&text, 300));
         Ok((holds != true).then(|| format!("expected the download to hold {wanted}, but it holds {found}")))
     }
+}
+
+/// A running app moves on while an expectation waits, and what it showed at the step itself is the better clue.
+fn with_later(first: String, last: String, waiting: &Waiting) -> String {
+    if first == last {
+        return last;
+    }
+    let news = last.split_once(", but ").filter(|(wanted, _)| first.starts_with(wanted)).map_or(&*last, |(_, it)| it);
+    format!("{first}; {} s later {news}", waiting.spent().as_secs_f32())
 }
 
 /// Whether the text is the pattern, where `*` stands for any text.

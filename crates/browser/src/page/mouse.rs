@@ -144,9 +144,10 @@ impl Page {
         self.beat_with_frame().await
     }
 
-    /// One point is a click. More are one stroke with the button held.
+    /// One point is a click. More are one stroke with the button held. A disabled target gets them too, so that a
+    /// check can show that a thing is locked without knowing how.
     pub(super) async fn draw(&mut self, on: &Target, points: &[Point]) -> Result<(), StepError> {
-        let needs = json!({ "enabled": true, "scroll": true, "whole": true });
+        let needs = json!({ "scroll": true, "whole": true });
         let Found { answer: Aim { bounds, .. }, frame } = self.aim(on, needs, &mut self.action_waiting()).await?;
         // The far edge itself belongs to the neighbour.
         let place = |start: f64, extent: f64, offset: f64| start + if offset == extent { extent - 1.0 } else { offset };

@@ -4,6 +4,7 @@ mod expectations;
 mod fields;
 mod harness;
 mod lifecycle;
+mod media;
 mod mouse;
 mod other_peoples_apps;
 mod sandbox;

@@ -156,3 +156,11 @@ fn scrolling_reaches_observers_and_inner_panes() {
         "scroll: { by: 120, in: { role: log } }\n see: pane 120\n not_see: loaded more\n scroll: bottom\n see: loaded more",
     );
 }
+
+#[test]
+fn a_click_at_a_point_is_sent_to_a_disabled_control_too() {
+    check(
+        "<button disabled onclick='say(`opened`)'>Cell</button><button aria-disabled=true onclick='say(`leaked`)'>Other</button>",
+        "click_at: { on: Cell, x: 50%, y: 50% }\n not_see: opened\n click_at: { on: Other, x: 50%, y: 50% }\n see: leaked",
+    );
+}

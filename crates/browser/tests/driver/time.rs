@@ -32,7 +32,8 @@ fn a_wait_fires_chained_timers_in_order_and_an_expectation_waits_only_briefly() 
            channel.port2.postMessage(0);
          </script>",
         "wait: 90s\n see: 90 ticks\n see: 91 ticks",
-        &[("see: 95 ticks", "Unmet: expected to see \"95 ticks\", but the page shows \"93 ticks\"")],
+        &[("see: 95 ticks", "Unmet: expected to see \"95 ticks\", but the page shows \"91 ticks\"; 2 s later the page shows \"93 ticks\""),
+          ("expect: { that: { css: p }, text: 1 tick }", "Unmet: expected `{ css: p }` to hold \"1 tick\", but its text is \"93 ticks\"; 2 s later its text is \"95 ticks\"")],
     );
 }
 
