@@ -16,7 +16,7 @@ use crate::project::{MANIFEST, Styling, World};
 use crate::styles::Stylist;
 use crate::transform::Usage;
 use crate::vendor::{self, Routing};
-use crate::{Build, CompileError, icons, types, worker};
+use crate::{Build, CompileError, HeadStart, icons, types, worker};
 
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct CompilerOptions {
@@ -61,13 +61,17 @@ impl Compiler {
         Self(Arc::new(Shared { packages, options, catalogue: OnceCell::new(), stylist: Stylist::default() }))
     }
 
-    /// Fetches what nearly every app needs, and keeps Tailwind started from now on. Call it while a reply streams.
+    /// Fetches what nearly every app needs.
     pub async fn warm(&self) -> Result<(), CompileError> {
         let library = self.catalogue().await?;
-        self.0.stylist.stay_warm();
         let used = BTreeMap::from([(icons::PACKAGE.into(), Usage::default())]);
         let bundled = async { vendor::bundle(&library, &used, Routing::AsWritten).await.map_err(Stop::into_error) };
-        tokio::try_join!(self.0.stylist.start_early(&library), bundled).map(drop)
+        tokio::try_join!(Stylist::fetch(&library), bundled).map(drop)
+    }
+
+    /// For an app of the catalogue that is still being written. Keep it until that app has been built.
+    pub fn head_start(&self) -> HeadStart {
+        HeadStart { compiler: self.clone(), tailwinds: self.0.stylist.reserve() }
     }
 
     /// Repairs and builds files. A draft that already has diagnostics comes back with them, and with no site.
@@ -108,9 +112,10 @@ impl Compiler {
             false => World::of_catalogue(self.catalogue().await?),
         };
         build.world = Some(world.clone());
+        let tailwinds = self.0.stylist.reserve();
         let head_start = async {
             let has_no_css = world.styling == Styling::Kit && !build.files.paths().any(|path| path.ends_with(".css"));
-            if has_no_css { self.0.stylist.start_early(&world.library).await } else { Ok(()) }
+            if has_no_css { tailwinds.start_on_the_kit(&world.library).await } else { Ok(()) }
         };
         let (draft, ()) = tokio::try_join!(repair(&build.files, &world), head_start)?;
         build.files = draft.files;
@@ -134,7 +139,7 @@ impl Compiler {
         Ok(())
     }
 
-    async fn catalogue(&self) -> Result<Arc<Library>, CompileError> {
+    pub(crate) async fn catalogue(&self) -> Result<Arc<Library>, CompileError> {
         let open = || async {
             let tree = self.0.packages.catalogue_with(&self.named_packages()?).await?;
             Ok(Arc::new(Library::new(self.0.packages.clone(), tree, false)))
@@ -168,7 +173,7 @@ async fn repair(files: &Files, world: &World) -> Result<Draft, CompileError> {
     }
 }
 
-async fn link(files: &Files, world: &World, options: &BuildOptions) -> Result<(Graph, Page), Stop> {
+pub(crate) async fn link(files: &Files, world: &World, options: &BuildOptions) -> Result<(Graph, Page), Stop> {
     let missing = || Diagnostic::new(DiagnosticKind::Format, "no-entry", "there is no App.tsx to start the app from");
     let entry = vibeproof_source::entry(files).ok_or_else(|| Stop::fault(missing()))?;
     let page = Page::of(files, world, &entry, options.title.as_deref());

@@ -4,6 +4,7 @@
 //! (`rounds`), each of which makes a version that runs (`workshop`) and has it judged.
 
 mod account;
+mod anticipation;
 mod app_rounds;
 mod asker;
 mod course;

@@ -8,7 +8,7 @@ use std::sync::atomic::{AtomicU32, Ordering};
 use async_trait::async_trait;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
-use vibeproof_model::{Ask, ModelError, Models, Prompt, Reply, Role};
+use vibeproof_model::{Ask, CallEvent, ModelError, Models, Prompt, Reply, Role};
 use vibeproof_store::{App, Hold, Store};
 
 use crate::account::Account;
@@ -62,11 +62,25 @@ impl Running {
         role: Role,
         prompt: &Prompt,
     ) -> std::result::Result<Reply, ModelError> {
+        self.ask_overheard(models, slot, role, prompt, &|_| {}).await
+    }
+
+    pub async fn ask_overheard(
+        &self,
+        models: &Models,
+        slot: &str,
+        role: Role,
+        prompt: &Prompt,
+        listener: &(dyn Fn(&CallEvent) + Sync),
+    ) -> std::result::Result<Reply, ModelError> {
         let account = Account::new(self.store(), &self.hold.run, slot, self.job.allowance.caps);
         if let Some(reply) = account.paid_reply().await? {
             return Ok(reply);
         }
-        let tell = |event| Event::of_call(slot, role, event).into_iter().for_each(|event| self.emit(event));
+        let tell = |event| {
+            listener(&event);
+            Event::of_call(slot, role, event).into_iter().for_each(|event| self.emit(event));
+        };
         let reply = models.call(role, prompt, &account, &tell).await?;
         let calls: Vec<Call> = self.store().calls_of(&self.hold.run).await.unwrap_or_default();
         let (model, usd, estimated) = (reply.model.clone(), reply.cost_usd, reply.estimated);
@@ -78,6 +92,11 @@ impl Running {
         version.save(self.store()).await?;
         self.emit(Event::Version { version: version.head.clone() });
         Ok(())
+    }
+
+    /// The versions that this run has made, oldest first.
+    pub async fn versions(&self) -> Result<Vec<Version>> {
+        self.engine.versions_of_run(&self.hold.run).await
     }
 
     pub async fn shown(&self) -> Result<Option<Version>> {

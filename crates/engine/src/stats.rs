@@ -166,13 +166,12 @@ impl Engine {
     }
 
     pub async fn run_record(&self, id: &str) -> Result<RunRecord> {
-        let run = self.run(id).await?;
-        let mut versions = Vec::new();
-        for head in self.store().versions(&run.app).await? {
-            if head.run == id {
-                versions.push(self.version(&run.app, head.number).await?);
-            }
-        }
+        let (run, versions) = (self.run(id).await?, self.versions_of_run(id).await?);
         Ok(RunRecord { run, versions, calls: self.store().calls_of(id).await? })
+    }
+
+    pub(crate) async fn versions_of_run(&self, run: &str) -> Result<Vec<Version>> {
+        let stored = self.store().versions_of_run(run).await?;
+        Ok(stored.into_iter().map(|(head, body)| Version { head, body }).collect())
     }
 }

@@ -122,7 +122,7 @@ async fn opening(running: &Running, brief: &Brief, base: Option<&Version>, files
 
 /// The last files that a remote built before it was lost, which need not be paid for again.
 async fn from_remote(running: &Running) -> Result<Option<Files>> {
-    let versions = running.engine.run_record(&running.hold.run).await?.versions;
+    let versions = running.versions().await?;
     let built = versions.iter().filter(|it| it.body.slot.starts_with("remote/") && it.body.site.is_some());
     match built.max_by_key(|it| (it.head.status, it.body.report.as_ref().map(|report| report.rank()))) {
         Some(best) => running.engine.files(&best.body.files).await.map(Some),

@@ -7,6 +7,7 @@ use vibeproof_model::{Models, Prompt, Role};
 use vibeproof_source::{Diagnostic, DiagnosticKind, Draft, Files, read_reply};
 use vibeproof_store::{Manifest, hash};
 
+use crate::anticipation::Anticipation;
 use crate::inspection::Inspector;
 use crate::lessons::signature;
 use crate::rounds::Place;
@@ -90,9 +91,8 @@ impl Workshop<'_> {
     /// A reply that leaves faulty files alone shows as the same fault again. One that leaves sound files alone would
     /// pass for a result.
     async fn runs_as_it_is(&self, files: &Files) -> Result<bool> {
-        let running = self.running;
         let manifest: Manifest = files.iter().map(|(path, bytes)| (path.into(), hash(bytes))).collect();
-        let versions = running.engine.run_record(&running.hold.run).await?.versions;
+        let versions = self.running.versions().await?;
         let is_faulty = |version: &Version| version.body.faults.iter().any(|fault| !is_unusable_reply(fault));
         Ok(!versions.iter().any(|version| version.body.files == manifest && is_faulty(version)))
     }
@@ -100,6 +100,7 @@ impl Workshop<'_> {
     async fn attempt(&self, slot: &str, label: &str, parent: Option<i64>, opening: &Opening) -> Result<Version> {
         let running = self.running;
         let number = running.once(slot, async {
+            let mut anticipation = None;
             let draft = match opening {
                 Opening::Files(files) => Draft::from(files.clone()),
                 Opening::Ask { role, prompt, base } => {
@@ -109,7 +110,14 @@ impl Workshop<'_> {
                         (_, false) => Phase::Fixing,
                     };
                     running.emit(Event::phase(phase, label));
-                    let reply = running.ask(self.models, &format!("{slot}/reply"), *role, prompt).await?;
+                    // An imported project has packages of its own, which the guess would not know.
+                    if self.inspector.template.own_package_files.is_empty() {
+                        anticipation = Some(Anticipation::new(running.engine.compiler(), base.clone()));
+                    }
+                    let hear = |event: &_| anticipation.iter().for_each(|it| it.hear(event));
+                    let reply =
+                        running.ask_overheard(self.models, &format!("{slot}/reply"), *role, prompt, &hear).await?;
+                    anticipation.iter().for_each(Anticipation::start_nothing_more);
                     let mut draft = read_reply(&reply.text, base);
                     if draft.is_sound() && draft.files == *base && self.runs_as_it_is(base).await? {
                         draft.diagnostics.push(Diagnostic::new(

@@ -38,5 +38,5 @@ pub use modules::{Alias, Exports, Lookup, Modules};
 pub use parse::source_type;
 pub use paths::{is_script, package_name};
 pub use repair::repair;
-pub use reply::read_reply;
+pub use reply::{read_reply, read_unfinished};
 pub use resolve::{Resolved, Resolver};

@@ -2,6 +2,7 @@
 
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
+use sqlx::any::AnyRow;
 use sqlx::{FromRow, Row};
 use utoipa::ToSchema;
 
@@ -87,7 +88,16 @@ impl Store {
 
     pub async fn version<B: DeserializeOwned>(&self, app: &str, number: i64) -> Result<Option<(VersionHead, B)>> {
         let select = sqlx::query("SELECT * FROM versions WHERE app = $1 AND number = $2").bind(app).bind(number);
-        let Some(row) = select.fetch_optional(&self.pool).await? else { return Ok(None) };
-        Ok(Some((VersionHead::from_row(&row)?, serde_json::from_str(row.try_get("body")?)?)))
+        select.fetch_optional(&self.pool).await?.as_ref().map(whole).transpose()
     }
+
+    /// Oldest first.
+    pub async fn versions_of_run<B: DeserializeOwned>(&self, run: &str) -> Result<Vec<(VersionHead, B)>> {
+        let select = sqlx::query("SELECT * FROM versions WHERE run = $1 ORDER BY number").bind(run);
+        select.fetch_all(&self.pool).await?.iter().map(whole).collect()
+    }
+}
+
+fn whole<B: DeserializeOwned>(row: &AnyRow) -> Result<(VersionHead, B)> {
+    Ok((VersionHead::from_row(row)?, serde_json::from_str(row.try_get("body")?)?))
 }

@@ -2,11 +2,11 @@
 
 mod candidates;
 mod sheet;
+mod spares;
 mod tailwind;
 
 use std::collections::BTreeMap;
-use std::sync::atomic::{AtomicBool, Ordering};
-use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::sync::Arc;
 
 use serde_json::json;
 use vibeproof_host::Site;
@@ -17,6 +17,7 @@ pub use candidates::Candidates;
 pub use sheet::Joiner;
 
 use self::sheet::PackageImport;
+use self::spares::{Spare, Spares};
 use self::tailwind::{Request, Session};
 use crate::error::Stop;
 use crate::graph::{self, Origin};
@@ -35,28 +36,41 @@ pub struct Styles {
     pub assets: Site,
 }
 
-/// Keeps a Tailwind that has already read the stylesheet that the next build is likely to have.
+/// An app's stylesheets as one, ready for Tailwind.
+struct Joined {
+    /// All but the CSS.
+    styles: Styles,
+    /// The `@import` rules for other sites, which must come first.
+    remote: Vec<String>,
+    tree: Tree,
+    request: Request,
+    /// The app's files in which a fault may lie.
+    suspects: Vec<String>,
+}
+
+/// Runs Tailwind, and lets it start before a build does.
 #[derive(Default)]
 pub struct Stylist {
-    spare: Mutex<Option<Session>>,
-    stays_warm: AtomicBool,
+    spares: Spares,
+}
+
+/// The Tailwinds that wait for one build, for as long as this lives.
+pub struct Reserve {
+    /// It has read the stylesheet.
+    prepared: Arc<Spare>,
+    /// It has also made the rules for the classes known so far, and is of no use if the build lacks one of them.
+    advanced: Arc<Spare>,
 }
 
 impl Stylist {
-    /// From now on, each build leaves a Tailwind ready for the next.
-    pub fn stay_warm(&self) {
-        self.stays_warm.store(true, Ordering::Relaxed);
+    pub fn reserve(&self) -> Reserve {
+        Reserve { prepared: self.spares.add(), advanced: self.spares.add() }
     }
 
-    /// Starts on the stylesheet of an app that has none of its own.
-    pub async fn start_early(&self, library: &Library) -> Result<(), CompileError> {
-        if self.spare().is_none() {
-            let sheets = [(TAILWIND.into(), tailwind_sheet(&library.packages, &library.tree, TAILWIND).await?)].into();
-            let request = Request { css: kit_preamble(), sheets, ..Request::default() };
-            let session = Session::start(&library.packages, &library.tree, request).await?;
-            *self.spare() = Some(session);
-        }
-        Ok(())
+    /// Puts what every app's styles need in the cache.
+    pub async fn fetch(library: &Library) -> Result<(), CompileError> {
+        tailwind_sheet(&library.packages, &library.tree, TAILWIND).await?;
+        tailwind::fetch(&library.packages, &library.tree).await
     }
 
     pub async fn build(
@@ -66,6 +80,53 @@ impl Stylist {
         paths: &[String],
         candidates: &Candidates,
     ) -> Result<Styles, Stop> {
+        let Joined { styles, remote, tree, request, suspects } = Joined::of(world, files, paths, candidates).await?;
+        let packages = &world.library.packages;
+        let built = match world.styling {
+            Styling::Plain => Ok(request.css),
+            Styling::Tailwind3 => tailwind::build_remembered(packages, &tree, request, candidates).await?,
+            Styling::Kit | Styling::Tailwind4 => match self.spares.take(&tree, &request, candidates) {
+                Some(session) => session.build(candidates).await?,
+                None => Session::start(packages, &tree, request).await?.build(candidates).await?,
+            },
+        };
+        let css = built.map_err(|error| Stop::fault(fault(files, &suspects, &error.0)))?;
+        Ok(Styles { css: remote.join("\n") + &css, ..styles })
+    }
+}
+
+impl Reserve {
+    /// Starts on the stylesheet of an app that has none of its own.
+    pub async fn start_on_the_kit(&self, library: &Library) -> Result<(), CompileError> {
+        let sheets = [(TAILWIND.into(), tailwind_sheet(&library.packages, &library.tree, TAILWIND).await?)].into();
+        let request = Request { css: kit_preamble(), sheets, ..Request::default() };
+        let session = Session::start(&library.packages, &library.tree, request).await?;
+        *self.prepared.session() = Some(session);
+        Ok(())
+    }
+
+    /// Starts on what [`Stylist::build`] would do with these arguments, in an app of the kit.
+    pub async fn start_on(
+        &self,
+        world: &World,
+        files: &Files,
+        paths: &[String],
+        candidates: &Candidates,
+    ) -> Result<(), Stop> {
+        let Joined { tree, request, .. } = Joined::of(world, files, paths, candidates).await?;
+        for spare in [&self.advanced, &self.prepared] {
+            if spare.head_start(&tree, &request, candidates).is_none() {
+                let session = Session::start(&world.library.packages, &tree, request.clone()).await?;
+                *spare.session() = Some(session);
+            }
+        }
+        drop(self.advanced.session().as_mut().map(|session| session.give(candidates)));
+        Ok(())
+    }
+}
+
+impl Joined {
+    async fn of(world: &World, files: &Files, paths: &[String], candidates: &Candidates) -> Result<Self, Stop> {
         let (library, packages) = (&*world.library, &world.library.packages);
         let mut styles = Styles::default();
         let mut joiner = Joiner::new(files, world.resolver(files));
@@ -120,41 +181,10 @@ impl Stylist {
         if world.styling != Styling::Plain {
             request.modules =
                 config::gather(library, files, modules.clone(), |specifier| library.has(specifier)).await?;
-            request.css = css;
-            let built = match world.styling {
-                Styling::Tailwind3 => tailwind::build_remembered(packages, &tree, request, candidates).await?,
-                _ => self.run(packages, &tree, request, candidates).await?,
-            };
-            let suspects =
-                paths.iter().map(String::as_str).chain(modules.iter().filter_map(|key| key.strip_prefix("./")));
-            css = built.map_err(|error| Stop::fault(fault(files, suspects.collect(), &error.0)))?;
         }
-        styles.css = remote.join("\n") + &css;
-        Ok(styles)
-    }
-
-    async fn run(
-        &self,
-        packages: &Packages,
-        tree: &Tree,
-        request: Request,
-        candidates: &Candidates,
-    ) -> Result<Result<String, crate::engine::ScriptError>, CompileError> {
-        let spare = self.spare().take().filter(|session| session.serves(tree, &request));
-        let session = match spare {
-            Some(session) => session,
-            None => Session::start(packages, tree, request.clone()).await?,
-        };
-        let built = session.build(candidates).await?;
-        if self.stays_warm.load(Ordering::Relaxed) {
-            let next = Session::start(packages, tree, request).await?;
-            *self.spare() = Some(next);
-        }
-        Ok(built)
-    }
-
-    fn spare(&self) -> MutexGuard<'_, Option<Session>> {
-        self.spare.lock().unwrap_or_else(PoisonError::into_inner)
+        let configs = modules.iter().filter_map(|key| key.strip_prefix("./"));
+        let suspects = paths.iter().map(String::as_str).chain(configs).map(String::from).collect();
+        Ok(Self { styles, remote, tree, request: Request { css, ..request }, suspects })
     }
 }
 
@@ -223,7 +253,7 @@ async fn scope(packages: &Packages, path: &str, text: String, styles: &mut Style
 }
 
 /// Tailwind sees one joined text, so the place of a fault is found by what its message quotes.
-fn fault(files: &Files, suspects: Vec<&str>, message: &str) -> Diagnostic {
+fn fault(files: &Files, suspects: &[String], message: &str) -> Diagnostic {
     let fault = Diagnostic::new(DiagnosticKind::Transpile, "stylesheet", format!("Tailwind stopped: {message}"));
     let quoted = message.split(['`', '"']).skip(1).step_by(2).chain(message.split_once(" at ").map(|(_, rule)| rule));
     let places = quoted.filter(|quote| !quote.is_empty()).flat_map(|quote| {

@@ -1,6 +1,6 @@
 //! The real Tailwind, on a thread of its own. It starts on the stylesheet while the classes are still being found.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::sync::mpsc;
 
 use serde::Serialize;
@@ -32,12 +32,15 @@ pub struct Request {
     pub config: Option<String>,
 }
 
+type Answer = oneshot::Sender<Result<String, ScriptError>>;
+
 /// One Tailwind, good for one build: it never forgets a class.
 pub struct Session {
     tree_key: String,
     request: Request,
-    candidates: mpsc::Sender<String>,
-    css: oneshot::Receiver<Result<String, ScriptError>>,
+    /// The classes that it has been given.
+    known: BTreeSet<String>,
+    classes: mpsc::Sender<(String, Answer)>,
 }
 
 impl Session {
@@ -45,31 +48,53 @@ impl Session {
     pub async fn start(packages: &Packages, tree: &Tree, request: Request) -> Result<Self, CompileError> {
         let bundle = packages.bundle(tree, &job(tree)).await?;
         let (cache, json) = (packages.cache().clone(), json!(request).to_string());
-        let (candidates, candidates_seen) = mpsc::channel::<String>();
-        let (answer, css) = oneshot::channel();
+        let (classes, given) = mpsc::channel::<(String, Answer)>();
         worker::spawn(move || {
             let engine = Engine::load(bundle.text("main.js"), Some(&cache));
-            let prepared = engine.and_then(|engine| engine.call("prepare", &json).map(|_| engine));
-            if let Ok(candidates) = candidates_seen.recv() {
-                // The answer goes out before the engine is taken down, which is slow.
-                let _ =
-                    answer.send(prepared.as_ref().map_err(Clone::clone).and_then(|it| it.call("build", &candidates)));
+            let mut engine = engine.and_then(|engine| engine.call("prepare", &json).map(|_| engine));
+            for (classes, answer) in given {
+                let built = engine.as_ref().map_err(Clone::clone).and_then(|it| it.call("build", &classes));
+                // Tailwind would pass over the class that stopped it, the next time.
+                if let Err(error) = &built {
+                    engine = Err(error.clone());
+                }
+                let _ = answer.send(built);
             }
         })?;
-        Ok(Self { tree_key: tree.key().into(), request, candidates, css })
+        Ok(Self { tree_key: tree.key().into(), request, known: BTreeSet::new(), classes })
     }
 
-    pub fn serves(&self, tree: &Tree, request: &Request) -> bool {
-        self.tree_key == tree.key() && self.request == *request
+    /// How many of the classes it knows already. None if it would not give what a new session gives.
+    pub fn head_start(&self, tree: &Tree, request: &Request, candidates: &Candidates) -> Option<usize> {
+        let knows_no_others = || {
+            let wanted = BTreeSet::from_iter(self.plausible(candidates));
+            self.known.iter().all(|class| wanted.contains(class.as_str()))
+        };
+        (self.tree_key == tree.key() && self.request == *request && knows_no_others()).then_some(self.known.len())
     }
 
-    pub async fn build(self, candidates: &Candidates) -> Result<Result<String, ScriptError>, CompileError> {
-        let modules = self.request.modules.values().map(|module| module.code.as_str());
-        let candidates = candidates.plausible(modules.chain([self.request.css.as_str()]));
+    /// Starts on the classes. Work on those that it has had before is not done again.
+    pub fn give(&mut self, candidates: &Candidates) -> oneshot::Receiver<Result<String, ScriptError>> {
+        let (classes, (answer, css)) = (self.plausible(candidates), oneshot::channel());
         // If the thread has gone, so has its answer, which says so.
-        let _ = self.candidates.send(json!(candidates).to_string());
-        worker::answer(self.css).await
+        let _ = self.classes.send((json!(classes).to_string(), answer));
+        self.known.extend(classes.into_iter().map(String::from));
+        css
     }
+
+    pub async fn build(mut self, candidates: &Candidates) -> Result<Result<String, ScriptError>, CompileError> {
+        worker::answer(self.give(candidates)).await
+    }
+
+    fn plausible<'c>(&self, candidates: &'c Candidates) -> Vec<&'c str> {
+        let modules = self.request.modules.values().map(|module| module.code.as_str());
+        candidates.plausible(modules.chain([self.request.css.as_str()]))
+    }
+}
+
+/// Puts the Tailwind of `tree` in the cache.
+pub async fn fetch(packages: &Packages, tree: &Tree) -> Result<(), CompileError> {
+    Ok(packages.bundle(tree, &job(tree)).await.map(drop)?)
 }
 
 /// As a [`Session`], but the result is kept. For Tailwind 3, which takes ten times as long as 4.

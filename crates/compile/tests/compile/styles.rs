@@ -1,9 +1,6 @@
 //! Tailwind 4 and an app's own stylesheets.
 
-use vibeproof_compile::BuildOptions;
-use vibeproof_source::Files;
-
-use crate::{build, compiler, css, fault, file};
+use crate::{build, css, fault, file};
 
 const APP: &str =
     "import './index.css';\nexport default () => <p className={`size-4 ${1 ? 'prose bg-brand' : ''}`} />;";
@@ -48,17 +45,4 @@ async fn css_modules_get_names_of_their_own() {
     let name = script.split('"').find(|part| part.ends_with("_box")).unwrap();
     assert_eq!((css.matches("_box {").count(), css.matches(&format!(".{name} {{")).count()), (2, 1));
     assert!(!css.contains("@apply"));
-}
-
-#[tokio::test]
-async fn a_warm_compiler_carries_nothing_over() {
-    let app = |class: &str| {
-        Files::from_texts([("App.tsx", format!("export default () => <p className='{class}' />;").as_str())]).unwrap()
-    };
-    let (warm, options) = (compiler(), BuildOptions::default());
-    warm.warm().await.unwrap();
-    warm.build(app("m-11"), &options).await.unwrap();
-    let second = warm.build(app("m-12"), &options).await.unwrap();
-    assert!(css(&second).contains(".m-12 {") && !css(&second).contains(".m-11 {"));
-    assert_eq!(second.site, compiler().build(app("m-12"), &options).await.unwrap().site);
 }

@@ -9,10 +9,12 @@ mod naming;
 mod placement;
 #[cfg(test)]
 mod tests;
+mod unfinished;
 mod wholeness;
 mod wrappers;
 
 use self::blocks::Block;
+pub use self::unfinished::read_unfinished;
 use crate::{Diagnostic, DiagnosticKind, Draft, Files, Repair, limits, nesting, paths};
 
 const WHOLE_FILE: &str = "Write the whole file, in a fenced block whose info string names it.";
@@ -21,18 +23,22 @@ const WHOLE_FILE: &str = "Write the whole file, in a fenced block whose info str
 ///
 /// A file that is cut off, elided or has an edit that cannot be applied gets a diagnostic and stays as in `base`.
 pub fn read_reply(reply: &str, base: &Files) -> Draft {
+    with_unix_text(reply, base, |reply| lay_over(blocks::scan(reply), base))
+}
+
+/// Gives `read` a reply that is within the limits, with plain line ends, on a stack that is deep enough for it.
+fn with_unix_text(reply: &str, base: &Files, read: impl FnOnce(&str) -> Draft + Send) -> Draft {
     let refused = |fault| Draft { diagnostics: vec![fault], ..Draft::from(base.clone()) };
     if reply.len() > limits::REPLY_BYTES {
         let message = format!("the reply has {} bytes, past the limit of {}", reply.len(), limits::REPLY_BYTES);
         return refused(format_fault("limit", message).with_suggestion("Write a smaller app, with less inline data."));
     }
     let reply = reply.trim_start_matches('\u{feff}').replace("\r\n", "\n").replace('\r', "\n");
-    nesting::with_stack_for([reply.as_str()], || read(&reply, base)).unwrap_or_else(|fault| refused(*fault))
+    nesting::with_stack_for([reply.as_str()], || read(&reply)).unwrap_or_else(|fault| refused(*fault))
 }
 
-fn read(reply: &str, base: &Files) -> Draft {
+fn lay_over(mut blocks: Vec<Block>, base: &Files) -> Draft {
     let mut draft = Draft::from(base.clone());
-    let mut blocks = blocks::scan(reply);
     if blocks.len() > limits::REPLY_FILES {
         let message = format!("the reply has more files or blocks than the limit of {}", limits::REPLY_FILES);
         draft.diagnostics.push(format_fault("limit", message).with_suggestion("Write the app in fewer files."));
