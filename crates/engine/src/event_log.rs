@@ -47,7 +47,7 @@ impl EventLog {
 
 async fn write(store: Store, app: String, hold: Hold, mut entries: mpsc::UnboundedReceiver<Entry>) {
     let mut batch = Vec::new();
-    while entries.recv_many(&mut batch, usize::MAX).await > 0 {
+    while !batch.is_empty() || entries.recv_many(&mut batch, usize::MAX).await > 0 {
         let (mut events, mut waiting) = (Vec::new(), Vec::new());
         for entry in batch.drain(..) {
             match (entry, events.last_mut()) {
@@ -70,7 +70,16 @@ async fn write(store: Store, app: String, hold: Hold, mut entries: mpsc::Unbound
         }
         drop(waiting);
         if matches!(events.last(), Some(Event::Text { .. })) {
-            tokio::time::sleep(TEXT_PACE).await;
+            let _ = tokio::time::timeout(TEXT_PACE, gather_text(&mut entries, &mut batch)).await;
+        }
+    }
+}
+
+/// Ends at the first entry that is not text, such as the news of a build, which must not wait.
+async fn gather_text(entries: &mut mpsc::UnboundedReceiver<Entry>, batch: &mut Vec<Entry>) {
+    while entries.recv_many(batch, usize::MAX).await > 0 {
+        if !matches!(batch.last(), Some(Entry::Event(Event::Text { .. }))) {
+            return;
         }
     }
 }

@@ -1,6 +1,7 @@
 //! Builds a draft, stores it as a version, and probes it.
 
 use std::sync::Arc;
+use std::time::Duration;
 
 use vibeproof_browser::Subject;
 use vibeproof_compile::{Build, BuildOptions, Types, explain_error};
@@ -13,7 +14,10 @@ use vibeproof_store::{Status, VersionHead, now};
 
 use crate::old_data::faults_on_old_data;
 use crate::running::Running;
-use crate::{EngineError, Event, Phase, Result, Version, VersionBody};
+use crate::{Engine, EngineError, Event, Phase, Result, Version, VersionBody};
+
+/// About how long a browser takes to load an app and draw it.
+const FIRST_PAINT: Duration = Duration::from_millis(250);
 
 /// A site that is served for as long as this lives.
 pub struct Stage {
@@ -51,6 +55,7 @@ impl Inspector<'_> {
             running.save(&mut version).await?;
             if shown.as_ref().is_none_or(|shown| shown.body.site.is_none()) {
                 running.show(version.head.number).await?;
+                make_way_for_the_studio(engine).await;
             }
             self.probe(&mut version, &build, site.clone(), good).await?;
         }
@@ -108,6 +113,14 @@ impl Inspector<'_> {
             version.head.thumbnail = Some(engine.store().put_blob(&version.head.app, screenshot).await?);
         }
         Ok(())
+    }
+}
+
+/// The studio loads an app the moment that it is shown, and the probe would take every core from it.
+async fn make_way_for_the_studio(engine: &Engine) {
+    let cores = std::thread::available_parallelism().map_or(1, usize::from);
+    if engine.settings().live && cores <= engine.browser().max_pages() {
+        tokio::time::sleep(FIRST_PAINT).await;
     }
 }
 

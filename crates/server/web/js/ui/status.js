@@ -24,7 +24,12 @@ export const STATUSES = {
 export const seal = (size) =>
   h("img", { src: new URL("../../seal.svg", import.meta.url).href, alt: "", width: size, height: size });
 
-export const spinner = () => h("span", { class: "spinner", "aria-hidden": true });
+export function spinner() {
+  const element = h("span", { class: "spinner", "aria-hidden": true });
+  // All spinners step together, so that they share their frames.
+  element.addEventListener("animationstart", () => element.getAnimations().forEach((turn) => (turn.startTime = 0)));
+  return element;
+}
 
 /** @param {{ status: Status, score: number | null }} judged */
 export function statusBadge({ status, score }) {
