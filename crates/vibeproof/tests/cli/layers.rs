@@ -5,20 +5,22 @@ use std::collections::{BTreeMap, BTreeSet};
 /// Each crate, and all of ours that it may use directly.
 const ALLOWED: &[(&str, &str)] = &[
     ("http", ""),
+    ("disk", ""),
+    ("fuzz", ""),
     ("spec", ""),
     ("source", ""),
     ("memory", ""),
     ("host", ""),
     ("store", ""),
-    ("model", "http"),
+    ("model", "disk http"),
     ("packages", "http"),
     ("compile", "host packages source"),
     ("browser", "packages spec"),
     ("probe", "browser spec"),
-    ("evaluate", "browser http model probe spec"),
-    ("generate", "model source spec"),
+    ("evaluate", "browser disk http model probe spec"),
+    ("generate", "disk model source spec"),
     ("export", "compile evaluate host source spec"),
-    ("engine", "browser compile evaluate generate host http memory model packages probe source spec store"),
+    ("engine", "browser compile disk evaluate generate host http memory model packages probe source spec store"),
     ("server", "compile engine export host memory model source store"),
 ];
 
