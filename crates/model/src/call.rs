@@ -14,7 +14,7 @@ use crate::recording::Replay;
 use crate::request::{Received, Request, Stop};
 use crate::{
     CallEvent, CallOutcome, CallRecord, Ledger, ModelError, Models, OnEvent, Profile, Prompt, Reply, Role, Usage,
-    command, continuation,
+    command, continuation, locked,
 };
 
 const MOST_CONTINUATIONS: usize = 3;
@@ -105,6 +105,9 @@ impl<'a> Call<'a> {
             Some(server) => Cow::Owned(self.shared.wire.inspected(model, server).await),
             None => Cow::Borrowed(model),
         };
+        if model.price_if_forwarded.is_some() && locked(&self.shared.doubted).insert(model.reference.clone()) {
+            tracing::warn!("{}: {}", model.reference, model.doubt());
+        }
         let name = || model.reference.clone();
         let backoff = ExponentialBuilder::new().with_min_delay(self.shared.catalog.limits.first_retry).with_jitter();
         let mut waits = backoff.with_max_times(retries).build();

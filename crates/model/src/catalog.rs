@@ -4,11 +4,13 @@ use std::collections::BTreeMap;
 use std::time::Duration;
 
 use crate::config::{ModelConfig, ModelEntry, RoleConfig};
+use crate::profile::billions;
 use crate::provider::{Place, Provider, Server};
 use crate::{ModelError, Price, Role};
 
 pub(crate) const RELAY: &str = "relay";
 const RESERVED_NAMES: [&str; 4] = [RELAY, "replay", "auto", "local"];
+const VENDORS: [&str; 3] = ["anthropic", "gemini", "openai"];
 
 pub(crate) struct Catalog {
     pub limits: Limits,
@@ -35,11 +37,22 @@ pub(crate) struct Model {
     pub provider: Option<Provider>,
     pub entry: ModelEntry,
     pub price_is_guess: bool,
+    /// Set while only its address says that the model is free, since a proxy to a paid one has such an address too.
+    pub price_if_forwarded: Option<Price>,
 }
 
 impl Model {
     pub fn price(&self) -> Price {
-        self.entry.price.unwrap_or_default()
+        self.price_if_forwarded.or(self.entry.price).unwrap_or_default()
+    }
+
+    /// Why a model at a private address is counted, and the ways out.
+    pub fn doubt(&self) -> String {
+        format!(
+            "its server may forward to a paid model, so calls count against the caps at a guessed price; under \
+             [models.table.\"{}\"] in the config, set `local = true` if it is free, or else its `price`",
+            self.reference
+        )
     }
 
     pub fn is_local(&self) -> bool {
@@ -134,6 +147,7 @@ impl Catalog {
             provider: self.providers.get(provider_name).cloned(),
             entry: ModelEntry::default(),
             price_is_guess: true,
+            price_if_forwarded: None,
         };
         if reference == RELAY {
             let price = self.built_in_chain(role)?[0].entry.price;
@@ -156,7 +170,10 @@ impl Catalog {
         let name = format!("{}:{}", model.provider_name, model.id);
         let mut layers = [&self.built_in, &self.user].map(|config| matching(&config.table, &name));
         let said_local = layers.iter().flatten().filter_map(|(_, entry)| entry.local).next_back();
-        let local = said_local.unwrap_or_else(|| model.server().is_some_and(Server::is_local));
+        let is_private = said_local.is_none() && model.server().is_some_and(Server::is_local);
+        let hosted_price = self.hosted_price(&model.id).filter(|_| is_private);
+        let local = said_local.unwrap_or(is_private && hosted_price.is_none());
+        let guess = hosted_price.or(self.built_in.table["*"].price);
         if local || is_command {
             // What is built in for a vendor's own API does not hold for another server that speaks its protocol.
             layers[0].clear();
@@ -166,6 +183,7 @@ impl Catalog {
                 layer.splice(0..0, config.table.get("local").map(|entry| ("local", entry)));
             }
         }
+        let is_priced = layers[1].iter().any(|(_, entry)| entry.price.is_some());
         for (pattern, entry) in layers.into_iter().flatten() {
             if entry.price.is_some() {
                 model.price_is_guess = pattern.ends_with('*');
@@ -173,6 +191,25 @@ impl Catalog {
             model.entry = entry.clone().over(model.entry.clone());
         }
         model.entry.local = Some(local);
+        let has_key = model.provider.as_ref().is_some_and(|provider| provider.key.is_some());
+        let is_open_and_keyless = billions(&model.id) > 0.0 && !has_key;
+        if is_private && !is_priced && !local {
+            model.entry.price = guess;
+        } else if is_private && !is_priced && !is_open_and_keyless {
+            model.price_if_forwarded = guess;
+        }
+    }
+
+    /// The price under its vendor's name, if the table knows `id` as a hosted model. Gateways put prefixes before ids.
+    fn hosted_price(&self, id: &str) -> Option<Price> {
+        let starts = std::iter::once(0).chain(id.match_indices(['/', '.']).map(|(at, _)| at + 1));
+        let mut names = starts.flat_map(|at| VENDORS.map(|vendor| format!("{vendor}:{}", &id[at..])));
+        // Open weights are often named after the hosted model that they learnt from.
+        let entries = names.find_map(|name| {
+            Some(matching(&self.built_in.table, &name))
+                .filter(|entries| billions(id) == 0.0 && entries.iter().any(|(_, entry)| entry.local == Some(false)))
+        });
+        entries?.iter().rev().find_map(|(_, entry)| entry.price)
     }
 
     /// Replaces every configured key in `text`.

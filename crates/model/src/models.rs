@@ -1,8 +1,8 @@
 //! The handle through which every call is made.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
+use std::sync::{Arc, Mutex};
 
 use async_trait::async_trait;
 use tokio::sync::Semaphore;
@@ -37,6 +37,8 @@ pub(crate) struct Shared {
     pub relay: Relay,
     pub breaker: Breaker,
     pub slots: Semaphore,
+    /// The models whose guessed price the user has been told of.
+    pub doubted: Mutex<BTreeSet<String>>,
 }
 
 impl Models {
@@ -53,6 +55,7 @@ impl Models {
             relay: Relay::new(relay_folder),
             breaker: Breaker::default(),
             slots: Semaphore::new(catalog.limits.concurrent_calls),
+            doubted: Mutex::default(),
             catalog,
         };
         Ok(Self { shared: Arc::new(shared), chains, replay: None, recorder: None, label: "".into() })
@@ -66,7 +69,8 @@ impl Models {
             return Ok(self.clone());
         }
         if let Some(path) = reference.strip_prefix("replay:") {
-            return Ok(self.replaying(Recording::read(Path::new(path))?));
+            let replay = Replay::new(Recording::read(Path::new(path))?, Some(path.into()));
+            return Ok(Self { replay: Some(Arc::new(replay)), ..self.clone() });
         }
         let chains = chains(|role| self.shared.catalog.models(reference.split(','), role))?;
         Ok(Self { chains, replay: None, ..self.clone() })
@@ -74,12 +78,17 @@ impl Models {
 
     /// Answers from a recording, by role and order, at no cost.
     pub fn replaying(&self, recording: Recording) -> Self {
-        Self { replay: Some(Arc::new(Replay::new(recording))), ..self.clone() }
+        Self { replay: Some(Arc::new(Replay::new(recording, None))), ..self.clone() }
     }
 
-    /// Also writes every reply to this file.
+    /// Also writes every reply to this file, which must be new or an earlier recording.
     pub fn recording_to(&self, path: impl Into<PathBuf>) -> Result<Self, ModelError> {
-        Ok(Self { recorder: Some(Arc::new(Recorder::new(path.into())?)), ..self.clone() })
+        let (path, replayed) = (path.into(), self.replay.as_ref().and_then(|replay| replay.path.as_ref()));
+        if replayed.is_some_and(|replayed| vibeproof_disk::is_same_file(replayed, &path)) {
+            let message = format!("cannot record to {} while it is replayed; name another file", path.display());
+            return Err(ModelError::Invalid(message));
+        }
+        Ok(Self { recorder: Some(Arc::new(Recorder::new(path)?)), ..self.clone() })
     }
 
     /// Names the run on the prompts that the relay hands out.
@@ -131,7 +140,7 @@ impl Models {
         };
         if let Some(recorder) = &self.recorder {
             let Reply { model, truncated, text, .. } = reply.clone();
-            recorder.add(&RecordedReply { role, model, small: self.profile(role).small, truncated, text });
+            recorder.add(&self.label, &RecordedReply { role, model, small: self.profile(role).small, truncated, text });
         }
         Ok(reply)
     }
@@ -167,6 +176,9 @@ impl Models {
                 if model.is_local() {
                     model = wire.inspected(&model, server).await;
                     facts.extend(model.entry.context_tokens.map(|tokens| format!("context of {tokens} tokens")));
+                }
+                if model.price_if_forwarded.is_some() {
+                    facts.push(model.doubt());
                 } else if model.price_is_guess {
                     facts.push("its price is a guess".into());
                 }

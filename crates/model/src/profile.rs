@@ -38,7 +38,7 @@ impl Profile {
 }
 
 /// The size in an id such as `qwen3-coder:30b`, or 0.
-fn billions(id: &str) -> f64 {
+pub(crate) fn billions(id: &str) -> f64 {
     let words = id.split(|c: char| !c.is_ascii_alphanumeric() && c != '.');
     words.filter_map(|word| word.trim_end_matches(".gguf").strip_suffix(['b', 'B'])?.parse().ok()).fold(0.0, f64::max)
 }

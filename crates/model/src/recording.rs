@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 use std::fmt;
-use std::io::{Read, Write};
+use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::sync::Mutex;
 
@@ -13,7 +13,7 @@ use crate::{CallOutcome, ModelError, Role, locked};
 
 /// Starts the line before each reply. In a reply, a line that starts so gains a backslash.
 const MARK: &str = "<!-- reply:";
-const MAX_FILE_BYTES: u64 = 64 << 20;
+const MAX_FILE_BYTES: usize = 64 << 20;
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Recording {
@@ -56,14 +56,9 @@ impl Recording {
     }
 
     pub fn read(path: &Path) -> Result<Self, ModelError> {
-        let fault =
-            |cause: &dyn fmt::Display| ModelError::Invalid(format!("cannot replay {}: {cause}", path.display()));
-        let mut text = String::new();
-        let read = std::fs::File::open(path).and_then(|file| file.take(MAX_FILE_BYTES + 1).read_to_string(&mut text));
-        if read.map_err(|error| fault(&error))? as u64 > MAX_FILE_BYTES {
-            return Err(fault(&format!("it is over {} MB", MAX_FILE_BYTES >> 20)));
-        }
-        Self::parse(&text).map_err(|error| fault(&error))
+        let text = vibeproof_disk::read_text(path, MAX_FILE_BYTES)
+            .map_err(|error| ModelError::Invalid(format!("cannot replay {error}")))?;
+        Self::parse(&text).map_err(|error| ModelError::Invalid(format!("cannot replay {}: {error}", path.display())))
     }
 }
 
@@ -125,32 +120,45 @@ pub(crate) struct Recorder {
 
 impl Recorder {
     pub fn new(path: PathBuf) -> Result<Self, ModelError> {
+        let fault = |cause: &dyn fmt::Display| ModelError::Invalid(format!("cannot record: {cause}"));
+        vibeproof_disk::check_output_file(&path, "an earlier recording", |text| Recording::parse(text).is_ok())
+            .map_err(|error| fault(&error))?;
         let folder = path.parent().map_or(Ok(()), fs_err::create_dir_all);
         let writable = folder.and_then(|()| fs_err::OpenOptions::new().create(true).append(true).open(&path));
-        writable.map_err(|error| ModelError::Invalid(format!("cannot record: {error}")))?;
+        writable.map_err(|error| fault(&error))?;
         Ok(Self { path, started: Mutex::new(false) })
     }
 
     /// The reply is paid for, so a failure to record it does not fail the call.
-    pub fn add(&self, reply: &RecordedReply) {
+    pub fn add(&self, run: &str, reply: &RecordedReply) {
         let mut started = locked(&self.started);
-        let append = std::mem::replace(&mut *started, true);
+        let title = if run.is_empty() { String::new() } else { format!("<!-- run: {run} -->\n") };
+        // A run that is resumed or reviewed does not ask again for the replies that it has, so they must stay.
+        let append = std::mem::replace(&mut *started, true) || !run.is_empty() && self.starts_with(&title);
+        let text = format!("{}{reply}", if append { "" } else { &title });
         let file =
             fs_err::OpenOptions::new().create(true).write(true).append(append).truncate(!append).open(&self.path);
-        if let Err(error) = file.and_then(|mut file| file.write_all(reply.to_string().as_bytes())) {
+        if let Err(error) = file.and_then(|mut file| file.write_all(text.as_bytes())) {
             tracing::warn!("the recording is incomplete: {error}");
         }
+    }
+
+    fn starts_with(&self, title: &str) -> bool {
+        self.path.is_file()
+            && vibeproof_disk::read(&self.path, MAX_FILE_BYTES).is_ok_and(|old| old.starts_with(title.as_bytes()))
     }
 }
 
 pub(crate) struct Replay {
     pub recording: Recording,
+    /// The file that it was read from.
+    pub path: Option<PathBuf>,
     played: Mutex<BTreeMap<Role, usize>>,
 }
 
 impl Replay {
-    pub fn new(recording: Recording) -> Self {
-        Self { recording, played: Mutex::default() }
+    pub fn new(recording: Recording, path: Option<PathBuf>) -> Self {
+        Self { recording, path, played: Mutex::default() }
     }
 
     pub fn next(&self, role: Role) -> Result<CallOutcome, ModelError> {
@@ -182,6 +190,35 @@ mod tests {
         assert!(Recording::parse("A title\n<!-- reply: write -->").unwrap_err().to_string().starts_with("line 2 "));
         assert!(Recording::parse("<!-- reply: -->").is_err());
         assert!(Recording::parse("```tsx App.tsx\n```").unwrap_err().to_string().contains("not a recording"));
+    }
+
+    fn fix(text: &str) -> RecordedReply {
+        RecordedReply { role: Role::Fix, model: "a:b".into(), small: false, truncated: false, text: text.into() }
+    }
+
+    #[test]
+    fn a_resumed_run_adds_to_its_recording_and_another_run_replaces_it() {
+        let file = tempfile::NamedTempFile::new().unwrap();
+        let record = |run, text| {
+            Recorder::new(file.path().into()).unwrap().add(run, &fix(text));
+            Recording::read(file.path()).unwrap().replies
+        };
+        assert_eq!(record("one", "first"), [fix("first")]);
+        assert_eq!(record("one", "second"), [fix("first"), fix("second")]);
+        assert_eq!(record("two", "third"), [fix("third")]);
+    }
+
+    #[test]
+    fn fuzz_recordings() {
+        let sample =
+            "Title\n<!-- reply: plan by a:b small -->\n# Spec\n\\<!-- reply: x\n<!-- reply: fix truncated -->\nx\n";
+        vibeproof_fuzz::fuzz("recording", &[sample], |text| {
+            let Ok(recording) = Recording::parse(text) else { return false };
+            let printed = recording.to_string();
+            assert_eq!(Recording::parse(&printed).unwrap().replies.len(), recording.replies.len());
+            assert!(printed.contains('\r') || Recording::parse(&printed).unwrap() == recording);
+            true
+        });
     }
 
     proptest! {

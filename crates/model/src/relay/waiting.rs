@@ -109,11 +109,11 @@ impl Watch {
             self.due = Some(now + SETTLED);
             return None;
         }
-        let text = match std::fs::read_to_string(path) {
+        let text = match vibeproof_disk::read_text(path, MAX_REPLY_BYTES) {
             // A last write may have come between the first look and the writer's closing the file.
             Ok(text) if text.len() as u64 != size => return None,
             Ok(text) => clean(&text),
-            Err(error) => return Some(Err(format!("{error}; save it again, as UTF-8 text"))),
+            Err(error) => return Some(Err(error.problem.to_string())),
         };
         if open_fence(&text).is_some() && !std::mem::replace(&mut self.waited_longer, true) {
             self.due = Some(now + SETTLED_IF_UNFINISHED);

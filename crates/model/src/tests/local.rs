@@ -19,6 +19,7 @@ async fn a_local_model_is_small_unless_its_id_or_the_config_says_otherwise() {
         ("ollama:qwen3-coder:30b", false),
         ("openai:gpt-oss-120b", false),
         ("openai:mine", false),
+        ("openai:claude-opus-5-6", false),
         (OPUS, false),
         ("relay", false),
     ] {
@@ -46,6 +47,61 @@ async fn a_local_server_gets_sampling_and_an_output_limit_that_fits_its_context(
         "{error}"
     );
     assert_eq!(bench.asked().len(), 1);
+}
+
+/// What one call of a thousand output tokens costs at a private address, whose server also answers with `documents`.
+async fn cost(config: &str, reference: &str, documents: &[(&str, serde_json::Value)]) -> f64 {
+    let vendor = Vendor::in_turn([Answer::text("Done.").using(Usage { output: 1000, ..Usage::default() })]).await;
+    let vendor = documents.iter().fold(vendor, |it, (path, body)| it.serving(path, Answer::status(200, body.clone())));
+    let config = format!("providers.gateway = {{ protocol = 'openai', base_url = 'URL' }}\n{config}");
+    Bench::with(&config, reference, vendor).generate().await.unwrap().cost_usd
+}
+
+#[tokio::test]
+async fn a_private_address_alone_does_not_make_a_model_free() {
+    let listed = [("/v1/models", json!({ "data": [{ "id": "smart", "owned_by": "openai" }] }))];
+    for (reference, dollars) in [
+        ("openai:gpt-4o", 0.05),
+        ("gateway:smart", 0.05),
+        ("anthropic:opus", 0.05),
+        // A key is sent, so these open weights may be somebody's service.
+        ("anthropic:qwen3-235b", 0.05),
+        ("gateway:claude-opus-5-6", 0.02),
+        ("gateway:bedrock/us.anthropic.claude-sonnet-5-6", 0.01),
+    ] {
+        assert_dollars(cost("", reference, &listed).await, dollars);
+    }
+    assert_dollars(cost("table.'gateway:*'.price = { input = 0, output = 3 }", "gateway:smart", &[]).await, 0.003);
+}
+
+#[tokio::test]
+async fn a_proxy_is_stopped_by_the_cap_and_doctor_says_why_it_counts() {
+    let mut bench = Bench::new("openai:gpt-4o", [Answer::text("Done.")]).await;
+    bench.ledger = MemoryLedger::new(0.1);
+    assert!(matches!(bench.generate().await, Err(ModelError::CapReached(_))) && bench.asked().is_empty());
+    let _vendor = bench.vendor.serving("/v1/models", Answer::status(200, json!({ "data": [] })));
+    assert!(bench.models.check("openai:gpt-4o").await.unwrap().contains("`local = true`"));
+}
+
+#[tokio::test]
+async fn a_model_is_free_once_its_server_its_id_or_the_config_shows_that_it_runs_here() {
+    for document in [
+        ("/props", json!({ "default_generation_settings": {} })),
+        ("/api/v0/models", json!({ "data": [{ "id": "mine", "type": "llm" }] })),
+        ("/v1/models", json!({ "data": [{ "id": "mine", "owned_by": "vllm" }] })),
+        ("/api/tags", json!({ "models": [{ "name": "mine:latest", "digest": "ab" }] })),
+    ] {
+        assert_dollars(cost("", "openai:mine", &[document]).await, 0.0);
+    }
+    for (config, reference) in [
+        ("", "ollama:mine"),
+        ("", "gateway:mlx-community/Qwen3-8B-4bit"),
+        ("", "gateway:claude-opus-distill-14b"),
+        ("table.'gateway:*'.local = true", "gateway:claude-opus-5-6"),
+        ("table.local.price = { input = 0, output = 0 }", "gateway:mine"),
+    ] {
+        assert_dollars(cost(config, reference, &[]).await, 0.0);
+    }
 }
 
 #[tokio::test]

@@ -22,38 +22,62 @@ const OLLAMA_LARGE_CONTEXT: u64 = 65_536;
 const MOST_BYTES_PER_TOKEN: u64 = 7;
 /// No server cuts a prompt to less than this. A lower figure leaves out cached tokens, or means nothing.
 const SHORTEST_CUT: u64 = 1_000;
+/// How servers that run models themselves sign their list of models.
+const RUNTIMES: [&str; 5] = ["vllm", "sglang", "llamacpp", "llama-swap", "koboldcpp"];
+
+#[derive(Default)]
+struct Loaded {
+    context: Option<u64>,
+    takes_images: bool,
+}
 
 impl Wire {
     /// `model` with what its local server reports. A server that reports nothing is no fault.
     pub async fn inspected(&self, model: &Model, server: &Server) -> Model {
-        let (context, takes_images, wanted) = match server.protocol {
-            Protocol::Ollama => {
-                let shown = self.show(model, server).await.unwrap_or_default();
-                let mut facts = shown["model_info"].as_object().into_iter().flatten();
-                let trained = facts.find(|(name, _)| name.ends_with(".context_length")).and_then(|(_, n)| n.as_u64());
-                let wanted = if Profile::of(model).small { OLLAMA_SMALL_CONTEXT } else { OLLAMA_LARGE_CONTEXT };
-                (trained, items(&shown["capabilities"]).contains(&json!("vision")), Some(wanted))
-            }
-            _ => match self.get(model, server, server.at("/props")).await {
-                // llama.cpp
-                Ok(props) if props["default_generation_settings"].is_object() => (
-                    props["default_generation_settings"]["n_ctx"].as_u64(),
-                    props["modalities"]["vision"] == true,
-                    None,
-                ),
-                // LM Studio
-                _ => {
-                    let list = self.get(model, server, server.at("/api/v0/models")).await.unwrap_or_default();
-                    let found = items(&list["data"]).iter().find(|item| item["id"] == model.id).unwrap_or(&Value::Null);
-                    (found["loaded_context_length"].as_u64(), found["type"] == "vlm", None)
-                }
-            },
-        };
+        let loaded = self.loaded(model, server).await;
         let mut model = model.clone();
+        if model.price_if_forwarded.is_some() {
+            if loaded.is_some() || self.is_other_runtime(&model, server).await {
+                model.price_if_forwarded = None;
+            } else {
+                model.price_is_guess = true;
+            }
+        }
+        let Loaded { context, takes_images } = loaded.unwrap_or_default();
+        let wanted = if Profile::of(&model).small { OLLAMA_SMALL_CONTEXT } else { OLLAMA_LARGE_CONTEXT };
+        let wanted = (server.protocol == Protocol::Ollama).then_some(wanted);
         let limits = [model.entry.context_tokens.or(wanted), context.filter(|context| *context > 0)];
         model.entry.context_tokens = limits.into_iter().flatten().min();
         model.entry.takes_images.get_or_insert(takes_images);
         model
+    }
+
+    /// None unless the server is Ollama, llama.cpp or LM Studio.
+    async fn loaded(&self, model: &Model, server: &Server) -> Option<Loaded> {
+        if server.protocol == Protocol::Ollama {
+            let shown = self.show(model, server).await.ok()?;
+            let mut facts = shown["model_info"].as_object().into_iter().flatten();
+            let context = facts.find(|(name, _)| name.ends_with(".context_length")).and_then(|(_, n)| n.as_u64());
+            return Some(Loaded { context, takes_images: items(&shown["capabilities"]).contains(&json!("vision")) });
+        }
+        let props = self.get(model, server, server.at("/props")).await.unwrap_or_default();
+        if let settings @ Value::Object(_) = &props["default_generation_settings"] {
+            let takes_images = props["modalities"]["vision"] == true;
+            return Some(Loaded { context: settings["n_ctx"].as_u64(), takes_images });
+        }
+        let list = self.get(model, server, server.at("/api/v0/models")).await.ok()?;
+        let found = items(&list["data"]).iter().find(|item| item["id"] == model.id).unwrap_or(&Value::Null);
+        let loaded = Loaded { context: found["loaded_context_length"].as_u64(), takes_images: found["type"] == "vlm" };
+        items(&list["data"]).iter().any(|item| item["type"] == "llm" || item["type"] == "vlm").then_some(loaded)
+    }
+
+    /// Whether the server is one that runs models itself: Ollama behind another protocol, or one of [`RUNTIMES`].
+    async fn is_other_runtime(&self, model: &Model, server: &Server) -> bool {
+        let list = async |path| self.get(model, server, server.at(path)).await.unwrap_or_default();
+        let (models, tags) = tokio::join!(list("/v1/models"), list("/api/tags"));
+        let is_this = |name: &Value| text(name).trim_end_matches(":latest") == model.id.trim_end_matches(":latest");
+        items(&models["data"]).iter().any(|item| is_this(&item["id"]) && RUNTIMES.contains(&text(&item["owned_by"])))
+            || items(&tags["models"]).iter().any(|item| is_this(&item["name"]) && item["digest"].is_string())
     }
 
     /// Asks for the model's description, which tries the address, the key and the id.

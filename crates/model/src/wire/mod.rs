@@ -62,15 +62,31 @@ impl Wire {
         request: &Request<'_>,
         received: &mut Received<'_>,
     ) -> Result<(), Failure> {
-        type Read = fn(&Value, &mut Received) -> Result<Flow, Failure>;
-        let ((url, body), read): (_, Read) = match server.protocol {
-            Protocol::Anthropic => (anthropic::write(server, request), anthropic::read),
-            Protocol::Gemini => (gemini::write(server, request), gemini::read),
-            Protocol::OpenAi => (openai::write(server, request), openai::read),
-            Protocol::Ollama => (ollama::write(server, request), ollama::read),
+        let (url, body) = match server.protocol {
+            Protocol::Anthropic => anthropic::write(server, request),
+            Protocol::Gemini => gemini::write(server, request),
+            Protocol::OpenAi => openai::write(server, request),
+            Protocol::Ollama => ollama::write(server, request),
+        };
+        let model = request.model;
+        let response = self.fetch(model, server, self.start(model, server, Method::POST, url)?.json(&body)).await?;
+        self.receive(response, server, request, received).await
+    }
+
+    async fn receive(
+        &self,
+        response: Response,
+        server: &Server,
+        request: &Request<'_>,
+        received: &mut Received<'_>,
+    ) -> Result<(), Failure> {
+        let read = match server.protocol {
+            Protocol::Anthropic => anthropic::read,
+            Protocol::Gemini => gemini::read,
+            Protocol::OpenAi => openai::read,
+            Protocol::Ollama => ollama::read,
         };
         let (model, is_small) = (request.model, Profile::of(request.model).small);
-        let response = self.fetch(model, server, self.start(model, server, Method::POST, url)?.json(&body)).await?;
         let mut events = events(response, server).await?;
         while let Some(event) = events.next().await {
             let event = match event {
@@ -220,4 +236,39 @@ fn items(value: &Value) -> &[Value] {
 /// For a stop reason that is neither the end of the reply nor the output limit.
 fn stopped(reason: &str) -> Failure {
     Failure::rejected(format!("the model stopped without an answer ({})", one_line(reason)))
+}
+
+#[test]
+fn fuzz_streams_give_a_reply_or_a_failure_and_a_sound_cost() {
+    use crate::{Prompt, Role};
+    let samples = [
+        r#"data: {"type":"message_start","message":{"usage":{"input_tokens":9,"cache_read_input_tokens":1}}}
+
+data: {"type":"content_block_delta","delta":{"type":"text_delta","text":"é"}}
+
+data: {"type":"message_delta","delta":{"stop_reason":"max_tokens"},"usage":{"output_tokens":2}}"#,
+        r#"data: {"candidates":[{"content":{"parts":[{"text":"a"}]},"finishReason":"STOP"}],"usageMetadata":{"promptTokenCount":9}}"#,
+        r#"data: {"choices":[{"delta":{"content":"<think></think>a"},"finish_reason":"stop"}],"usage":{"prompt_tokens":9,"cost":0.1}}"#,
+        r#"{"message":{"content":"```a\n"},"done":true,"done_reason":"stop","prompt_eval_count":9,"eval_count":2}"#,
+        r#"data: {"error":{"code":429,"type":"x","message":"é","details":[{"retryDelay":"1.5s"}]}}"#,
+    ];
+    let catalog = crate::catalog::Catalog::new(Default::default(), &|_| None).unwrap();
+    let models = catalog.models(["anthropic:a", "gemini:a", "openai:a", "ollama:a"], Role::Fix).unwrap();
+    let (wire, prompt) = (Wire::new(Duration::MAX), Prompt::new("", "Fix."));
+    let runtime = tokio::runtime::Builder::new_current_thread().build().unwrap();
+    vibeproof_fuzz::fuzz("stream", &samples, |text| {
+        let answers = |model: &&Model| {
+            let request = Request::new(Role::Fix, catalog.role(Role::Fix), model, &prompt).unwrap();
+            // Chunks end inside lines and inside characters.
+            let chunks: Vec<io::Result<_>> = text.as_bytes().chunks(61).map(|chunk| Ok(chunk.to_vec())).collect();
+            let response = axum::http::Response::new(reqwest::Body::wrap_stream(stream::iter(chunks))).into();
+            let mut received = Received::new(&|_| {});
+            let ended = runtime.block_on(wire.receive(response, model.server().unwrap(), &request, &mut received));
+            let cost = received.cost_usd.unwrap_or(model.price().cost(received.billed(&prompt).0));
+            assert!(cost.is_finite() && cost >= 0.0);
+            errors::of_response(model, 429, &Default::default(), text.trim_start_matches("data: "));
+            ended.is_ok() && received.stop.is_some()
+        };
+        models.iter().filter(answers).count() > 0
+    });
 }
