@@ -10,6 +10,8 @@ use crate::ParseError;
 const MAX_DEPTH: usize = 100;
 /// Aliases of aliases can make a small file expand without end.
 const MAX_VALUES: usize = 2_000_000;
+/// A long text counts as one more value for each so many bytes, since its aliases copy it.
+const BYTES_IN_A_VALUE: usize = 64;
 
 struct Open {
     anchor: usize,
@@ -41,9 +43,9 @@ pub fn yaml_to_json(text: &str) -> Result<Value, ParseError> {
                 (Value::Null, anchor, 1)
             }
             Event::Scalar(text, ScalarStyle::Plain, anchor, _) => {
-                (serde_json::from_str(&text).unwrap_or_else(|_| text.as_ref().into()), anchor, 1)
+                (serde_json::from_str(&text).unwrap_or_else(|_| text.as_ref().into()), anchor, size_of_text(&text))
             }
-            Event::Scalar(text, _, anchor, _) => (text.as_ref().into(), anchor, 1),
+            Event::Scalar(text, _, anchor, _) => (text.as_ref().into(), anchor, size_of_text(&text)),
             Event::Alias(anchor) => {
                 let (value, size) = anchors.get(&anchor).cloned().unwrap_or_default();
                 (value, 0, size)
@@ -60,6 +62,10 @@ pub fn yaml_to_json(text: &str) -> Result<Value, ParseError> {
         }
     }
     Ok(Value::Null)
+}
+
+fn size_of_text(text: &str) -> usize {
+    1 + text.len() / BYTES_IN_A_VALUE
 }
 
 fn object(keys_and_values: Vec<Value>) -> Value {
@@ -88,6 +94,12 @@ mod tests {
         let yaml = "base: &b { a: 1, s: '1' } #note\n200:\n  <<: *b\n  a: true\n  none:\n";
         let expected = json!({ "base": { "a": 1, "s": "1" }, "200": { "a": true, "s": "1", "none": null } });
         assert_eq!(yaml_to_json(yaml), Ok(expected));
+    }
+
+    #[test]
+    fn aliases_of_a_long_text_count_by_its_size() {
+        let yaml = format!("- &a {}\n{}", "x".repeat(100_000), "- *a\n".repeat(1_500));
+        assert!(yaml_to_json(&yaml).is_err_and(|error| error.message.contains("expands too far")));
     }
 
     #[test]

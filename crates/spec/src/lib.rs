@@ -16,7 +16,7 @@ pub use backend::{Body, Query, Request, Response, Status};
 pub use error::ParseError;
 pub use finding::{Finding, FindingKind, Frame, Severity};
 pub use json::yaml_to_json;
-pub use parse::{MAX_TEXT_BYTES, parse_steps};
+pub use parse::{MAX_TEXT_BYTES, parse_steps, plain_text};
 pub use print::steps_to_yaml;
 pub use spec::{Requirement, RequirementKind, Scenario, ScenarioKind, Spec};
 pub use step::{DialogAnswer, Effect, Property, Scroll, Sight, Step, UploadFile};

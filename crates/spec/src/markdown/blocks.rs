@@ -34,17 +34,17 @@ pub enum Kind {
 }
 
 pub fn read(source: &str) -> Vec<Block> {
-    let options = Options::ENABLE_TABLES | Options::ENABLE_TASKLISTS | Options::ENABLE_YAML_STYLE_METADATA_BLOCKS;
+    let options = Options::ENABLE_TABLES | Options::ENABLE_TASKLISTS;
+    // Rules around a section look like front matter, which only the top of the file can be.
+    let first = Parser::new_ext(source, options | Options::ENABLE_YAML_STYLE_METADATA_BLOCKS).into_offset_iter().next();
+    let front_matter = match first {
+        Some((Event::Start(Tag::MetadataBlock(_)), range)) if range.start == 0 => &source[range],
+        _ => "",
+    };
+    let source = &("\n".repeat(front_matter.matches('\n').count()) + &source[front_matter.len()..]);
     let line_starts = std::iter::once(0).chain(source.match_indices('\n').map(|(at, _)| at + 1)).collect();
     let mut reader = Reader { source, line_starts, blocks: Vec::new(), next: None, depth: 0, skip_to: 0 };
     for (event, range) in Parser::new_ext(source, options).into_offset_iter() {
-        // Rules around a section look like front matter, which only the top of the file can be.
-        if let Event::Start(Tag::MetadataBlock(_)) = event
-            && range.start > 0
-        {
-            let (before, after) = source.split_at(range.start);
-            return read(&format!("{before}***{}", &after[3..]));
-        }
         if range.start >= reader.skip_to {
             reader.take(event, range);
         }
@@ -77,7 +77,7 @@ struct Reader<'a> {
 impl Reader<'_> {
     fn take(&mut self, event: Event, range: Range<usize>) {
         match event {
-            Event::Start(Tag::MetadataBlock(_) | Tag::TableHead | Tag::HtmlBlock) => self.skip_to = range.end,
+            Event::Start(Tag::TableHead | Tag::HtmlBlock) => self.skip_to = range.end,
             Event::Start(Tag::Heading { level, .. }) => self.next = Some(Kind::Heading(level as usize)),
             Event::Start(Tag::List(_)) => {
                 self.depth += 1;

@@ -68,6 +68,13 @@ struct Named {
     draft_index: usize,
     id: Id,
     requirement: Requirement,
+    words: String,
+}
+
+/// Text as it is compared, with a space at each end.
+fn words(text: &str) -> String {
+    let words = text.split(|c: char| !c.is_alphanumeric()).filter(|word| !word.is_empty());
+    format!(" {} ", words.collect::<Vec<_>>().join(" ").to_lowercase())
 }
 
 fn name_all(drafts: Vec<(usize, DraftRequirement)>) -> Result<Vec<Named>, ParseError> {
@@ -96,7 +103,8 @@ fn name_all(drafts: Vec<(usize, DraftRequirement)>) -> Result<Vec<Named>, ParseE
             taken.insert(id(free), draft.line);
             (id(free), format!("{prefix}-{free:03}"))
         });
-        Named { draft_index, id, requirement: Requirement { id: written, kind: draft.kind, text: draft.text } }
+        let words = words(&draft.text);
+        Named { draft_index, id, words, requirement: Requirement { id: written, kind: draft.kind, text: draft.text } }
     });
     Ok(named.collect())
 }
@@ -128,12 +136,8 @@ fn covers(draft: &DraftScenario, all: &[Named]) -> Result<Vec<String>, ParseErro
     }
     if covered.is_empty() {
         // With no id to name, a title can repeat the requirement.
-        let words = |text: &str| {
-            let words = text.split(|c: char| !c.is_alphanumeric()).filter(|word| !word.is_empty());
-            format!(" {} ", words.collect::<Vec<_>>().join(" ").to_lowercase())
-        };
         let title = words(&draft.scenario.title);
-        covered.extend((0..all.len()).filter(|index| title.contains(&words(&all[*index].requirement.text))));
+        covered.extend((0..all.len()).filter(|index| title.contains(&all[*index].words)));
     }
     let mut seen = HashSet::new();
     Ok(covered.into_iter().filter(|index| seen.insert(*index)).map(|index| all[index].requirement.id.clone()).collect())

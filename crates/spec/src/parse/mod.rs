@@ -40,11 +40,15 @@ impl FromStr for Target {
 }
 
 /// Undoes what editors add unseen. Line numbers stay as they were.
+pub fn plain_text(text: &str) -> String {
+    text.trim_start_matches('\u{feff}').replace("\r\n", "\n").replace('\r', "\n").replace('\u{a0}', " ")
+}
+
 pub(crate) fn tidy(text: &str) -> Result<String, ParseError> {
     if text.len() > MAX_TEXT_BYTES {
         return Err(ParseError::new(1, "this is larger than 1 MiB, the most that a spec or its steps may be"));
     }
-    let text = text.trim_start_matches('\u{feff}').replace("\r\n", "\n").replace('\r', "\n").replace('\u{a0}', " ");
+    let text = plain_text(text);
     match text.find('\0') {
         // YAML would take it for the end, and drop every later step.
         Some(at) => {

@@ -47,6 +47,12 @@ impl Node {
 
 /// The one document in `text`.
 pub fn read(text: &str) -> Result<Node, ParseError> {
+    // At the end of the text, the parser's marks can lie on a line that is not there.
+    let lines = text.split('\n').count();
+    document(text).map_err(|error| ParseError { line: error.line.clamp(1, lines), ..error })
+}
+
+fn document(text: &str) -> Result<Node, ParseError> {
     let masked = VARIABLE.replace_all(text, "$$\u{fdd0}${1}\u{fdd1}");
     let lines: Vec<&str> = masked.lines().collect();
     let mut reader = Reader { events: Parser::new_from_str(&masked), lines: &lines };
@@ -55,6 +61,8 @@ pub fn read(text: &str) -> Result<Node, ParseError> {
         match reader.next()? {
             (Event::StreamEnd, _) => return Ok(root.unwrap_or(Node { line: 1, value: Value::Empty })),
             (Event::StreamStart | Event::DocumentStart(_) | Event::DocumentEnd, _) => {}
+            // A last `---` with nothing after it loses no step.
+            (Event::Scalar(text, ScalarStyle::Plain, ..), _) if root.is_some() && text.is_empty() => {}
             (_, span) if root.is_some() => {
                 return Err(ParseError::new(span.start.line(), "steps are one list: remove the `---` above this line"));
             }

@@ -95,3 +95,9 @@ fn a_mistake_names_its_line_in_the_file() {
     assert!(Spec::parse("").unwrap_err().message.contains("no requirement"));
     assert!(Spec::parse(&"- A\n".repeat(501)).unwrap_err().message.contains("at most 500"));
 }
+
+#[test]
+fn any_number_of_rules_may_look_like_front_matter() {
+    let rules = "\n---\nSo it goes.\n\n---\n".repeat(5_000);
+    assert_eq!(outline(&format!("---\ntitle: a\n---\n## Notes\n{rules}## Requirements\n- Adds")), "FR-001 Adds");
+}

@@ -2,7 +2,8 @@
 
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
-use vibeproof_spec::{Sight, Spec, Step, TEMPLATE, Target, parse_steps, steps_to_yaml};
+use vibeproof_fuzz::fuzz;
+use vibeproof_spec::{ParseError, Sight, Spec, Step, TEMPLATE, Target, parse_steps, steps_to_yaml};
 
 use crate::steps::EVERY_FORM;
 
@@ -34,17 +35,6 @@ fn step() -> impl Strategy<Value = Step> {
     })
 }
 
-fn damaged(sound: &'static str) -> impl Strategy<Value = String> {
-    prop::collection::vec((any::<prop::sample::Index>(), 0..30usize, awkward_text()), 1..5).prop_map(move |edits| {
-        let mut text: Vec<char> = sound.chars().collect();
-        for (at, removed, added) in edits {
-            let at = at.index(text.len());
-            text.splice(at..(at + removed).min(text.len()), added.chars());
-        }
-        text.into_iter().collect()
-    })
-}
-
 proptest! {
     #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..ProptestConfig::default() })]
 
@@ -54,20 +44,38 @@ proptest! {
         prop_assert_eq!(yaml.lines().count(), steps.len());
         prop_assert_eq!(parse_steps(&yaml), Ok(steps), "{}", yaml);
     }
+}
 
-    #[test]
-    fn damaged_steps_read_or_name_a_line(text in damaged(EVERY_FORM)) {
-        match parse_steps(&text) {
-            Ok(steps) => prop_assert_eq!(parse_steps(&steps_to_yaml(&steps)), Ok(steps)),
-            Err(error) => prop_assert!((1..=text.split(['\n', '\r']).count()).contains(&error.line)),
-        }
-    }
+fn names_a_line(text: &str, error: &ParseError) {
+    assert!((1..=text.split(['\n', '\r']).count()).contains(&error.line), "{error}");
+}
 
-    #[test]
-    fn damaged_specs_read_or_name_a_line(text in damaged(TEMPLATE)) {
-        match Spec::parse(&text) {
-            Ok(spec) => prop_assert!(spec.scenarios.iter().flat_map(|s| &s.covers).all(|id| spec.requirement(id).is_some())),
-            Err(error) => prop_assert!((1..=text.split(['\n', '\r']).count()).contains(&error.line)),
-        }
-    }
+#[test]
+fn fuzz_steps() {
+    // Damage to a long list nearly always hits some step, so short ones are tried too.
+    let samples: Vec<&str> = EVERY_FORM.lines().filter(|line| parse_steps(line).is_ok()).chain([EVERY_FORM]).collect();
+    fuzz("steps", &samples, |text| {
+        let Ok(steps) = parse_steps(text).inspect_err(|error| names_a_line(text, error)) else { return false };
+        assert_eq!(parse_steps(&steps_to_yaml(&steps)), Ok(steps));
+        true
+    });
+}
+
+#[test]
+fn fuzz_specs() {
+    let loose = "---\ntitle: a\n---\nFeatures:\n• Adds 2*3*4\n\n---\nUI\n---\n\n| id | text |\n|-|-|\n| UI-1 | Fits |\n\n\
+        - FR-2: Sums\n  - click: Add\n  - see: 3\n\n## Tests\n### Edge cases\nCovers: FR-1 to FR-2\n## Weights\n- Edge cases: 4";
+    fuzz("spec", &[TEMPLATE, loose], |text| {
+        let Ok(spec) = Spec::parse(text).inspect_err(|error| names_a_line(text, error)) else { return false };
+        assert!(spec.scenarios.iter().flat_map(|scenario| &scenario.covers).all(|id| spec.requirement(id).is_some()));
+        // It is stored as its text, and read again.
+        assert_eq!(Spec::parse(&spec.text), Ok(spec));
+        true
+    });
+}
+
+#[test]
+fn a_mistake_at_the_very_end_names_the_last_line() {
+    assert_eq!(parse_steps("?").unwrap_err().line, 1);
+    assert_eq!(parse_steps("- reload\n---"), Ok(vec![Step::Reload]));
 }
