@@ -126,13 +126,16 @@ mod tests {
     }
 
     #[test]
-    fn no_text_makes_it_panic() {
-        let pieces =
-            ["CHECK", " C1", ":", "\n", "- ", "  ", "\t", "```", "é", "\u{a0}", "日", "\r\n", "* ", "LOOK", "\u{3000}"];
-        let mut random = fastrand::Rng::with_seed(5);
-        for _ in 0..2_000 {
-            let reply: String = (0..20).map(|_| pieces[random.usize(..pieces.len())]).collect();
-            assert!(blocks(&reply).iter().all(|block| block.steps.is_empty() || block.steps.starts_with("- ")));
-        }
+    fn fuzz_evaluator_replies() {
+        let loose =
+            "**FIX C2 [edge]:** x\r\n  - changes:\n      that: Board\n\tLOOK 1\n* see: é\nANSWER a: **Yes** — tidy";
+        vibeproof_fuzz::fuzz("evaluator", &[include_str!("../tests/evaluate/bookmarks_checks.txt"), loose], |reply| {
+            let blocks = blocks(reply);
+            for block in &blocks {
+                assert!(block.steps.is_empty() || block.steps.starts_with("- "));
+                let _ = (block.yes_or_no(), vibeproof_spec::parse_steps(&block.steps));
+            }
+            !blocks.is_empty()
+        });
     }
 }

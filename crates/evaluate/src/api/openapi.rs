@@ -14,16 +14,22 @@ pub struct OpenApi {
 impl OpenApi {
     /// Reads OpenAPI 3 as JSON or YAML.
     pub fn parse(text: &str) -> Result<Self, EvaluateError> {
-        let text = text.trim_start_matches('\u{feff}').trim_start();
-        let document = match text.starts_with('{') {
+        let text = text.trim_start_matches('\u{feff}');
+        let document = match text.trim_start().starts_with('{') {
             true => serde_json::from_str(text).map_err(|error| error.to_string()),
             false => vibeproof_spec::yaml_to_json(text).map_err(|error| error.to_string()),
         };
         let document: Value = document.map_err(EvaluateError::Input)?;
-        if document["openapi"].is_null() || !document["paths"].is_object() {
-            return Err(EvaluateError::Input("this is not OpenAPI 3: it needs `openapi` and `paths`".into()));
-        }
-        Ok(Self { document })
+        let problem = if !document["swagger"].is_null() {
+            "this is Swagger 2; convert it to OpenAPI 3"
+        } else if document["openapi"].is_null() {
+            "this is not OpenAPI 3: it has no `openapi` at its top level"
+        } else if !document["paths"].is_object() {
+            "this OpenAPI file has no `paths` at its top level"
+        } else {
+            return Ok(Self { document });
+        };
+        Err(EvaluateError::Input(problem.into()))
     }
 
     /// The path that the first server puts before every operation. Its host is never used.
@@ -81,5 +87,36 @@ impl OpenApi {
     pub(super) fn compact(&self) -> String {
         let (base, document) = (self.base(), &self.document);
         format!("OpenAPI paths, under {base}/: {}\ncomponents: {}", document["paths"], document["components"])
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn an_indented_file_is_read_and_a_mistake_keeps_its_line() {
+        assert!(OpenApi::parse("\u{feff}\r\n  openapi: 3.1.0\r\n  paths: {}\r\n").is_ok());
+        for (text, cause) in
+            [("\n\nopenapi: 3\n`", "line 4"), ("swagger: '2.0'", "Swagger 2"), ("openapi: 3", "`paths`")]
+        {
+            let error = OpenApi::parse(text).unwrap_err().to_string();
+            assert!(error.contains(cause), "{error}");
+        }
+    }
+
+    #[test]
+    fn fuzz_openapi() {
+        let aliased = "openapi: 3\nservers: [{url: 'http://a/é/'}]\nA: &a {oneOf: [{$ref: '#/B'}, {type: string}]}\n\
+            B: {allOf: [{$ref: '#/A'}, *a], <<: *a, items: *a}\npaths: {/a: {get: {parameters: [*a]}}}";
+        vibeproof_fuzz::fuzz("openapi", &[include_str!("../../calibration/api/openapi.yaml"), aliased], |text| {
+            let Ok(api) = OpenApi::parse(text) else { return false };
+            assert!(api.plain_reads().all(|path| !path.contains('{')));
+            let schemas = api.document["components"]["schemas"].as_object().into_iter().flatten();
+            for schema in schemas.map(|(_, schema)| schema).chain([&api.document["A"]]) {
+                violation(&api.document, schema, &serde_json::json!([{ "id": 1 }]));
+            }
+            true
+        });
     }
 }

@@ -4,6 +4,7 @@ use serde_json::Value;
 
 /// Deeper than this, a schema refers to itself without end.
 const MAX_DEPTH: usize = 64;
+const TYPES: [&str; 7] = ["array", "boolean", "integer", "null", "number", "object", "string"];
 
 /// Follows `$ref`s inside the document. One that leads elsewhere gives a schema that takes anything.
 pub(super) fn resolve<'a>(document: &'a Value, mut value: &'a Value) -> &'a Value {
@@ -16,7 +17,7 @@ pub(super) fn resolve<'a>(document: &'a Value, mut value: &'a Value) -> &'a Valu
 
 /// The first way in which `value` departs from `schema`.
 pub(super) fn violation(document: &Value, schema: &Value, value: &Value) -> Option<String> {
-    Validator { document }.check(schema, value, "the body", 0).err()
+    Validator { document }.check(schema, value, "the body", &[]).err()
 }
 
 struct Validator<'a> {
@@ -41,9 +42,12 @@ fn has_type(value: &Value, name: &str) -> bool {
 }
 
 impl Validator<'_> {
-    fn check(&self, schema: &Value, value: &Value, place: &str, depth: usize) -> Result<(), String> {
+    /// `within` holds the schemas that this same value is already being checked against.
+    fn check(&self, schema: &Value, value: &Value, place: &str, within: &[&Value]) -> Result<(), String> {
         let schema = resolve(self.document, schema);
-        if depth > MAX_DEPTH || (value.is_null() && schema["nullable"] == true) {
+        // A parent often lists its subtypes, each of which includes the parent.
+        let is_circular = within.len() > MAX_DEPTH || within.iter().any(|outer| std::ptr::eq(*outer, schema));
+        if is_circular || (value.is_null() && schema["nullable"] == true) {
             return Ok(());
         }
         if *schema == false {
@@ -51,6 +55,9 @@ impl Validator<'_> {
         }
         let types: Vec<&str> =
             std::iter::once(&schema["type"]).chain(list(&schema["type"])).filter_map(Value::as_str).collect();
+        if let Some(name) = types.iter().find(|name| !TYPES.contains(name)) {
+            return Err(format!("the file gives {place} the type {name:?}, which is none of {}", TYPES.join(", ")));
+        }
         if !types.is_empty() && !types.iter().any(|name| has_type(value, name)) {
             return Err(format!("{place} is not of type {}", types.join(" or ")));
         }
@@ -68,7 +75,8 @@ impl Validator<'_> {
             return Err(format!("{place} is outside its {} and {}", bounds[0], bounds[1]));
         }
 
-        let against = |schema| self.check(schema, value, place, depth + 1);
+        let within = [within, &[schema]].concat();
+        let against = |schema| self.check(schema, value, place, &within);
         list(&schema["allOf"]).iter().try_for_each(against)?;
         for choices in [list(&schema["anyOf"]), list(&schema["oneOf"])] {
             if !choices.is_empty() && !choices.iter().any(|choice| against(choice).is_ok()) {
@@ -76,7 +84,7 @@ impl Validator<'_> {
             }
         }
         for (index, item) in list(value).iter().enumerate() {
-            self.check(&schema["items"], item, &format!("{place}[{index}]"), depth + 1)?;
+            self.check(&schema["items"], item, &format!("{place}[{index}]"), &[])?;
         }
         let Some(members) = value.as_object() else { return Ok(()) };
         let is_returned = |name: &&str| resolve(self.document, &schema["properties"][*name])["writeOnly"] != true;
@@ -86,7 +94,7 @@ impl Validator<'_> {
         }
         members.iter().try_for_each(|(name, member)| {
             let own = schema["properties"].get(name).unwrap_or(&schema["additionalProperties"]);
-            self.check(own, member, &format!("{place}.{name}"), depth + 1)
+            self.check(own, member, &format!("{place}.{name}"), &[])
         })
     }
 }
@@ -113,4 +121,19 @@ fn the_first_departure_is_named_with_its_place() {
     ] {
         assert_eq!(violation(&document, &schema, &value).as_deref(), wanted, "{value}");
     }
+}
+
+#[test]
+fn subtypes_that_include_their_parent_are_checked_once() {
+    use serde_json::json;
+    let subtype = |needs| json!({ "allOf": [{ "$ref": "#/Pet" }, { "required": [needs] }] });
+    let pets = json!({ "Pet": { "oneOf": [subtype("purrs"), subtype("barks"), subtype("sings")] } });
+    assert_eq!(violation(&pets, &pets["Pet"], &json!({ "sings": true })), None);
+    assert_eq!(violation(&pets, &pets["Pet"], &json!({})).unwrap(), "the body fits none of its alternatives");
+}
+
+#[test]
+fn a_misspelt_type_is_named_as_the_files_fault() {
+    let found = violation(&Value::Null, &serde_json::json!({ "type": "String" }), &"a".into());
+    assert!(found.unwrap().starts_with("the file gives the body the type \"String\""));
 }

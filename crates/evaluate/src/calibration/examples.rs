@@ -1,7 +1,6 @@
 //! Examples of known worth: the built-in ones, or a folder of the user's own.
 
 use std::collections::BTreeMap;
-use std::io;
 use std::path::Path;
 
 use serde::Deserialize;
@@ -11,6 +10,7 @@ use vibeproof_spec::Spec;
 use super::bookmarks::Care;
 use crate::{Dimension, EvaluateError, Mode, OpenApi};
 
+const LARGEST_FILE: usize = 16 << 20;
 const MANIFEST: &str = "calibration.toml";
 /// The worth of the usual four examples, each with the scores that count as right.
 const BANDS: [(u32, [u32; 2]); 4] = [(30, [15, 40]), (60, [50, 70]), (85, [78, 92]), (95, [88, 100])];
@@ -66,7 +66,7 @@ struct Entry {
 impl Examples {
     pub fn built_in(mode: Mode) -> Self {
         let read = |name: &str| {
-            let file = BuiltIn::get(&format!("{mode}/{name}")).ok_or(io::ErrorKind::NotFound)?;
+            let file = BuiltIn::get(&format!("{mode}/{name}")).ok_or(format!("{name} is not built in"))?;
             Ok(String::from_utf8_lossy(&file.data).into_owned())
         };
         Self::read(&read).expect("a test reads the built-in examples")
@@ -74,7 +74,8 @@ impl Examples {
 
     /// Reads `calibration.toml` in the folder, and the files that it names.
     pub fn in_folder(folder: &Path) -> Result<Self, EvaluateError> {
-        Self::read(&|name| std::fs::read_to_string(folder.join(name)))
+        let read = |name: &str| vibeproof_disk::read_text(&folder.join(name), LARGEST_FILE);
+        Self::read(&|name| read(name).map_err(|error| format!("{name}: {}", error.problem)))
             .map_err(|problem| EvaluateError::Input(format!("in {}, {problem}", folder.display())))
     }
 
@@ -82,8 +83,7 @@ impl Examples {
         self.mode
     }
 
-    fn read(read: &dyn Fn(&str) -> io::Result<String>) -> Result<Self, String> {
-        let read = |name: &str| read(name).map_err(|error| format!("{name}: {error}"));
+    fn read(read: &dyn Fn(&str) -> Result<String, String>) -> Result<Self, String> {
         let manifest: Manifest = toml::from_str(&read(MANIFEST)?).map_err(|error| format!("{MANIFEST}: {error}"))?;
         let Manifest { mode, spec, openapi, example: entries } = manifest;
         let spec = Spec::parse(&read(&spec)?).map_err(|error| format!("{spec}: {error}"))?;

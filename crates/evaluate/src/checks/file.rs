@@ -1,17 +1,18 @@
 //! Saved checks as Markdown that people can read, edit and commit.
 
+use std::collections::HashSet;
 use std::fmt;
 use std::sync::LazyLock;
 
 use regex::Regex;
-use vibeproof_spec::{ParseError, ScenarioKind, parse_steps};
+use vibeproof_spec::{ParseError, ScenarioKind, parse_steps, plain_text};
 
 use super::{Check, Checks, Fault, SavedDesign};
 use crate::{Mode, rubric};
 
-const PREAMBLE: &str = "# Saved checks
-
-A model wrote these from the spec, and `vibeproof check` replays them with no model.
+const MOST_CHECKS: usize = 5_000;
+const TITLE: &str = "# Saved checks";
+const PREAMBLE: &str = "A model wrote these from the spec, and `vibeproof check` replays them with no model.
 A check retires when the text of its requirement changes. Delete a requirement's checks to have them written anew.";
 
 static HEADINGS: LazyLock<[Regex; 5]> = LazyLock::new(|| {
@@ -28,7 +29,7 @@ const UNPROVEN: &str = "Has not held yet.";
 
 impl fmt::Display for Checks {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        writeln!(f, "{PREAMBLE}")?;
+        writeln!(f, "{TITLE}\n\n{PREAMBLE}")?;
         let mut section = None;
         for check in &self.checks {
             if section.replace(&check.requirement) != Some(&check.requirement) {
@@ -76,7 +77,8 @@ impl Checks {
         let [design, requirement, heading, fault, answer] = &*HEADINGS;
         let mut saved = Self::default();
         let mut section: Option<(String, String)> = None;
-        let mut lines = text.trim_start_matches('\u{feff}').lines().map(str::trim_end).zip(1..);
+        let (text, mut numbers) = (plain_text(text), HashSet::new());
+        let mut lines = text.lines().map(str::trim_end).zip(1..);
         while let Some((line, number)) = lines.next() {
             let mistake = |message: &str| ParseError { line: number, message: message.into() };
             if let Some(found) = design.captures(line) {
@@ -93,8 +95,11 @@ impl Checks {
                     Some(_) => ScenarioKind::EdgeCase,
                 };
                 let number = found[1].parse().map_err(|_| mistake("a check's number is written in digits"))?;
-                if saved.checks.iter().any(|check| check.number == number) {
+                if !numbers.insert(number) {
                     return Err(mistake("another check has this number: give it a new one"));
+                }
+                if numbers.len() > MOST_CHECKS {
+                    return Err(mistake(&format!("a file holds at most {MOST_CHECKS} checks: split the spec")));
                 }
                 let (title, steps) = (found[3].trim().into(), Vec::new());
                 let check =
@@ -119,6 +124,11 @@ impl Checks {
                 }
             }
         }
+        // Such a file would be written over as soon as a model had checks to save.
+        if saved.is_empty() && !text.trim().is_empty() && !text.trim_start().starts_with(TITLE) {
+            let message = format!("this is not a file of saved checks, which starts with `{TITLE}`: name another");
+            return Err(ParseError { line: 1, message });
+        }
         match saved.checks.iter().find(|check| !check.steps.iter().any(|step| step.is_expectation())) {
             Some(check) => {
                 let heading = format!("### {}", check.id());
@@ -127,5 +137,44 @@ impl Checks {
             }
             None => Ok(saved),
         }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    const SAVED: &str = "# Saved checks\n## FR-001: Add raises the count.\n### C4 (boundary): adds one\nHas not held yet.\n\
+        Failed at step 2 on page 0a1b: it stays\n```yaml\n- click: Add\n- see: \"Count: 1\"\n```\n\
+        ## Design answers for look 9f\n- hierarchy: yes. Clear.\n";
+
+    #[test]
+    fn line_ends_and_spaces_from_other_editors_change_nothing() {
+        for (plain, other) in [("\n", "\r"), ("\n", "\r\n"), (" ", "\u{a0}")] {
+            assert_eq!(Checks::parse(&SAVED.replace(plain, other)), Ok(Checks::parse(SAVED).unwrap()), "{other:?}");
+        }
+    }
+
+    #[test]
+    fn another_kind_of_file_is_not_taken_for_an_empty_one() {
+        assert!(Checks::parse("# My diary\nDear diary").unwrap_err().message.contains("not a file of saved checks"));
+        for empty in ["", "\u{feff}\r\n", &Checks::default().to_string()] {
+            assert_eq!(Checks::parse(empty), Ok(Checks::default()));
+        }
+    }
+
+    #[test]
+    fn a_check_past_the_limit_is_refused_at_its_line() {
+        let headings: String = (0..=MOST_CHECKS).map(|number| format!("### C{number}: a\n")).collect();
+        assert_eq!(Checks::parse(&format!("## FR-1: a\n{headings}")).unwrap_err().line, MOST_CHECKS + 2);
+    }
+
+    #[test]
+    fn fuzz_saved_checks() {
+        vibeproof_fuzz::fuzz("checks", &[SAVED], |text| {
+            let Ok(checks) = Checks::parse(text) else { return false };
+            assert_eq!(Checks::parse(&checks.to_string()).unwrap().to_string(), checks.to_string());
+            true
+        });
     }
 }

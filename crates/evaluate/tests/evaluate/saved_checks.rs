@@ -74,17 +74,3 @@ fn a_mistake_in_the_file_names_its_line() {
         assert_eq!(Checks::parse(&SAVED.replace(from, to)).unwrap_err().line, line, "{to}");
     }
 }
-
-#[test]
-fn a_damaged_file_is_refused_or_read_as_what_it_prints() {
-    let mut random = fastrand::Rng::with_seed(3);
-    let whole: Vec<char> = saved().to_string().chars().collect();
-    for _ in 0..500 {
-        let mut text = whole.clone();
-        let at = random.usize(..text.len());
-        text.splice(at..(at + random.usize(..4)).min(text.len()), random.choice(['\n', '#', '`', ':', 'é', '9']));
-        if let Ok(checks) = Checks::parse(&text.iter().collect::<String>()) {
-            assert_eq!(Checks::parse(&checks.to_string()).unwrap().to_string(), checks.to_string());
-        }
-    }
-}
