@@ -18,6 +18,10 @@ pub enum ReadError {
     Io(#[from] std::io::Error),
     #[error(transparent)]
     Path(#[from] PathError),
+    #[error("{} is not a folder; name the folder that holds the project", .0.display())]
+    NotAFolder(PathBuf),
+    #[error("{} holds no file of an app", .0.display())]
+    Empty(PathBuf),
     #[error(
         "{} holds more than {} files or {} MiB; name the folder of one app",
         .0.display(), limits::APP_FILES, MOST_BYTES >> 20
@@ -27,6 +31,9 @@ pub enum ReadError {
 
 /// The files under `folder`. Links are not followed, and of `.env` files only the `VITE_` lines are read.
 pub fn read_project(folder: &Path) -> Result<Files, ReadError> {
+    if !folder.is_dir() {
+        return Err(ReadError::NotAFolder(folder.into()));
+    }
     let mut entries = Vec::new();
     let mut bytes = 0;
     for entry in WalkDir::new(folder).min_depth(1).into_iter().filter_entry(is_source) {
@@ -38,6 +45,9 @@ pub fn read_project(folder: &Path) -> Result<Files, ReadError> {
         if entries.len() > limits::APP_FILES || bytes > MOST_BYTES {
             return Err(ReadError::TooLarge(folder.into()));
         }
+    }
+    if entries.is_empty() {
+        return Err(ReadError::Empty(folder.into()));
     }
     let mut files = Files::new();
     for path in entries {

@@ -79,11 +79,14 @@ fn loading_tags(html: &str) -> Vec<(Range<usize>, String)> {
         let (_, closer, attribute) =
             kinds.into_iter().find(|(opener, ..)| rest.starts_with(opener)).unwrap_or(("", "<", ""));
         at = rest.find(closer).map_or(html.len(), |found| start + found + closer.len());
+        if attribute.is_empty() {
+            continue;
+        }
         let opening = rest[..at - start].split('>').next().unwrap_or("");
         let names = opening.match_indices(attribute).filter(|(at, _)| opening[..*at].ends_with(char::is_whitespace));
         let mut values =
             names.filter_map(|(at, _)| html[start + at + attribute.len()..].trim_start().strip_prefix('='));
-        if let Some(value) = values.next().filter(|_| !attribute.is_empty()).map(str::trim_start) {
+        if let Some(value) = values.next().map(str::trim_start) {
             let mut parts = match value.chars().next() {
                 Some(quote @ ('"' | '\'')) => value[1..].split([quote, quote]),
                 _ => value.split([' ', '>']),
@@ -96,8 +99,6 @@ fn loading_tags(html: &str) -> Vec<(Range<usize>, String)> {
 
 #[cfg(test)]
 mod tests {
-    use proptest::prelude::*;
-
     use super::*;
 
     #[test]
@@ -115,14 +116,20 @@ mod tests {
         );
     }
 
-    proptest! {
-        #![proptest_config(ProptestConfig { rng_seed: prop::test_runner::RngSeed::Fixed(1), ..ProptestConfig::default() })]
+    #[test]
+    fn a_long_blank_comment_is_passed_over_at_once() {
+        assert_eq!(loading_tags(&format!("<!--{}--><link href=a>", " ".repeat(1 << 20))).len(), 1);
+    }
 
-        #[test]
-        fn tags_lie_in_order_within_any_text(html in "(<script|</script>|<link|<!--|-->| src| href|[=\"' ><éİa]){0,20}") {
-            let places: Vec<_> = loading_tags(&html).into_iter().map(|(place, _)| place).collect();
-            prop_assert!(places.iter().all(|place| html.get(place.clone()).is_some()));
-            prop_assert!(places.windows(2).all(|pair| pair[0].end <= pair[1].start));
-        }
+    #[test]
+    fn fuzz_tags_lie_in_order_within_any_text() {
+        let sample =
+            "<!-- <link href=a> --><LINK rel=x href = 'é.css'><script\nsrc=/İ.tsx></script><script>'<'</script>";
+        vibeproof_fuzz::fuzz("page", &[sample], |html| {
+            let places: Vec<_> = loading_tags(html).into_iter().map(|(place, _)| place).collect();
+            assert!(places.iter().all(|place| html.get(place.clone()).is_some()));
+            assert!(places.windows(2).all(|pair| pair[0].end <= pair[1].start));
+            !places.is_empty()
+        });
     }
 }

@@ -52,7 +52,7 @@ impl Engine {
             notes: Mutex::default(),
             settings,
         }));
-        engine.models()?;
+        engine.recorded(engine.models()?)?;
         Ok(engine)
     }
 

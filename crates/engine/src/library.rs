@@ -30,7 +30,7 @@ impl Engine {
             None => by_request().await?,
             found => found,
         };
-        found.ok_or_else(|| EngineError::NotFound(format!("app {name:?}")))
+        found.ok_or_else(|| EngineError::NotFound(format!("app \"{}\"", name.replace(char::is_control, " "))))
     }
 
     pub async fn version(&self, app: &str, number: i64) -> Result<Version> {

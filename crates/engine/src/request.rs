@@ -1,5 +1,7 @@
 //! From what a person typed to an app's path, host label and title.
 
+use unicode_normalization::UnicodeNormalization;
+
 use crate::{EngineError, Result};
 
 pub const LONGEST_REQUEST: usize = 20_000;
@@ -7,6 +9,9 @@ const LONGEST_PATH: usize = 120;
 const WORDS_IN_A_PATH: usize = 6;
 const LONGEST_LABEL: usize = 40;
 const LONGEST_TITLE: usize = 70;
+/// What comes along with text that is copied from a file, a chat or a page.
+const UNSEEN: [char; 5] = ['\u{feff}', '\u{200b}', '\u{200e}', '\u{200f}', '\u{2060}'];
+const QUOTES: [char; 7] = ['"', '\'', '`', '“', '”', '‘', '’'];
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Request {
@@ -19,15 +24,18 @@ pub struct Request {
 impl Request {
     pub fn parse(typed: &str) -> Result<Self> {
         let text = typed.replace("\r\n", "\n");
-        let text = text.trim_matches(|letter: char| letter.is_whitespace() || letter == '\u{feff}');
+        let text = text.trim_matches(|letter: char| letter.is_whitespace() || UNSEEN.contains(&letter));
         if text.len() > LONGEST_REQUEST {
             let advice = "put the details in a spec";
             return Err(EngineError::input(format!("the request is over {LONGEST_REQUEST} bytes; {advice}")));
         }
+        // macOS spells the é of a folder's name as two characters.
+        let text = &text.nfc().collect::<String>();
         if text.contains(|letter: char| letter.is_control() && !letter.is_whitespace()) {
             return Err(EngineError::input("the request holds control characters; send plain text"));
         }
-        let path = text.strip_prefix("/create/").unwrap_or(text).trim_matches('/').to_lowercase();
+        let path = text.trim_matches(QUOTES).replace('\\', "/");
+        let path = path.strip_prefix("/create/").unwrap_or(&path).trim_matches('/').to_lowercase();
         let segments: Vec<&str> = path.split('/').filter(|segment| !segment.is_empty()).collect();
         let plain = |segment: &&str| {
             segment.starts_with(char::is_alphanumeric)
@@ -86,6 +94,10 @@ mod tests {
         for typed in ["games/tetris", "/Games//Tetris/", "\u{feff}games/tetris\r\n", "/create/games/tetris"] {
             assert_eq!(path(typed), "games/tetris");
         }
+        for pasted in ["“games/tetris”", "games\\tetris", "games/tetris\u{200b}"] {
+            assert_eq!(path(pasted), "games/tetris");
+        }
+        assert_eq!(path("cafe\u{301}"), "café");
         assert_eq!(path("игры/тетрис"), "игры/тетрис");
         assert_eq!(Request::parse("tools/kanban-board").unwrap().title, "Kanban board");
     }
@@ -105,17 +117,15 @@ mod tests {
     }
 
     #[test]
-    fn any_request_gives_a_safe_host_label_and_a_path_that_names_itself() {
-        let pieces =
-            ["/", "..", " ", "-", "xn--", "É", "İ", "次", "🙂", "a", "7", "%2e", "<b>", "\n", "'", "wordwordword"];
-        let mut random = fastrand::Rng::with_seed(7);
-        for _ in 0..2000 {
-            let typed: String = (0..random.usize(1..16)).map(|_| random.choice(pieces).unwrap()).collect();
-            let Ok(request) = Request::parse(&typed) else { continue };
+    fn fuzz_any_request_gives_a_safe_host_label_and_a_path_that_names_itself() {
+        let samples = ["games/tetris", "/create/игры/xn--É_7", "A timer for <b>my</b> tea,\nin green %2e 次"];
+        vibeproof_fuzz::fuzz("request", &samples, |typed| {
+            let Ok(request) = Request::parse(typed) else { return false };
             let id = request.id();
             assert!(id.len() <= 63 && !id.starts_with('-') && !id.contains("--"), "{id}");
             assert!(id.bytes().all(|byte| matches!(byte, b'a'..=b'z' | b'0'..=b'9' | b'-')), "{id}");
             assert_eq!(path(&request.path), request.path, "{typed:?}");
-        }
+            true
+        });
     }
 }

@@ -7,11 +7,14 @@ use serde::Deserialize;
 use url::Url;
 use vibeproof_browser::{Browser, BrowserOptions};
 use vibeproof_compile::{Compiler, CompilerOptions};
+use vibeproof_disk::{DiskError, Problem};
 use vibeproof_model::{ModelConfig, Models};
 use vibeproof_packages::Packages;
 use vibeproof_store::{Caps, Location};
 
 use crate::{EngineError, Level, Result};
+
+const LARGEST_CONFIG: usize = 1 << 20;
 
 /// `config.toml` in the data folder.
 #[derive(Clone, Debug, Deserialize)]
@@ -106,10 +109,12 @@ impl Settings {
         let home = named.or_else(|| Some(dirs::data_dir()?.join("vibeproof")));
         let home = home.ok_or_else(|| EngineError::input("there is no data folder; set HOME or VIBEPROOF_HOME"))?;
         let home = std::path::absolute(home)?;
+        vibeproof_disk::check_output_folder(&home)
+            .map_err(|error| EngineError::input(format!("the data folder {error}")))?;
         let file = home.join("config.toml");
-        let mut config = match fs_err::read_to_string(&file) {
+        let mut config = match vibeproof_disk::read_text(&file, LARGEST_CONFIG) {
             Ok(text) => Config::parse(&text).map_err(|why| EngineError::input(format!("{}: {why}", file.display())))?,
-            Err(error) if error.kind() == std::io::ErrorKind::NotFound => Config::default(),
+            Err(DiskError { problem: Problem::Missing, .. }) => Config::default(),
             Err(error) => return Err(EngineError::input(error)),
         };
         if let Some(url) = environment.get("VIBEPROOF_REMOTE_URL") {

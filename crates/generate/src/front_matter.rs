@@ -10,7 +10,7 @@ pub(crate) type Fields = BTreeMap<String, Vec<String>>;
 /// The fields and the text after them, or what is wrong.
 pub(crate) fn split(text: &str) -> Result<(Fields, String), String> {
     let is_rule = |line: &&str| line.trim_end() == "---";
-    let lines: Vec<_> = text.lines().flat_map(|line| line.split('\r')).collect();
+    let lines: Vec<_> = text.lines().collect();
     let start = lines.iter().position(|line| !line.trim().is_empty()).filter(|&at| is_rule(&lines[at]));
     let start = start.ok_or("it does not start with a `---` line")? + 1;
     let end = start + lines[start..].iter().position(is_rule).ok_or("the `---` block at its top is never closed")?;

@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 use crate::front_matter;
 
 /// A skill is paid for in every prompt that it matches.
-const MAX_BYTES: usize = 32 * 1024;
+pub(crate) const MAX_BYTES: usize = 32 * 1024;
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Skill {
@@ -24,6 +24,8 @@ pub struct Skill {
 pub enum SkillError {
     #[error("cannot read a skill: {0}")]
     Io(#[from] io::Error),
+    #[error("cannot read the skill {0}")]
+    File(#[from] vibeproof_disk::DiskError),
     #[error(
         "the skill {file} cannot be used: {problem}. A skill is Markdown under three lines such as `---`, `keywords: [map, atlas]` and `---`"
     )]
@@ -39,7 +41,7 @@ impl Skill {
             return Err(SkillError::TooLong(file.into()));
         }
         let malformed = |problem: String| SkillError::Malformed { file: file.into(), problem };
-        let (fields, body) = front_matter::split(text.trim_start_matches('\u{feff}')).map_err(malformed)?;
+        let (fields, body) = front_matter::split(&vibeproof_spec::plain_text(text)).map_err(malformed)?;
         let values = |key: &str| -> Vec<String> {
             let listed = fields.get(key).into_iter().flatten().flat_map(|value| value.split([',', '、', '，']));
             listed.map(|value| value.trim().to_owned()).filter(|value| !terms(value).is_empty()).collect()
@@ -91,9 +93,6 @@ pub(crate) fn terms(text: &str) -> Vec<String> {
 
 #[cfg(test)]
 mod tests {
-    use proptest::prelude::*;
-    use proptest::test_runner::RngSeed;
-
     use super::*;
 
     fn parse(text: &str) -> Result<Skill, SkillError> {
@@ -129,14 +128,13 @@ mod tests {
         }
     }
 
-    proptest! {
-        #![proptest_config(ProptestConfig { cases: 200, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..ProptestConfig::default() })]
-
-        #[test]
-        fn a_skill_that_parses_matches_its_own_keywords(head in r#"[a-cé地\[\]{}:, \n"-]{0,20}"#) {
-            if let Ok(skill) = parse(&format!("---\nkeywords: {head}\n---\nText")) {
-                prop_assert!(skill.keywords.iter().all(|keyword| skill.hits(&terms(keyword)) > 0));
-            }
-        }
+    #[test]
+    fn fuzz_skills() {
+        let nested = "---\nKeywords:\n  - map\n  - 地图、atlas\nmeta: { a: [b] }\npackages: d3, 'd3-geo'\n---\nUse d3.";
+        vibeproof_fuzz::fuzz("skill", &[nested, include_str!("../skills/csv.md")], |text| {
+            let Ok(skill) = parse(text) else { return false };
+            assert!(!skill.text.is_empty() && skill.hits(&terms(&skill.keywords[0])) > 0);
+            true
+        });
     }
 }

@@ -7,7 +7,7 @@ use std::path::Path;
 use rust_embed::Embed;
 use vibeproof_source::Files;
 
-use crate::skill::terms;
+use crate::skill::{MAX_BYTES, terms};
 use crate::{Skill, SkillError};
 
 /// The most skills that one prompt carries.
@@ -41,7 +41,8 @@ impl Skills {
             let file = if path.is_dir() { path.join("SKILL.md") } else { path };
             let is_markdown = file.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("md"));
             if is_markdown && file.is_file() && !name.starts_with('.') && name != "readme" {
-                let skill = Skill::parse(&name, &file.display().to_string(), &fs_err::read_to_string(&file)?)?;
+                let text = vibeproof_disk::read_text(&file, MAX_BYTES)?;
+                let skill = Skill::parse(&name, &file.display().to_string(), &text)?;
                 self.0.insert(name, skill);
             }
         }

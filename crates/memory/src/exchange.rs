@@ -8,6 +8,7 @@ use serde::{Deserialize, Serialize};
 use crate::{Lesson, Library, Note, Scope, Signature, Unusable};
 
 const FORMAT: u32 = 1;
+const MOST_NOTES: usize = 100_000;
 
 #[derive(Serialize, Deserialize)]
 struct File {
@@ -36,6 +37,8 @@ pub enum ImportError {
     Malformed(#[from] serde_json::Error),
     #[error("the file has notes of format {0}, and this version reads format {FORMAT}; update Vibeproof")]
     Format(u32),
+    #[error("the file has {0} notes, past the limit of {MOST_NOTES}; split it")]
+    TooMany(usize),
 }
 
 /// What a file adds.
@@ -68,6 +71,9 @@ pub fn import(text: &str, existing: &[Note]) -> Result<Import, ImportError> {
     if file.vibeproof_notes != FORMAT {
         return Err(ImportError::Format(file.vibeproof_notes));
     }
+    if file.notes.len() > MOST_NOTES {
+        return Err(ImportError::TooMany(file.notes.len()));
+    }
     let mut memory = crate::Memory::new(existing.iter().cloned());
     let mut import = Import::default();
     for (index, entry) in file.notes.into_iter().enumerate() {
@@ -92,4 +98,16 @@ pub fn import(text: &str, existing: &[Note]) -> Result<Import, ImportError> {
         }
     }
     Ok(import)
+}
+
+#[test]
+fn fuzz_what_was_imported_exports_and_adds_nothing_again() {
+    let file = r#"{"vibeproof_notes": 1, "notes": [
+        {"trigger": "When a café menu has prices,", "lesson": "Round with `toFixed(2)`. 価格 too", "scope": {"words": ["menu"]}},
+        {"trigger": "charts are drawn", "lesson": "Give it a height.", "signature": "runtime: x", "unfixed": true}]}"#;
+    vibeproof_fuzz::fuzz("notes", &[file], |text| {
+        let Ok(Import { added, .. }) = import(text, &[]) else { return false };
+        assert_eq!(import(&export(&added), &added).unwrap(), Import { merged: added.len(), ..Import::default() });
+        true
+    });
 }

@@ -97,6 +97,17 @@ mod tests {
         assert_eq!(found("Own Other btn2 btn3"), ["Own", "btn2"]);
     }
 
+    #[test]
+    fn fuzz_candidates() {
+        let sample = r#"<b class="data-[a='é']:w-[calc(1px+2%)] bg-(--a)">{"A":["p-1"]} var(--color-red-500)"#;
+        vibeproof_fuzz::fuzz("candidates", &[sample], |text| {
+            let words = found(text);
+            assert!(words.iter().all(|word| word.len() <= LONGEST && !word.contains(char::is_whitespace)));
+            assert!(found(&format!("{text} m-7")).contains(&"m-7".into()));
+            !words.is_empty()
+        });
+    }
+
     proptest! {
         #![proptest_config(ProptestConfig { rng_seed: prop::test_runner::RngSeed::Fixed(1), ..ProptestConfig::default() })]
 

@@ -175,4 +175,18 @@ mod tests {
         assert_eq!(joiner.remote, ["@import url('https://f.test/?w=1;2');"]);
         assert_eq!(joiner.packages[0].specifier, "tailwindcss");
     }
+
+    #[test]
+    fn fuzz_stylesheets() {
+        let sample = "/* é */@import 'b.css' layer(x) print;\n@import url(\"https://f.test/a\");@import 'tailwindcss';\n\
+            @plugin './p.js';@reference 'a.css';\n.a{content:'\\'';mask:url(my%20dot.svg#m)}";
+        vibeproof_fuzz::fuzz("stylesheet", &[sample], |text| {
+            let texts = [("a.css", text), ("b.css", "@import 'a.css';.b{}"), ("p.js", ""), ("my dot.svg", "<svg/>")];
+            let (files, kit) = (Files::from_texts(texts).unwrap(), Files::new());
+            let mut joiner = Joiner::new(&files, Resolver::new(&files, &kit, Vec::new()));
+            let Ok(joined) = joiner.take("a.css") else { return false };
+            assert!(joiner.packages.iter().all(|import| joined.contains(&import.rule)));
+            true
+        });
+    }
 }

@@ -2,10 +2,8 @@
 
 use std::sync::Mutex;
 
-use proptest::prelude::*;
-
-use crate::testing::{World, leaves, leaves_among, refuses, repaired, seeded};
-use crate::{Files, Lookup, Modules, limits, repair};
+use crate::testing::{World, leaves, leaves_among, refuses, repaired};
+use crate::{Draft, Files, Lookup, Modules, limits, repair};
 
 #[test]
 fn all_faults_come_at_once_with_their_nearest_names() {
@@ -130,20 +128,22 @@ const SOUND: &str = "import { useState } from 'react';\nimport { Star } from \"l
     export default function App() {\n  const [n, setN] = useState(0);\n  return (\n    <p className=\"a\" onClick={() => setN(n + 1)}>\n      \
     <Star /> 你好 {n > 1 && all.map((a) => <b>{a.text}</b>)}\n    </p>\n  );\n}\n";
 
-proptest! {
-    #![proptest_config(seeded(500))]
+const FAULTY: &str = "const { z } = require('zustand');\nimport Link from 'next/link';\nimport { Foo, Star, Star } from 'lucide-react';\n\
+    import { Switch, Route } from 'react-router-dom';\nimport './a.css';\nfunction Star() {}\n<!-- é -->\nasync function App() {\n  \
+    useEffect(async () => { await toast(process.env.A); }, []);\n  \
+    return <Switch class={cn(`bg-opacity-50`)} style=\"color: red\"><br><Button>a > b &amp; “c”</Button></Switch><p />;\n}\n\
+    ReactDOM.render(<App />, root);\n";
 
-    #[test]
-    fn damage_is_mended_for_good_or_diagnosed(
-        slips in prop::collection::vec((0..SOUND.len(), 0..3_usize, "[<>{}'\"`/\\\\&“é\n;(]{0,2}"), 1..4),
-    ) {
-        let mut app = SOUND.to_owned();
-        for (at, length, text) in slips {
-            app.replace_range(app.floor_char_boundary(at)..app.floor_char_boundary(at + length), &text);
+#[test]
+fn fuzz_damage_is_mended_for_good_or_diagnosed() {
+    vibeproof_fuzz::fuzz("repair", &[SOUND, FAULTY], |app| {
+        let files = Files::from_texts([("App.tsx", app)]).unwrap();
+        let draft = repair(files.clone(), &World);
+        assert_eq!(draft.repairs.is_empty(), draft.files == files);
+        draft.diagnostics.iter().for_each(|fault| drop(fault.render()));
+        if draft.is_sound() {
+            assert_eq!(repair(draft.files.clone(), &World), Draft::from(draft.files.clone()));
         }
-        let draft = repair(Files::from_texts([("App.tsx", &*app)]).unwrap(), &World);
-        let text = draft.files.text("App.tsx").unwrap();
-        prop_assert_eq!(draft.repairs.is_empty(), text == app);
-        prop_assert!(!draft.is_sound() || crate::parse::check("App.tsx", text).is_ok());
-    }
+        draft.is_sound()
+    });
 }

@@ -195,3 +195,22 @@ proptest! {
         prop_assert_eq!((codes(&draft), draft.files.len()), (vec!["cut-off"], 0));
     }
 }
+
+#[test]
+fn fuzz_replies() {
+    let samples = [
+        "<think>a</think>\n### 1. `App.tsx`\n```tsx\n$APP```\n> ~~~tsx title=\"Price.tsx\"\n> // ... rest\n> ~~~",
+        "<file path=\"App.tsx\">\n$APP</file>\n// Price.tsx\n$PRICE",
+        "```tsx Price.tsx\n<<<<<<< SEARCH\n  return <p>4.50</p>;\n=======\n  return <p>é</p>;\n>>>>>>> REPLACE\n```",
+        "```diff\n--- a/Price.tsx\n+++ b/Price.tsx\n@@ -1,2 +1,2 @@\n-  return <p>4.50</p>;\n+  return <b />;\n```",
+        r#"{"files": [{"path": "App.tsx", "content": "export default () => <p />;\n"}]}"#,
+        "```html\n<style>p {}</style><script type=\"text/babel\">\n$PRICE</script>\n```",
+    ]
+    .map(filled);
+    vibeproof_fuzz::fuzz("reply", &samples.each_ref().map(String::as_str), |reply| {
+        let drafts = [Files::new(), both()].map(|base| read_reply(reply, &base));
+        let mut paths = drafts.iter().flat_map(|draft| draft.files.paths());
+        assert!(paths.all(|path| Files::safe_path(path).as_deref() == Ok(path)));
+        drafts[1].is_sound()
+    });
+}
