@@ -42,6 +42,7 @@ impl AppFlags {
         spec_path: &Path,
         settings: &Settings,
     ) -> Result<Subject, Failure> {
+        let address = address.trim();
         let url = Url::parse(&if address.contains("://") { address.into() } else { format!("http://{address}") });
         let url = url.map_err(|why| Failure::usage(format!("`{address}` is not an address: {why}")))?;
         let mut subject = Subject { allow_remote: self.allow_remote, ..Subject::foreign(url, self.allow_writes) };

@@ -23,7 +23,7 @@ pub async fn attend(
     submit: impl Future<Output = Result<Submitted, EngineError>>,
     out: Option<&Path>,
 ) -> Result<Outcome, Failure> {
-    out.map(|out| build::refuse_to_overwrite_source(None, out)).transpose()?;
+    out.map(|out| build::check_out(None, out)).transpose()?;
     let mut outcome = follow(engine, submit.await?).await?;
     while outcome.ending == Ending::AwaitingReview && std::io::stdin().is_terminal() {
         let (Some(run), Some(review)) = (&outcome.run, ask_for_review(engine, &outcome).await?) else { break };

@@ -3,11 +3,9 @@
 use std::path::{Path, PathBuf};
 
 use base64::prelude::*;
-use vibeproof_engine::{Level, Settings, Variant};
+use vibeproof_engine::{Level, Settings, Variant, image};
 
 use crate::outcome::Failure;
-
-const LARGEST_FILE: u64 = 4 << 20;
 
 #[derive(clap::Args, Default)]
 #[command(next_help_heading = "Spending")]
@@ -76,9 +74,9 @@ impl RunFlags {
 }
 
 fn read_image(path: &Path) -> Result<Vec<u8>, Failure> {
-    let about = fs_err::metadata(path).map_err(Failure::usage)?;
-    if !about.is_file() || about.len() > LARGEST_FILE {
-        return Err(Failure::usage(format!("{} is not an image of 3 MB or less", path.display())));
+    let bytes = vibeproof_disk::read(path, image::LARGEST)?;
+    match image::media_type(&bytes) {
+        Some(_) => Ok(bytes),
+        None => Err(Failure::usage(format!("{}: it is not a PNG, JPEG, GIF or WebP image", path.display()))),
     }
-    fs_err::read(path).map_err(Failure::usage)
 }

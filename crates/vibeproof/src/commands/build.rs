@@ -7,11 +7,14 @@ use std::path::{Path, PathBuf};
 use serde::Serialize;
 use serde_json::json;
 use vibeproof_compile::{Build, BuildOptions, CompileError, Compiler, CompilerOptions, Types, read_project};
+use vibeproof_disk::{check_output_file, check_output_folder, read_text};
 use vibeproof_host::Site;
 use vibeproof_source::{Diagnostic, Draft, Files, Repair, is_script, limits, read_reply};
 
 use crate::context::Context;
 use crate::outcome::{BAD, CAUTION, FAINT, Failure, GOOD, Outcome};
+
+const PAGE: &str = "index.html";
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -59,11 +62,13 @@ pub async fn run(args: Args, context: &Context) -> Result<Outcome, Failure> {
 pub async fn build(args: &Args, context: &Context) -> Result<Report, Failure> {
     let draft = read(&args.path)?;
     if let Some(out) = &args.out {
-        refuse_to_overwrite_source(Some(&args.path), out)?;
+        check_out(Some(&args.path), out)?;
     }
-    if let Some(folder) = args.source_out.as_ref().filter(|it| it.read_dir().is_ok_and(|mut all| all.next().is_some()))
-    {
-        return Err(Failure::usage(format!("{} is not empty; give --source-out a new folder", folder.display())));
+    if let Some(folder) = &args.source_out {
+        check_output_folder(folder)?;
+        if folder.read_dir().is_ok_and(|mut all| all.next().is_some()) {
+            return Err(Failure::usage(format!("{} is not empty; give --source-out a new folder", folder.display())));
+        }
     }
     let options = BuildOptions {
         types: if args.types { Types::Always } else { Types::OnFailure },
@@ -95,19 +100,10 @@ pub async fn build(args: &Args, context: &Context) -> Result<Report, Failure> {
 }
 
 fn read(path: &Path) -> Result<Draft, Failure> {
-    let about = fs_err::metadata(path).map_err(Failure::usage)?;
-    if about.is_dir() {
+    if path.is_dir() {
         return read_project(path).map(Draft::from).map_err(Failure::usage);
     }
-    let refuse = |cause: String| Failure::usage(format!("{} {cause}", path.display()));
-    if about.len() > limits::REPLY_BYTES as u64 {
-        return Err(refuse(format!(
-            "is past the limit of {} MiB; split the app into a folder",
-            limits::REPLY_BYTES >> 20
-        )));
-    }
-    let text = String::from_utf8(fs_err::read(path).map_err(Failure::usage)?);
-    let text = text.map_err(|_| refuse("is not UTF-8 text; save it as UTF-8".into()))?;
+    let text = read_text(path, limits::REPLY_BYTES)?;
     match path.file_name().map(|name| name.to_string_lossy()).filter(|name| is_script(name)) {
         Some(name) => Files::from_texts([(name.as_ref(), text.as_str())]).map(Draft::from).map_err(Failure::usage),
         None => Ok(read_reply(&text, &Files::new())),
@@ -115,10 +111,8 @@ fn read(path: &Path) -> Result<Draft, Failure> {
 }
 
 /// A site has an `index.html` and a copy of `public/`, so writing it among the source would replace the user's own.
-pub fn refuse_to_overwrite_source(source: Option<&Path>, out: &Path) -> Result<(), Failure> {
-    if out.is_file() {
-        return Err(Failure::usage(format!("{} is a file; --out takes a folder", out.display())));
-    }
+pub fn check_out(source: Option<&Path>, out: &Path) -> Result<(), Failure> {
+    check_output_folder(out)?;
     let is_within = |part: &str| {
         let paths = source.and_then(|source| source.join(part).canonicalize().ok()).zip(out.canonicalize().ok());
         paths.is_some_and(|(source, out)| if part.is_empty() { out == source } else { out.starts_with(source) })
@@ -127,11 +121,21 @@ pub fn refuse_to_overwrite_source(source: Option<&Path>, out: &Path) -> Result<(
         let out = out.display();
         return Err(Failure::usage(format!("{out} holds source files; give --out a folder of its own, such as dist")));
     }
-    Ok(())
+    Ok(check_output_file(&out.join(PAGE), "a page that Vibeproof built", is_built_page)?)
 }
 
-/// Writes the site, then removes the code of earlier builds. Nothing else in the folder is touched.
+fn is_built_page(html: &str) -> bool {
+    html.contains(&format!("/{}", Build::CODE_FOLDER_PREFIX))
+}
+
+/// Writes the site, then removes the code of earlier builds. Files are replaced only in a folder that holds one.
 pub fn write(site: &Site, out: &Path) -> Result<Written, Failure> {
+    let is_rebuild = read_text(&out.join(PAGE), limits::REPLY_BYTES).is_ok_and(|html| is_built_page(&html));
+    for (path, content) in site.iter().filter(|_| !is_rebuild) {
+        let path = out.join(path);
+        let is_same = |_: &str| vibeproof_disk::read(&path, content.len()).is_ok_and(|old| old == *content);
+        check_output_file(&path, "a file that Vibeproof built", is_same)?;
+    }
     site.write_to(out).map_err(Failure::ours)?;
     for entry in fs_err::read_dir(out.join("assets")).map_err(Failure::ours)?.flatten() {
         let name = format!("assets/{}/", entry.file_name().to_string_lossy());

@@ -1,15 +1,15 @@
 //! `vibeproof check`: an app, an API or a document against its spec.
 
-use std::io::Read;
 use std::path::{Path, PathBuf};
 
 use serde_json::json;
+use vibeproof_disk::{check_output_file, check_output_folder, is_same_file};
 use vibeproof_evaluate::{
     Checks, EvaluateError, Evaluation, Evaluator, Event, OnEvent, OpenApi, Options, Probe, Report, evaluate_api,
     evaluate_content,
 };
 use vibeproof_model::Ask;
-use vibeproof_spec::Spec;
+use vibeproof_spec::{MAX_TEXT_BYTES, Spec};
 
 use crate::app_flags::AppFlags;
 use crate::context::Context;
@@ -17,7 +17,9 @@ use crate::outcome::{FAINT, Failure, Outcome};
 use crate::report_summary::summary;
 use crate::run_flags::Spending;
 
-const LARGEST_FILE: u64 = 16 << 20;
+/// The head of every HTML report has had this, and a page that somebody wrote is most unlikely to.
+const REPORT_POLICY: &str = "content=\"default-src 'none'; img-src data:; style-src 'unsafe-inline'\"";
+const LARGEST_FILE: usize = 16 << 20;
 
 #[derive(clap::Args, Default)]
 pub struct Args {
@@ -60,6 +62,33 @@ pub struct Args {
     pub spending: Spending,
 }
 
+impl Args {
+    fn checks_path(&self) -> PathBuf {
+        self.checks.clone().unwrap_or_else(|| checks_beside(&self.spec))
+    }
+
+    /// A report replaces only an earlier one. The checks and the recording are looked at by their own readers.
+    fn check_outputs(&self) -> Result<(), Failure> {
+        let checks = Some(self.checks_path());
+        let outputs: Vec<_> = [&self.html, &self.junit, &self.spending.record, &checks].into_iter().flatten().collect();
+        let inputs = [&self.document, &self.openapi].into_iter().flatten().chain([&self.spec]);
+        for (index, output) in outputs.iter().enumerate() {
+            let mut others = inputs.clone().chain(outputs[..index].iter().copied());
+            if others.any(|other| is_same_file(other, output)) && (output.is_file() || !output.exists()) {
+                let output = output.display();
+                return Err(Failure::usage(format!("{output} has another use here, and cannot be written over")));
+            }
+        }
+        if let Some(path) = &self.html {
+            check_output_file(path, "an earlier report", |text| text.contains(REPORT_POLICY))?;
+        }
+        if let Some(path) = &self.junit {
+            check_output_file(path, "a JUnit report", |text| text.contains("<testsuite"))?;
+        }
+        Ok(self.checks_path().parent().map_or(Ok(()), check_output_folder)?)
+    }
+}
+
 pub async fn run(args: Args, context: &Context) -> Result<Outcome, Failure> {
     let report = check(&args, context, &show_progress).await;
     let fields = json!({ "passed": false, "requirement_results": [], "critical_failures": [] });
@@ -74,14 +103,7 @@ pub fn show_progress(event: Event) {
 
 pub async fn check(args: &Args, context: &Context, on_event: OnEvent<'_>) -> Result<Report, Failure> {
     let spec = read_spec(&args.spec)?;
-    let inputs = [Some(&args.spec), args.document.as_ref(), args.openapi.as_ref()];
-    for output in [&args.html, &args.junit, &args.checks].into_iter().flatten() {
-        let is_input =
-            |input: &&PathBuf| input.canonicalize().is_ok_and(|input| Some(input) == output.canonicalize().ok());
-        if output.is_dir() || inputs.iter().flatten().any(is_input) {
-            return Err(Failure::usage(format!("{} cannot be written over; name another file", output.display())));
-        }
-    }
+    args.check_outputs()?;
     let model = match &args.model {
         Some(model) => {
             Some(context.asker(&context.engine_with(|settings| args.spending.apply(settings)).await?, model)?)
@@ -119,7 +141,7 @@ async fn check_running(
     on_event: OnEvent<'_>,
 ) -> Result<Report, Failure> {
     let subject = args.app.subject(url, spec, &args.spec, context.settings()?)?;
-    let path = args.checks.clone().unwrap_or_else(|| checks_beside(&args.spec));
+    let path = args.checks_path();
     if args.checks.is_some() && model.is_none() && !path.exists() {
         return Err(in_file(&path, "there is no such file, and it takes --model to make one"));
     }
@@ -147,7 +169,7 @@ async fn check_running(
 }
 
 pub fn read_spec(path: &Path) -> Result<Spec, Failure> {
-    Spec::parse(&read_text(path)?).map_err(|error| in_file(path, error))
+    Spec::parse(&vibeproof_disk::read_text(path, MAX_TEXT_BYTES)?).map_err(|error| in_file(path, error))
 }
 
 pub fn checks_beside(spec: &Path) -> PathBuf {
@@ -163,14 +185,7 @@ pub fn read_checks(path: &Path) -> Result<Checks, Failure> {
 }
 
 pub fn read_text(path: &Path) -> Result<String, Failure> {
-    let mut bytes = Vec::new();
-    fs_err::File::open(path)
-        .and_then(|file| file.take(LARGEST_FILE + 1).read_to_end(&mut bytes))
-        .map_err(Failure::usage)?;
-    if bytes.len() as u64 > LARGEST_FILE {
-        return Err(in_file(path, format!("it is larger than {} MiB", LARGEST_FILE >> 20)));
-    }
-    String::from_utf8(bytes).map_err(|_| in_file(path, "it is not UTF-8 text; save it as UTF-8"))
+    Ok(vibeproof_disk::read_text(path, LARGEST_FILE)?)
 }
 
 fn in_file(path: &Path, problem: impl std::fmt::Display) -> Failure {

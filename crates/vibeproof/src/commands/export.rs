@@ -38,6 +38,7 @@ pub async fn run(args: Args, context: &Context) -> Result<Outcome, Failure> {
         (Format::Html, folder) => folder.unwrap_or_default().join(format!("{}.html", exportable.name())),
         (_, folder) => folder.unwrap_or_else(|| exportable.name().into()),
     };
+    out.parent().map_or(Ok(()), vibeproof_disk::check_output_folder)?;
     let export = Export::new(engine.compiler(), &exportable, format).await;
     export.and_then(|export| export.write_to(&out)).map_err(|error| match error {
         ExportError::DoesNotBuild | ExportError::WouldOverwrite(_) => Failure::usage(error),

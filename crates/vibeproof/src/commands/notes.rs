@@ -12,7 +12,7 @@ use crate::context::Context;
 use crate::outcome::{CAUTION, FAINT, Failure, GOOD, Outcome};
 
 /// Several times the size of 100,000 notes.
-const MAX_FILE_BYTES: u64 = 128 << 20;
+const MAX_FILE_BYTES: usize = 128 << 20;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -176,10 +176,7 @@ fn write_out(notes: &[Note], file: Option<&Path>) -> Result<Outcome, Failure> {
 }
 
 async fn read_in(engine: &Engine, notes: &[Note], file: &Path) -> Result<Outcome, Failure> {
-    if fs_err::metadata(file).map_err(Failure::usage)?.len() > MAX_FILE_BYTES {
-        return Err(Failure::usage(format!("{} is past the limit of {} MiB", file.display(), MAX_FILE_BYTES >> 20)));
-    }
-    let text = fs_err::read_to_string(file).map_err(Failure::usage)?;
+    let text = vibeproof_disk::read_text(file, MAX_FILE_BYTES)?;
     let found = import(&text, notes).map_err(|error| Failure::usage(format!("{}: {error}", file.display())))?;
     for note in &found.added {
         engine.add_note(note).await?;

@@ -1,5 +1,6 @@
 //! The binary, run as its users run it.
 
+mod bad_input;
 mod build;
 mod check;
 mod create;

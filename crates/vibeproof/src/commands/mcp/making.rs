@@ -14,7 +14,7 @@ use super::answer::Answer;
 use super::jobs::Job;
 use super::waiting::Call;
 use crate::attend::{conclude, see_through};
-use crate::commands::build::refuse_to_overwrite_source;
+use crate::commands::build::check_out;
 use crate::outcome::Failure;
 use crate::run_flags::RunFlags;
 
@@ -87,7 +87,7 @@ impl Server {
     /// The engine, the spec's text and the images, with all that can be refused before anything is paid for.
     async fn prepare(&self, options: &RunOptions) -> Result<(Engine, Option<String>, Vec<String>), Failure> {
         self.jobs.refuse_if_full()?;
-        options.out.as_deref().map(|out| refuse_to_overwrite_source(None, out)).transpose()?;
+        options.out.as_deref().map(|out| check_out(None, out)).transpose()?;
         let flags = RunFlags { spec: options.spec.clone(), images: options.images.clone(), ..RunFlags::default() };
         let engine = match options.model.as_ref().or(self.model.as_ref()) {
             Some(model) => self.context.engine_with(|settings| settings.model = Some(model.clone())).await?,
