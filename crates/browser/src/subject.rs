@@ -98,6 +98,8 @@ pub struct Subject {
     pub date: Option<SystemTime>,
     pub viewport: Viewport,
     pub patience: Patience,
+    /// Whether `fill` types a short text key by key, so that the app meets each prefix as it does with a person.
+    pub types_by_key: bool,
 }
 
 impl Subject {
@@ -121,6 +123,7 @@ impl Subject {
             date: None,
             viewport: Viewport::DESKTOP,
             patience: Patience::default(),
+            types_by_key: false,
         }
     }
 

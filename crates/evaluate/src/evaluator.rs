@@ -7,9 +7,10 @@ use vibeproof_spec::Spec;
 
 use crate::consult::Consultant;
 use crate::exam::{Agenda, Scene};
+use crate::portrait::{self, FirstSight};
 use crate::run::{Job, Purpose, Runner};
 use crate::sitting::{self, Sitting};
-use crate::tour::{self, FirstSight};
+use crate::tour::{self, Toured};
 use crate::{Checks, Design, EvaluateError, Mode, OnEvent, Options, Probe, Report, score};
 
 #[derive(Clone)]
@@ -62,7 +63,7 @@ impl Evaluator {
                 && sitting.report.probe_errors() == 0
             {
                 if scene.views.is_empty() {
-                    scene.views = self.tour(&runner).await?;
+                    scene.views = self.tour(&runner).await?.views;
                 }
                 sitting.exam.converse(model, scene, sitting.exam.fresh_agenda()).await?;
             }
@@ -83,7 +84,7 @@ impl Evaluator {
         options: &Options,
     ) -> Result<Option<Scene>, EvaluateError> {
         runner.reset().await?;
-        let FirstSight { mut scene, look } = match tour::first_sight(&self.browser, &onlooker(runner)).await? {
+        let FirstSight { mut scene, look } = match portrait::first_sight(&self.browser, &onlooker(runner)).await? {
             Ok(sight) => sight,
             Err(trouble) => {
                 sitting.report.critical_failures.push(format!("The app does not load: {trouble}"));
@@ -96,8 +97,12 @@ impl Evaluator {
         let open_look =
             (options.design == Design::Ask && !exam.design.as_ref().is_some_and(is_judged)).then(|| look.clone());
         let unchecked = exam.unchecked();
-        if !unchecked.is_empty() || exam.has_doubts() {
-            scene.views = self.tour(runner).await?;
+        if !unchecked.is_empty() || exam.has_doubts() || open_look.is_some() {
+            let Toured { views, fullest } = self.tour(runner).await?;
+            scene.views = views;
+            if open_look.is_some() && !fullest.is_empty() {
+                scene.screenshots.extend(portrait::in_use(&self.browser, &onlooker(runner), &fullest).await?);
+            }
         }
         exam.converse(model, &scene, Agenda::new(unchecked, open_look)).await?;
         if options.design == Design::Ask {
@@ -107,7 +112,7 @@ impl Evaluator {
         Ok(Some(scene))
     }
 
-    async fn tour(&self, runner: &Runner<'_>) -> Result<Vec<String>, EvaluateError> {
+    async fn tour(&self, runner: &Runner<'_>) -> Result<Toured, EvaluateError> {
         runner.announce("Looking round the app");
         Ok(tour::tour(&self.browser, &onlooker(runner)).await?)
     }

@@ -12,6 +12,7 @@ mod event;
 mod exam;
 mod excerpt;
 mod options;
+mod portrait;
 mod reply;
 mod report;
 mod rubric;

@@ -3,63 +3,21 @@
 use std::collections::{HashSet, VecDeque};
 use std::time::Duration;
 
-use vibeproof_browser::{Browser, BrowserError, Page, Patience, Snapshot, StepError, Subject, Viewport};
+use vibeproof_browser::{Browser, BrowserError, Page, Patience, Snapshot, StepError, Subject};
 use vibeproof_probe::{Control, ControlKind, fill_steps, survey, target_of};
 use vibeproof_spec::Step;
 
-use crate::exam::{Scene, digest};
 use crate::excerpt::excerpt;
+use crate::portrait::apart;
 use crate::run::{noteworthy, with_groups};
 use crate::tour_notes::Notes;
-use crate::{Mode, Screenshot};
 
-const LOOK: &str = include_str!("../page/look.js");
 const MAX_VISITS: usize = 48;
 const MAX_DEPTH: usize = 5;
 const TOUR_BYTES: usize = 27_000;
 const VIEW_BYTES: usize = 4_000;
 /// Long enough for a game that is left alone to end.
 const IDLE: Duration = Duration::from_secs(30);
-
-pub(crate) struct FirstSight {
-    pub scene: Scene,
-    /// A digest of the first view's markup and styles.
-    pub look: String,
-}
-
-/// The inner error says why the app shows nothing.
-pub(crate) async fn first_sight(
-    browser: &Browser,
-    subject: &Subject,
-) -> Result<Result<FirstSight, String>, BrowserError> {
-    let sight = async {
-        let mut page = browser.page(subject).await?;
-        page.settle().await?;
-        page.health().await?;
-        let (snapshot, desktop) = (page.snapshot().await?.to_string(), page.screenshot().await?);
-        if snapshot.lines().count() < 2 {
-            return Err(StepError::Unmet("the page is blank".into()));
-        }
-        let home = with_groups(&mut page, snapshot).await;
-        let today = page.evaluate::<String>("new Date().toDateString()").await.ok().map(|date| excerpt(&date, 15));
-        let look = digest(page.evaluate::<String>(LOOK).await? + &home);
-        drop(page);
-        let mut page = browser.page(&Subject { viewport: Viewport::PHONE, ..subject.clone() }).await?;
-        page.settle().await?;
-        let screenshots = [("the app as it loads", desktop), ("the same on a phone", page.screenshot().await?)];
-        let screenshots = screenshots.map(|(caption, png)| (caption.to_owned(), Screenshot(png.into()))).into();
-        Ok(FirstSight { scene: Scene { mode: Mode::Web, home, views: Vec::new(), today, screenshots }, look })
-    };
-    apart(sight.await)
-}
-
-/// Keeps our own fault apart from what went wrong in the page.
-fn apart<T>(outcome: Result<T, StepError>) -> Result<Result<T, String>, BrowserError> {
-    match outcome {
-        Err(StepError::Browser(error)) => Err(error),
-        outcome => Ok(outcome.map_err(|error| error.to_string())),
-    }
-}
 
 /// A place to go, from one that has been seen.
 #[derive(Default)]
@@ -79,8 +37,17 @@ struct Arrival {
     /// What changed, as it is shown.
     news: String,
     leads: Vec<Lead>,
-    /// The page goes on by itself.
-    is_running: bool,
+    motion: Motion,
+}
+
+/// Whether a page goes on by itself.
+#[derive(Clone, Copy, Default, PartialEq)]
+enum Motion {
+    #[default]
+    Still,
+    /// A canvas may hold a game whose text changes only when it ends.
+    Possible,
+    Seen,
 }
 
 /// Something to try next.
@@ -99,10 +66,19 @@ struct Tour {
     tried: HashSet<String>,
     families: Vec<String>,
     views: Vec<String>,
+    motion_at_start: Motion,
+    /// The size of the largest page so far, and the way to it.
+    fullest: (usize, Vec<Step>),
+}
+
+pub(crate) struct Toured {
+    pub views: Vec<String>,
+    /// The steps to the page with most on it. There are none if that is the first.
+    pub fullest: Vec<Step>,
 }
 
 /// Tries each kind of control once, breadth first, and tells of each try that showed something new.
-pub(crate) async fn tour(browser: &Browser, subject: &Subject) -> Result<Vec<String>, BrowserError> {
+pub(crate) async fn tour(browser: &Browser, subject: &Subject) -> Result<Toured, BrowserError> {
     let subject =
         Subject { patience: Patience { action: Duration::from_millis(500), ..subject.patience }, ..subject.clone() };
     let mut tour = Tour::default();
@@ -122,7 +98,10 @@ pub(crate) async fn tour(browser: &Browser, subject: &Subject) -> Result<Vec<Str
         // A fixed number at a time, so that every machine takes the same tour.
         trips = std::iter::from_fn(|| tour.queues.iter_mut().find_map(VecDeque::pop_front)).take(2).collect();
     }
-    Ok(tour.views.iter().map(|view| subject.variables.redact(view)).collect())
+    Ok(Toured {
+        views: tour.views.iter().map(|view| subject.variables.redact(view)).collect(),
+        fullest: tour.fullest.1,
+    })
 }
 
 impl Tour {
@@ -152,9 +131,11 @@ impl Tour {
         let lines: Vec<String> = noteworthy(&page.take_effects()).chain([change]).collect();
         let news = with_groups(&mut page, lines.join("\n")).await;
         let leads = if trip.depth < MAX_DEPTH { self.leads(&mut page, subject).await? } else { Vec::new() };
-        let may_wait = trip.depth <= 1 && !matches!(trip.steps[..], [Step::Wait(_)]);
-        let is_running = may_wait && is_running(&mut page, &snapshot).await.unwrap_or(false);
-        Ok(Arrival { snapshot, news, leads, is_running })
+        // Waiting is dear, and it is there to find what a Start button sets going. A page that runs anyway has none.
+        let may_wait =
+            trip.depth <= 1 && self.motion_at_start != Motion::Seen && !matches!(trip.steps[..], [Step::Wait(_)]);
+        let motion = if may_wait { motion(&mut page, &snapshot).await.unwrap_or_default() } else { Motion::Still };
+        Ok(Arrival { snapshot, news, leads, motion })
     }
 
     async fn leads(&self, page: &mut Page, subject: &Subject) -> Result<Vec<Lead>, StepError> {
@@ -193,6 +174,10 @@ impl Tour {
 
     fn arrive(&mut self, trip: Trip, arrival: Arrival) {
         let way = [trip.way, trip.steps].concat();
+        let size = arrival.snapshot.to_string().lines().count();
+        if size > self.fullest.0 {
+            self.fullest = (size, way.clone());
+        }
         let mut shown = trip.shown;
         if let Some(news) = self.notes.take(&arrival.news).filter(|_| trip.depth > 0) {
             let (start, known) = shown.map_or(("the start".into(), 0), |(view, known)| (format!("view {view}"), known));
@@ -204,7 +189,10 @@ impl Tour {
 
         let onward =
             |steps| Trip { way: way.clone(), shown, before: arrival.snapshot.clone(), steps, depth: trip.depth + 1 };
-        if arrival.is_running {
+        if trip.depth == 0 {
+            self.motion_at_start = arrival.motion;
+        }
+        if arrival.motion != Motion::Still {
             self.queues[0].push_back(onward(vec![Step::Wait(IDLE)]));
         }
         for Lead { key, control, steps } in arrival.leads {
@@ -229,10 +217,11 @@ fn family_of(control: &Control) -> (String, usize) {
     }
 }
 
-async fn is_running(page: &mut Page, snapshot: &Snapshot) -> Result<bool, StepError> {
-    if snapshot.to_string().lines().any(|line| line.trim_start().starts_with("canvas")) {
-        return Ok(true);
-    }
+async fn motion(page: &mut Page, snapshot: &Snapshot) -> Result<Motion, StepError> {
     page.run(&Step::Wait(Duration::from_millis(1_100))).await?;
-    Ok(page.snapshot().await? != *snapshot)
+    if page.snapshot().await? != *snapshot {
+        return Ok(Motion::Seen);
+    }
+    let has_canvas = snapshot.to_string().lines().any(|line| line.trim_start().starts_with("canvas"));
+    Ok(if has_canvas { Motion::Possible } else { Motion::Still })
 }

@@ -14,6 +14,7 @@ use crate::keys::Chord;
 use crate::{PageTarget, StepError, TargetProblem};
 
 const MAX_UPLOAD_BYTES: u64 = 20 << 20;
+const MOST_KEYS: usize = 16;
 
 /// What input the page's script needs from us to finish its job.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
@@ -37,6 +38,7 @@ impl Page {
         let next = self.reach("enter", target, needs, &mut self.action_waiting()).await?.answer;
         match next {
             Next::Type if text.is_empty() => self.strike(&Chord::parse("Delete").map_err(StepError::Refused)?).await?,
+            Next::Type if self.subject.types_by_key && is_worth_typing(text) => self.type_at_once(text).await?,
             Next::Type => {
                 self.command("Input.insertText", json!({ "text": text })).await?;
                 self.pass(BEAT).await?;
@@ -140,4 +142,9 @@ impl Page {
         };
         self.beat_with_frame().await
     }
+}
+
+/// A line break or a tab would be a key with another meaning, and a long text shows nothing that its start does not.
+fn is_worth_typing(text: &str) -> bool {
+    text.len() <= MOST_KEYS && text.chars().all(|character| character == ' ' || character.is_ascii_graphic())
 }

@@ -27,6 +27,13 @@ impl Page {
         Ok(())
     }
 
+    /// Each key is an event of its own, and all of them together take the page's time of one.
+    pub(super) async fn type_at_once(&mut self, text: &str) -> Result<(), StepError> {
+        let events = text.chars().map(Chord::typing).flat_map(|chord| [chord.down(), chord.up()].concat());
+        self.input(KEYBOARD, events.collect()).await?;
+        self.pass(BEAT).await
+    }
+
     pub(super) async fn hold(&mut self, key: &str, duration: Duration) -> Result<(), StepError> {
         let chord = Chord::parse(key).map_err(StepError::Refused)?;
         self.input(KEYBOARD, chord.down()).await?;

@@ -112,3 +112,24 @@ fn native_dialogs_are_accepted_unless_a_step_says_otherwise() {
          expect: { dialog: delete all 3 }\n dialog: { answer: Ada }\n click: Name\n see: name Ada",
     );
 }
+
+#[test]
+fn a_fill_by_key_shows_the_app_each_prefix_and_takes_no_more_time() {
+    use crate::harness::{BROWSER, Server, block_on, run, site};
+    let app = "<input aria-label=Tip value=20 oninput='seen.push(value)'><textarea aria-label=Memo oninput='seen.push(value)'></textarea>
+               <script>const seen = []</script>";
+    block_on(async {
+        let server = Server::start(site(app)).await;
+        let mut times = Vec::new();
+        for (types_by_key, seen) in [(false, &["101", "a\nb"][..]), (true, &["1", "10", "101", "a\nb"])] {
+            let subject = vibeproof_browser::Subject { types_by_key, ..server.subject() };
+            let mut page = BROWSER.page(&subject).await.unwrap();
+            run(&mut page, "fill: { into: Tip, text: 101 }").await.unwrap();
+            assert_eq!(page.evaluate::<Vec<String>>("seen").await.unwrap(), seen[..seen.len() - 1]);
+            run(&mut page, r#"fill: { into: Memo, text: "a\nb" }"#).await.unwrap();
+            assert_eq!(page.evaluate::<String>("seen.at(-1)").await.unwrap(), seen[seen.len() - 1]);
+            times.push(page.evaluate::<f64>("performance.now()").await.unwrap());
+        }
+        assert_eq!(times[0], times[1]);
+    });
+}

@@ -39,6 +39,7 @@ impl<'a> Walk<'a> {
         if job.purpose.author() == Author::Tool && state.subject.trust == (Trust::Foreign { allow_writes: false }) {
             state.subject.seed.get_or_insert(1);
         }
+        state.subject.types_by_key = job.purpose.author() == Author::Tool && state.subject.trust == Trust::Generated;
         let page = match runner.browser {
             Some(browser) => Some(browser.page(&state.subject).await?),
             None => None,

@@ -25,6 +25,7 @@ async fn one_call_shows_the_views_but_no_source_and_later_runs_are_free() {
     let (first, prompts) = bench.converse(COUNTER, &Checks::default(), &[&reply]).await;
     assert_eq!((first.report.passed, first.report.total_score, first.report.answers.len()), (true, 100, 10));
     assert!(prompts[0].contains("click: Help") && prompts[0].contains("Two is the most."), "{}", prompts[0]);
+    assert_eq!(prompts[0].matches("Screenshot: ").count(), 4, "as it loads and in use, at two widths");
     for source in ["onlyInTheSource", "only the source holds", "Math.min", "<button"] {
         assert!(!prompts[0].contains(source), "{source}");
     }

@@ -1,0 +1,74 @@
+//! What the app looks like, for the design questions.
+
+use vibeproof_browser::{Browser, BrowserError, StepError, Subject, Viewport};
+use vibeproof_spec::Step;
+
+use crate::exam::{Scene, digest};
+use crate::excerpt::excerpt;
+use crate::run::with_groups;
+use crate::{Mode, Screenshot};
+
+const LOOK: &str = include_str!("../page/look.js");
+
+pub(crate) struct FirstSight {
+    pub scene: Scene,
+    /// A digest of the first view's markup and styles.
+    pub look: String,
+}
+
+/// The inner error says why the app shows nothing.
+pub(crate) async fn first_sight(
+    browser: &Browser,
+    subject: &Subject,
+) -> Result<Result<FirstSight, String>, BrowserError> {
+    let sight = async {
+        let mut page = browser.page(subject).await?;
+        page.settle().await?;
+        page.health().await?;
+        let (snapshot, desktop) = (page.snapshot().await?.to_string(), page.screenshot().await?);
+        if snapshot.lines().count() < 2 {
+            return Err(StepError::Unmet("the page is blank".into()));
+        }
+        let home = with_groups(&mut page, snapshot).await;
+        let today = page.evaluate::<String>("new Date().toDateString()").await.ok().map(|date| excerpt(&date, 15));
+        let look = digest(page.evaluate::<String>(LOOK).await? + &home);
+        drop(page);
+        let mut page = browser.page(&Subject { viewport: Viewport::PHONE, ..subject.clone() }).await?;
+        page.settle().await?;
+        let screenshots = [("the app as it loads", desktop), ("the same on a phone", page.screenshot().await?)];
+        let screenshots = screenshots.map(|(caption, png)| (caption.to_owned(), Screenshot(png.into()))).into();
+        Ok(FirstSight { scene: Scene { mode: Mode::Web, home, views: Vec::new(), today, screenshots }, look })
+    };
+    apart(sight.await)
+}
+
+/// The app after `steps`, at both widths, since a first view is often empty. An app that fails on the way gives none.
+pub(crate) async fn in_use(
+    browser: &Browser,
+    subject: &Subject,
+    steps: &[Step],
+) -> Result<Vec<(String, Screenshot)>, BrowserError> {
+    let sight = async {
+        let mut page = browser.page(subject).await?;
+        page.settle().await?;
+        for step in steps {
+            page.run(step).await?;
+            page.settle().await?;
+        }
+        let desktop = page.screenshot().await?;
+        let Viewport { width, height } = Viewport::PHONE;
+        page.run(&Step::Viewport { width, height }).await?;
+        page.settle().await?;
+        let screenshots = [("the app in use", desktop), ("the same, narrowed to a phone", page.screenshot().await?)];
+        Ok(screenshots.map(|(caption, png)| (caption.to_owned(), Screenshot(png.into()))).into())
+    };
+    Ok(apart(sight.await)?.unwrap_or_default())
+}
+
+/// Keeps our own fault apart from what went wrong in the page.
+pub(crate) fn apart<T>(outcome: Result<T, StepError>) -> Result<Result<T, String>, BrowserError> {
+    match outcome {
+        Err(StepError::Browser(error)) => Err(error),
+        outcome => Ok(outcome.map_err(|error| error.to_string())),
+    }
+}
