@@ -14,6 +14,7 @@ use crate::{Engine, Result, Version};
 
 const ACTIONS: usize = 15;
 const SHORTEST_TEXT: usize = 4;
+const SET_ASIDE: &str = ".unreadable";
 const SHAPE_BYTES: usize = 1500;
 
 /// `subject` is the new version, which has no error on empty storage.
@@ -57,10 +58,13 @@ async fn forgets(engine: &Engine, old: &Version, new: &Subject, build: &Build) -
     let stage = Stage::new(Arc::new(site)).await?;
     let with_data = Subject { storage: new.storage.clone(), ..stage.subject.clone() };
     let views = tokio::try_join!(load(engine, &with_data), load(engine, &stage.subject), load(engine, new))?;
-    let (Some((before, _)), Some((without, _)), Some((after, left))) = views else { return Ok(false) };
+    let (Some((before, _)), Some((without, _)), Some((after, mut left))) = views else { return Ok(false) };
 
     let mut texts = texts_in(&new.storage);
     texts.retain(|text| before.contains(text) && !without.contains(text));
+    // The kit's storage hook sets aside what it cannot read, which is then as good as dropped.
+    let set_aside: Vec<_> = left.local.keys().filter_map(|key| key.strip_suffix(SET_ASIDE)).map(String::from).collect();
+    left.local.retain(|key, _| !set_aside.iter().any(|aside| key.strip_suffix(SET_ASIDE).unwrap_or(key) == aside));
     // A redesign may move the data to another view, so that it does not show is not enough.
     let dropped = !texts_in(&left).iter().any(|text| texts.contains(text));
     let named = |key: &String| build.files.texts().any(|(_, source)| source.contains(key));

@@ -107,6 +107,30 @@ async fn the_example_in_the_rules_works() {
     bench.browser.close().await;
 }
 
+#[tokio::test]
+async fn stored_data_outlives_another_tab_a_new_shape_and_full_storage() {
+    let (bench, rules) = (Bench::new(), rules());
+    let example = rules.split("\n# ").find(|layer| layer.starts_with("An example")).unwrap();
+    let (_preview, mut page) = bench.open("stored", example).await;
+    let log = |metres: u32, then: &str| format!("[fill: {{ into: Metres, text: {metres} }}, press: Enter, {then}]");
+    for (script, steps) in [
+        // Another tab writes, and this one is told of it, or sleeps through it.
+        ("localStorage.swims = '[100]'; dispatchEvent(new StorageEvent('storage'))", "[see: 'Total: 100 m']".into()),
+        ("localStorage.swims = '[100,200]'", log(1, "reload, see: 'Total: 301 m'")),
+        (r#"localStorage.swims = '{"laps":7}'"#, log(2, "see: 'Total: 2 m', not_see: not being saved")),
+        (
+            "window.save = Storage.prototype.setItem; Storage.prototype.setItem = () => { throw 'full' }",
+            log(3, "see: 'Total: 5 m', see: not being saved"),
+        ),
+        ("Storage.prototype.setItem = save", log(4, "not_see: not being saved, reload, see: 'Total: 9 m'")),
+    ] {
+        page.evaluate::<u8>(&format!("{script}; 0")).await.unwrap();
+        drive(script, &mut page, &steps).await;
+    }
+    assert_eq!(page.evaluate::<String>("localStorage['swims.unreadable']").await.unwrap(), r#"{"laps":7}"#);
+    bench.browser.close().await;
+}
+
 #[test]
 fn the_prompts_name_only_what_exists() {
     let listed = names_under("Packages", |line| line.starts_with("- "));

@@ -72,3 +72,34 @@ async fn data_comes_back_on_another_port() {
     let steps = "- see: Plain\n- not_see: oat milk\n- click: Restore my data\n- see: Kept Buy oat milk";
     visitor.does(&format!("- open: {}\n{steps}", second.url(&format!("/apps/{id}")))).await;
 }
+
+#[tokio::test]
+async fn an_edit_whose_storage_hook_refuses_the_old_data_is_fixed_too() {
+    let hooked = |heading: &str, is_valid: &str| {
+        Answer::text(format!(
+            r#"```tsx App.tsx
+import {{ useState }} from "react";
+import {{ useStored }} from "@/hooks/use-stored";
+
+export default function App() {{
+  const [items, setItems] = useStored<string[]>("items", [], {is_valid});
+  const [text, setText] = useState("");
+  return (
+    <main>
+      <h1>{heading}</h1>
+      <input aria-label="Item" value={{text}} onChange={{(event) => setText(event.target.value)}} />
+      <button onClick={{() => setItems((all) => [...all, text])}}>Keep</button>
+      <ul>{{items.map((item, index) => <li key={{index}}>Kept {{item}}</li>)}}</ul>
+    </main>
+  );
+}}
+```"#
+        ))
+    };
+    let replies = [hooked("Plain", "Array.isArray"), hooked("Fussy", "() => false"), hooked("Kind", "Array.isArray")];
+    let vendor = models(replies).await;
+    let product = product(&vendor);
+    assert_eq!(product.run(&["create", "tools/list", "--level", "quick"]).await.code, 0);
+    assert_eq!(product.run(&["edit", "tools/list", "Rename it"]).await.code, 0);
+    assert!(requests(&vendor, Asked::Author)[2].mentions("none of the data"));
+}
