@@ -35,7 +35,7 @@ struct Pending {
 pub async fn reflect(running: &Running, versions: &[Version]) -> Result<()> {
     let Some((context, selection)) = running.recall::<(Context, Selection)>(NOTES).await? else { return Ok(()) };
     let (engine, model) = (&running.engine, &running.job.allowance.model);
-    if model.as_ref().is_some_and(|model| model.starts_with("replay:")) {
+    if running.job.allowance.replays() {
         return Ok(());
     }
     let mut seen = BTreeSet::new();

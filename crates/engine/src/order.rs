@@ -96,3 +96,9 @@ pub struct Allowance {
     pub fixes: u32,
     pub candidates: u32,
 }
+
+impl Allowance {
+    pub(crate) fn replays(&self) -> bool {
+        self.model.as_ref().is_some_and(|model| model.starts_with("replay:"))
+    }
+}

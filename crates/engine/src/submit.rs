@@ -184,8 +184,7 @@ fn asks_the_same(run: &Run, job: &Job) -> bool {
 
 /// A recording is replayed from its start, so a run cannot pick one up halfway.
 fn can_go_on(run: &Run, job: &Job) -> bool {
-    let replays = job.allowance.model.as_ref().is_some_and(|model| model.starts_with("replay:"));
-    matches!(run.state, RunState::Stopped | RunState::Failed) && !replays
+    matches!(run.state, RunState::Stopped | RunState::Failed) && !job.allowance.replays()
 }
 
 fn satisfies(shown: &Version, job: &Job) -> bool {

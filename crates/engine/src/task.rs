@@ -90,6 +90,7 @@ async fn select_notes(running: &Running, models: &Models, brief: &Brief) -> Resu
         request: brief.request.clone(),
         skills: brief.skills.iter().map(|skill| skill.name.clone()).collect(),
         libraries: brief.skills.iter().flat_map(|skill| skill.packages.clone()).collect(),
+        small: brief.small,
     };
     let selection = running.engine.memory().await?.select(&context, fastrand::u64(..));
     Ok((context, selection))

@@ -50,6 +50,7 @@ fn notes(context: &Context, scope_of: ScopeOf) -> Vec<Note> {
 #[expect(clippy::print_stdout, reason = "the figures are this program's result")]
 fn main() {
     let context = Context {
+        small: false,
         model: "model".into(),
         request: "games/tetris".into(),
         skills: vec!["skill0".into()],

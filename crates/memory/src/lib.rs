@@ -17,6 +17,7 @@ mod scope;
 mod select;
 mod signature;
 mod standing;
+mod starter;
 mod words;
 
 pub use effect::Effect;
@@ -28,3 +29,4 @@ pub use note::{Hold, Library, Note, Origin, Outcome};
 pub use scope::{Context, Scope};
 pub use select::{Pick, Selection, TOKEN_BUDGET};
 pub use signature::Signature;
+pub use starter::starter_notes;

@@ -31,6 +31,9 @@ pub struct Note {
     pub origin: Option<Origin>,
     /// By generating model.
     pub evidence: BTreeMap<String, Evidence>,
+    /// It came with Vibeproof.
+    #[serde(default)]
+    pub starter: bool,
 }
 
 /// The package that a note is about, at the version where its fault was seen.
@@ -88,6 +91,7 @@ impl Note {
             strays: 0,
             origin: None,
             evidence: BTreeMap::new(),
+            starter: false,
         }
     }
 

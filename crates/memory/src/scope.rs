@@ -16,6 +16,9 @@ pub struct Context {
     pub skills: Vec<String>,
     /// The packages that those skills teach.
     pub libraries: Vec<String>,
+    /// A small model is asked for a small app, and gets no starter notes.
+    #[serde(default)]
+    pub small: bool,
 }
 
 /// A note applies where any one of these matches. With none at all, it applies to every request.

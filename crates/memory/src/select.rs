@@ -88,6 +88,7 @@ impl Memory {
         let all_faults = self.faults_seen.max(1) as f64;
         for (at, (&count, standing)) in matches.iter().zip(self.standings.with(&context.model)).enumerate() {
             if count > 0
+                && !(context.small && self.notes[at].starter)
                 && let Some(list) = lists.get_mut(standing.status as usize)
             {
                 list.push((standing.worth(all_faults) * f64::from(count).sqrt(), at));

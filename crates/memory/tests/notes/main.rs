@@ -4,7 +4,7 @@ use vibeproof_memory::*;
 
 fn context(request: &str, skill: Option<(&str, &str)>) -> Context {
     let (skills, libraries) = skill.map(|(skill, library)| (skill.to_owned(), library.to_owned())).into_iter().unzip();
-    Context { model: "opus".into(), request: request.into(), skills, libraries }
+    Context { model: "opus".into(), request: request.into(), skills, libraries, small: false }
 }
 
 fn game() -> Context {
@@ -180,4 +180,17 @@ fn an_import_is_cleaned_like_any_note() {
     assert_eq!((result.added.len(), result.refused), (1, vec![(2, Unusable::Address)]));
     assert!(matches!(import(r#"{"vibeproof_notes": 2, "notes": []}"#, &[]), Err(ImportError::Format(2))));
     assert!(matches!(import("[]", &[]), Err(ImportError::Malformed(_))));
+}
+
+#[test]
+fn a_note_stored_in_format_1_opens_whole() {
+    let stored = serde_json::json!({
+        "id": "0123456789ab", "trigger": "showing money", "lesson": "Count in cents.", "signature": "crash: nan",
+        "fixed": true, "scope": { "skills": ["charts"] }, "library": { "name": "recharts", "version": "3.0.0" },
+        "hold": { "retired": { "reason": "old" } }, "seen": 2, "strays": 1,
+        "origin": { "run": "r1", "fault": "NaN", "fix": null }, "evidence": {},
+    });
+    let mut read = serde_json::to_value(serde_json::from_value::<Note>(stored.clone()).unwrap()).unwrap();
+    assert_eq!(read.as_object_mut().unwrap().remove("starter"), Some(false.into()));
+    assert_eq!(read, stored);
 }

@@ -25,6 +25,8 @@ pub struct NoteSummary {
     fault: Option<String>,
     /// How many runs have had that fault.
     seen: u32,
+    /// It came with Vibeproof.
+    starter: bool,
     trials: Vec<NoteTrial>,
 }
 
@@ -56,7 +58,8 @@ impl From<Note> for NoteSummary {
             objection: evidence.objection(),
         });
         let (trials, fault) = (trials.collect(), note.signature.as_ref().map(ToString::to_string));
-        Self { text: note.text(), status: note.status(), fault, seen: note.seen, trials, id: note.id }
+        let (text, status) = (note.text(), note.status());
+        Self { text, status, fault, seen: note.seen, starter: note.starter, trials, id: note.id }
     }
 }
 

@@ -187,6 +187,7 @@ export interface Note {
   text: string;
   fault: string | null;
   seen: number;
+  starter: boolean;
   status: "PINNED" | "ACTIVE" | "CANDIDATE" | "DEPRECATED" | "RETIRED";
   trials: {
     model: string;

@@ -143,13 +143,10 @@ async fn a_fix_becomes_a_note_in_the_next_matching_prompt_and_in_no_other() {
         [&total["apps"], &total["first_try"]["ran"], &total["in_the_end"]["ran"], &total["fixes"]],
         [3, 2, 3, 1]
     );
-    assert_eq!(
-        (&stats["commonest_faults"][0]["runs"], &stats["notes"][0]["applied"]),
-        (&1.into(), &1.into()),
-        "{stats}"
-    );
+    let note = stats["notes"].as_array().unwrap().iter().find(|note| note.to_string().contains(lesson)).unwrap();
+    assert_eq!((&stats["commonest_faults"][0]["runs"], &note["applied"]), (&1.into(), &1.into()), "{stats}");
     let one = product.run(&["stats", "tools/tally-sheet"]).await.json;
-    assert_eq!(one["outcome"]["tally"]["notes_applied"][0], stats["notes"][0]["id"]);
+    assert!(one["outcome"]["tally"]["notes_applied"].as_array().unwrap().contains(&note["id"]));
 }
 
 #[tokio::test]

@@ -3,11 +3,31 @@
 use serde_json::{Value, json};
 
 use crate::product::Product;
+use crate::tally::*;
 
 const ADD: [&str; 6] = ["notes", "add", "showing money", "Count in cents.", "--skill", "charts"];
 
 async fn statuses(product: &Product, args: &[&str]) -> Vec<Value> {
-    product.run(args).await.json["notes"].as_array().unwrap().iter().map(|note| note["status"].clone()).collect()
+    let listed = product.run(args).await.json["notes"].as_array().unwrap().clone();
+    listed.iter().filter(|note| note["starter"] == false).map(|note| note["status"].clone()).collect()
+}
+
+#[tokio::test]
+async fn a_starter_note_is_a_candidate_in_matching_prompts_until_it_is_retired() {
+    let vendor = models([SOUND.reply()]).await;
+    let product = product(&vendor);
+    let listed = product.run(&["notes"]).await.json["notes"].as_array().unwrap().clone();
+    assert!(listed.iter().all(|note| note["starter"] == true && note["status"] == "CANDIDATE"));
+    let about = |word: &str| listed.iter().find(|note| note["trigger"].as_str().unwrap().contains(word)).unwrap();
+    let (retired, kept, elsewhere) = (about("saved game"), about("is held"), about("live preview"));
+    product.run(&["notes", "retire", retired["id"].as_str().unwrap()]).await;
+
+    product.run(&["create", "games/tally", "--level", "quick"]).await;
+    let prompt = &requests(&vendor, Asked::Author)[0];
+    assert_eq!(
+        [retired, kept, elsewhere].map(|note| prompt.mentions(note["lesson"].as_str().unwrap())),
+        [false, true, false]
+    );
 }
 
 #[tokio::test]

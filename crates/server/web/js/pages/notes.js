@@ -50,7 +50,8 @@ export async function notesPage() {
     const actions = held
       ? [ruling("Let the evidence decide", "none")]
       : [ruling("Pin", "pinned"), ruling("Retire", "retired")];
-    const source = note.fault ? `${note.fault} · seen in ${count(note.seen, "run")}` : "Written by a person";
+    const author = note.starter ? "A starter note, from faults seen in real generations" : "Written by a person";
+    const source = note.fault ? `${note.fault} · seen in ${count(note.seen, "run")}` : author;
     const badge = h("span", `badge ${TONES[note.status]}`, words(note.status));
     const said = h(
       "div",
