@@ -103,7 +103,7 @@ pub struct Progress {
     pub verified: bool,
 }
 
-/// One request to one model.
+/// One request to one model, as it is stored. Its reply is stored apart.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Call {
     pub slot: String,

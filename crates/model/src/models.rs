@@ -76,11 +76,6 @@ impl Models {
         Ok(Self { chains, replay: None, ..self.clone() })
     }
 
-    /// Answers from a recording, by role and order, at no cost.
-    pub fn replaying(&self, recording: Recording) -> Self {
-        Self { replay: Some(Arc::new(Replay::new(recording, None))), ..self.clone() }
-    }
-
     /// Also writes every reply to this file, which must be new or an earlier recording.
     pub fn recording_to(&self, path: impl Into<PathBuf>) -> Result<Self, ModelError> {
         let (path, replayed) = (path.into(), self.replay.as_ref().and_then(|replay| replay.path.as_ref()));

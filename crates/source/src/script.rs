@@ -128,6 +128,12 @@ impl<'a> Script<'a> {
         span.source_text(self.text)
     }
 
+    /// The uses of an undeclared name, or none if the script tests it with `typeof` and so expects it to be missing.
+    pub fn unguarded_uses(&self, name: &str) -> impl Iterator<Item = &Use<'a>> {
+        let uses = self.free.get(name).filter(|uses| !uses.iter().any(|used| matches!(used.role, Role::Probed)));
+        uses.into_iter().flatten()
+    }
+
     /// The run-time uses of a name that is imported or declared at the top level.
     pub fn uses(&self, name: &str) -> &[Use<'a>] {
         self.top.get(name).map_or(&[], Vec::as_slice)

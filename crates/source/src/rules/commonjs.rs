@@ -11,14 +11,7 @@ use crate::paths;
 use crate::script::{Role, Script, Use};
 
 pub(super) fn find(app: &App, script: &Script) -> Vec<Fix> {
-    let uses = |name| {
-        script
-            .free
-            .get(name)
-            .filter(|uses| !uses.iter().any(|used| matches!(used.role, Role::Probed)))
-            .into_iter()
-            .flatten()
-    };
+    let uses = |name| script.unguarded_uses(name);
     let imports = uses("require").filter_map(|used| import(app, script, used));
     imports.chain(uses("module").chain(uses("exports")).filter_map(|used| export(script, used))).collect()
 }

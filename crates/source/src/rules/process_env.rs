@@ -7,14 +7,7 @@ use crate::fix::Fix;
 use crate::script::{Role, Script};
 
 pub(super) fn find(_: &App, script: &Script) -> Vec<Fix> {
-    let unguarded = |name| {
-        script
-            .free
-            .get(name)
-            .filter(|uses| !uses.iter().any(|used| matches!(used.role, Role::Probed)))
-            .into_iter()
-            .flatten()
-    };
+    let unguarded = |name| script.unguarded_uses(name);
     let replace = |span, new: &str| {
         Fix::new(script, span, format!("replaced `{}` with `{new}`", script.source(span))).replace(span, new)
     };

@@ -1,7 +1,7 @@
-import { X } from "lucide-react";
 import { Dialog as Radix } from "radix-ui";
 import type { ComponentProps } from "react";
-import { backdrop, cornerButton, modal, modalFooter, modalHeader, modalTitle, quietText } from "@/lib/looks";
+import { CornerClose } from "@/lib/corner-close";
+import { backdrop, modal, modalFooter, modalHeader, modalTitle, quietText } from "@/lib/looks";
 import { cn, styled } from "@/lib/styled";
 
 export const Dialog = Radix.Root;
@@ -20,11 +20,7 @@ export function DialogContent({ className, children, showCloseButton = true, ...
       <DialogOverlay />
       <Radix.Content {...props} className={cn(modal, className)}>
         {children}
-        {showCloseButton && (
-          <Radix.Close aria-label="Close" className={cornerButton}>
-            <X className="size-4" />
-          </Radix.Close>
-        )}
+        {showCloseButton && <CornerClose />}
       </Radix.Content>
     </Radix.Portal>
   );

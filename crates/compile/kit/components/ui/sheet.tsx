@@ -1,7 +1,7 @@
-import { X } from "lucide-react";
 import { Dialog as Radix } from "radix-ui";
 import type { ComponentProps } from "react";
-import { backdrop, cornerButton, modalFooter, modalHeader, modalTitle, quietText } from "@/lib/looks";
+import { CornerClose } from "@/lib/corner-close";
+import { backdrop, modalFooter, modalHeader, modalTitle, quietText } from "@/lib/looks";
 import { cn, styled } from "@/lib/styled";
 
 const panel = "fixed z-50 flex flex-col gap-5 overflow-y-auto bg-popover p-6 text-popover-foreground shadow-2xl outline-none animate-in fade-in";
@@ -31,11 +31,7 @@ export function SheetContent({ side = "right", showCloseButton = true, className
       <SheetOverlay />
       <Radix.Content {...props} className={cn(panel, sides[side], className)}>
         {children}
-        {showCloseButton && (
-          <Radix.Close aria-label="Close" className={cornerButton}>
-            <X className="size-4" />
-          </Radix.Close>
-        )}
+        {showCloseButton && <CornerClose />}
       </Radix.Content>
     </Radix.Portal>
   );

@@ -21,7 +21,7 @@ export function bars(points, format, top = Math.max(...points.map((point) => poi
     h(
       "li",
       "",
-      h("span", { class: "truncate", title: label }, label),
+      h("span", "", label),
       meter(value / top, tone),
       h("b", "", format(value)),
     ),
