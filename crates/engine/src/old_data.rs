@@ -12,7 +12,7 @@ use vibeproof_spec::{Finding, FindingKind, Severity};
 use crate::inspection::{Stage, placed};
 use crate::{Engine, Result, Version};
 
-const ACTIONS: usize = 15;
+const ACTIONS: usize = 22;
 const SHORTEST_TEXT: usize = 4;
 const SET_ASIDE: &str = ".unreadable";
 const SHAPE_BYTES: usize = 1500;

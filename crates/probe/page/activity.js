@@ -15,7 +15,7 @@ export const drawnTexts = new Set();
 const quiet = () => ({
   /** The clock's reading at the input. */
   at: /** @type {number | null} */ (null),
-  /** The page just before a press, with the mouse already over the control. */
+  /** The page just before a press or typing, with the mouse or the focus already on the control. */
   printAtPress: /** @type {number | null} */ (null),
   /** The page would have changed by itself. */
   restless: false,
@@ -43,7 +43,7 @@ function noteInput(event) {
   if (reaction.at !== null) return;
   const pending = pendingTimers();
   for (const timer of pending) timer.fresh = false;
-  const printAtPress = event.type === "pointerdown" ? fingerprint() : null;
+  const printAtPress = /^(pointerdown|beforeinput)$/.test(event.type) ? fingerprint() : null;
   reaction = { ...quiet(), at: now(), printAtPress, restless: pending.length > 0 || drawsFrames() };
 }
 

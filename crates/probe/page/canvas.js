@@ -2,9 +2,9 @@
 import { KEY_EVENTS, PRESS_EVENTS, globalKeyHandlers, handlersOf, nearestHandlers } from "./wiring.js";
 import { canvasPrint, drawnElements, hashText } from "./fingerprint.js";
 import { drawnTexts } from "./activity.js";
+import { meaningsOf } from "./words.js";
 
-const INSTRUCTIONS = /\barrow keys?\b|\barrows to\b|\bwasd\b|\bw, ?a, ?s\b|\bspace ?bar\b|\b(press|hit|tap|use) (space|[←↑→↓])|\bspace to\b|[←↑] ?\/? ?[→↓]|\b(click|tap|mouse|drag)\b[^.\n]{0,25}\bto (jump|flap|shoot|fire|aim|move|steer|draw|paint)\b/i;
-const GAME_WORDS = /\b(score|game|lives|level|play again|best)\b/i;
+const INSTRUCTIONS = /\b(press|hit|tap|use) [←↑→↓]|[←↑] ?\/? ?[→↓]|\b(click|tap|mouse|drag)\b[^.\n]{0,25}\bto (jump|flap|shoot|fire|aim|move|steer|draw|paint)\b/i;
 const GAME_KEYS = /arrow(up|down|left|right)|"Space"|Key[WASD]\b/i;
 
 /** @param {Element[]} all */
@@ -24,9 +24,10 @@ export function gameOf(all, pageText) {
   if (!canvas || canvas.matches("[aria-hidden=true]") || getComputedStyle(canvas).pointerEvents === "none") return null;
   const text = [pageText, canvas.ariaLabel, ...drawnTexts].join("\n");
   const keyHandlers = globalKeyHandlers() + nearestHandlers(canvas, KEY_EVENTS);
-  const isGame = GAME_WORDS.test(text);
+  const meanings = meaningsOf(text);
+  const isGame = meanings.includes("game");
   const keys = [...text.matchAll(/\b(?:[Pp]ress|[Hh]old|[Kk]ey|and|or) ([A-Z0-9])\b|\b([A-Z]) (?:to|key)\b/g)].map((found) => (found[1] ?? found[2]).toLowerCase());
-  const promised = (INSTRUCTIONS.test(text) && (isGame || Boolean(keyHandlers) || /\bto (draw|paint)\b/i.test(text))) || (isGame && GAME_KEYS.test(keyHandlers));
+  const promised = ((meanings.includes("steering") || INSTRUCTIONS.test(text)) && (isGame || Boolean(keyHandlers) || /\bto (draw|paint)\b/i.test(text))) || (isGame && GAME_KEYS.test(keyHandlers));
   if (!promised && !(isGame && /\bgame\b/i.test(text)) && !handlersOf(canvas, [...PRESS_EVENTS.slice(1, 2), "PointerDown"])) return null;
   return { promised, likely: isGame, keys: [...new Set(keys)].slice(0, 6) };
 }

@@ -1,6 +1,7 @@
 // What the page shows: nothing at all, leaked values, pictures that did not load, more than fits.
 import { squeeze } from "./controls.js";
 import { drawnTexts } from "./activity.js";
+import { says } from "./words.js";
 
 const LEAK = /\[object [A-Z]\w+\]|(?<![A-Za-z])NaN(?!(?!min|day|hrs|kcal|NaN)[A-Za-z]{3})|Invalid Date|(?<![A-Za-z_])undefined(?![A-Za-z_])|[$€£]-?(?:Infinity|∞)|\bInfinity ?%|(?<=: |[$€£])null\b(?! \p{Ll})/u;
 /** A page about programming has honest uses for these words. */
@@ -10,7 +11,7 @@ const SHELL = "nav, header, footer, aside, [role=navigation], [role=banner], [ro
 const PICTURES = "img, canvas, video, iframe, object, embed, input, textarea, select, button";
 
 /** @param {Element} element */
-const ownText = (element) => [...element.childNodes].map((child) => (child.nodeType === Node.TEXT_NODE ? child.nodeValue : "")).join("");
+export const ownText = (element) => [...element.childNodes].map((child) => (child.nodeType === Node.TEXT_NODE ? child.nodeValue : "")).join("");
 
 /** @param {Element[]} all @param {string} pageText */
 export function findLeaks(all, pageText) {
@@ -52,13 +53,18 @@ function showsSomething(element) {
   return Boolean(drawn || ownText(element).trim()) && __vibeproof.isVisible(element);
 }
 
+/** The word comes first, or dots follow it: "Truck loading planner" is a title. @param {string} text */
+function saysOnlyLoading(text) {
+  return text.length < 36 && !/[\d,:!?]/.test(text.replace(/\d+ ?%/, "")) && says(/[.…]$|^please/i.test(text) ? text : text.split(" ")[0], "loading");
+}
+
 /**
  * `empty`: nothing at all. `shell`: only what surrounds every view.
  * @param {Element[]} all
  * @param {string} text
  */
 export function fillOf(all, text) {
-  if (/^(loading|please wait)[\s\w]{0,20}[.…]*$/i.test(squeeze(text))) return "loading";
+  if (saysOnlyLoading(squeeze(text))) return "loading";
   const main = document.querySelector("main, [role=main]");
   const isContent = (/** @type {Element} */ element) => (main ? main.contains(element) && !element.closest("nav, [role=tablist]") : !element.closest(SHELL));
   if (all.some((element) => isContent(element) && showsSomething(element))) return "content";
@@ -68,9 +74,9 @@ export function fillOf(all, text) {
 /** Why the page is an error page, if it is one. @param {string} text */
 export function troubleOf(text) {
   const headings = [...document.querySelectorAll("h1, h2, [role=alert]")].map((heading) => heading.textContent).join("\n");
-  if (text.length < 1500 && /^\s*(error )?404\b|page not found|could not be found/im.test(headings)) return "not_found";
+  if (text.length < 1500 && (/^\s*(error )?404\b/im.test(headings) || says(headings, "not_found"))) return "not_found";
   if (text.length < 100 && /^\s*(404|not found|cannot get)\b/i.test(text)) return "not_found";
-  return /something went wrong|application error|unexpected error/i.test(text) ? "apology" : null;
+  return says(`${headings}\n${text.slice(0, 3000)}`, "apology") ? "apology" : null;
 }
 
 /** @param {Element[]} all */

@@ -1,7 +1,8 @@
 // Finds what a person could click or fill, and says what is known of each without touching it.
-import { EDIT_EVENTS, HOVER_EVENTS, PRESS_EVENTS, handlersOf, hasReactRef, nearestHandlers, outerOf, reactProps } from "./wiring.js";
+import { EDIT_EVENTS, HOVER_EVENTS, PRESS_EVENTS, handlersOf, hasReactRef, nearestHandlers, outerOf, placeOf, reactProps } from "./wiring.js";
 import { coverage } from "./covers.js";
 import { groupForms } from "./forms.js";
+import { fieldMeanings, meaningsOf, readLabel } from "./words.js";
 import { hashText } from "./fingerprint.js";
 
 const MAX_CONTROLS = 400;
@@ -42,6 +43,9 @@ function kindOf(element) {
   return handled ? "surface" : null;
 }
 
+/** Its name in Lucide, Tabler, Font Awesome or Bootstrap Icons. @param {Element} element */
+export const iconOf = (element) => /\b(?:lucide|tabler-icon|bi|fa(?!-solid|-regular))-([\w-]+)/.exec((element.querySelector("svg, i") ?? element).getAttribute("class") ?? "")?.[1] ?? "";
+
 /** Cheaper than the accessible name, and it also has a word for a bare icon. @param {Element} element @param {string} kind */
 function labelOf(element, kind) {
   const own = (/** @type {string} */ name) => squeeze(element.getAttribute(name));
@@ -55,7 +59,7 @@ function labelOf(element, kind) {
     const before = element.previousElementSibling ?? element.parentElement?.previousElementSibling;
     return (before?.localName === "label" && textOf(before)) || own("placeholder") || own("title") || own("name") || element.id;
   }
-  const icon = /lucide-([\w-]+)/.exec(element.querySelector("svg")?.getAttribute("class") ?? element.getAttribute("class") ?? "")?.[1];
+  const icon = iconOf(element);
   const picture = squeeze(element.querySelector("img")?.alt);
   return textOf(element) || own("title") || (element.localName === "input" && own("value")) || picture || (icon ? `${icon} icon` : "");
 }
@@ -92,8 +96,8 @@ function isHint(element) {
   return Boolean((hovered && squeeze(element.textContent).length < 3) || (hovered && element.localName !== "button") || titled || (tip && squeeze(element.textContent).length < 120 && !element.querySelector("img, h2, h3")));
 }
 
-/** @param {Element} element */
-function fieldFacts(element) {
+/** @param {Element} element @param {string} label */
+function fieldFacts(element, label) {
   const input = /** @type {HTMLInputElement} */ (element);
   const own = (/** @type {string} */ name) => element.getAttribute(name) ?? "";
   const select = element.localName === "select" ? /** @type {HTMLSelectElement} */ (element) : null;
@@ -101,7 +105,7 @@ function fieldFacts(element) {
   return {
     type: element.localName === "input" ? input.type : "textarea",
     value: select ? (select.value ? squeeze(select.selectedOptions[0]?.label) : "") : (input.value ?? element.textContent),
-    hints: ["name", "id", "autocomplete", "inputmode"].map(own).join(" "),
+    meanings: fieldMeanings(label, ["type", "role", "name", "id", "autocomplete", "inputmode"].map(own).join(" "), own("placeholder")),
     placeholder: own("placeholder"),
     min: own("min"),
     max: own("max"),
@@ -111,6 +115,17 @@ function fieldFacts(element) {
     maxLength: input.maxLength > 0 ? input.maxLength : null,
     options: options.slice(0, 12).map((option) => squeeze(option.label)),
   };
+}
+
+/**
+ * A library's links, dropdowns and switches all run the same code, and often stand in the same spot of different views.
+ * @param {Element} element
+ * @param {string} kind
+ */
+function purposeOf(element, kind) {
+  if (/^(dropdown|select|checkbox|slider)$/.test(kind)) return placeOf(element);
+  const topFolder = kind === "link" && /^#?\/([^/?#\d]+)\/./.exec(element.getAttribute("href") ?? "");
+  return topFolder ? topFolder[1] : "";
 }
 
 /** @param {Element} element @param {string} kind @param {(element: Element) => string | null} coverOver */
@@ -124,13 +139,17 @@ function describeControl(element, kind, coverOver) {
     kind,
     label,
     key: "",
-    family: hashText(kind + wiring.slice(0, 300), lineageOf(element)),
+    family: hashText(kind + wiring.slice(0, 300) + purposeOf(element, kind), lineageOf(element)),
+    ...readLabel(label, iconOf(element)),
+    addressMeanings: href ? meaningsOf(addressOf(element)) : [],
     inRow: false,
+    inRowMenu: false,
     // The listeners of an inner frame are not known here.
     wired: wiring !== "" || element.ownerDocument !== document,
     // A press that must be held, or a second button of the mouse, shows nothing after a plain click.
     clickWired: wiring === "" || kind === "link" || Boolean(nearestHandlers(element, ["Click", "Submit"])),
-    doubleClick: Boolean(handlersOf(element, ["DoubleClick"])),
+    // A chart listens for everything.
+    doubleClick: Boolean(handlersOf(element, ["DoubleClick"])) && !handlersOf(element, ["MouseMove"]),
     focusable: /** @type {HTMLElement} */ (element).tabIndex >= 0 || element.hasAttribute("tabindex"),
     disabled: __vibeproof.isDisabled(element) || style.cursor === "not-allowed",
     dimmed: Number(style.opacity) > 0 && Number(style.opacity) < 0.65,
@@ -143,13 +162,16 @@ function describeControl(element, kind, coverOver) {
     href,
     opensTab: element.matches("[target=_blank]"),
     missingAnchor: href !== null && lacksAnchor(element),
-    field: /^(field|select|file)$/.test(kind) ? fieldFacts(element) : null,
+    field: /^(field|select|file)$/.test(kind) ? fieldFacts(element, label) : null,
     named: element.id !== "",
     form: /** @type {number | null} */ (null),
     submits: false,
     cover: coverOver(element),
   };
 }
+
+/** Its path and query, as words. @param {Element} link */
+const addressOf = (link) => [...new URLSearchParams(`${Reflect.get(link, "pathname")}&${Reflect.get(link, "search")}&${Reflect.get(link, "hash")}`)].join(" ");
 
 /** @param {Element} link */
 function lacksAnchor(link) {
@@ -185,12 +207,19 @@ function identify(found) {
     for (const [element, control] of members) {
       control.inRow = !/^(field|select|dropdown)$/.test(control.kind) ? repeats && !element.closest("nav") : repeats && control.label === members[0][1].label && control.label === second[1].label;
       // A count in a label, as in "Cart (2)", changes while the control stays the same.
-      const name = control.kind === "dropdown" ? "" : /\p{L}/u.test(control.label) ? control.label.replace(/[\d\s()]+/g, "") : control.label;
+      const name = /^(dropdown|surface)$/.test(control.kind) ? "" : /\p{L}/u.test(control.label) ? control.label.replace(/[\d\s()]+/g, "") : control.label;
       let nth = 0;
       while (keys.has((control.key = `${control.family}:${control.href ?? ""}:${name}:${nth}`))) nth++;
       keys.add(control.key);
     }
   }
+}
+
+/** A modal menu hides the page from the survey, so its opener is looked for apart. @param {Map<Element, Control>} found */
+function markRowMenu(found) {
+  const opener = document.querySelector("[aria-haspopup][aria-expanded=true]");
+  const twins = opener ? [...document.querySelectorAll("[aria-haspopup]")].filter((other) => lineageOf(other) === lineageOf(opener) && other.parentElement !== opener.parentElement) : [];
+  if (twins.length > 0) for (const [element, control] of found) control.inRowMenu = element.closest("[role=menu]") !== null;
 }
 
 /** @param {Element[]} all @returns {Map<Element, Control>} */
@@ -214,6 +243,7 @@ export function findControls(all) {
     if (alike.get(lineage) <= MAX_ALIKE) found.set(element, describeControl(element, kind, coverOver));
   }
   identify(found);
+  markRowMenu(found);
   groupForms(found);
   return found;
 }

@@ -1,10 +1,13 @@
 // Groups fields with the button that sends them, whether or not a `form` element does.
 
-const SENDS = /\b(add|save|submit|create|send|post|apply|continue|next|calculate|convert|generate|book|confirm|log ?in|sign|register|check|go|update|guess|start|plus|place|pay|publish|subscribe|join|search|done|ok)\b|^\+$/i;
-const LEAVES = /\b(cancel|close|back|reset|clear|delete|remove|previous|x)\b/i;
+/** @param {import("./controls.js").Control} control */
+const sends = ({ meanings }) => meanings.includes("sends");
 
 /** @param {import("./controls.js").Control} control */
-export const searches = ({ label, field }) => field !== null && /search|filter|find\b/i.test(`${field.type} ${label} ${field.placeholder}`);
+const leaves = ({ meanings }) => meanings.some((meaning) => /^(dismisses|deletes|clears)$/.test(meaning));
+
+/** @param {import("./controls.js").Control} control */
+const searches = ({ field }) => field !== null && field.meanings.includes("searches");
 
 /** @param {Map<Element, import("./controls.js").Control>} found */
 export function groupForms(found) {
@@ -15,7 +18,7 @@ export function groupForms(found) {
   for (const [field, control] of entries) {
     if (control.kind !== "field" || control.inRow || (searches(control) && !field.closest("form"))) continue;
     const follows = (/** @type {Element} */ other) => Boolean(field.compareDocumentPosition(other) & Node.DOCUMENT_POSITION_FOLLOWING);
-    const senders = buttons.filter(([button, { label }]) => SENDS.test(label) && !button.closest("form"));
+    const senders = buttons.filter(([button, other]) => sends(other) && !button.closest("form"));
     let scope = field.closest("form") ?? field.parentElement;
     const limit = "form, dialog, [role=dialog], main, body";
     while (scope && !scope.matches(limit) && !senders.some(([button]) => scope?.contains(button))) scope = scope.parentElement;
@@ -24,11 +27,11 @@ export function groupForms(found) {
     const candidates = [
       ...inside.filter(([button]) => button.matches("[type=submit]")),
       ...inside.filter(([button]) => Reflect.get(button, "form") && Reflect.get(button, "type") === "submit"),
-      ...inside.filter(([button, { label }]) => SENDS.test(label) && follows(button)).toReversed(),
-      ...inside.filter(([, { label }]) => SENDS.test(label)),
+      ...inside.filter(([button, other]) => sends(other) && follows(button)).toReversed(),
+      ...inside.filter(([, other]) => sends(other)),
       ...inside.filter(([button]) => follows(button)).slice(0, 1),
     ];
-    const sender = candidates.find(([, { label, submits }]) => !submits && !LEAVES.test(label))?.[1];
+    const sender = candidates.find(([, other]) => !other.submits && !leaves(other))?.[1];
     scopes.set(scope, scopes.size);
     if (sender) Object.assign(sender, { submits: true, form: scopes.get(scope) });
   }

@@ -1,5 +1,8 @@
 // What the driver gives these scripts.
 
+/** The files of `words/`, by name. */
+declare const WORDS: Record<string, Record<string, string>>;
+
 declare const __vibeproof: {
   elements(scope?: Element): Element[];
   text(root?: Element): string;

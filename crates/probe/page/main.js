@@ -4,7 +4,9 @@ import { drawnElements, fingerprint, hashText, hidesContent, storedText } from "
 import { gameOf, mainCanvas, playPrint } from "./canvas.js";
 import { globalKeyHandlers, watchListeners } from "./wiring.js";
 import { takeActivity, watchActivity } from "./activity.js";
-import { findControls, squeeze } from "./controls.js";
+import { findControls, iconOf, squeeze } from "./controls.js";
+import { deletionOutcome, markBeforeDeletion } from "./deletion.js";
+import { says } from "./words.js";
 import { coverKind, coverage, layerOver } from "./covers.js";
 
 /** The elements of the last survey, by key. @type {Map<string, Element>} */
@@ -31,7 +33,7 @@ function survey(activity = takeActivity()) {
     headings: [...document.querySelectorAll("h1, h2")].slice(0, 4).map((heading) => squeeze(heading.textContent)),
     fill: fillOf(all, text),
     trouble: troubleOf(text),
-    asksToLogIn: /\b(log|sign)[ -]?(in|on)\b/i.test(text) && [...found.values()].some(({ field }) => field?.type === "password" || (found.size < 8 && field?.type === "email")),
+    asksToLogIn: [...found.values()].some(({ field }) => field?.type === "password" || (found.size < 8 && field?.type === "email")) && says(text, "logs_in"),
     hearsKeys: globalKeyHandlers().split("\n").some((source) => source && (/arrow/i.test(source) || !SHORTCUTS.test(source))),
     game: gameOf(all, text),
     leaks: findLeaks(all, text),
@@ -57,8 +59,24 @@ function targetOfControl(key, label) {
     return found.length === 1 && found[0] === element;
   };
   const guesses = [targets.get(key), label && !label.endsWith(" icon") && label.length < 60 && { name: label }];
-  const target = guesses.find((guess) => guess && isSole(guess)) || targetIfThere(element);
+  const target = guesses.find((guess) => guess && isSole(guess)) || steadied(element, targetIfThere(element));
   if (target) targets.set(key, target);
+  return target;
+}
+
+/**
+ * "The ninth button" is another one as soon as a sidebar opens, so a control with no name is counted among fewer.
+ * @param {Element | undefined} element
+ * @param {{ role?: string, name?: string, nth?: number } | null} target
+ */
+function steadied(element, target) {
+  if (!element || !target?.nth || !target.role || target.name) return target;
+  const icon = iconOf(element) && element.querySelector(`.lucide-${iconOf(element)}`) && `${element.localName}:has(> .lucide-${iconOf(element)})`;
+  const scope = element.closest("form, main, dialog")?.localName;
+  for (const kin of [icon && { css: icon }, scope && { role: target.role, within: { css: scope } }]) {
+    const found = kin ? __vibeproof.find(kin) : [];
+    if (kin && found.includes(element)) return found.length === 1 ? kin : { ...kin, nth: found.indexOf(element) + 1 };
+  }
   return target;
 }
 
@@ -79,6 +97,8 @@ if (!Reflect.has(window, "__vibeproofProbe")) {
   const value = {
     survey,
     describeCover,
+    deletionOutcome,
+    markBeforeDeletion,
     fingerprint,
     isAuthored,
     playPrint,

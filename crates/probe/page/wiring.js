@@ -52,6 +52,13 @@ export const reactProps = (node) => internal(node, "__reactProps$");
 /** @param {Element} element */
 export const hasReactRef = (element) => Boolean(internal(element, "__reactFiber$")?.ref);
 
+/** Which of the app's components drew the element, or else at what address. @param {Element} element */
+export function placeOf(element) {
+  let place = "";
+  for (let fiber = internal(element, "__reactFiber$"); fiber; fiber = fiber.return) if (typeof fiber.type === "function") place += `${sourceOf(fiber.type).length} ${fiber.type.name}`;
+  return place || (location.pathname + location.hash).replace(/\d+/g, "");
+}
+
 /** @type {WeakMap<object, string>} */
 const sources = new WeakMap();
 

@@ -7,6 +7,7 @@ use serde_json::json;
 use vibeproof_browser::{Browser, BrowserError, Page, PageTarget, StepError, Subject, TargetProblem};
 use vibeproof_spec::{Finding, Frame, Point, Severity, Step, Target};
 
+use crate::deletion::deletes_nothing;
 use crate::evidence::{Sighting, Symptom};
 use crate::replay::{Replay, Shrinker, or_nothing};
 use crate::survey;
@@ -25,12 +26,15 @@ struct CoverOver {
 }
 
 /// A replay showed the symptom.
+#[derive(Clone, Default)]
 struct Shown {
     steps: Vec<Step>,
     /// Said of the cover, with whether it is certainly a fault.
     cover: Option<(String, bool)>,
     /// Where a hung page was stuck.
     stack: Vec<Frame>,
+    /// The steps that show it, once `steps` have set the scene.
+    ending: Vec<Step>,
 }
 
 /// `shorten` spends replays on finding fewer steps.
@@ -48,7 +52,7 @@ pub async fn confirm(
             break;
         }
     }
-    let Some(Shown { steps, cover, stack }) = shown else {
+    let Some(Shown { steps, cover, stack, mut ending }) = shown else {
         // A thrown error did happen. The others may have been a passing state.
         let is_worth_telling = matches!(symptom, Symptom::Crash(_) | Symptom::Hang);
         finding.message.push_str(" (it did not happen again on a fresh page)");
@@ -67,13 +71,13 @@ pub async fn confirm(
     // Each replay of a hang takes seconds.
     if shorten && finding.is_error() && !matches!(symptom, Symptom::Hang) {
         while let Some(candidate) = shrinker.candidate() {
-            shrinker.answer(shows(browser, subject, &symptom, &candidate).await?.map(|shown| shown.steps));
+            shrinker.answer(shows(browser, subject, &symptom, &candidate).await?.map(|shown| {
+                ending = shown.ending;
+                shown.steps
+            }));
         }
     }
-    finding.steps = shrinker.best;
-    if let Symptom::Covered(target) = symptom {
-        finding.steps.push(Step::Click(target));
-    }
+    finding.steps = [shrinker.best, ending].concat();
     Ok(Some(finding))
 }
 
@@ -89,15 +93,19 @@ async fn shows(
         _ => false,
     };
     let Replay { mut page, ran, fault } = Replay::of(browser, subject, steps, &is_it).await?;
-    let plain = |holds: bool| holds.then(|| Shown { steps: ran.clone(), cover: None, stack: Vec::new() });
+    let bare = Shown { steps: ran, ..Shown::default() };
+    let plain = |holds: bool| holds.then(|| bare.clone());
     if let Some(fault) = fault {
         return Ok(plain(is_it(&fault)).map(|shown| Shown { stack: page.hang_stack(), ..shown }));
     }
     let checked = match symptom {
         Symptom::Crash(_) | Symptom::Hang => Ok(None),
-        Symptom::Covered(target) => stays_covered(&mut page, target)
+        Symptom::Covered(target) => stays_covered(&mut page, target).await.map(|cover| {
+            cover.map(|cover| Shown { cover: Some(cover), ending: vec![Step::Click(target.clone())], ..bare })
+        }),
+        Symptom::Undeleted(control) => deletes_nothing(&mut page, subject, control)
             .await
-            .map(|cover| cover.map(|cover| Shown { steps: ran.clone(), cover: Some(cover), stack: Vec::new() })),
+            .map(|ending| ending.map(|ending| Shown { ending, ..bare })),
         Symptom::Leak(leak) => stays_leaked(&mut page, leak).await.map(plain),
         other => view_shows(&mut page, other).await.map(plain),
     };

@@ -10,7 +10,7 @@ use vibeproof_spec::{Finding, FindingKind, Severity, Step, Target};
 use crate::evidence::{Evidence, Silence, Trial};
 use crate::replay::{Replay, Shrinker, or_nothing};
 use crate::survey::call;
-use crate::wording::MAY_IDLE;
+use crate::wording::Meaning;
 use crate::{Control, ControlKind, survey, target_of};
 
 /// Page time in which a slow answer must come.
@@ -53,7 +53,7 @@ fn is_suspect(trial: &Trial, evidence: &Evidence) -> bool {
 }
 
 fn may_idle(control: &Control) -> bool {
-    control.wired && !holds_a_value(control) && MAY_IDLE.name(control)
+    control.wired && !holds_a_value(control) && control.means(Meaning::MayIdle)
 }
 
 /// A control with a handler is called dead only after it has been given every chance.
@@ -77,7 +77,7 @@ pub fn suspects(evidence: &Evidence) -> Vec<Suspect> {
         members.sort_by_key(|trial| (!trial.pressed, depth(trial)));
         let trial = members[0];
         let control = &trial.control;
-        let is_worded = control.label.chars().filter(char::is_ascii_alphabetic).count() > 1;
+        let is_worded = control.label.chars().filter(|c| c.is_alphabetic()).count() > 1 && control.understood;
         let is_sure = match () {
             () if trial.unheard => !control.named,
             () if control.field.is_some() => true,
@@ -208,6 +208,8 @@ async fn compare(
         Err(StepError::Crash(_) | StepError::Hang) => return Ok(Compared::Differs),
         Err(_) => return Ok(Compared::NotReached),
     };
+    // Typing begins with the focus, which may have effects of its own.
+    let approach = if matches!(step, Step::Fill { .. }) { Step::Click(target) } else { Step::Hover(target) };
     let same = Compared::Same { way: ran, step: Box::new(step) };
     let is_still =
         with.prints.iter().all(|print| *print == at_press.unwrap_or(before)) && with.effects.is_empty() && !with.acted;
@@ -216,7 +218,7 @@ async fn compare(
     }
     drop(page);
     let mut page = Replay::of(browser, subject, way, &|_| false).await?.page;
-    Ok(match or_nothing(watch(&mut page, &Step::Hover(target)).await)? {
+    Ok(match or_nothing(watch(&mut page, &approach).await)? {
         Some((_, without)) if without == with => same,
         _ => Compared::Differs,
     })

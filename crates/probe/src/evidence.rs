@@ -22,6 +22,8 @@ pub enum Symptom {
     NotFound,
     Leak(Leak),
     Covered(Target),
+    /// This control goes through the motions of deleting.
+    Undeleted(Box<Control>),
 }
 
 /// Ways to one state from a fresh page, shortest first. Only the last is known to lead there.

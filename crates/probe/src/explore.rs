@@ -8,7 +8,7 @@ use vibeproof_spec::Step;
 
 use crate::map::Known;
 use crate::visit::{Visit, Walked, carry_on};
-use crate::wording::{DESTROYS, DISMISSES, LOGS_OUT};
+use crate::wording::Meaning;
 use crate::{Control, ControlKind};
 
 /// How many of one family are used: before moving on, at all, and if they repeat in rows.
@@ -31,24 +31,50 @@ enum Urge {
     Dismissal,
 }
 
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Appetite {
+    Everything,
+    /// What is left of a large app: only controls unlike any that was used.
+    NewKinds,
+}
+
 pub fn destroys(control: &Control) -> bool {
-    control.field.is_none() && (DESTROYS.name(control) || LOGS_OUT.name(control))
+    control.field.is_none()
+        && [Meaning::Deletes, Meaning::Clears, Meaning::LogsOut].into_iter().any(|meaning| control.means(meaning))
+}
+
+/// Fields, tabs and links of one family each have data of their own behind them.
+fn is_new_kind(control: &Control, used: &BTreeMap<u32, usize>) -> bool {
+    let stands_alone = !control.in_row && (control.navigates || control.field.is_some() || !control.wired);
+    (stands_alone || !used.contains_key(&control.family)) && !(control.wired && control.means(Meaning::Dismisses))
 }
 
 impl Visit<'_> {
     /// Uses every control that it can find, destructive ones apart, until `until` actions have been made.
-    pub async fn explore(&mut self, until: usize) -> Walked {
+    pub async fn explore(&mut self, until: usize, appetite: Appetite) -> Walked {
         let (mut view, mut entered_at) = (self.now.headings.clone(), self.evidence.actions);
-        let mut pressed_keys = false;
+        let mut pressed_keys = appetite == Appetite::NewKinds;
         while self.evidence.actions < until {
             if view != self.now.headings {
                 (view, entered_at) = (self.now.headings.clone(), self.evidence.actions);
             }
-            if let Some(control) = self.most_promising(self.evidence.actions - entered_at > ACTIONS_IN_A_VIEW) {
+            let wants_to_leave = self.evidence.actions - entered_at > ACTIONS_IN_A_VIEW;
+            let left = self.left_behind();
+            let has_unseen_view = left.iter().any(|known| known.control.navigates && !known.control.in_row);
+            let used = self.map.used_by_family();
+            let is_wanted = |control: &Control| appetite == Appetite::Everything || is_new_kind(control, &used);
+            let errand = left.iter().find(|known| is_wanted(&known.control)).map(|known| known.control.key.clone());
+            let next = self.most_promising(wants_to_leave, |control, urge| match urge {
+                Urge::MoreOfTheSame => appetite == Appetite::Everything && !has_unseen_view,
+                // It is the way out of a dialog, and cheaper than any other.
+                Urge::Dismissal => is_wanted(control) || errand.is_some(),
+                _ => is_wanted(control),
+            });
+            if let Some(control) = next {
                 carry_on(self.use_control(&control).await)?;
             } else if !std::mem::replace(&mut pressed_keys, true) && self.now.hears_keys {
                 carry_on(self.press_keys().await)?;
-            } else if let Some(key) = self.left_behind().first().map(|known| known.control.key.clone()) {
+            } else if let Some(key) = errand {
                 carry_on(self.return_to(&key).await)?;
             } else {
                 break;
@@ -81,18 +107,18 @@ impl Visit<'_> {
                 }
             }
             _ if relatives >= if control.in_row { FAMILY_IN_ROWS } else { FAMILY_AT_MOST } => return None,
-            _ if DISMISSES.name(control) => Urge::Dismissal,
+            _ if control.means(Meaning::Dismisses) => Urge::Dismissal,
             _ if control.navigates => Urge::Navigation,
             _ if relatives >= FAMILY_AT_FIRST => Urge::MoreOfTheSame,
             _ => Urge::InPlace,
         })
     }
 
-    fn most_promising(&self, wants_to_leave: bool) -> Option<Control> {
+    fn most_promising(&self, wants_to_leave: bool, is_wanted: impl Fn(&Control, Urge) -> bool) -> Option<Control> {
         let used = self.map.used_by_family();
         let is_chosen = |control: &Control| control.current || control.href.as_ref() == Some(&self.now.url);
         let candidates = self.now.usable().filter(|control| !is_chosen(control)).filter_map(|control| {
-            let urge = self.urge(control, &used)?;
+            let urge = self.urge(control, &used).filter(|urge| is_wanted(control, *urge))?;
             let stays = wants_to_leave && urge != Urge::Navigation;
             Some(((stays, urge, Reverse(self.map.known[&control.key].seen_at)), control))
         });
@@ -110,8 +136,11 @@ impl Visit<'_> {
             let control = &known.control;
             let is_more_of_the_same = used.contains_key(&control.family) && !control.navigates;
             (
-                DISMISSES.name(control),
+                // One that no code listens to is most likely dead.
+                control.wired || control.href.is_some() || is_more_of_the_same,
+                control.means(Meaning::Dismisses),
                 is_more_of_the_same,
+                !control.navigates && known.url != self.now.url,
                 control.form.is_some() && known.control.field.is_none(),
                 known.route.len(),
             )

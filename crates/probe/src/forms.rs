@@ -3,10 +3,11 @@
 use vibeproof_browser::{Page, StepError};
 use vibeproof_spec::Step;
 
+use crate::map::Known;
 use crate::operate::Act;
 use crate::values::{self, Oddity};
 use crate::visit::{Visit, Walked};
-use crate::wording::AGREES;
+use crate::wording::Meaning;
 use crate::{Control, ControlKind, Survey, target_of};
 
 const MAX_FIELDS: usize = 24;
@@ -44,7 +45,7 @@ fn needed_choice(control: &Control, survey: &Survey) -> Option<Act> {
         ControlKind::Select if control.value().is_empty() => {
             control.field.as_ref()?.options.first().cloned().map(Act::Choose)
         }
-        ControlKind::Checkbox if !control.checked && AGREES.name(control) => Some(Act::Click),
+        ControlKind::Checkbox if !control.checked && control.means(Meaning::Agrees) => Some(Act::Click),
         ControlKind::Radio if first_of_group() && group_is_unset() => Some(Act::Click),
         _ => None,
     }
@@ -75,8 +76,15 @@ impl Visit<'_> {
                 break;
             };
             done.push(next.key.clone());
-            let is_new = self.map.known.get(&next.key).is_none_or(|known| known.uses == 0)
-                || (next.key == member.key && round == 0);
+            let is_twin = |known: &Known| (known.control.family, &known.control.label) == (next.family, &next.label);
+            let is_new = (next.key == member.key && round == 0)
+                || match next.kind {
+                    ControlKind::Field => !self.map.known.values().any(|known| known.uses > 0 && is_twin(known)),
+                    _ => self.map.known.get(&next.key).is_none_or(|known| known.uses == 0),
+                };
+            if !is_new && next.kind == ControlKind::Field {
+                self.count_use(&next);
+            }
             match (next.kind, needed_choice(&next, &self.now)) {
                 (ControlKind::Field, _) if next.value().is_empty() || is_new || self.odd => {
                     self.type_into(&next, round).await?

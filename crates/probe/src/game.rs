@@ -9,7 +9,7 @@ use vibeproof_spec::{Finding, FindingKind, Point, Severity, Step, Target};
 use crate::evidence::{Evidence, GameSite};
 use crate::replay::{Replay, or_nothing};
 use crate::survey::call;
-use crate::wording::{NETWORK, STARTS};
+use crate::wording::{Meaning, NETWORK};
 use crate::{ControlKind, survey, target_of};
 
 const HOLD: Duration = Duration::from_millis(150);
@@ -77,7 +77,7 @@ async fn start_and_canvas(page: &mut Page) -> Result<(Vec<Step>, Option<Target>)
     let only = buttons()
         .next()
         .filter(|_| buttons().count() == 1 && !now.activity.draws_frames && now.activity.interval_ms.is_none());
-    let start = match buttons().find(|control| STARTS.name(control)).or(only) {
+    let start = match buttons().find(|control| control.means(Meaning::Starts)).or(only) {
         Some(button) => target_of(page, button).await?,
         None => None,
     };

@@ -6,6 +6,7 @@
 mod audit;
 mod confirm;
 mod dead_controls;
+mod deletion;
 mod evidence;
 mod explore;
 mod forms;

@@ -8,11 +8,21 @@ use crate::confirm::OVERLAY_GOES;
 use crate::evidence::{Silence, Trial};
 use crate::survey::Cover;
 use crate::visit::{Reaction, Visit, Walked};
-use crate::wording::{CHANGES_DATA, DESTROYS, LOGS_OUT, SEARCHES};
+use crate::wording::Meaning;
 use crate::{Control, ControlKind, target_of, values};
 
 /// A `select` outside a form is put through this many of its options.
 const MAX_OPTIONS: usize = 6;
+/// Each entry of a custom dropdown costs two actions.
+const MAX_ENTRIES: usize = 4;
+
+/// All of a short list, whose entries tend to be different views. A long one is mostly values of one filter.
+fn spread(entries: &[usize]) -> Vec<usize> {
+    match entries {
+        [first, .., last] if entries.len() > MAX_ENTRIES => vec![*first, *last],
+        _ => entries.to_vec(),
+    }
+}
 
 /// What to do to a control, once its target is known.
 #[derive(Clone)]
@@ -50,7 +60,7 @@ impl Control {
 
     /// All pages share the user's one login, and a server would end it for all of them.
     fn ends_login(&self, subject: &Subject) -> bool {
-        let logs_out = LOGS_OUT.name(self) || LOGS_OUT.match_in(self.path(subject));
+        let logs_out = self.means(Meaning::LogsOut) || self.address_meanings.contains(&Meaning::LogsOut);
         logs_out && !subject.storage.is_empty() && subject.trust != Trust::Generated
     }
 
@@ -58,7 +68,10 @@ impl Control {
     fn may_change_data(&self, subject: &Subject) -> bool {
         let path = self.path(subject).split('#').next().unwrap_or_default();
         let is_elsewhere = !path.is_empty() && !self.href.as_ref().is_some_and(|href| href.contains('#'));
-        let sounds_like_it = CHANGES_DATA.match_in(&path.replace('_', " ")) || DESTROYS.name(self);
+        let sounds_like_it = [Meaning::Deletes, Meaning::Clears]
+            .iter()
+            .any(|meaning| self.means(*meaning) || self.address_meanings.contains(meaning))
+            || self.address_meanings.contains(&Meaning::ChangesData);
         subject.trust == (Trust::Foreign { allow_writes: false }) && is_elsewhere && sounds_like_it
     }
 
@@ -150,7 +163,7 @@ impl Visit<'_> {
 
     async fn use_field(&mut self, control: &Control) -> Walked {
         let Some(field) = &control.field else { return Ok(()) };
-        if !SEARCHES.match_in(&format!("{} {} {}", field.r#type, control.label, field.placeholder)) {
+        if !control.searches() {
             self.type_into(control, 0).await?;
             return if field.r#type == "text" { self.just(Step::Press("Enter".into())).await } else { Ok(()) };
         }
@@ -189,26 +202,37 @@ impl Visit<'_> {
         Ok(())
     }
 
-    /// Opens a custom dropdown and picks from it. Outside a form, it then picks the first entry, which is mostly "All".
+    /// Opens a custom dropdown and picks from it. Outside a form, it goes through the entries and back to the first choice.
     pub async fn use_dropdown(&mut self, control: &Control) -> Walked {
-        let picks: &[usize] = if control.form.is_some() || control.in_row { &[1] } else { &[usize::MAX, 0] };
-        for pick in picks {
-            let closed = self.now.clone();
-            self.attempt(control, Act::Click).await?;
-            let entries: Vec<Control> = self
-                .now
-                .usable()
-                .filter(|entry| closed.control(&entry.key).is_none() && entry.field.is_none())
-                .cloned()
-                .collect();
-            let Some(entry) = entries.get(*pick).or(entries.last()) else { return Ok(()) };
-            entries.iter().for_each(|entry| self.count_use(entry));
+        let mut entries = self.open_dropdown(control).await?;
+        // With none chosen, the first is mostly "All".
+        let chosen = entries.iter().position(|entry| entry.current || entry.label == control.label).unwrap_or_default();
+        let picks = if control.form.is_some() || control.in_row {
+            vec![1]
+        } else {
+            let others: Vec<usize> = (0..entries.len()).filter(|at| *at != chosen).collect();
+            [spread(&others), vec![chosen]].concat()
+        };
+        for (round, pick) in picks.into_iter().enumerate() {
+            if round > 0 {
+                entries = self.open_dropdown(control).await?;
+            }
+            let Some(entry) = entries.get(pick).or(entries.last()) else { break };
             self.act(entry, Act::Click).await?;
             if self.now.offers(&entry.key).is_some() {
                 self.just(Step::Press("Escape".into())).await?;
             }
         }
         Ok(())
+    }
+
+    async fn open_dropdown(&mut self, control: &Control) -> Walked<Vec<Control>> {
+        let closed = self.now.clone();
+        self.attempt(control, Act::Click).await?;
+        let is_entry = |entry: &&Control| closed.control(&entry.key).is_none() && entry.field.is_none();
+        let entries: Vec<Control> = self.now.usable().filter(is_entry).cloned().collect();
+        entries.iter().for_each(|entry| self.count_use(entry));
+        Ok(entries)
     }
 
     async fn use_slider(&mut self, control: &Control) -> Walked {
@@ -269,17 +293,27 @@ impl Visit<'_> {
         let goes_nowhere = control.missing_anchor
             || control.href.as_ref().is_some_and(|href| href.ends_with('#') || href.ends_with("#!"));
         let has_effect = effects.iter().any(|effect| !matches!(effect, Effect::ConsoleError { .. }));
+        // A framework touches the document after any typing, even when it throws the text away.
+        let is_cause = activity.instant && !matches!(step, Step::Fill { .. });
         let alive = took_value
             || has_effect
             || activity.acted
             || !activity.heard
             || (before.url != self.now.url && !goes_nowhere)
-            || (changed && (activity.instant || !activity.restless))
+            || (changed && (is_cause || !activity.restless))
             // A link to a place on this page has done its job even if the place was in view.
             || (control.href.is_some() && !goes_nowhere && !control.href.as_ref().is_some_and(|href| href.starts_with("javascript:")));
         if let Some(known) = self.map.known.get_mut(&control.key) {
             known.worth_retry = !alive && (was.wired || activity.refused);
         }
+        tracing::trace!(
+            alive,
+            took_value,
+            changed,
+            ?activity,
+            "tried {}",
+            self.subject.variables.redact(&was.describe())
+        );
         let unheard = took_value && !was.wired && was.kind != ControlKind::Button;
         if !alive && activity.refused {
             return Ok(None);

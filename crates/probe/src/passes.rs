@@ -11,13 +11,15 @@ use crate::explore::destroys;
 use crate::operate::Act;
 use crate::values::Oddity;
 use crate::visit::{Visit, Walked, carry_on};
-use crate::wording::{CONFIRMS, DISMISSES, GOES_ON, LOGS_OUT, SEARCHES};
+use crate::wording::Meaning;
 use crate::{Control, ControlKind};
 
 const MAX_VIEWS: usize = 8;
 const MAX_ROWS_DELETED: usize = 6;
 const MAX_NEIGHBOURS: usize = 8;
 const MAX_PRESSED: usize = 4;
+/// Moves in a row with no Next and no board in sight, after which there is nothing left to play.
+const MAX_DETOURS: usize = 6;
 
 impl Visit<'_> {
     /// Opens each view in turn, to see it with the data that there is now.
@@ -84,8 +86,8 @@ impl Visit<'_> {
             .now
             .usable()
             .filter(|other| other.key != key && !other.current && !destroys(other) && self.may_use(other));
-        let neighbours =
-            neighbours.filter(|other| (other.family == suspect.family || !other.navigates) && !DISMISSES.name(other));
+        let neighbours = neighbours
+            .filter(|other| (other.family == suspect.family || !other.navigates) && !other.means(Meaning::Dismisses));
         let mut neighbours: Vec<Control> = neighbours.filter(|other| families.insert(other.family)).cloned().collect();
         // A tab shows that it works once another one has been chosen, and that one may be in a navigation bar.
         neighbours.extend(
@@ -119,7 +121,7 @@ impl Visit<'_> {
             .map(|(_, control)| control)
             .filter(|control| control.kind == ControlKind::Field && control.value().is_empty());
         // A search would hide the very thing that the button acts on.
-        for field in empty.filter(|field| !SEARCHES.name(field)).cloned().collect::<Vec<_>>() {
+        for field in empty.filter(|field| !field.searches()).cloned().collect::<Vec<_>>() {
             self.type_into(&field, 1).await?;
         }
         Ok(())
@@ -137,7 +139,11 @@ impl Visit<'_> {
                     && self.may_use(&known.control)
             });
             left.sort_by_key(|known| {
-                (LOGS_OUT.name(&known.control), self.now.offers(&known.control.key).is_none(), !known.control.in_row)
+                (
+                    known.control.means(Meaning::LogsOut),
+                    self.now.offers(&known.control.key).is_none(),
+                    !known.control.in_row,
+                )
             });
             let Some(first) = left.first().map(|known| known.control.clone()) else { break };
             self.map.known.entry(first.key.clone()).and_modify(|known| known.given_up = true);
@@ -156,19 +162,10 @@ impl Visit<'_> {
             Some(control) => Some(control),
             None => self.reach(&first.key).await?,
         };
-        for _ in 0..MAX_ROWS_DELETED {
+        for round in 0..MAX_ROWS_DELETED {
             let Some(control) = next else { break };
-            let before = self.now.clone();
-            self.use_control(&control).await?;
-            let asked = self.now.usable().find(|other| {
-                before.control(&other.key).is_none() && other.family != control.family && CONFIRMS.name(other)
-            });
-            if let Some(confirmation) = asked.cloned() {
-                self.use_control(&confirmation).await?;
-            }
-            next = kin(self).filter(|_| {
-                control.in_row && before.print != self.now.print && self.evidence.family_is_alive(control.family)
-            });
+            let went = self.use_and_confirm(&control, round == 0).await?;
+            next = kin(self).filter(|_| control.in_row && went);
         }
         Ok(())
     }
@@ -199,13 +196,14 @@ impl Visit<'_> {
 
     /// Keeps going forward, to the end of a quiz, a wizard or a game.
     pub async fn play_through(&mut self, until: usize) -> Walked {
-        let goes_on =
-            |control: &Control| control.kind == ControlKind::Button && GOES_ON.name(control) && !destroys(control);
+        let goes_on = |control: &Control| {
+            control.kind == ControlKind::Button && control.means(Meaning::GoesOn) && !destroys(control)
+        };
         let board = self
             .map
             .used_by_family()
             .into_iter()
-            .filter(|(_, used)| *used >= 5)
+            .filter(|(family, used)| *used >= 4 && self.map.in_order(|known| known.control.family == *family).len() > 4)
             .map(|(family, _)| family)
             .collect::<Vec<_>>();
         let is_piece =
@@ -214,13 +212,21 @@ impl Visit<'_> {
             !known.given_up && ((goes_on(&known.control) && !known.control.submits) || is_piece(&known.control))
         });
         let Some(start) = start.first().map(|known| known.control.key.clone()) else { return Ok(()) };
-        carry_on(self.reach(&start).await)?;
+        if carry_on(self.reach(&start).await)?.is_none() {
+            return Ok(());
+        }
         let mut tried = BTreeSet::new();
         let mut last: Option<Control> = None;
+        let mut detours = 0;
         while self.evidence.actions < until {
+            let has_way_on = self.now.usable().any(|control| goes_on(control) || is_piece(control));
+            detours = if has_way_on { 0 } else { detours + 1 };
+            if detours > MAX_DETOURS {
+                break;
+            }
             let answered = last.as_ref().is_none_or(|last| !goes_on(last));
             let options = self.now.usable().filter(|control| {
-                !control.navigates && !control.current && !destroys(control) && !DISMISSES.name(control)
+                !control.navigates && !control.current && !destroys(control) && !control.means(Meaning::Dismisses)
             });
             let options =
                 options.filter(|control| control.wired && !tried.contains(&(control.key.clone(), self.now.print)));

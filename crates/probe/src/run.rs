@@ -10,6 +10,7 @@ use vibeproof_browser::{Author, Browser, BrowserError, Patience, StepError, Subj
 use vibeproof_spec::Finding;
 
 use crate::evidence::{Evidence, Sighting};
+use crate::explore::Appetite;
 use crate::map::Map;
 use crate::survey::SCRIPT;
 use crate::visit::{Halt, Visit, Walked, carry_on};
@@ -30,7 +31,7 @@ pub struct ProbeOptions {
 
 impl Default for ProbeOptions {
     fn default() -> Self {
-        Self { actions: 160, audit: true }
+        Self { actions: 240, audit: true }
     }
 }
 
@@ -122,9 +123,12 @@ async fn main_walk(
     let mut visit = Visit::open(browser, subject, Map::default()).await?;
     let walk = async {
         visit.arrive().await?;
-        visit.explore(options.share(50)).await?;
+        visit.explore(options.share(33), Appetite::Everything).await?;
         send.send(Learnt { map: visit.map.clone(), game: visit.evidence.game.clone() }).ok();
         visit.let_time_pass().await?;
+        if visit.evidence.left_over > 0 {
+            visit.explore(options.share(60), Appetite::NewKinds).await?;
+        }
         if !visit.deposits.is_empty() {
             visit.tour(options.share(3)).await?;
         }
@@ -134,7 +138,7 @@ async fn main_walk(
             visit.tour(options.share(2)).await?;
         }
         let before = visit.evidence.actions;
-        visit.destroy(before + options.share(10)).await?;
+        visit.destroy(before + options.share(8)).await?;
         visit.press_suspects().await?;
         if visit.evidence.actions > before {
             visit.tour(options.share(2)).await?;
@@ -161,7 +165,7 @@ async fn side_walk(
             carry_on(first_look(&mut visit, options.audit && arrived.is_ok(), &mut report).await)?;
         }
         arrived?;
-        visit.tour(options.share(4)).await?;
+        visit.tour(options.share(3)).await?;
         visit.restart().await?;
         visit.go_narrow().await?;
         visit.tour(options.share(2)).await
@@ -175,11 +179,11 @@ async fn side_walk(
     let mut visit = Visit::open(browser, subject, map).await?;
     let walk = async {
         visit.arrive().await?;
-        visit.play_through(options.share(12)).await?;
+        visit.play_through(options.share(8)).await?;
         if visit.evidence.actions > 0 {
             visit.restart().await?;
         }
-        visit.fill_oddly(visit.evidence.actions + options.share(18)).await?;
+        visit.fill_oddly(visit.evidence.actions + options.share(12)).await?;
         if !visit.deposits.is_empty() {
             visit.tour(options.share(2)).await?;
         }

@@ -8,8 +8,11 @@ use serde_json::{Value, json};
 use vibeproof_browser::{Page, PageTarget, StepError, join_modules};
 use vibeproof_spec::Target;
 
+use crate::wording::{Meaning, WORDS};
+
 pub(crate) static SCRIPT: LazyLock<Arc<str>> = LazyLock::new(|| {
     let modules = join_modules(&[
+        include_str!("../page/words.js"),
         include_str!("../page/wiring.js"),
         include_str!("../page/fingerprint.js"),
         include_str!("../page/activity.js"),
@@ -18,9 +21,10 @@ pub(crate) static SCRIPT: LazyLock<Arc<str>> = LazyLock::new(|| {
         include_str!("../page/controls.js"),
         include_str!("../page/content.js"),
         include_str!("../page/canvas.js"),
+        include_str!("../page/deletion.js"),
         include_str!("../page/main.js"),
     ]);
-    format!("(() => {{\n{modules}\n}})()").into()
+    format!("(() => {{\nconst WORDS = {WORDS};\n{modules}\n}})()").into()
 });
 
 #[derive(Clone, Debug, Default, Deserialize)]
@@ -105,6 +109,13 @@ pub struct Control {
     /// It sends its form.
     pub submits: bool,
     pub field: Option<Field>,
+    /// What its label suggests, or else its icon.
+    pub(crate) meanings: Vec<Meaning>,
+    pub(crate) address_meanings: Vec<Meaning>,
+    /// Its label may be in a language whose words are known.
+    pub(crate) understood: bool,
+    /// It is in the open menu of one of a list's rows.
+    pub(crate) in_row_menu: bool,
     /// Some code would hear it being used.
     pub(crate) wired: bool,
     pub(crate) click_wired: bool,
@@ -155,7 +166,7 @@ pub struct Field {
     /// Of a `select`, the chosen option's label.
     pub value: String,
     pub options: Vec<String>,
-    pub(crate) hints: String,
+    pub(crate) meanings: Vec<Meaning>,
     pub(crate) placeholder: String,
     pub(crate) min: String,
     pub(crate) max: String,

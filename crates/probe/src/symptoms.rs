@@ -153,7 +153,9 @@ impl Visit<'_> {
                 }
             }
         };
-        self.evidence.sight(signature(&message), self.sighting(symptom, kind, message, is_sure));
+        // One missing page is one fault, whatever is asked of it.
+        let query = path.split_once('?').map(|(_, query)| format!("?{query}")).unwrap_or_default();
+        self.evidence.sight(signature(&message.replace(&query, "")), self.sighting(symptom, kind, message, is_sure));
     }
 
     fn last_used_navigates(&self) -> bool {

@@ -4,50 +4,36 @@ use jiff::ToSpan;
 use jiff::civil::Date;
 use vibeproof_spec::UploadFile;
 
+use crate::wording::Meaning;
 use crate::{Control, Field};
 
-/// By the first word that a field's label, name or placeholder holds: a value, and another for a second entry.
-const BY_MEANING: &[(&[&str], [&str; 2])] = &[
-    (&["password", "passphrase"], ["Correct-Horse-42", "Correct-Horse-42"]),
-    (&["email", "mail"], ["ada@example.com", "alan@example.com"]),
-    (&["tel", "phone", "mobile"], ["2025550143", "2025550178"]),
-    (
-        &["url", "urls", "website", "link", "image", "images", "photo", "avatar"],
-        ["https://example.com/a", "https://example.com/b"],
-    ),
-    (&["cvc", "cvv", "csc"], ["123", "456"]),
-    (&["expiry", "expiration", "exp", "yy"], ["12/39", "11/38"]),
-    (&["cardnumber", "ccnumber"], ["4242424242424242", "4242424242424242"]),
-    (&["zip", "zipcode", "postal", "postcode"], ["94103", "10001"]),
-    (&["pin", "otp"], ["123456", "654321"]),
-    (&["json"], [r#"{"name": "Ada", "tags": [1, 2]}"#, "[1, 2, 3]"]),
-    (&["hex", "color", "colour"], ["#3366cc", "#cc6633"]),
-    (&["username", "handle", "slug"], ["adalovelace", "alanturing"]),
-    (&["address", "street"], ["12 Harbour Street", "7 Mill Lane"]),
-    (&["city", "location", "destination"], ["London", "Paris"]),
-    (&["name", "author", "player"], ["Ada Lovelace", "Alan Turing"]),
+/// By the first of these that a field asks for: a value, and another for a second entry.
+const BY_MEANING: &[(Meaning, [&str; 2])] = &[
+    (Meaning::Password, ["Correct-Horse-42", "Correct-Horse-42"]),
+    (Meaning::Email, ["ada@example.com", "alan@example.com"]),
+    (Meaning::Phone, ["2025550143", "2025550178"]),
+    (Meaning::Url, ["https://example.com/a", "https://example.com/b"]),
+    (Meaning::Cvc, ["123", "456"]),
+    (Meaning::Expiry, ["12/39", "11/38"]),
+    (Meaning::Card, ["4242424242424242", "4242424242424242"]),
+    (Meaning::Zip, ["94103", "10001"]),
+    (Meaning::Pin, ["123456", "654321"]),
+    (Meaning::Json, [r#"{"name": "Ada", "tags": [1, 2]}"#, "[1, 2, 3]"]),
+    (Meaning::Color, ["#3366cc", "#cc6633"]),
+    (Meaning::Username, ["adalovelace", "alanturing"]),
+    (Meaning::Street, ["12 Harbour Street", "7 Mill Lane"]),
+    (Meaning::City, ["London", "Paris"]),
+    (Meaning::Name, ["Ada Lovelace", "Alan Turing"]),
 ];
 
-const NUMBERS: &[(&[&str], f64)] = &[
-    (&["year"], 2020.0),
-    (&["age"], 30.0),
-    (&["height", "cm"], 170.0),
-    (&["weight", "kg"], 70.0),
-    (
-        &[
-            "quantity", "qty", "count", "people", "guests", "servings", "rating", "hours", "years", "days", "sets",
-            "reps",
-        ],
-        2.0,
-    ),
-    (&["rate", "percent", "percentage", "minutes", "duration"], 5.0),
-    (
-        &[
-            "amount", "price", "cost", "budget", "salary", "income", "bill", "total", "balance", "calories", "numeric",
-            "decimal",
-        ],
-        25.0,
-    ),
+const NUMBERS: &[(Meaning, f64)] = &[
+    (Meaning::Year, 2020.0),
+    (Meaning::Age, 30.0),
+    (Meaning::Height, 170.0),
+    (Meaning::Weight, 70.0),
+    (Meaning::Quantity, 2.0),
+    (Meaning::Rate, 5.0),
+    (Meaning::Amount, 25.0),
 ];
 
 /// Long, in several scripts, and special in patterns, markup and addresses.
@@ -62,22 +48,13 @@ pub enum Oddity {
     Strange,
 }
 
-struct Meaning(Vec<String>);
-
-impl Meaning {
-    fn of(control: &Control, field: &Field) -> Self {
-        let text = format!("{} {} {} {}", field.r#type, control.label, field.hints, field.placeholder).to_lowercase();
-        let words: Vec<&str> = text.split(|c: char| !c.is_alphabetic()).filter(|word| !word.is_empty()).collect();
-        let pairs = words.windows(2).map(<[&str]>::concat);
-        Self(words.iter().map(|word| (*word).to_owned()).chain(pairs).collect())
+impl Field {
+    fn asks_for(&self, meaning: Meaning) -> bool {
+        self.meanings.contains(&meaning)
     }
 
-    fn has(&self, wanted: &[&str]) -> bool {
-        self.0.iter().any(|word| wanted.contains(&word.as_str()))
-    }
-
-    fn number(&self) -> Option<f64> {
-        NUMBERS.iter().find(|(words, _)| self.has(words)).map(|(_, number)| *number)
+    fn usual_number(&self) -> Option<f64> {
+        NUMBERS.iter().find(|(meaning, _)| self.asks_for(*meaning)).map(|(_, number)| *number)
     }
 }
 
@@ -85,7 +62,7 @@ impl Meaning {
 pub fn plausible(control: &Control, today: Date, round: usize) -> String {
     let Some(field) = &control.field else { return String::new() };
     let value = |round: usize| {
-        let mut value = plausible_for(field, &Meaning::of(control, field), today, round % 2);
+        let mut value = plausible_for(field, today, round % 2);
         while value.chars().count() < field.min_length.min(500) {
             value.push_str(" and more");
         }
@@ -94,34 +71,34 @@ pub fn plausible(control: &Control, today: Date, round: usize) -> String {
     Some(value(round)).filter(|value| *value != field.value).unwrap_or_else(|| value(round + 1))
 }
 
-fn plausible_for(field: &Field, meaning: &Meaning, today: Date, round: usize) -> String {
+fn plausible_for(field: &Field, today: Date, round: usize) -> String {
     let pick = |values: [&str; 2]| values[round].to_owned();
-    let by_meaning = BY_MEANING.iter().find(|(words, _)| meaning.has(words)).map(|(_, values)| pick(*values));
+    let by_meaning = BY_MEANING.iter().find(|(meaning, _)| field.asks_for(*meaning)).map(|(_, values)| pick(*values));
     match field.r#type.as_str() {
-        "number" | "range" => number(field, meaning.number(), round),
-        "date" => day(field, meaning, today, round).to_string(),
-        "datetime-local" => format!("{}T10:30", day(field, meaning, today, round)),
+        "number" | "range" => number(field, field.usual_number(), round),
+        "date" => day(field, today, round).to_string(),
+        "datetime-local" => format!("{}T10:30", day(field, today, round)),
         "month" => today.saturating_sub((round as i32).months()).strftime("%Y-%m").to_string(),
         "week" => format!("{}-W1{round}", today.year()),
-        "time" if meaning.has(&["end", "until", "to", "wake"]) => pick(["15:30", "16:00"]),
+        "time" if field.asks_for(Meaning::End) => pick(["15:30", "16:00"]),
         "time" => pick(["10:30", "11:00"]),
         "color" => pick(["#3366cc", "#cc6633"]),
-        "textarea" if !meaning.has(&["json"]) => pick([
+        "textarea" if !field.asks_for(Meaning::Json) => pick([
             "A short note about the garden, written on a quiet morning by the window.",
             "Another note, this time about the long walk home along the river bank.",
         ]),
         _ if !field.value.is_empty() && field.value.parse::<f64>().is_ok() && by_meaning.is_none() => {
             number(field, None, round)
         }
-        _ if by_meaning.is_none() && is_numeric(field, meaning) => number(field, meaning.number(), round),
+        _ if by_meaning.is_none() && is_numeric(field) => number(field, field.usual_number(), round),
         _ => by_meaning.unwrap_or_else(|| pick(["Water the plants", "Call the library"])),
     }
 }
 
-fn is_numeric(field: &Field, meaning: &Meaning) -> bool {
+fn is_numeric(field: &Field) -> bool {
     field.r#type == "number"
         || field.placeholder.parse::<f64>().is_ok()
-        || (meaning.number().is_some() && field.r#type == "text")
+        || (field.usual_number().is_some() && field.r#type == "text")
 }
 
 fn number(field: &Field, usual: Option<f64>, round: usize) -> String {
@@ -142,10 +119,10 @@ fn number(field: &Field, usual: Option<f64>, round: usize) -> String {
     ((value * 1e6).round() / 1e6).to_string()
 }
 
-fn day(field: &Field, meaning: &Meaning, today: Date, round: usize) -> Date {
+fn day(field: &Field, today: Date, round: usize) -> Date {
     let days = match () {
-        () if meaning.has(&["birth", "birthday", "birthdate", "dob", "bday", "born"]) => -11_000,
-        () if meaning.has(&["end", "to", "until", "checkout", "return", "due", "deadline"]) => 10,
+        () if field.asks_for(Meaning::Birth) => -11_000,
+        () if field.asks_for(Meaning::End) => 10,
         () => 1,
     };
     let limit = |text: &str| text.get(..10).and_then(|date| date.parse::<Date>().ok());
@@ -166,7 +143,7 @@ pub fn fallbacks(field: &Field) -> &'static [&'static str] {
 /// `None` if no such value can be entered in this field.
 pub fn odd(control: &Control, oddity: Oddity) -> Option<String> {
     let field = control.field.as_ref()?;
-    let numeric = is_numeric(field, &Meaning::of(control, field));
+    let numeric = is_numeric(field);
     let value = match (field.r#type.as_str(), oddity) {
         ("range", Oddity::Blank) => {
             if field.min.is_empty() {
@@ -212,9 +189,9 @@ pub fn file(field: &Field) -> Option<UploadFile> {
 mod tests {
     use super::*;
 
-    fn typed(label: &str, field: Field) -> String {
+    fn typed(meanings: &[Meaning], field: Field) -> String {
         plausible(
-            &Control { label: label.into(), field: Some(field), ..Control::default() },
+            &Control { field: Some(Field { meanings: meanings.to_vec(), ..field }), ..Control::default() },
             jiff::civil::date(2030, 1, 31),
             0,
         )
@@ -229,19 +206,19 @@ mod tests {
     }
 
     #[test]
-    fn a_value_follows_the_label() {
-        assert_eq!(typed("E-mail address", of_type("text")), "ada@example.com");
-        assert_eq!(typed("Card number", of_type("text")), "4242424242424242");
-        assert_eq!(typed("Price", of_type("text")), "25");
-        assert_eq!(typed("Check-out", of_type("date")), "2030-02-10");
-        assert_eq!(typed("Name", Field { max_length: Some(3), ..of_type("text") }), "Ada");
+    fn a_value_follows_what_the_field_asks_for() {
+        assert_eq!(typed(&[Meaning::Street, Meaning::Email], of_type("text")), "ada@example.com");
+        assert_eq!(typed(&[Meaning::Card], of_type("text")), "4242424242424242");
+        assert_eq!(typed(&[Meaning::Amount], of_type("text")), "25");
+        assert_eq!(typed(&[Meaning::End], of_type("date")), "2030-02-10");
+        assert_eq!(typed(&[Meaning::Name], Field { max_length: Some(3), ..of_type("text") }), "Ada");
     }
 
     #[test]
     fn a_value_keeps_within_the_limits_and_differs_from_the_one_held() {
-        assert_eq!(typed("Minutes", bounded("number", ["1", "90", "", "90"])), "89");
-        assert_eq!(typed("Amount", bounded("number", ["100", "", "50", ""])), "100");
-        assert_eq!(typed("Volume", bounded("range", ["0", "1", "0.1", "0.5"])), "0.6");
-        assert_eq!(typed("Day", bounded("date", ["", "2030-01-31", "", "2030-01-31"])), "2030-01-30");
+        assert_eq!(typed(&[Meaning::Rate], bounded("number", ["1", "90", "", "90"])), "89");
+        assert_eq!(typed(&[Meaning::Amount], bounded("number", ["100", "", "50", ""])), "100");
+        assert_eq!(typed(&[], bounded("range", ["0", "1", "0.1", "0.5"])), "0.6");
+        assert_eq!(typed(&[], bounded("date", ["", "2030-01-31", "", "2030-01-31"])), "2030-01-30");
     }
 }

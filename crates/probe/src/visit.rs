@@ -13,7 +13,7 @@ use crate::survey::{Activity, Fill, Glance, call};
 use crate::{Survey, survey};
 
 /// Page time for an animation that runs on frames, whose end cannot be known.
-const FRAMES_FOR: Duration = Duration::from_millis(400);
+pub const FRAMES_FOR: Duration = Duration::from_millis(400);
 /// Page time that a page may stay empty, or say that it is loading.
 pub const LOADING_LIMIT: Duration = Duration::from_secs(8);
 /// After this many crashes there is enough to fix.

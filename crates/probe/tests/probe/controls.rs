@@ -18,6 +18,15 @@ fn a_field_that_drops_what_is_typed_is_dead_and_one_for_digits_is_not() {
 }
 
 #[test]
+fn what_the_focus_or_a_framework_changes_does_not_hide_a_dead_field() {
+    check(
+        "<input aria-label=Title onfocus='say(`Up to ten words`)' oninput='this.value = this.name = ``; this.removeAttribute(`name`)'>
+        <p id=n>0</p><script>setInterval(() => n.textContent++, 10)</script>",
+        &["dead_control | fill: { into: Title, text: Water the plants }"],
+    );
+}
+
+#[test]
 fn a_page_that_changes_by_itself_does_not_hide_a_dead_button() {
     check(
         "<p id=n>0</p><button onclick='on = !on'>Pause</button> <button>Lap</button>

@@ -18,7 +18,7 @@ pub static BROWSER: LazyLock<Browser> = LazyLock::new(|| {
     Browser::new(BrowserOptions { max_pages: 4, ..BrowserOptions::from_env() }, Packages::from_env().unwrap())
 });
 
-pub const QUICK: ProbeOptions = ProbeOptions { actions: 100, audit: false };
+pub const QUICK: ProbeOptions = ProbeOptions { actions: 150, audit: false };
 
 pub async fn serve(routes: Router) -> Url {
     let listener = TcpListener::bind("127.0.0.1:0").await.unwrap();
