@@ -22,6 +22,8 @@ pub enum ReadError {
     NotAFolder(PathBuf),
     #[error("{} holds no file of an app", .0.display())]
     Empty(PathBuf),
+    #[error("the project's {0} is not UTF-8 text; save it as UTF-8")]
+    NotText(String),
     #[error(
         "{} holds more than {} files or {} MiB; name the folder of one app",
         .0.display(), limits::APP_FILES, MOST_BYTES >> 20
@@ -53,7 +55,12 @@ pub fn read_project(folder: &Path) -> Result<Files, ReadError> {
     for path in entries {
         let name = path.strip_prefix(folder).unwrap_or(&path).to_string_lossy();
         let mut content = fs_err::read(&path)?;
-        if ENV_FILES.contains(&name.as_ref()) {
+        let is_env = ENV_FILES.contains(&name.as_ref());
+        // Nothing imports these, so the build would go on as if they were not there.
+        if (is_env || name == "index.html") && str::from_utf8(&content).is_err() {
+            return Err(ReadError::NotText(name.into()));
+        }
+        if is_env {
             let text = String::from_utf8_lossy(&content);
             let public = text.lines().filter(|line| public_variable(line).is_some());
             content = String::from_iter(public.flat_map(|line| [line, "\n"])).into();
@@ -74,6 +81,16 @@ fn is_source(entry: &DirEntry) -> bool {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn a_page_or_variables_in_another_encoding_are_not_dropped_in_silence() {
+        for (name, content) in [("index.html", &b"<title>Caf\xe9"[..]), (".env", b"\xff\xfeV\0I\0")] {
+            let folder = tempfile::tempdir().unwrap();
+            assert!(matches!(read_project(folder.path()), Err(ReadError::Empty(_))));
+            fs_err::write(folder.path().join(name), content).unwrap();
+            assert!(matches!(read_project(folder.path()), Err(ReadError::NotText(named)) if named == name));
+        }
+    }
 
     #[test]
     fn secrets_outputs_and_links_are_left_out() {

@@ -1,6 +1,6 @@
 //! A change that a rule proposes, and how it is written into the source.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use oxc::ast::AstKind;
 use oxc::ast::ast::{JSXAttribute, JSXElement};
@@ -116,7 +116,8 @@ pub(crate) fn apply(text: &str, script: Option<&Script>, fixes: &[&Fix]) -> Opti
 }
 
 fn import_splices(script: &Script, fixes: &[&Fix]) -> Vec<Splice> {
-    let is_dropped = |binding: &Binding| fixes.iter().any(|fix| fix.dropped.contains(&binding.span));
+    let dropped: BTreeSet<_> = fixes.iter().flat_map(|fix| &fix.dropped).collect();
+    let is_dropped = |binding: &Binding| dropped.contains(&binding.span);
     let name = |binding: &Binding| Name {
         imported: binding.imported.into(),
         local: binding.local.into(),

@@ -5,7 +5,6 @@ use std::collections::{BTreeMap, BTreeSet};
 use oxc::allocator::Allocator;
 
 use crate::app::App;
-use crate::diagnostic::line_of;
 use crate::fix::{self, Fix};
 use crate::parse::Unparsed;
 use crate::rules::{self, Finder, Rule};
@@ -139,8 +138,9 @@ impl Session<'_> {
             self.app.write(path, original);
             return false;
         }
-        self.repairs
-            .extend(fixes.iter().map(|fix| Repair::new(rule.name, path, line_of(&old, fix.at as usize), &fix.message)));
+        let line_ends: Vec<_> = old.match_indices('\n').map(|(at, _)| at as u32).collect();
+        let line = |fix: &Fix| line_ends.partition_point(|end| *end < fix.at) as u32 + 1;
+        self.repairs.extend(fixes.iter().map(|fix| Repair::new(rule.name, path, line(fix), &fix.message)));
         true
     }
 }

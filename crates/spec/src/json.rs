@@ -27,7 +27,12 @@ pub fn yaml_to_json(text: &str) -> Result<Value, ParseError> {
     for event in Parser::new_from_str(text.trim_start_matches('\u{feff}')) {
         let (event, span) = event.map_err(|error| ParseError::new(error.marker().line(), error.info()))?;
         if open.len() > MAX_DEPTH || values > MAX_VALUES {
-            return Err(ParseError::new(span.start.line(), "this YAML is nested too deeply, or expands too far"));
+            return Err(ParseError::new(
+                span.start.line(),
+                format!(
+                    "this YAML is nested too deeply, or expands too far: the limits are {MAX_DEPTH} levels and {MAX_VALUES} values"
+                ),
+            ));
         }
         let (value, anchor, size) = match event {
             Event::SequenceStart(anchor, _) | Event::MappingStart(anchor, _) => {

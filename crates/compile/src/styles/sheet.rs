@@ -11,6 +11,9 @@ use vibeproof_source::{Diagnostic, DiagnosticKind, Files, Resolved, Resolver};
 use crate::assets;
 use crate::error::Stop;
 
+/// Each is bundled on its own.
+const MOST_PACKAGE_IMPORTS: usize = 200;
+
 /// Comments and strings are matched only so that nothing inside them is.
 static REFERENCE: LazyLock<Regex> = LazyLock::new(|| {
     let parts = [
@@ -85,6 +88,11 @@ impl<'a> Joiner<'a> {
                             ))));
                         }
                         ("import", Resolved::App(inner)) => conditioned(self.take_nested(&inner, depth + 1)?, rest),
+                        ("import", Resolved::Package(_)) if self.packages.len() == MOST_PACKAGE_IMPORTS => {
+                            let message =
+                                format!("stylesheets may import at most {MOST_PACKAGE_IMPORTS} from packages");
+                            return Err(Stop::fault(fault(message)));
+                        }
                         ("import", Resolved::Package(specifier)) => {
                             let rule =
                                 format!("@import {}{};", json!(specifier), rest.trim_end().trim_end_matches(';'));
@@ -174,6 +182,15 @@ mod tests {
         assert_eq!(text, format!("/* @import 'no.css'; */@media print {{@layer x {{{inner}}}}}{rest}"));
         assert_eq!(joiner.remote, ["@import url('https://f.test/?w=1;2');"]);
         assert_eq!(joiner.packages[0].specifier, "tailwindcss");
+    }
+
+    #[test]
+    fn imports_from_packages_are_taken_up_to_their_limit() {
+        for (count, is_taken) in [(MOST_PACKAGE_IMPORTS, true), (MOST_PACKAGE_IMPORTS + 1, false)] {
+            let (files, kit) =
+                (Files::from_texts([("a.css", &*"@import 'b';\n".repeat(count))]).unwrap(), Files::new());
+            assert_eq!(Joiner::new(&files, Resolver::new(&files, &kit, Vec::new())).take("a.css").is_ok(), is_taken);
+        }
     }
 
     #[test]

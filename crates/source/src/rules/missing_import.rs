@@ -7,8 +7,11 @@ use crate::origin;
 use crate::script::{Role, Script, Use};
 use crate::text::is_capitalized;
 
+/// Each name is looked for in every module, and a script with more undeclared ones than this is past repair.
+const MOST_NAMES: usize = 2_000;
+
 pub(super) fn find(app: &App, script: &Script) -> Vec<Fix> {
-    script.free.iter().filter_map(|(name, uses)| fix(app, script, name, uses)).collect()
+    script.free.iter().take(MOST_NAMES).filter_map(|(name, uses)| fix(app, script, name, uses)).collect()
 }
 
 fn fix(app: &App, script: &Script, name: &str, uses: &[Use]) -> Option<Fix> {

@@ -112,10 +112,11 @@ fn name_all(drafts: Vec<(usize, DraftRequirement)>) -> Result<Vec<Named>, ParseE
 fn covers(draft: &DraftScenario, all: &[Named]) -> Result<Vec<String>, ParseError> {
     let mut covered: Vec<usize> =
         all.iter().position(|named| Some(named.draft_index) == draft.under).into_iter().collect();
+    let mut ranges = HashSet::new();
     for (line, text) in &draft.naming {
         for mention in ids::mentions(text) {
             match (all.iter().position(|named| named.id == mention.id), covered.last()) {
-                (Some(index), Some(&start)) if mention.ends_range && start < index => {
+                (Some(index), Some(&start)) if mention.ends_range && start < index && ranges.insert((start, index)) => {
                     covered.extend((start..=index).filter(|between| all[*between].id.prefix == mention.id.prefix));
                 }
                 (Some(index), _) => covered.push(index),

@@ -19,6 +19,9 @@ static COVERS_LABEL: LazyLock<Regex> =
 static WEIGHT: LazyLock<Regex> =
     LazyLock::new(|| Regex::new(r"^(\D+?)\s*[:=(–—]\s*(-?[0-9]+(?:\.[0-9]+)?)").expect("a valid pattern"));
 
+/// Of a scenario that is named after its requirement, since any number of them may be.
+const LONGEST_TITLE: usize = 1_000;
+
 pub struct DraftRequirement {
     pub line: usize,
     pub id: Option<(Id, String)>,
@@ -296,7 +299,7 @@ impl Outline {
             }
             (_, Open::Requirement(opener)) => {
                 let under = self.requirements.len() - 1;
-                let title = self.requirements[under].text.clone();
+                let title: String = self.requirements[under].text.chars().take(LONGEST_TITLE).collect();
                 self.start_scenario(block, &title, opener);
                 self.open = Open::Requirement(opener);
                 self.scenarios

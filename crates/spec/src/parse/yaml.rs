@@ -55,7 +55,7 @@ pub fn read(text: &str) -> Result<Node, ParseError> {
 fn document(text: &str) -> Result<Node, ParseError> {
     let masked = VARIABLE.replace_all(text, "$$\u{fdd0}${1}\u{fdd1}");
     let lines: Vec<&str> = masked.lines().collect();
-    let mut reader = Reader { events: Parser::new_from_str(&masked), lines: &lines };
+    let mut reader = Reader { events: Parser::new_from_str(&masked), lines: &lines, cursor: (0, 0, "") };
     let mut root = None;
     loop {
         match reader.next()? {
@@ -74,6 +74,8 @@ fn document(text: &str) -> Result<Node, ParseError> {
 struct Reader<'a> {
     events: Parser<'a, saphyr_parser::StrInput<'a>>,
     lines: &'a [&'a str],
+    /// A line, a column, and the text from there on. It keeps a line of many values from being walked once for each.
+    cursor: (usize, usize, &'a str),
 }
 
 impl<'a> Reader<'a> {
@@ -129,7 +131,17 @@ impl<'a> Reader<'a> {
         }
     }
 
-    fn scalar(&self, text: &str, style: ScalarStyle, span: Span) -> Result<Value, ParseError> {
+    fn rest_of_line(&mut self, line: usize, column: usize) -> &'a str {
+        let (from, rest) = match self.cursor {
+            (same, from, rest) if same == line && from <= column => (from, rest),
+            _ => (0, self.lines.get(line.wrapping_sub(1)).copied().unwrap_or_default()),
+        };
+        let rest = rest.char_indices().nth(column - from).map_or("", |(at, _)| &rest[at..]);
+        self.cursor = (line, column, rest);
+        rest
+    }
+
+    fn scalar(&mut self, text: &str, style: ScalarStyle, span: Span) -> Result<Value, ParseError> {
         let text = MASKED.replace_all(text, "$${${1}}").into_owned();
         if style != ScalarStyle::Plain {
             return Ok(Value::Text { text, quoted: true });
@@ -138,12 +150,7 @@ impl<'a> Reader<'a> {
             return Ok(Value::Empty);
         }
         let line = span.end.line();
-        let source = self.lines.get(line.wrapping_sub(1)).copied().unwrap_or_default();
-        // Looking for the mark first keeps a long line of many values from being walked once for each.
-        if source.contains('#')
-            && let Some((at, _)) = source.char_indices().nth(span.end.col())
-            && CUT_SHORT.is_match(&source[at..])
-        {
+        if CUT_SHORT.is_match(self.rest_of_line(line, span.end.col())) {
             return Err(ParseError::new(line, format!("YAML would cut `{text}` short at the `#`: {QUOTE_IT}")));
         }
         if span.start.line() != line {

@@ -101,3 +101,10 @@ fn any_number_of_rules_may_look_like_front_matter() {
     let rules = "\n---\nSo it goes.\n\n---\n".repeat(5_000);
     assert_eq!(outline(&format!("---\ntitle: a\n---\n## Notes\n{rules}## Requirements\n- Adds")), "FR-001 Adds");
 }
+
+#[test]
+fn many_lists_under_one_long_requirement_do_not_each_copy_it() {
+    let lists = "```\n- reload\n```\n".repeat(3);
+    let spec = Spec::parse(&format!("## Requirements\n- FR-1: {}\n{lists}", "é".repeat(5_000))).unwrap();
+    assert_eq!(Vec::from_iter(spec.scenarios.iter().map(|scenario| scenario.title.chars().count())), [1_000; 3]);
+}

@@ -79,3 +79,9 @@ fn a_mistake_at_the_very_end_names_the_last_line() {
     assert_eq!(parse_steps("?").unwrap_err().line, 1);
     assert_eq!(parse_steps("- reload\n---"), Ok(vec![Step::Reload]));
 }
+
+#[test]
+fn text_that_is_cut_short_is_found_after_many_values_on_its_line() {
+    let error = parse_steps(&format!("- see: [{}Order #12]", "é, ".repeat(50_000))).unwrap_err();
+    assert!(error.message.contains("cut `Order` short"), "{error}");
+}
