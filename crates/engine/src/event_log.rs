@@ -83,3 +83,22 @@ async fn gather_text(entries: &mut mpsc::UnboundedReceiver<Entry>, batch: &mut V
         }
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use futures::FutureExt;
+
+    use super::*;
+
+    #[test]
+    fn text_is_gathered_until_other_news_comes() {
+        let ((sender, mut entries), mut batch) = (mpsc::unbounded_channel(), Vec::new());
+        let text = || Entry::Event(Event::Text { call: "a".into(), text: "b".into() });
+        sender.send(text()).unwrap();
+        assert!(gather_text(&mut entries, &mut batch).now_or_never().is_none());
+        sender.send(text()).unwrap();
+        sender.send(Entry::Event(Event::Shown { version: 1 })).unwrap();
+        assert!(gather_text(&mut entries, &mut batch).now_or_never().is_some());
+        assert_eq!(batch.len(), 3);
+    }
+}

@@ -47,8 +47,9 @@ impl Store {
                 let _lock = locking.await.map_err(std::io::Error::other).flatten().map_err(sqlx::Error::Io)?;
                 let file = SqliteConnectOptions::new().filename(path).create_if_missing(true);
                 let options = options.max_connections(4).test_before_acquire(false).after_connect(|connection, _| {
-                    const PRAGMAS: &str =
-                        "PRAGMA busy_timeout = 30000; PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL";
+                    // Any write empties the other connections' caches, and the system caches the file anyway.
+                    const PRAGMAS: &str = "PRAGMA busy_timeout = 30000; PRAGMA journal_mode = WAL;
+                        PRAGMA synchronous = NORMAL; PRAGMA cache_size = -256";
                     Box::pin(async move { sqlx::Executor::execute(connection, PRAGMAS).await.map(drop) })
                 });
                 let pool = options.connect_with(AnyConnectOptions::from_url(&file.to_url_lossy())?).await?;

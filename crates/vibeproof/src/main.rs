@@ -6,6 +6,7 @@ mod attend;
 mod cli;
 mod commands;
 mod context;
+mod freed_memory;
 mod outcome;
 mod package_progress;
 mod report_summary;
@@ -13,6 +14,7 @@ mod run_flags;
 mod shutdown;
 mod watch;
 
+use std::io::IsTerminal;
 use std::process::ExitCode;
 
 use clap::Parser;
@@ -32,7 +34,11 @@ fn main() -> ExitCode {
         Err(error) => error.exit(),
     };
     let filter = EnvFilter::try_from_env("VIBEPROOF_LOG").unwrap_or_else(|_| EnvFilter::new("vibeproof=warn"));
-    tracing_subscriber::fmt().with_env_filter(filter).with_writer(std::io::stderr).init();
+    tracing_subscriber::fmt()
+        .with_env_filter(filter)
+        .with_writer(std::io::stderr)
+        .with_ansi(std::io::stderr().is_terminal())
+        .init();
 
     let context = Context::new(cli.json);
     // A run nests deeply, and a debug build's frames overflow the default 2 MB. Untouched stack costs no memory.

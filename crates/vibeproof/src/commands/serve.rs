@@ -4,6 +4,7 @@ use std::net::IpAddr;
 
 use serde_json::json;
 use tokio_util::sync::CancellationToken;
+use tokio_util::task::AbortOnDropHandle;
 use vibeproof_engine::{Engine, Level};
 use vibeproof_model::Role;
 use vibeproof_server::{AccessToken, ServeError, Server, ServerConfig};
@@ -11,7 +12,7 @@ use vibeproof_server::{AccessToken, ServeError, Server, ServerConfig};
 use crate::context::Context;
 use crate::outcome::{CAUTION, FAINT, Failure, GOOD, Outcome};
 use crate::run_flags::Spending;
-use crate::shutdown;
+use crate::{freed_memory, shutdown};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -54,6 +55,7 @@ pub async fn run(args: Args, context: &Context) -> Result<Outcome, Failure> {
     let url = server.url();
     announce(&engine, &config, &server)?;
 
+    tokio::spawn(freed_memory::give_back());
     let closing = CancellationToken::new();
     let serving = async {
         let _close_when_done = closing.drop_guard_ref();
@@ -64,7 +66,9 @@ pub async fn run(args: Args, context: &Context) -> Result<Outcome, Failure> {
     };
     let working = async {
         if !args.no_worker {
-            tokio::join!(engine.work(closing.clone()), closing.run_until_cancelled(warm(&engine)));
+            // A task of its own, so that the first visitor does not wait for it.
+            let _warming = AbortOnDropHandle::new(tokio::spawn(warm(engine.clone())));
+            engine.work(closing.clone()).await;
         }
     };
     tokio::join!(serving, working).0.map_err(Failure::ours)?;
@@ -72,7 +76,7 @@ pub async fn run(args: Args, context: &Context) -> Result<Outcome, Failure> {
 }
 
 /// The first run then waits for nothing but its model. What fails here fails again there, where it is reported.
-async fn warm(engine: &Engine) {
+async fn warm(engine: Engine) {
     engine.browser().warm();
     let _ = engine.compiler().warm().await;
 }

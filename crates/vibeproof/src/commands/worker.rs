@@ -4,7 +4,7 @@ use tokio_util::sync::CancellationToken;
 
 use crate::context::Context;
 use crate::outcome::{Failure, Outcome};
-use crate::shutdown;
+use crate::{freed_memory, shutdown};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -20,6 +20,7 @@ pub async fn run(args: Args, context: &Context) -> Result<Outcome, Failure> {
         settings.config.runs_at_once = args.runs.unwrap_or(settings.config.runs_at_once);
     });
     let (engine, closing) = (engine.await?, CancellationToken::new());
+    tokio::spawn(freed_memory::give_back());
     eprintln!("Waiting for runs. Ctrl-C hands the unfinished ones back to the queue.");
     tokio::join!(engine.work(closing.clone()), async {
         asked.await;

@@ -59,6 +59,7 @@ pub async fn run(Args { only, model }: Args, context: &Context) -> Result<Outcom
     let server =
         Server { context: context.clone(), only, model, relay: models.relay().clone(), jobs: jobs.clone(), tools };
 
+    tokio::spawn(crate::freed_memory::give_back());
     let serving = async {
         match server.serve(rmcp::transport::stdio()).await {
             Ok(service) => service.waiting().await.map(drop).map_err(Failure::ours),
