@@ -205,9 +205,20 @@ fn read_images(encoded: &[String]) -> Result<Vec<Vec<u8>>> {
         return Err(EngineError::input(format!("at most {} images can go with a request", image::MOST)));
     }
     let read = |text: &String| {
-        let bytes = BASE64_STANDARD.decode(text).ok();
-        let usable = bytes.filter(|bytes| bytes.len() <= image::LARGEST && image::media_type(bytes).is_some());
+        // The `base64` command wraps its lines, and a browser puts `data:image/png;base64,` first.
+        let digits: String = text.rsplit(',').take(1).flat_map(str::split_ascii_whitespace).collect();
+        let bytes =
+            BASE64_STANDARD.decode(digits).map_err(|_| EngineError::input("an image must be sent in base64"))?;
+        let usable = Some(bytes).filter(|bytes| bytes.len() <= image::LARGEST && image::media_type(bytes).is_some());
         usable.ok_or_else(|| EngineError::input("an image must be a PNG, JPEG, GIF or WebP file of 3 MB at most"))
     };
     encoded.iter().map(read).collect()
+}
+
+#[test]
+fn an_image_is_read_however_its_base64_was_printed() {
+    for printed in ["iVBORw0K", "iVBO\r\nRw0K\n", "data:image/png;base64,iVBORw0K"] {
+        assert_eq!(read_images(&[printed.into()]).unwrap(), [b"\x89PNG\r\n"]);
+    }
+    assert!(read_images(&["sketch.png".into()]).unwrap_err().to_string().contains("base64"));
 }

@@ -59,6 +59,19 @@ async fn bad_input_gets_a_status_and_a_reason_in_json() {
 }
 
 #[tokio::test]
+async fn a_body_saved_on_windows_is_read_or_its_encoding_is_named() {
+    let product = Product::new();
+    let served = Served::quick(&product).await;
+    let marked = "\u{feff}{\r\n\"trigger\": \"a café has prices\", \"lesson\": \"Round them.\"}".as_bytes();
+    for (body, status, words) in [(marked, 200, "a café has prices"), (b"\xff\xfe{\0}\0", 400, "UTF-8")] {
+        let request = served.request(Method::POST, "/api/notes").header("content-type", "application/json");
+        let response = request.body(body).send().await.unwrap();
+        assert_eq!(response.status(), status);
+        assert!(response.text().await.unwrap().contains(words));
+    }
+}
+
+#[tokio::test]
 async fn the_description_is_whole_and_the_manual_names_every_endpoint() {
     let product = Product::new();
     let description = Served::quick(&product).await.get("openapi.json").await;
