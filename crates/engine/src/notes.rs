@@ -51,6 +51,12 @@ impl Engine {
         Ok(self.store().change_document(NOTE, &note.id, add).await?)
     }
 
+    /// Like [`Self::add_note`], for any number.
+    pub async fn add_notes(&self, notes: &[Note]) -> Result<()> {
+        let documents: Vec<_> = notes.iter().map(|note| (note.id.as_str(), note)).collect();
+        Ok(self.store().add_documents(NOTE, &documents).await?)
+    }
+
     /// Changes one note while no other process can, and returns it.
     pub async fn change_note(&self, id: &str, change: impl FnOnce(&mut Note)) -> Result<Note> {
         let apply = |stored: &mut Option<Note>| {

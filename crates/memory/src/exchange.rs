@@ -51,7 +51,7 @@ pub struct Import {
     pub refused: Vec<(usize, Unusable)>,
 }
 
-/// The notes that are in use, as JSON.
+/// The notes that are in use, as JSON. Every installation has the starter notes already.
 pub fn export(notes: &[Note]) -> String {
     let entry = |note: Note| Entry {
         trigger: note.trigger,
@@ -61,7 +61,7 @@ pub fn export(notes: &[Note]) -> String {
         scope: note.scope,
         library: note.library,
     };
-    let notes = notes.iter().filter(|note| note.status().is_live()).cloned().map(entry).collect();
+    let notes = notes.iter().filter(|note| note.status().is_live() && !note.starter).cloned().map(entry).collect();
     serde_json::to_string_pretty(&File { vibeproof_notes: FORMAT, notes }).expect("plain data is valid JSON") + "\n"
 }
 

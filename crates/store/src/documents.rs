@@ -6,6 +6,9 @@ use serde::de::DeserializeOwned;
 use crate::json::parse_optional;
 use crate::{Result, Store};
 
+/// Other processes wait meanwhile.
+const ADDED_IN_A_TURN: usize = 500;
+
 /// What happened to one kind of document after some revision.
 pub struct Changes<D> {
     pub revision: i64,
@@ -40,6 +43,23 @@ impl Store {
         }
         transaction.commit().await?;
         Ok(result)
+    }
+
+    /// Stores those whose id is free, in a few transactions and not one each.
+    pub async fn add_documents<D: Serialize>(&self, kind: &str, documents: &[(&str, &D)]) -> Result<()> {
+        for batch in documents.chunks(ADDED_IN_A_TURN) {
+            let (mut transaction, revision) = self.take_turn().await?;
+            for (id, document) in batch {
+                let write = sqlx::query(
+                    "INSERT INTO documents VALUES ($1, $2, $3, $4) \
+                     ON CONFLICT (kind, id) DO UPDATE SET revision = $3, body = $4 WHERE documents.body IS NULL",
+                );
+                let body = serde_json::to_string(document)?;
+                write.bind(kind).bind(*id).bind(revision).bind(body).execute(&mut *transaction).await?;
+            }
+            transaction.commit().await?;
+        }
+        Ok(())
     }
 
     /// Revision 0 gives every document.

@@ -15,6 +15,7 @@ use crate::context::Context;
 use crate::outcome::{BAD, CAUTION, FAINT, Failure, GOOD, Outcome};
 
 const PAGE: &str = "index.html";
+const VITE_SCRIPT: &str = r#"<script type="module" crossorigin src=""#;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -121,11 +122,12 @@ pub fn check_out(source: Option<&Path>, out: &Path) -> Result<(), Failure> {
         let out = out.display();
         return Err(Failure::usage(format!("{out} holds source files; give --out a folder of its own, such as dist")));
     }
-    Ok(check_output_file(&out.join(PAGE), "a page that Vibeproof built", is_built_page)?)
+    Ok(check_output_file(&out.join(PAGE), "a page that a build wrote", is_built_page)?)
 }
 
+/// A project's `dist` may hold a build by Vite, which is as easily made again as ours.
 fn is_built_page(html: &str) -> bool {
-    html.contains(&format!("/{}", Build::CODE_FOLDER_PREFIX))
+    html.contains(&format!("/{}", Build::CODE_FOLDER_PREFIX)) || html.contains(VITE_SCRIPT)
 }
 
 /// Writes the site, then removes the code of earlier builds. Files are replaced only in a folder that holds one.
@@ -134,7 +136,7 @@ pub fn write(site: &Site, out: &Path) -> Result<Written, Failure> {
     for (path, content) in site.iter().filter(|_| !is_rebuild) {
         let path = out.join(path);
         let is_same = |_: &str| vibeproof_disk::read(&path, content.len()).is_ok_and(|old| old == *content);
-        check_output_file(&path, "a file that Vibeproof built", is_same)?;
+        check_output_file(&path, "a file that a build wrote", is_same)?;
     }
     site.write_to(out).map_err(Failure::ours)?;
     for entry in fs_err::read_dir(out.join("assets")).map_err(Failure::ours)?.flatten() {

@@ -107,9 +107,6 @@ fn list(notes: &[Note], all: bool) -> Result<Outcome, Failure> {
     shown.sort_by_cached_key(|note| (note.status(), Reverse(note.seen)));
     let mut lines: Vec<_> = shown.iter().map(|note| line(note)).collect();
     match notes.len() - shown.len() {
-        0 if notes.is_empty() => {
-            lines.push("No notes yet. They are learnt from fixes, or written with `vibeproof notes add`.".into())
-        }
         0 => {}
         hidden => lines.push(format!("{FAINT}{hidden} deprecated or retired; add --all to see them{FAINT:#}")),
     }
@@ -122,6 +119,9 @@ fn show(note: &Note) -> Result<Outcome, Failure> {
         _ = writeln!(text, "{FAINT}{name:<11}{FAINT:#}{}", printable(value).replace('\n', "\n           "))
     };
     field("applies to", &scope(&note.scope));
+    if note.starter {
+        field("source", "a starter note, from faults seen in real generations");
+    }
     if let Some(Hold::Retired { reason }) = &note.hold {
         field("retired", reason);
     }
@@ -171,16 +171,14 @@ fn write_out(notes: &[Note], file: Option<&Path>) -> Result<Outcome, Failure> {
     };
     let mut created = fs_err::File::create_new(file).map_err(Failure::usage)?;
     std::io::Write::write_all(&mut created, text.as_bytes()).map_err(Failure::ours)?;
-    let count = notes.iter().filter(|note| note.status().is_live()).count();
+    let count = notes.iter().filter(|note| note.status().is_live() && !note.starter).count();
     Outcome::new(true, &json!({ "exported": count, "file": file }), format!("exported {count} to {}", file.display()))
 }
 
 async fn read_in(engine: &Engine, notes: &[Note], file: &Path) -> Result<Outcome, Failure> {
     let text = vibeproof_disk::read_text(file, MAX_FILE_BYTES)?;
     let found = import(&text, notes).map_err(|error| Failure::usage(format!("{}: {error}", file.display())))?;
-    for note in &found.added {
-        engine.add_note(note).await?;
-    }
+    engine.add_notes(&found.added).await?;
     let refused: Vec<_> = found.refused.iter().map(|(place, why)| format!("note {place}: {why}")).collect();
     let mut lines: Vec<_> = refused.iter().map(|refusal| format!("{CAUTION}refused{CAUTION:#} {refusal}")).collect();
     lines.push(format!("{} added, {} already known, {} refused", found.added.len(), found.merged, refused.len()));

@@ -20,7 +20,7 @@ pub struct Args {
     /// A spec whose Setup steps log in first
     #[arg(long, value_name = "FILE")]
     pub spec: Option<PathBuf>,
-    /// About how many actions to explore with [default: 160]
+    /// About how many actions to explore with [default: 240]
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u16).range(1..=10_000))]
     pub actions: Option<u16>,
     /// Let the probe send writes to the app's servers

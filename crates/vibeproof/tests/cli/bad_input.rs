@@ -69,9 +69,23 @@ async fn a_first_build_keeps_a_file_that_has_the_name_of_one_of_its_own() {
     product.write("app/App.tsx", "export default () => <h1>Count</h1>;");
     product.write("app/public/robots.txt", "Allow: /");
     let kept = product.write("www/robots.txt", MINE);
-    refuses(&product, "build app --out www", "robots.txt: it is not a file that Vibeproof built").await;
-    assert_eq!(std::fs::read_to_string(kept).unwrap(), MINE);
+    refuses(&product, "build app --out www", "robots.txt: it is not a file that a build wrote").await;
+    assert_eq!(std::fs::read_to_string(&kept).unwrap(), MINE);
     assert!(!product.folder().join("www/index.html").exists());
+
+    product.write("www/index.html", r#"<script type="module" crossorigin src="/assets/index-B1.js"></script>"#);
+    assert_eq!(product.run(&["build", "app", "--out", "www"]).await.code, 0);
+    assert_eq!(std::fs::read_to_string(kept).unwrap(), "Allow: /");
+}
+
+#[tokio::test]
+async fn a_large_file_of_notes_is_stored_whole_and_once() {
+    let product = product();
+    let note = |number| serde_json::json!({ "trigger": format!("case {number} shows"), "lesson": "Round it." });
+    let notes: Vec<_> = (0..1_001).map(note).collect();
+    product.write("notes.json", serde_json::json!({ "vibeproof_notes": 1, "notes": notes }).to_string());
+    assert_eq!(product.run(&["notes", "import", "notes.json"]).await.json["added"], 1_001);
+    assert_eq!(product.run(&["notes", "import", "notes.json"]).await.json["merged"], 1_001);
 }
 
 #[tokio::test]
