@@ -50,7 +50,9 @@ export function storedText() {
 /** @param {Element} element */
 function describeState(element) {
   let state = element.localName;
-  for (const name of element.getAttributeNames()) {
+  // Sonner's toasts fan out whenever the browser notices that one has come to lie under the mouse.
+  const isToast = element.hasAttribute("data-sonner-toast") || element.hasAttribute("data-sonner-toaster");
+  for (const name of isToast ? [] : element.getAttributeNames()) {
     if (INCIDENTAL.test(name)) continue;
     const value = element.getAttribute(name) ?? "";
     // A button that swells under the mouse has not done anything yet.

@@ -208,8 +208,11 @@ async fn compare(
         Err(StepError::Crash(_) | StepError::Hang) => return Ok(Compared::Differs),
         Err(_) => return Ok(Compared::NotReached),
     };
-    // Typing begins with the focus, which may have effects of its own.
-    let approach = if matches!(step, Step::Fill { .. }) { Step::Click(target) } else { Step::Hover(target) };
+    // Typing moves the focus and not the mouse, and either may have effects of its own.
+    let approach = match step {
+        Step::Fill { .. } => Step::Fill { into: target, text: trial.control.value().to_owned() },
+        _ => Step::Hover(target),
+    };
     let same = Compared::Same { way: ran, step: Box::new(step) };
     let is_still =
         with.prints.iter().all(|print| *print == at_press.unwrap_or(before)) && with.effects.is_empty() && !with.acted;
@@ -218,7 +221,9 @@ async fn compare(
     }
     drop(page);
     let mut page = Replay::of(browser, subject, way, &|_| false).await?.page;
-    Ok(match or_nothing(watch(&mut page, &approach).await)? {
+    let without = or_nothing(watch(&mut page, &approach).await)?;
+    tracing::debug!(with = ?with.prints, without = ?without.as_ref().map(|(_, it)| &it.prints), "compared");
+    Ok(match without {
         Some((_, without)) if without == with => same,
         _ => Compared::Differs,
     })

@@ -27,6 +27,14 @@ fn what_the_focus_or_a_framework_changes_does_not_hide_a_dead_field() {
 }
 
 #[test]
+fn a_toast_that_stirs_does_not_hide_a_dead_field() {
+    check(
+        "<input aria-label=Title oninput='this.value = ``; toast.dataset.expanded = event.data'><p id=toast data-sonner-toast>Saved</p>",
+        &["dead_control | fill: { into: Title, text: Water the plants }"],
+    );
+}
+
+#[test]
 fn a_page_that_changes_by_itself_does_not_hide_a_dead_button() {
     check(
         "<p id=n>0</p><button onclick='on = !on'>Pause</button> <button>Lap</button>
