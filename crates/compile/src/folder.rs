@@ -20,8 +20,8 @@ pub enum ReadError {
     Path(#[from] PathError),
     #[error("{} is not a folder; name the folder that holds the project", .0.display())]
     NotAFolder(PathBuf),
-    #[error("{} holds no file of an app", .0.display())]
-    Empty(PathBuf),
+    #[error("the project's folder holds no file of an app")]
+    Empty,
     #[error("the project's {0} is not UTF-8 text; save it as UTF-8")]
     NotText(String),
     #[error(
@@ -49,7 +49,7 @@ pub fn read_project(folder: &Path) -> Result<Files, ReadError> {
         }
     }
     if entries.is_empty() {
-        return Err(ReadError::Empty(folder.into()));
+        return Err(ReadError::Empty);
     }
     let mut files = Files::new();
     for path in entries {
@@ -86,7 +86,7 @@ mod tests {
     fn a_page_or_variables_in_another_encoding_are_not_dropped_in_silence() {
         for (name, content) in [("index.html", &b"<title>Caf\xe9"[..]), (".env", b"\xff\xfeV\0I\0")] {
             let folder = tempfile::tempdir().unwrap();
-            assert!(matches!(read_project(folder.path()), Err(ReadError::Empty(_))));
+            assert!(matches!(read_project(folder.path()), Err(ReadError::Empty)));
             fs_err::write(folder.path().join(name), content).unwrap();
             assert!(matches!(read_project(folder.path()), Err(ReadError::NotText(named)) if named == name));
         }

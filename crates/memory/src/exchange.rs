@@ -111,3 +111,8 @@ fn fuzz_what_was_imported_exports_and_adds_nothing_again() {
         true
     });
 }
+
+#[test]
+fn a_trigger_is_cleaned_for_good() {
+    assert_eq!(Lesson::new("When when a menu has prices :", "Round."), Lesson::new("a menu has prices", "Round."));
+}

@@ -64,8 +64,11 @@ impl Lesson {
     pub fn new(trigger: &str, lesson: &str) -> Result<Self, Unusable> {
         let tidy = |text: &str| text.split_whitespace().collect::<Vec<_>>().join(" ");
         let (trigger, lesson) = (tidy(trigger), tidy(lesson));
-        let trigger = ["When ", "when "].iter().find_map(|word| trigger.strip_prefix(word)).unwrap_or(&trigger);
-        let trigger = trigger.trim_end_matches(['.', ':', ',']);
+        // Cleaning twice must change nothing, or an exported note would come back as another.
+        let starts = std::iter::successors(Some(trigger.as_str()), |rest| {
+            ["When ", "when "].iter().find_map(|word| rest.strip_prefix(word))
+        });
+        let trigger = starts.last().unwrap_or_default().trim_end_matches(['.', ':', ',', ' ']);
         if trigger.is_empty() || lesson.is_empty() {
             return Err(Unusable::Incomplete);
         }

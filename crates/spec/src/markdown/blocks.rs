@@ -43,7 +43,8 @@ pub fn read(source: &str) -> Vec<Block> {
     };
     let source = &("\n".repeat(front_matter.matches('\n').count()) + &source[front_matter.len()..]);
     let line_starts = std::iter::once(0).chain(source.match_indices('\n').map(|(at, _)| at + 1)).collect();
-    let mut reader = Reader { source, line_starts, blocks: Vec::new(), next: None, depth: 0, skip_to: 0 };
+    let mut reader =
+        Reader { source, line_starts, blocks: Vec::new(), next: None, depth: 0, skip_to: 0, last_list_line: 0 };
     for (event, range) in Parser::new_ext(source, options).into_offset_iter() {
         if range.start >= reader.skip_to {
             reader.take(event, range);
@@ -72,6 +73,7 @@ struct Reader<'a> {
     next: Option<Kind>,
     depth: usize,
     skip_to: usize,
+    last_list_line: usize,
 }
 
 impl Reader<'_> {
@@ -117,6 +119,10 @@ impl Reader<'_> {
     /// A list in which every item is a step counts as steps, though it has no fence around it.
     fn unfenced_steps(&mut self, range: Range<usize>) {
         let line = self.line_of(range.start);
+        // Any number of lists can open on one line, and the first has told what it holds.
+        if std::mem::replace(&mut self.last_list_line, line) == line {
+            return;
+        }
         let text = &self.source[self.line_starts[line - 1]..range.end];
         let indent = text.len() - text.trim_start().len();
         let mut items =

@@ -108,3 +108,8 @@ fn many_lists_under_one_long_requirement_do_not_each_copy_it() {
     let spec = Spec::parse(&format!("## Requirements\n- FR-1: {}\n{lists}", "é".repeat(5_000))).unwrap();
     assert_eq!(Vec::from_iter(spec.scenarios.iter().map(|scenario| scenario.title.chars().count())), [1_000; 3]);
 }
+
+#[test]
+fn any_number_of_lists_may_open_on_one_line() {
+    assert_eq!(outline(&format!("{}Adds", "- ".repeat(50_000))), "FR-001 Adds");
+}
