@@ -49,6 +49,9 @@ impl Evaluator {
             let mut sitting = Sitting::begin(spec, &runner, saved, setup, Mode::Web).await?;
             let mut model = model.map(|model| Consultant::new(model, options.max_calls));
 
+            if let Probe::Given(findings) = &options.probe {
+                sitting.report.findings.clone_from(findings);
+            }
             let mut scene = None;
             if let Some(model) = model.as_mut().filter(|_| sitting.got_in) {
                 scene = self.consult(&runner, &mut sitting, model, options).await?;
@@ -58,14 +61,13 @@ impl Evaluator {
             }
             let probed = self.probe(&runner, &mut sitting, options).await?;
             if let (Some(model), Some(scene)) = (&mut model, &mut scene)
-                && options.fresh_checks
-                && sitting.all_held()
-                && sitting.report.probe_errors() == 0
+                && sitting.wants_fresh_checks(options)
             {
                 if scene.views.is_empty() {
                     scene.views = self.tour(&runner).await?.views;
                 }
-                sitting.exam.converse(model, scene, sitting.exam.fresh_agenda()).await?;
+                let agenda = sitting.exam.fresh_agenda(None);
+                sitting.exam.converse(model, scene, agenda).await?;
             }
 
             let Evaluation { mut report, checks } = sitting.end(model, options);
@@ -92,19 +94,21 @@ impl Evaluator {
             }
         };
         sitting.report.screenshot = scene.screenshots.first().map(|(_, screenshot)| screenshot.clone());
+        // With no probe still to come, fresh checks share a call with the design questions.
+        let is_fresh = !matches!(options.probe, Probe::Run) && sitting.wants_fresh_checks(options);
         let exam = &mut sitting.exam;
         let is_judged = |design: &crate::SavedDesign| design.look == look;
         let open_look =
             (options.design == Design::Ask && !exam.design.as_ref().is_some_and(is_judged)).then(|| look.clone());
-        let unchecked = exam.unchecked();
-        if !unchecked.is_empty() || exam.has_doubts() || open_look.is_some() {
+        let agenda = if is_fresh { exam.fresh_agenda(open_look) } else { Agenda::new(exam.unchecked(), open_look) };
+        if !agenda.unchecked.is_empty() || exam.has_doubts() || agenda.look.is_some() {
             let Toured { views, fullest } = self.tour(runner).await?;
             scene.views = views;
-            if open_look.is_some() && !fullest.is_empty() {
+            if agenda.look.is_some() && !fullest.is_empty() {
                 scene.screenshots.extend(portrait::in_use(&self.browser, &onlooker(runner), &fullest).await?);
             }
         }
-        exam.converse(model, &scene, Agenda::new(unchecked, open_look)).await?;
+        exam.converse(model, &scene, agenda).await?;
         if options.design == Design::Ask {
             sitting.report.answers =
                 exam.design.clone().filter(is_judged).map(|design| design.answers).unwrap_or_default();
@@ -126,7 +130,7 @@ impl Evaluator {
     ) -> Result<bool, EvaluateError> {
         let report = &mut sitting.report;
         match &options.probe {
-            Probe::Given(findings) => report.findings.clone_from(findings),
+            Probe::Given(_) => {}
             Probe::Run if sitting.got_in => {
                 runner.announce("Probing");
                 runner.reset().await?;

@@ -132,7 +132,12 @@ impl<'a> Sitting<'a> {
         Ok(())
     }
 
-    pub fn all_held(&self) -> bool {
+    /// Fresh checks are worth a call only when they alone stand between the app and a pass.
+    pub fn wants_fresh_checks(&self, options: &Options) -> bool {
+        options.fresh_checks && !self.exam.is_refreshed && self.all_held() && self.report.probe_errors() == 0
+    }
+
+    fn all_held(&self) -> bool {
         self.report.checks.iter().all(|check| check.verdict == Verdict::Held)
             && self.exam.all_held()
             && self.exam.unchecked().is_empty()

@@ -58,8 +58,9 @@ pub async fn evaluate_api(
             ..Scene::default()
         };
         sitting.exam.converse(model, &scene, Agenda::new(sitting.exam.unchecked(), None)).await?;
-        if options.fresh_checks && sitting.all_held() {
-            sitting.exam.converse(model, &scene, sitting.exam.fresh_agenda()).await?;
+        if sitting.wants_fresh_checks(options) {
+            let agenda = sitting.exam.fresh_agenda(None);
+            sitting.exam.converse(model, &scene, agenda).await?;
         }
     }
 

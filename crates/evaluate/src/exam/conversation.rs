@@ -69,13 +69,14 @@ impl Exam<'_> {
     }
 
     /// A few requirements to check afresh: first those whose failures the app's author has been shown.
-    pub fn fresh_agenda(&self) -> Agenda {
+    pub fn fresh_agenda(&mut self, look: Option<String>) -> Agenda {
+        self.is_refreshed = true;
         let mut ids: Vec<String> = self.spec.requirements.iter().map(|requirement| requirement.id.clone()).collect();
         ids.sort_by_key(|id| {
             !self.entries.iter().any(|entry| entry.check.requirement == *id && entry.check.fault.is_some())
         });
         ids.truncate(6);
-        Agenda { unchecked: ids, fresh: true, ..Agenda::default() }
+        Agenda { fresh: true, ..Agenda::new(ids, look) }
     }
 
     pub fn has_doubts(&self) -> bool {

@@ -23,6 +23,8 @@ pub(crate) struct Exam<'a> {
     /// The model's reasons for leaving requirements unchecked, by id.
     pub skipped: BTreeMap<String, String>,
     pub notes: Vec<String>,
+    /// Fresh checks have been asked for.
+    pub is_refreshed: bool,
 }
 
 struct Entry {
@@ -112,7 +114,8 @@ impl<'a> Exam<'a> {
     pub fn new(spec: &'a Spec, runner: &'a Runner<'a>, saved: Checks, last_number: u32) -> Self {
         let entry = |check| Entry { check, state: State::Unrun, saved: None, exchanges: Vec::new() };
         let entries = saved.checks.into_iter().map(entry).collect();
-        Self { spec, runner, entries, last_number, design: saved.design, skipped: BTreeMap::new(), notes: Vec::new() }
+        let (design, skipped, notes) = (saved.design, BTreeMap::new(), Vec::new());
+        Self { spec, runner, entries, last_number, design, skipped, notes, is_refreshed: false }
     }
 
     /// Runs the checks that have not run. One that fails runs again, and a new one that holds runs without its actions.

@@ -67,6 +67,16 @@ async fn fresh_checks_expose_an_app_that_was_fitted_to_the_old_ones() {
     bench.converse(&fitted, &evaluation.checks, &[]).await;
 }
 
+#[tokio::test]
+async fn fresh_checks_share_a_call_with_the_design_questions() {
+    let options = Options { fresh_checks: true, design: vibeproof_evaluate::Design::Ask, ..checks_only() };
+    let bench = Bench { options, ..Bench::new(COUNTER_SPEC) };
+    let reply = format!("{STOPS}{}", crate::model_checks::design_answers("yes"));
+    let (evaluation, prompts) = bench.converse(COUNTER, &saved(), &[&reply]).await;
+    assert!(prompts[0].contains("may have been fitted") && prompts[0].contains("ANSWER id"));
+    assert_eq!((evaluation.report.passed, evaluation.report.answers.len()), (true, 10));
+}
+
 #[test]
 fn a_mistake_in_the_file_names_its_line() {
     for (from, to, line) in [("- see", "- sea", 6), ("- see: \"Count: 1\"", "- reload", 3), ("## FR-001", "FR-001", 3)]
