@@ -17,7 +17,7 @@ impl Engine {
     /// The notes as they stand, with what other processes have changed.
     pub(crate) async fn memory(&self) -> Result<MappedMutexGuard<'_, Memory>> {
         let mut cache = self.0.notes.lock().await;
-        let starters = if cache.memory.is_none() { starter_notes() } else { Vec::new() };
+        let mut starters = if cache.memory.is_none() { starter_notes() } else { Vec::new() };
         let changes = self.store().changes::<Note>(NOTE, cache.revision).await?;
         cache.revision = changes.revision;
         let mut memory = MutexGuard::map(cache, |cache| cache.memory.get_or_insert_with(|| Memory::new([])));
@@ -28,12 +28,9 @@ impl Engine {
             memory.put(note);
         }
         // Each is added once. From then on it is a stored note like any other, and stays retired if it is retired.
-        for note in starters {
-            if memory.get(&note.id).is_none() {
-                self.add_note(&note).await?;
-                memory.put(note);
-            }
-        }
+        starters.retain(|note| memory.get(&note.id).is_none());
+        self.add_notes(&starters).await?;
+        starters.into_iter().for_each(|note| memory.put(note));
         Ok(memory)
     }
 
