@@ -34,15 +34,17 @@ impl Block {
     }
 }
 
+/// Between a keyword and its colon. As a count in the pattern, it would take 9 MB for the life of the process.
+const MOST_NAME_CHARACTERS: usize = 80;
+
 static HEADER: LazyLock<Regex> = LazyLock::new(|| {
     let keywords = "check|fix|fault|drop|look|skip|answer|pass|partial|fail|missing|quote";
-    let pattern =
-        format!(r"^[\s#>*_`\d.)•-]*(?i:({keywords}))\b([\w\s,.()\[\]*`/&-]{{0,80}}?)(?:[:：]|\s[–—-]\s|$)(.*)$");
+    let pattern = format!(r"^[\s#>*_`\d.)•-]*(?i:({keywords}))\b([\w\s,.()\[\]*`/&-]*?)(?:[:：]|\s[–—-]\s|$)(.*)$");
     Regex::new(&pattern).expect("a valid pattern")
 });
 
 fn header(line: &str) -> Option<Block> {
-    let found = HEADER.captures(line)?;
+    let found = HEADER.captures(line).filter(|found| found[2].chars().count() <= MOST_NAME_CHARACTERS)?;
     let words = found[2].split(|c: char| !(c.is_alphanumeric() || "-_.".contains(c)));
     let names: Vec<String> =
         words.map(|word| word.trim_matches('.')).filter(|word| !word.is_empty()).map(Into::into).collect();

@@ -9,7 +9,9 @@ mod setup;
 mod storage;
 mod versions;
 
+use axum::body::Bytes;
 use axum::extract::DefaultBodyLimit;
+use axum::http::header::CONTENT_TYPE;
 use axum::routing::get;
 use axum::{Json, Router};
 use utoipa::openapi::security::{Http, HttpAuthScheme, SecurityScheme};
@@ -65,7 +67,9 @@ pub fn router() -> Router<Studio> {
         .routes(routes!(setup::sign_in, setup::sign_out))
         .split_for_parts();
     SharedParts.modify(&mut description);
-    let description = get(async move || Json(description));
+    // As text it is far smaller, and the router's copies share it.
+    let description = Bytes::from(description.to_json().expect("it is plain data"));
+    let description = get(async move || ([(CONTENT_TYPE, "application/json")], description));
     router.route("/api/openapi.json", description).layer(DefaultBodyLimit::max(LARGEST_BODY))
 }
 
