@@ -4,6 +4,9 @@ mod api;
 mod calibration;
 mod content;
 mod model_checks;
+#[path = "../../../store/tests/store/postgres.rs"]
+#[expect(dead_code, reason = "other tests restart it")]
+mod postgres;
 mod saved_checks;
 mod scenarios;
 

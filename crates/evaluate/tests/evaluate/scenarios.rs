@@ -107,3 +107,23 @@ async fn a_scenario_reads_an_endpoint_and_a_database_and_cannot_write_to_it() {
         report.critical_failures[0].contains("readonly") && report.critical_failures[1].contains("count(*) = \"1\"")
     );
 }
+
+#[tokio::test]
+async fn a_query_reads_postgres_with_typed_parameters_and_cannot_write_to_it() {
+    let postgres = crate::postgres::Postgres::start();
+    let mut database = postgres.url.parse::<sqlx::postgres::PgConnectOptions>().unwrap().connect().await.unwrap();
+    let rows = "create table notes (id integer, title text); insert into notes values (7, 'it''s')";
+    sqlx::raw_sql(rows).execute(&mut database).await.unwrap();
+    let scenarios = [
+        ("Write (FR-002)", "query: { sql: delete from notes, rows: 0 }"),
+        (
+            "Read (FR-001)",
+            "query: { sql: 'select * from notes where id = $1 and title = $2', params: [7, it's], row: { id: 7 } }",
+        ),
+    ];
+    let options = Options { database: Some(postgres.url.clone()), ..checks_only() };
+    let bench = Bench { options, ..Bench::new(&spec("- FR-001: A.\n- FR-002: B.", &scenarios)) };
+    let report = bench.judge(&crate::page(COUNTER).await, &Checks::default(), None).await.report;
+    assert_eq!(statuses(&report), "PASS FAIL", "{:?}", report.critical_failures);
+    assert!(report.critical_failures[0].contains("read-only"), "{:?}", report.critical_failures);
+}
