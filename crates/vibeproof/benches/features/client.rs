@@ -23,7 +23,7 @@ pub struct Operation<'a> {
 
 pub enum Client<'a> {
     Cli(&'a Product),
-    Http(Served),
+    Http(Box<Served>),
     Mcp(Box<Host>),
 }
 
@@ -31,7 +31,7 @@ impl<'a> Client<'a> {
     pub async fn of(product: &'a Product, interface: Interface) -> Self {
         match interface {
             Interface::Cli => Self::Cli(product),
-            Interface::Http | Interface::Studio => Self::Http(Served::start(product, &[]).await),
+            Interface::Http | Interface::Studio => Self::Http(Box::new(Served::start(product, &[]).await)),
             Interface::Mcp => Self::Mcp(Box::new(Host::start(product, &[]).await)),
         }
     }
