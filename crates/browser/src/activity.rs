@@ -9,7 +9,6 @@ use vibeproof_spec::{DialogAnswer, Frame};
 
 use crate::cdp::{CLOSED, Session, text};
 use crate::crash::{describe_value, protocol_frame, read_crash};
-use crate::hang::{KnownHangs, Pause};
 use crate::loading::{Loading, Need, Work};
 use crate::subject::is_loopback;
 use crate::traffic::{HELD, Rules};
@@ -55,7 +54,7 @@ pub(crate) struct Visit {
     pub opened_database: bool,
     /// Where the page was when it was found to hang, if a debugger was attached.
     pub paused_at: Option<Vec<Frame>>,
-    pub wanted_pause: Option<Pause>,
+    pub wants_pause: bool,
     downloads_asked: usize,
 }
 
@@ -75,20 +74,13 @@ pub(crate) struct Activity {
     pub tainted: bool,
     confined: bool,
     frames: HashMap<i64, String>,
-    /// The address and hash of each script, while a debugger is attached.
-    scripts: HashMap<String, (Value, Value)>,
-    known_hangs: KnownHangs,
+    /// The address of each script, while a debugger is attached.
+    scripts: HashMap<String, Value>,
     download_folder: PathBuf,
 }
 
 impl Activity {
-    pub fn new(
-        rules: Rules,
-        confined: bool,
-        loading: Loading,
-        download_folder: PathBuf,
-        known_hangs: KnownHangs,
-    ) -> Self {
+    pub fn new(rules: Rules, confined: bool, loading: Loading, download_folder: PathBuf) -> Self {
         Self {
             rules,
             confined,
@@ -102,7 +94,6 @@ impl Activity {
             tainted: false,
             frames: HashMap::new(),
             scripts: HashMap::new(),
-            known_hangs,
             loading,
             download_folder,
         }
@@ -200,25 +191,17 @@ impl Activity {
 
     fn on_debugger(&mut self, session: &Session, name: &str, event: &Value) {
         if name == "scriptParsed" && text(&event["url"]).starts_with("http") {
-            self.scripts.insert(text(&event["scriptId"]).to_owned(), (event["url"].clone(), event["hash"].clone()));
+            self.scripts.insert(text(&event["scriptId"]).to_owned(), event["url"].clone());
+        } else if name == "paused" && !self.visit.wants_pause {
+            // The app has a `debugger` statement of its own.
+            session.tell("Debugger.resume", json!({}));
         } else if name == "paused" {
-            let calls = event["callFrames"].as_array().into_iter().flatten().filter_map(|frame| {
-                let (url, hash) = self.scripts.get(text(&frame["location"]["scriptId"]))?;
-                let (mut place, function) = (frame["location"].clone(), &frame["functionLocation"]);
-                place["url"] = url.clone();
-                Some((
-                    protocol_frame(&place)?,
-                    format!("{hash} {} {}", function["lineNumber"], function["columnNumber"]),
-                ))
+            let frames = event["callFrames"].as_array().into_iter().flatten().filter_map(|frame| {
+                let mut place = frame["location"].clone();
+                place["url"] = self.scripts.get(text(&place["scriptId"]))?.clone();
+                protocol_frame(&place)
             });
-            let (mut frames, functions): (Vec<Frame>, Vec<String>) = calls.unzip();
-            // With no pause wanted, the app has a `debugger` statement of its own.
-            if self.visit.wanted_pause.is_some_and(|pause| self.known_hangs.is_stuck(pause, functions)) {
-                frames.truncate(MAX_FRAMES);
-                self.visit.paused_at = Some(frames);
-            } else {
-                session.tell("Debugger.resume", json!({}));
-            }
+            self.visit.paused_at = Some(frames.take(MAX_FRAMES).collect());
         }
     }
 

@@ -10,7 +10,6 @@ use tokio::sync::{oneshot, watch};
 
 use crate::activity::Activity;
 use crate::cdp::{CLOSED, Session, text};
-use crate::hang::KnownHangs;
 use crate::loading::LongPolls;
 use crate::process::Process;
 use crate::{BrowserError, locked, traffic};
@@ -28,7 +27,6 @@ pub(crate) struct Chromium {
     pub root: Session,
     pub process: Process,
     pub long_polls: LongPolls,
-    pub known_hangs: KnownHangs,
     executable: PathBuf,
     contexts: Contexts,
     has_answered: AtomicBool,
@@ -49,7 +47,6 @@ impl Chromium {
             root,
             process,
             long_polls: LongPolls::default(),
-            known_hangs: KnownHangs::default(),
             executable: executable.to_owned(),
             contexts,
             has_answered: AtomicBool::new(false),

@@ -1,46 +1,15 @@
 //! Tells a page that hangs from one that is slow, and finds the script that is stuck.
 
-use std::collections::VecDeque;
-use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
 use serde_json::json;
 use tokio::time::{Instant, sleep, timeout};
 
 use crate::tab::{SILENCE_LIMIT, Tab};
-use crate::{BrowserError, StepError, locked};
+use crate::{BrowserError, StepError};
 
 const CHECK_EVERY: Duration = Duration::from_millis(250);
 const PAUSE_LIMIT: Duration = Duration::from_secs(10);
-/// Code that has hung before is given this fraction of the usual time.
-const KNOWN_HANG_DIVISOR: u32 = 8;
-const MAX_KNOWN_HANGS: usize = 64;
-
-/// Why the debugger is asked to pause a page.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Pause {
-    /// It has used up its time.
-    Hung,
-    /// It is slow, and may be where it hung before.
-    Sample,
-}
-
-/// The chains of functions in which pages have hung. Each names its script's hash, so a mended app starts clean.
-#[derive(Clone, Default)]
-pub(crate) struct KnownHangs(Arc<Mutex<VecDeque<Vec<String>>>>);
-
-impl KnownHangs {
-    /// Whether a page that was paused in these functions is given up. A hang is remembered.
-    pub fn is_stuck(&self, pause: Pause, functions: Vec<String>) -> bool {
-        let mut known = locked(&self.0);
-        let is_known = known.contains(&functions);
-        if pause == Pause::Hung && !is_known && !functions.is_empty() {
-            known.truncate(MAX_KNOWN_HANGS - 1);
-            known.push_front(functions);
-        }
-        is_known || pause == Pause::Hung
-    }
-}
 
 /// A tab whose caller stopped waiting may be stuck, and must not be left idle to spin for ever.
 struct TaintOnDrop<'a>(Option<&'a Tab>);
@@ -68,16 +37,14 @@ impl Tab {
             Some(failure) = lost => return Err(failure),
             answer = reply => {
                 unanswered.0 = None;
-                if self.debugging {
-                    self.activity.send_modify(|activity| activity.visit.wanted_pause = None);
-                }
                 return Ok(answer?);
             }
-            () = self.hangs(hang) => StepError::Hang,
+            () = self.thread_uses(hang) => StepError::Hang,
             () = sleep(SILENCE_LIMIT) => BrowserError::Silent(SILENCE_LIMIT).into(),
         };
-        if failure == StepError::Hang && self.debugging && self.activity.borrow().visit.paused_at.is_none() {
-            self.pause(Pause::Hung);
+        if failure == StepError::Hang && self.debugging {
+            self.activity.send_modify(|activity| activity.visit.wants_pause = true);
+            self.session.tell("Debugger.pause", json!({}));
             let paused = activity.wait_for(|activity| activity.visit.paused_at.is_some());
             timeout(PAUSE_LIMIT, paused).await.map(drop).ok();
         }
@@ -93,23 +60,11 @@ impl Tab {
         }
     }
 
-    fn pause(&self, why: Pause) {
-        self.activity.send_modify(|activity| activity.visit.wanted_pause = Some(why));
-        self.session.tell("Debugger.pause", json!({}));
-    }
-
-    /// Returns once the page's thread has run for that long, or is found where it hung before.
-    /// The browser answers these queries even in an endless loop.
-    async fn hangs(&self, limit: Duration) {
+    /// Returns once the page's thread has run for that long. The browser answers this query even in an endless loop.
+    async fn thread_uses(&self, limit: Duration) {
         let (mut used, mut last) = (0.0, None::<(f64, Instant)>);
         while used < limit.as_secs_f64() {
-            if self.debugging && used >= (limit / KNOWN_HANG_DIVISOR).as_secs_f64() {
-                self.pause(Pause::Sample);
-            }
             sleep(CHECK_EVERY).await;
-            if self.activity.borrow().visit.paused_at.is_some() {
-                return;
-            }
             let asked = Instant::now();
             let Ok(answer) = self.session.call("Performance.getMetrics", json!({})).await else { continue };
             let metric = answer["metrics"].as_array().into_iter().flatten().find(|it| it["name"] == "ThreadTime");
@@ -119,21 +74,5 @@ impl Tab {
                 used += (seconds - before).clamp(0.0, at.elapsed().as_secs_f64());
             }
         }
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn only_the_very_functions_that_hung_are_given_up_early() {
-        let known = KnownHangs::default();
-        let is_stuck =
-            |pause, functions: &[&str]| known.is_stuck(pause, functions.iter().map(|&it| it.into()).collect());
-        assert!(!is_stuck(Pause::Sample, &["spin", "click"]) && !is_stuck(Pause::Sample, &["spin", "click"]));
-        assert!(is_stuck(Pause::Hung, &["spin", "click"]) && is_stuck(Pause::Hung, &[]));
-        assert!(is_stuck(Pause::Sample, &["spin", "click"]));
-        assert!(!is_stuck(Pause::Sample, &["sum", "click"]) && !is_stuck(Pause::Sample, &[]));
     }
 }

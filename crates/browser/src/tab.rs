@@ -72,8 +72,7 @@ impl Tab {
 
         let (rules, folder) = (rules_for(subject, subject.author), chromium.process.folder().join("downloads"));
         let loading = Loading::new(chromium.long_polls.clone());
-        let activity =
-            watch::Sender::new(Activity::new(rules, confined, loading, folder.clone(), chromium.known_hangs.clone()));
+        let activity = watch::Sender::new(Activity::new(rules, confined, loading, folder.clone()));
         let attached = chromium.register(id, activity.clone());
         let target = json!({
             "url": "about:blank", "browserContextId": id, "width": WINDOW_SIDE, "height": WINDOW_SIDE, "newWindow": true,

@@ -64,26 +64,6 @@ fn a_hang_is_cut_off_and_the_page_can_start_again() {
 }
 
 #[test]
-fn slow_code_is_waited_for_in_an_app_that_has_hung_elsewhere() {
-    block_on(async {
-        let page = "<button onclick=spin()>Spin</button><button onclick=sum()>Sum</button>
-            <script>function spin() { for (;;); }
-            function sum() { for (const end = new File([], '').lastModified + 2500; new File([], '').lastModified < end; ); say('Summed') }</script>";
-        let (browser, server) = (own_browser(BrowserOptions::from_env()), Server::start(site(page)).await);
-        let within = |hang| Patience { hang: Duration::from_millis(hang), ..Patience::default() };
-        let mut page = browser.page(&Subject { patience: within(300), ..server.subject() }).await.unwrap();
-        for _ in 0..2 {
-            assert_eq!(run(&mut page, "click: Spin").await, Err(StepError::Hang));
-            page.reset().await.unwrap();
-        }
-        page.set_patience(within(4000));
-        run(&mut page, "click: Sum\nsee: Summed").await.unwrap();
-        assert_eq!(run(&mut page, "click: Spin").await, Err(StepError::Hang));
-        assert_eq!(page.hang_stack().first().map(|frame| frame.line), Some(2));
-    });
-}
-
-#[test]
 fn a_browser_that_dies_is_our_fault_and_is_started_again() {
     block_on(async {
         let (browser, server) = (own_browser(BrowserOptions::from_env()), Server::start(site("Hello")).await);
