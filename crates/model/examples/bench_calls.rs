@@ -12,7 +12,8 @@ const ROUNDS: usize = 9;
 async fn main() -> Result<(), Box<dyn std::error::Error>> {
     let (folder, ledger, prompt) = (tempfile::tempdir()?, MemoryLedger::new(1e9), Prompt::new("Rules.", "A counter."));
     for kilobytes in [20, 200] {
-        let reply = "x".repeat(kilobytes * 1000);
+        // Its lines differ, or a small model would be stopped for repeating itself.
+        let reply: String = (0..kilobytes * 100).map(|line| format!("{line:09}\n")).collect();
         let vendor = Vendor::in_turn([Answer::text(&reply)]).await;
         let env = |name: &str| vendor.env().into_iter().find(|(known, _)| known == name).map(|(_, value)| value);
         let all = Models::new(ModelConfig::default(), &env, folder.path())?;

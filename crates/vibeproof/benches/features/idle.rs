@@ -45,7 +45,9 @@ pub async fn measure(table: &mut Table) {
     if verified || used {
         let request = ("apps", Some(json!({ "request": "games/tetris" })));
         let sample = client.expect(Operation { request, ..Operation::default() }, "status", "verified").await;
-        table.sample(Cell { feature: VERIFIED, interface, size: 1 }, async |_| sample).await;
+        if verified {
+            table.put(Cell { feature: VERIFIED, interface, size: 1 }, vec![sample]);
+        }
     }
     if used {
         create(&mut client, 0).await;
