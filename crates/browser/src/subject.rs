@@ -58,9 +58,6 @@ pub struct Patience {
 }
 
 impl Patience {
-    /// A step gets one look: a target that is missing, covered or disabled fails at once.
-    pub const NONE: Self = Self { action: Duration::ZERO, expectation: Duration::ZERO, ..Self::USUAL };
-
     const USUAL: Self = Self {
         action: Duration::from_secs(5),
         expectation: Duration::from_secs(2),

@@ -20,7 +20,7 @@ use self::mouse::Button;
 use self::time::PageClock;
 use crate::snapshot::clip;
 use crate::tab::{Tab, rules_for};
-use crate::{Author, Browser, BrowserError, Crash, Effect, Patience, StepError, Subject, Viewport};
+use crate::{Author, Browser, BrowserError, Crash, Effect, StepError, Subject, Viewport};
 
 /// One visit to the app. Dropping it frees its tab for the next page.
 pub struct Page {
@@ -188,10 +188,6 @@ impl Page {
         let expression = format!("__vibeproof.holdWrites({})", rules.hold_writes);
         self.tab().session.tell("Runtime.evaluate", json!({ "expression": expression }));
         self.tab().activity.send_modify(|activity| activity.rules = rules);
-    }
-
-    pub fn set_patience(&mut self, patience: Patience) {
-        self.subject.patience = patience;
     }
 
     /// The values that later steps are filled in with.
