@@ -6,6 +6,7 @@ mod checks;
 mod consult;
 mod content;
 mod dimension;
+mod edit;
 mod error;
 mod evaluator;
 mod event;
@@ -27,10 +28,11 @@ pub use calibration::{Calibration, CalibrationResult, Examples};
 pub use checks::{Check, Checks, Fault, SavedDesign};
 pub use content::evaluate_content;
 pub use dimension::{Dimension, Mode};
+pub use edit::{Decision, Edit, Ruling};
 pub use error::EvaluateError;
 pub use evaluator::{Evaluation, Evaluator};
 pub use event::{Event, OnEvent};
-pub use options::{Design, Options, Probe, Reset};
+pub use options::{Design, Options, Probe, Reset, UserSpec};
 pub use report::{
     Answer, CheckResult, DimensionScore, Failure, ModelUse, Origin, Report, RequirementResult, Retired, Screenshot,
     Status, Verdict,

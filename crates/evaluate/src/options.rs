@@ -3,9 +3,9 @@
 use std::sync::Arc;
 
 use async_trait::async_trait;
-use vibeproof_spec::Finding;
+use vibeproof_spec::{Finding, Spec};
 
-use crate::Answer;
+use crate::{Answer, Edit};
 
 #[derive(Clone)]
 pub struct Options {
@@ -26,6 +26,9 @@ pub struct Options {
     pub reset: Option<Arc<dyn Reset>>,
     /// What `query` steps read: the path of a SQLite file, or a `sqlite:` or `postgres:` URL.
     pub database: Option<String>,
+    /// Set when this evaluation follows an edit of the app.
+    pub edit: Option<Edit>,
+    pub user_spec: UserSpec,
 }
 
 impl Default for Options {
@@ -40,8 +43,19 @@ impl Default for Options {
             photograph_findings: false,
             reset: None,
             database: None,
+            edit: None,
+            user_spec: UserSpec::Whole,
         }
     }
+}
+
+/// What of the spec the user wrote. Only those steps run with the user's rights.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub enum UserSpec {
+    #[default]
+    Whole,
+    /// A model wrote the rest. `None` if it wrote all of it.
+    Part(Option<Spec>),
 }
 
 #[derive(Clone, Debug, PartialEq)]

@@ -15,7 +15,7 @@ use serde::{Deserialize, Serialize};
 use vibeproof_spec::{Finding, Frame, RequirementKind, ScenarioKind, Step};
 
 use crate::excerpt::counted;
-use crate::{Dimension, Mode};
+use crate::{Decision, Dimension, Mode};
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Report {
@@ -32,6 +32,9 @@ pub struct Report {
     pub requirement_results: Vec<RequirementResult>,
     /// Each thing that rules a pass out, in a line.
     pub critical_failures: Vec<String>,
+    /// Each thing that leaves the app unproven, apart from an untested requirement. Any of them rules a pass out.
+    #[serde(default)]
+    pub doubts: Vec<String>,
     pub recommendation: String,
     /// The spec's scenarios, then the model's checks.
     pub checks: Vec<CheckResult>,
@@ -44,6 +47,9 @@ pub struct Report {
     pub answers: Vec<Answer>,
     /// Saved checks that were given up, because their requirement changed or went.
     pub retired: Vec<Retired>,
+    /// After an edit, the ruling on each check that held before it and then failed.
+    #[serde(default)]
+    pub decisions: Vec<Decision>,
     /// What limits the verdict, such as writes that were held back.
     pub notes: Vec<String>,
     pub model_use: ModelUse,
@@ -63,7 +69,7 @@ impl Report {
 
     /// Nothing is known to be wrong, but not everything was shown to be right.
     pub fn is_unproven(&self) -> bool {
-        self.critical_failures.is_empty() && self.count(Status::Untested) > 0
+        self.critical_failures.is_empty() && (self.count(Status::Untested) > 0 || !self.doubts.is_empty())
     }
 
     /// Greater is better: fewer probe errors, then more requirements passed, then the score.

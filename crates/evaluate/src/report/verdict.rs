@@ -56,7 +56,10 @@ impl Report {
             .collect();
         self.critical_failures.extend(failures);
         let all_pass = self.count(Status::Pass) == self.requirement_results.len();
-        self.passed = all_pass && self.critical_failures.is_empty() && self.total_score >= self.threshold;
+        self.passed = all_pass
+            && self.doubts.is_empty()
+            && self.critical_failures.is_empty()
+            && self.total_score >= self.threshold;
         self.recommendation = self.recommend();
     }
 
