@@ -51,6 +51,7 @@ impl Default for Options {
 
 /// What of the spec the user wrote. Only those steps run with the user's rights.
 #[derive(Clone, Debug, Default, PartialEq)]
+#[expect(clippy::large_enum_variant, reason = "there is one for each evaluation")]
 pub enum UserSpec {
     #[default]
     Whole,

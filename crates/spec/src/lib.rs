@@ -18,7 +18,7 @@ pub use finding::{Finding, FindingKind, Frame, Severity};
 pub use json::yaml_to_json;
 pub use parse::{MAX_TEXT_BYTES, parse_steps, plain_text};
 pub use print::steps_to_yaml;
-pub use spec::{Requirement, RequirementKind, Scenario, ScenarioKind, Spec};
+pub use spec::{Requirement, RequirementKind, Scenario, ScenarioKind, Spec, Unread};
 pub use step::{DialogAnswer, Effect, Property, Scroll, Sight, Step, UploadFile};
 pub use target::{Offset, Point, Target};
 pub use variables::{VariableError, Variables};

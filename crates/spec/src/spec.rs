@@ -1,6 +1,7 @@
 //! What an app must do, and the scenarios that show it.
 
 use std::collections::BTreeMap;
+use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
@@ -17,6 +18,9 @@ pub struct Spec {
     pub scenarios: Vec<Scenario>,
     /// The user's own weights, by dimension as written, in lower case with `_` between words.
     pub weights: BTreeMap<String, f64>,
+    /// Parts that may be requirements or steps, and were not read as such. Each one rules out a pass.
+    #[serde(default)]
+    pub unread: Vec<Unread>,
     /// The document as it was written, for prompts and for showing to people.
     pub text: String,
 }
@@ -29,6 +33,26 @@ impl Spec {
 
     pub fn requirement(&self, id: &str) -> Option<&Requirement> {
         self.requirements.iter().find(|requirement| requirement.id == id)
+    }
+}
+
+/// A part of a spec that could be a requirement or not.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Unread {
+    /// Counted from 1.
+    pub line: usize,
+    pub text: String,
+    /// Why it is in doubt, and the edit that settles it.
+    pub reason: String,
+}
+
+impl fmt::Display for Unread {
+    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+        const QUOTED_CHARS: usize = 60;
+        let text = self.text.split_whitespace().collect::<Vec<_>>().join(" ");
+        let start: String = text.chars().take(QUOTED_CHARS).collect();
+        let ellipsis = if start.len() < text.len() { "…" } else { "" };
+        write!(formatter, "line {} of the spec was not read (\"{start}{ellipsis}\"): {}", self.line, self.reason)
     }
 }
 
