@@ -7,12 +7,12 @@ use bytes::Bytes;
 use serde::{Deserialize, Serialize};
 use vibeproof_host::Site;
 use vibeproof_packages::digest;
-use vibeproof_source::{Diagnostic, Files, Repair};
+use vibeproof_source::{Diagnostic, Files, IGNORED_LIST, Repair, ignored_files, is_hidden};
 
 use crate::assets::PUBLIC;
 use crate::graph::{Graph, Origin};
 use crate::page::Page;
-use crate::project::World;
+use crate::project::{Styling, World};
 use crate::styles::Styles;
 use crate::vendor::Vendor;
 
@@ -53,6 +53,17 @@ pub(crate) struct Linked {
 }
 
 impl Build {
+    /// Whether it was built on the user's own `package.json`.
+    pub fn is_own_project(&self) -> bool {
+        self.world.as_ref().is_some_and(|world| world.styling != Styling::Kit)
+    }
+
+    /// The stored files that no export holds, because they are git-ignored.
+    pub fn ignored_files(&self) -> Vec<&str> {
+        let was_imported = self.is_own_project() || self.files.contains(IGNORED_LIST);
+        ignored_files(&self.files).into_iter().filter(|_| was_imported).collect()
+    }
+
     /// Maps a frame of a stack trace, counted from 1 as in `Error.stack`. `None` within a package or the kit.
     pub fn locate(&self, url: &str, line: u32, column: u32) -> Option<Location> {
         let name = url.split(['?', '#']).next()?.rsplit('/').next()?;
@@ -87,7 +98,9 @@ impl Linked {
 
     /// The files that are served under their own addresses: public files, images, fonts.
     pub fn assets(&self, files: &Files) -> Site {
-        let public = files.iter().filter_map(|(path, content)| Some((path.strip_prefix(PUBLIC)?, content)));
+        let ignored = ignored_files(files);
+        let served = files.iter().filter(|(path, _)| !is_hidden(path) && !ignored.contains(path));
+        let public = served.filter_map(|(path, content)| Some((path.strip_prefix(PUBLIC)?, content)));
         let all = public.chain(self.graph.assets.iter()).chain(self.styles.assets.iter());
         all.map(|(path, content)| (path, content.clone())).collect()
     }

@@ -5,12 +5,13 @@ use std::collections::BTreeMap;
 use serde::Serialize;
 use serde_json::json;
 use vibeproof_packages::{Job, Tree, digest};
-use vibeproof_source::{Alias, Diagnostic, DiagnosticKind, Files, Resolved, Resolver, package_name};
+use vibeproof_source::{
+    Alias, Diagnostic, DiagnosticKind, Files, Resolved, Resolver, mentioned_specifiers, package_name,
+};
 
 use crate::engine::{self, Engine, ScriptError};
 use crate::error::Stop;
 use crate::library::Library;
-use crate::project::mentioned_specifiers;
 use crate::{assets, worker};
 
 /// CommonJS modules by key: `./` and a path for the app's files, a specifier for packages.

@@ -6,7 +6,8 @@ use serde_json::{Value, json};
 use vibeproof_host::Site;
 use vibeproof_source::{Diagnostic, DiagnosticKind, Entry, Files, Modules, Resolved, Resolver, is_script};
 
-use crate::project::{self, World};
+use crate::environment::{UsedVariables, environment};
+use crate::project::World;
 use crate::styles::Candidates;
 use crate::transform::{self, Linker, Mapping, Settings, Usage};
 use crate::{assets, vendor};
@@ -68,7 +69,7 @@ impl Graph {
             Entry::Component(path) => Origin::Mount(path.clone()),
             Entry::Script { script, .. } => Origin::App(script.clone()),
         };
-        let environment = Value::from(project::environment(files)).to_string();
+        let environment = Value::from(environment(files)).to_string();
         let mut walk = Walk {
             files,
             world,
@@ -102,7 +103,18 @@ impl Graph {
             }
         }
         walk.graph.order_stylesheets();
+        walk.graph.drop_unused_variables();
         if walk.faults.is_empty() { Ok(walk.graph) } else { Err(walk.faults) }
+    }
+
+    /// Which variables are used is known only once every module is built, since one may pass them on to another.
+    fn drop_unused_variables(&mut self) {
+        let used = UsedVariables::of(self.modules.values().map(|module| module.code.as_str()));
+        for module in self.modules.values_mut() {
+            if let Some(code) = used.keep_in(&module.code) {
+                module.code = code;
+            }
+        }
     }
 
     /// Depth first, as a browser would run the imports.

@@ -3,12 +3,12 @@
 //! Nearly every app imports names that no other has, and has a stylesheet of its own. A good guess leaves the bundle in
 //! the cache and Tailwind running. A build takes only what fits it exactly, so a bad guess changes nothing but its time.
 
-use vibeproof_source::{Files, is_script};
+use vibeproof_source::{Files, is_script, mentioned_specifiers};
 
 use crate::compiler::link;
 use crate::error::Stop;
 use crate::exports::Shape;
-use crate::project::{World, mentioned_specifiers};
+use crate::project::World;
 use crate::styles::Reserve;
 use crate::vendor::{self, Routing};
 use crate::{BuildOptions, Compiler};

@@ -7,6 +7,7 @@ mod built;
 mod compiler;
 mod config;
 mod engine;
+mod environment;
 mod error;
 mod export;
 mod exports;
@@ -28,8 +29,9 @@ mod worker;
 
 pub use built::{Build, Location};
 pub use compiler::{BuildOptions, Compiler, CompilerOptions, Types};
+pub use environment::{ENV_ASSIGNMENT, UsedVariables};
 pub use error::CompileError;
-pub use folder::{ReadError, read_project};
+pub use folder::{ReadError, read_project, read_project_to_import};
 pub use head_start::HeadStart;
 pub use kit::kit;
 pub use react_errors::explain_error;

@@ -4,7 +4,8 @@ use std::ops::Range;
 
 use vibeproof_source::{Entry, Files, Resolved, Resolver};
 
-use crate::project::{self, Styling, World};
+use crate::environment::environment;
+use crate::project::{Styling, World};
 
 const TEMPLATE: &str = include_str!("../embedded/index.html");
 const DEFAULT_TITLE: &str = "App";
@@ -22,7 +23,7 @@ impl Page {
         match entry {
             Entry::Script { script, page: Some(page) } => {
                 let mut html = files.text(page).unwrap_or("").to_owned();
-                for (name, value) in project::environment(files) {
+                for (name, value) in environment(files) {
                     html = html
                         .replace(&format!("%{name}%"), &value.as_str().map_or_else(|| value.to_string(), String::from));
                 }

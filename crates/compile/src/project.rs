@@ -3,10 +3,12 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::{Arc, LazyLock};
 
-use regex::Regex;
 use serde::Deserialize;
 use vibeproof_packages::{Packages, Tree, catalogue};
-use vibeproof_source::{Alias, Diagnostic, DiagnosticKind, Files, Lookup, Modules, Resolver, is_script, package_name};
+use vibeproof_source::{
+    Alias, Diagnostic, DiagnosticKind, Files, Lookup, Modules, Resolver, is_hidden, is_script, mentioned_specifiers,
+    package_name,
+};
 
 use crate::error::Stop;
 use crate::exports::Shape;
@@ -14,9 +16,6 @@ use crate::library::Library;
 use crate::{config, kit};
 
 pub const MANIFEST: &str = "package.json";
-/// In the order in which Vite lets one override another.
-pub const ENV_FILES: [&str; 4] = [".env", ".env.local", ".env.production", ".env.production.local"];
-pub const PUBLIC_ENV_PREFIX: &str = "VITE_";
 
 static NO_KIT: LazyLock<Files> = LazyLock::new(Files::new);
 
@@ -132,13 +131,6 @@ async fn resolve(packages: &Packages, ranges: &BTreeMap<String, String>, files: 
     resolved.map_err(|error| Stop::from_package(error, |cause| manifest_fault(DiagnosticKind::Import, cause)))
 }
 
-/// Every specifier that a text seems to import, with the place of its first letter. It may list too many.
-pub fn mentioned_specifiers(text: &str) -> impl Iterator<Item = regex::Match<'_>> {
-    static IMPORT: LazyLock<Regex> =
-        LazyLock::new(|| Regex::new(r#"(?:from|import|require|@plugin)[ (]*["']([^"'\n ]+)["']"#).expect("valid"));
-    IMPORT.captures_iter(text).filter_map(|found| found.get(1))
-}
-
 /// The packages that the app's scripts, stylesheets and Tailwind config seem to import.
 pub fn mentioned_packages(files: &Files) -> BTreeSet<String> {
     let is_tooling = |path: &str| !path.contains('/') && path.contains(".config.") && !path.starts_with("tailwind.");
@@ -147,32 +139,9 @@ pub fn mentioned_packages(files: &Files) -> BTreeSet<String> {
         |path: &str| (is_script(path) || path.ends_with(".css") || path.ends_with(".cjs")) && !is_tooling(path);
     let specifiers = files
         .texts()
-        .filter(|(path, _)| is_source(path) && !is_test(path))
+        .filter(|(path, _)| is_source(path) && !is_test(path) && !is_hidden(path))
         .flat_map(|(_, text)| mentioned_specifiers(text));
     specifiers.map(|specifier| package_name(specifier.as_str()).into()).collect()
-}
-
-/// What `import.meta.env` holds: Vite's own values, and the public ones of the app's `.env` files.
-pub fn environment(files: &Files) -> serde_json::Map<String, serde_json::Value> {
-    let mut values = serde_json::Map::new();
-    values.extend(
-        [("MODE", "production"), ("NODE_ENV", "production"), ("BASE_URL", "/")].map(|(a, b)| (a.into(), b.into())),
-    );
-    values.extend([("PROD", true), ("DEV", false), ("SSR", false)].map(|(name, value)| (name.into(), value.into())));
-    let lines = ENV_FILES.iter().filter_map(|name| files.text(name)).flat_map(str::lines);
-    values.extend(lines.filter_map(public_variable).map(|(name, value)| (name.into(), value.into())));
-    values
-}
-
-/// The name and value on a line of a `.env` file, if the page is meant to see them.
-pub fn public_variable(line: &str) -> Option<(&str, &str)> {
-    let (name, value) = line.trim_start_matches('\u{feff}').trim().trim_start_matches("export ").split_once('=')?;
-    let value = value.trim();
-    let value = match value.chars().next() {
-        Some(quote @ ('"' | '\'' | '`')) => value[1..].split(quote).next()?,
-        _ => value.split('#').next()?.trim_end(),
-    };
-    name.starts_with(PUBLIC_ENV_PREFIX).then_some((name.trim(), value))
 }
 
 #[cfg(test)]
@@ -180,20 +149,12 @@ mod tests {
     use super::*;
 
     #[test]
-    fn only_public_variables_reach_the_page() {
-        let env = "\u{feff}VITE_A=one # note\r\nSECRET=x\r\nexport VITE_B = \"#two = 二\"\r\n# VITE_C=no\r\nVITE_D=old";
-        let values = environment(&Files::from_texts([(".env", env), (".env.production", "VITE_D='new'")]).unwrap());
-        let public: Vec<_> =
-            values.iter().skip(6).map(|(name, value)| (name.as_str(), value.as_str().unwrap())).collect();
-        assert_eq!(public, [("VITE_A", "one"), ("VITE_B", "#two = 二"), ("VITE_D", "new")]);
-    }
-
-    #[test]
     fn tools_and_tests_do_not_count_as_imports() {
         let files = Files::from_texts([
             ("src/a.tsx", "import a from 'one/part'; import('@two/x')"),
             ("src/a.test.tsx", "import 'vitest'"),
             ("vite.config.ts", "import 'vite'"),
+            (".storybook/main.ts", "import 'storybook'"),
             ("tailwind.config.cjs", "require(\"three\")"),
         ]);
         assert_eq!(Vec::from_iter(mentioned_packages(&files.unwrap())), ["@two/x", "one", "three"]);

@@ -13,6 +13,7 @@ use oxc::semantic::SemanticBuilder;
 use oxc::transformer::{TransformOptions, Transformer};
 use vibeproof_source::{Diagnostic, DiagnosticKind, source_type};
 
+use crate::environment::ENV_ASSIGNMENT;
 use crate::source_tags;
 use crate::styles::Candidates;
 
@@ -111,7 +112,7 @@ pub fn transform(
         ..CodegenOptions::default()
     };
     let printed = Codegen::new().with_options(options).build(&program);
-    let first_line = if reads_meta { format!("import.meta.env = {};\n", settings.environment) } else { String::new() };
+    let first_line = if reads_meta { format!("{ENV_ASSIGNMENT}{};\n", settings.environment) } else { String::new() };
     let tokens = printed.map.iter().flat_map(|map| map.get_tokens());
     let mappings = tokens.map(|it| {
         [(it.get_dst_line() + u32::from(reads_meta), it.get_dst_col()), (it.get_src_line(), it.get_src_col())]

@@ -76,6 +76,9 @@ async fn brief(running: &Running, models: &Models, files: &Files) -> Result<Brie
         _ => job.spec.as_deref().unwrap_or_default(),
     };
     let mut brief = Brief::new(request, engine.0.skills.for_app(&format!("{request}\n{more}"), files));
+    if let Task::Edit { instruction, .. } = &job.task {
+        brief.instruction = instruction.clone();
+    }
     for hash in &job.images {
         brief.images.extend(running.store().blob(hash).await?.and_then(image::part));
     }

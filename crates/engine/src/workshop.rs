@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use vibeproof_generate::{Approach, Brief, Fault, ask_again};
+use vibeproof_generate::{Approach, Brief, Fault, ask_again, refuse_unseen_changes, show_missing_files};
 use vibeproof_model::{Models, Prompt, Role};
 use vibeproof_source::{Diagnostic, DiagnosticKind, Draft, Files, read_reply};
 use vibeproof_store::{Manifest, hash};
@@ -76,7 +76,7 @@ impl Workshop<'_> {
             _ if repeats >= 2 => return Ok(None),
             // The fixer would not know what the lost edits were meant to do, so the same task is set again.
             Opening::Ask { role, prompt, base } if !base.is_empty() && faults.iter().any(is_unusable_reply) => {
-                Opening::Ask { role, prompt: ask_again(prompt, faults), base }
+                Opening::Ask { role, prompt: ask_again(show_missing_files(prompt, &base, faults), faults), base }
             }
             _ => {
                 brief.notes = engine.memory().await?.for_faults(&faults.iter().map(signature).collect::<Vec<_>>());
@@ -119,6 +119,7 @@ impl Workshop<'_> {
                         running.ask_overheard(self.models, &format!("{slot}/reply"), *role, prompt, &hear).await?;
                     anticipation.iter().for_each(Anticipation::start_nothing_more);
                     let mut draft = read_reply(&reply.text, base);
+                    refuse_unseen_changes(&mut draft, prompt, base);
                     if draft.is_sound() && draft.files == *base && self.runs_as_it_is(base).await? {
                         draft.diagnostics.push(Diagnostic::new(
                             DiagnosticKind::Format,

@@ -84,9 +84,14 @@ impl Export {
             Format::Html => Self::Page(compiler.single_html(app.build).await?),
             Format::Vite => {
                 let files = compiler.vite_project(app.build, app.name())?;
-                let project = files.iter().map(|(path, content)| (path, content.clone())).collect();
+                let mut project = files.iter().map(|(path, content)| (path, content.clone())).collect();
                 let spec = app.spec.map(Spec::parse).transpose()?;
-                Self::Folder(project::with_tests(project, spec.as_ref(), app.checks)?)
+                if app.build.is_own_project() {
+                    project::add_test_package(&mut project, spec.as_ref(), app.checks);
+                } else {
+                    project = project::with_tests(project, spec.as_ref(), app.checks)?;
+                }
+                Self::Folder(project)
             }
         })
     }

@@ -1,6 +1,6 @@
 //! Adds the spec and its tests to a Vite project.
 
-use serde_json::Value;
+use serde_json::{Value, json};
 use vibeproof_evaluate::Checks;
 use vibeproof_host::Site;
 use vibeproof_spec::Spec;
@@ -8,22 +8,61 @@ use vibeproof_spec::Spec;
 use crate::playwright;
 
 const PLAYWRIGHT_VERSION: &str = "1.66.1";
+const CONFIG: &str = include_str!("../playwright/playwright.config.js");
+const README: &str = include_str!("../playwright/README.md");
 
-const TESTS_README: &str = include_str!("../playwright/README.md");
-
+/// For a project whose `package.json` is ours: `npm test` runs the checks.
 pub fn with_tests(mut project: Site, spec: Option<&Spec>, checks: &Checks) -> serde_json::Result<Site> {
     let mut manifest: Value = serde_json::from_slice(project.get("package.json").map_or(b"{}", |text| text))?;
-    manifest["scripts"]["test"] = "playwright test".into();
-    manifest["devDependencies"]["@playwright/test"] = PLAYWRIGHT_VERSION.into();
+    add_playwright(&mut manifest);
     project.insert("package.json", format!("{manifest:#}\n"));
 
-    let ignored = project.get(".gitignore").cloned().unwrap_or_default();
-    project.insert(".gitignore", [&ignored[..], b"test-results\n"].concat());
-    project.insert("playwright.config.js", include_str!("../playwright/playwright.config.js"));
-    project.insert("checks/README.md", TESTS_README);
-    project.insert("checks/steps.js", include_str!("../playwright/steps.js"));
-    project.insert("checks/targets.js", include_str!("../playwright/targets.js"));
-    project.insert("checks/app.spec.js", playwright::test_file(spec, checks));
-    project.extend(spec.map(|spec| ("checks/spec.md", spec.text.clone())));
+    let mut ignored = String::from_utf8_lossy(project.get(".gitignore").map_or(b"", |text| text)).into_owned();
+    for folder in ["node_modules", "dist", "test-results"] {
+        if !ignored.lines().any(|line| line == folder) {
+            let separator = if ignored.is_empty() || ignored.ends_with('\n') { "" } else { "\n" };
+            ignored.extend([separator, folder, "\n"]);
+        }
+    }
+    project.insert(".gitignore", ignored);
+    project.insert("playwright.config.js", CONFIG);
+    add_checks(&mut project, "checks", "app.spec.js", spec, checks);
     Ok(project)
+}
+
+/// For the user's own project: the checks are a package in a new folder, so no file changes and its lock file still fits.
+pub fn add_test_package(project: &mut Site, spec: Option<&Spec>, checks: &Checks) {
+    let is_free = |folder: &String| {
+        !project.iter().any(|(path, _)| path.split('/').next().is_some_and(|top| top.eq_ignore_ascii_case(folder)))
+    };
+    let mut names = std::iter::once("checks".into()).chain((2..).map(|number| format!("checks-{number}")));
+    let folder = names.find(is_free).expect("a project has only so many folders");
+
+    let mut manifest = json!({ "private": true, "type": "module" });
+    add_playwright(&mut manifest);
+    // The project's own Vitest or Playwright would run a file named `*.spec.js`.
+    let tests = "app.checks.js";
+    let config = CONFIG
+        .replace(r#"testDir: "checks""#, &format!(r#"testMatch: "{tests}""#))
+        .replace("webServer: {", "webServer: {\n    cwd: \"..\",")
+        .replace("npm run build", "npx vite build");
+    project.insert(format!("{folder}/package.json"), format!("{manifest:#}\n"));
+    project.insert(format!("{folder}/.gitignore"), "node_modules\ntest-results\n");
+    project.insert(format!("{folder}/playwright.config.js"), config);
+    add_checks(project, &folder, tests, spec, checks);
+    let install = "```sh\nnpm install                       # in the project, and then in this folder\n";
+    project.insert(format!("{folder}/README.md"), README.replace("app.spec.js", tests).replace("```sh\n", install));
+}
+
+fn add_playwright(manifest: &mut Value) {
+    manifest["scripts"]["test"] = "playwright test".into();
+    manifest["devDependencies"]["@playwright/test"] = PLAYWRIGHT_VERSION.into();
+}
+
+fn add_checks(project: &mut Site, folder: &str, tests: &str, spec: Option<&Spec>, checks: &Checks) {
+    project.insert(format!("{folder}/README.md"), README);
+    project.insert(format!("{folder}/steps.js"), include_str!("../playwright/steps.js"));
+    project.insert(format!("{folder}/targets.js"), include_str!("../playwright/targets.js"));
+    project.insert(format!("{folder}/{tests}"), playwright::test_file(spec, checks));
+    project.extend(spec.map(|spec| (format!("{folder}/spec.md"), spec.text.clone())));
 }

@@ -20,6 +20,9 @@ const LAYERS: [&str; 5] = [
 pub struct Brief {
     /// A path such as `games/tetris`, or the user's own words.
     pub request: String,
+    /// The change that the run was started for. The files that it names are in each of the run's prompts.
+    #[serde(default)]
+    pub instruction: String,
     /// Markdown.
     pub spec: Option<String>,
     pub skills: Vec<Skill>,

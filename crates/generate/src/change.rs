@@ -5,7 +5,6 @@ use vibeproof_model::{Part, Prompt};
 use vibeproof_source::{Diagnostic, Files};
 
 use crate::Brief;
-use crate::listing::listing;
 use crate::markup::{clipped, tagged};
 
 const DESCRIPTION_BYTES: usize = 600;
@@ -49,7 +48,9 @@ impl Brief {
     /// Asks for a change to a working app. The brief holds the spec as revised, and any pictures of the change.
     pub fn edit(&self, files: &Files, change: &Change) -> Prompt {
         let focus: Vec<_> = change.element.iter().filter_map(|element| element.file.as_deref()).collect();
-        let mut material = vec![Part::text(listing(files, &focus, self.small))];
+        let clicked = change.element.as_ref().map_or("", |element| &element.description);
+        let words = format!("{}\n{clicked}", change.instruction);
+        let mut material = vec![Part::text(self.listing(files, &focus, &words))];
         material.extend(self.pictures());
         let task = if self.small {
             include_str!("../prompts/small/edit.md")

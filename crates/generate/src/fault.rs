@@ -9,7 +9,6 @@ use vibeproof_source::{Diagnostic, DiagnosticKind, Files};
 use vibeproof_spec::{Finding, FindingKind, Step};
 
 use crate::Brief;
-use crate::listing::listing;
 use crate::markup::{clipped, paragraphs, section, tagged};
 
 const INSTRUCTIONS: &str = include_str!("../prompts/faults.md");
@@ -172,6 +171,9 @@ impl Brief {
             Approach::Edit => paragraphs([include_str!("../prompts/tasks/fix.md"), &self.answer_form()]),
             Approach::Rewrite => include_str!("../prompts/tasks/rewrite.md").into(),
         });
-        self.prompt(vec![Part::text(listing(files, &files_of(faults), self.small))], task)
+        let errors = faults.iter().filter(|fault| !fault.is_hint());
+        let words =
+            paragraphs(errors.flat_map(|fault| [Some(fault.message.clone()), reproduction(&fault.steps)]).flatten());
+        self.prompt(vec![Part::text(self.listing(files, &files_of(faults), &words))], task)
     }
 }

@@ -6,8 +6,7 @@ use vibeproof_source::Files;
 use vibeproof_spec::Step;
 
 use crate::fault::{diagnosis, files_of, reproduction};
-use crate::listing::listing;
-use crate::markup::{clipped, list, section, tagged};
+use crate::markup::{clipped, list, paragraphs, section, tagged};
 use crate::{Brief, Fault};
 
 const ROUNDS: &str = include_str!("../prompts/rounds.md");
@@ -108,8 +107,9 @@ impl Round {
 impl Brief {
     /// Asks for the changes that make the failing checks hold.
     pub fn improve(&self, files: &Files, round: &Round) -> Prompt {
+        let words = paragraphs(round.comment.iter().cloned().chain(round.failures.iter().map(Failure::render)));
         // A round that is dropped leaves the source as it was, so the next one reads it from the cache.
-        let mut material = vec![Part::cached(listing(files, &files_of(&round.faults), self.small))];
+        let mut material = vec![Part::cached(self.listing(files, &files_of(&round.faults), &words))];
         material.extend(list("history", &round.history).map(Part::text));
         material.extend(round.pictures());
 

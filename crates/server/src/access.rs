@@ -15,17 +15,33 @@ use crate::provenance::header;
 
 const SHORTEST_TOKEN: usize = 16;
 
-/// What a pass opens. An app's code can learn its own pass, so that must open nothing else.
+/// What a pass opens. It is part of what is signed, so a pass for one scope is worthless in another.
 #[derive(Clone, Copy, Debug)]
 pub enum Scope<'a> {
     Studio,
     App(&'a str),
+    /// In a link, to be traded for a cookie of this app.
+    Ticket(&'a str),
 }
 
-impl Scope<'_> {
-    fn lifetime(self) -> Duration {
-        Duration::from_hours(if matches!(self, Self::Studio) { 30 * 24 } else { 24 })
+/// What a cookie or a ticket says. Times are microseconds since 1970.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Pass {
+    pub expiry: i64,
+    /// The session that it ends with. `None` if a program asked for it with the token.
+    pub session: Option<i64>,
+}
+
+impl Pass {
+    /// A pass for as long as the session lasts.
+    pub fn of_session(id: i64) -> Self {
+        Self { expiry: id, session: Some(id) }
     }
+}
+
+/// In microseconds since 1970.
+pub fn from_now(span: Duration) -> i64 {
+    (Timestamp::now() + span).as_microsecond()
 }
 
 /// The secret that opens the whole server.
@@ -51,50 +67,62 @@ impl AccessToken {
         self.0.as_bytes().ct_eq(text.trim().as_bytes()).into()
     }
 
-    /// Whether a request carries the token, or a cookie with a pass for `scope`.
-    pub(crate) fn admits(&self, headers: &HeaderMap, scope: Scope, secure: bool) -> bool {
+    pub(crate) fn is_bearer_of(&self, headers: &HeaderMap) -> bool {
         let bearer = header(headers, AUTHORIZATION.as_str()).and_then(|value| value.split_once(' '));
+        bearer.is_some_and(|(scheme, token)| scheme.eq_ignore_ascii_case("bearer") && self.matches(token))
+    }
+
+    /// The passes for `scope` among a request's cookies. Their sessions may have ended.
+    pub(crate) fn cookies(&self, headers: &HeaderMap, scope: Scope, secure: bool) -> Vec<Pass> {
         // A sibling host can plant a cookie of the same name, or an unreadable one, so every one is tried.
-        let mut passes = (headers.get_all(COOKIE).iter())
+        (headers.get_all(COOKIE).iter())
             .flat_map(|line| line.as_bytes().split(|&byte| byte == b';'))
             .filter_map(|cookie| str::from_utf8(cookie).ok()?.trim().split_once('='))
-            .filter(|(name, _)| *name == cookie_name(secure));
-        bearer.is_some_and(|(scheme, token)| scheme.eq_ignore_ascii_case("bearer") && self.matches(token))
-            || passes.any(|(_, pass)| self.accepts(pass, scope, Timestamp::now()))
+            .filter(|(name, _)| *name == cookie_name(secure))
+            .filter_map(|(_, text)| self.verify(text, scope))
+            .collect()
     }
 
-    pub(crate) fn pass(&self, scope: Scope, now: Timestamp) -> String {
-        self.sign(scope, (now + scope.lifetime()).as_second())
+    /// The pass in `text`, if it was signed for `scope` and has not expired.
+    pub(crate) fn verify(&self, text: &str, scope: Scope) -> Option<Pass> {
+        let mut parts = text.split('.');
+        let pass = Pass { expiry: parts.next()?.parse().ok()?, session: parts.next()?.parse().ok() };
+        let is_signed = self.sign(pass, scope).as_bytes().ct_eq(text.as_bytes()).into();
+        Some(pass).filter(|_| is_signed && pass.expiry > from_now(Duration::ZERO))
     }
 
-    pub(crate) fn accepts(&self, pass: &str, scope: Scope, now: Timestamp) -> bool {
-        let expiry = pass.split_once('.').and_then(|(expiry, _)| expiry.parse().ok());
-        expiry.is_some_and(|expiry| {
-            expiry > now.as_second() && self.sign(scope, expiry).as_bytes().ct_eq(pass.as_bytes()).into()
-        })
-    }
-
-    fn sign(&self, scope: Scope, expiry: i64) -> String {
+    pub(crate) fn sign(&self, pass: Pass, scope: Scope) -> String {
         let mut mac = Hmac::<Sha256>::new_from_slice(self.0.as_bytes()).expect("HMAC takes a key of any length");
+        let claims = format!("{}.{}", pass.expiry, pass.session.map(|id| id.to_string()).unwrap_or_default());
         let message = match scope {
-            Scope::Studio => format!("{expiry} studio"),
-            Scope::App(id) => format!("{expiry} app {id}"),
+            Scope::Studio => format!("{claims} studio"),
+            Scope::App(id) => format!("{claims} app {id}"),
+            Scope::Ticket(id) => format!("{claims} ticket {id}"),
         };
         mac.update(message.as_bytes());
-        format!("{expiry}.{}", hex::encode(mac.finalize().into_bytes()))
+        format!("{claims}.{}", hex::encode(mac.finalize().into_bytes()))
+    }
+
+    /// A `Set-Cookie` value, bound to the one host that sends it.
+    pub(crate) fn cookie(&self, pass: Pass, scope: Scope, secure: bool) -> String {
+        let seconds = (pass.expiry - from_now(Duration::ZERO)) / 1_000_000;
+        set_cookie(&self.sign(pass, scope), seconds, scope, secure)
     }
 }
 
-/// A `Set-Cookie` value, bound to the one host that sends it. An empty pass signs out.
-pub fn cookie(pass: &str, scope: Scope, secure: bool) -> String {
+/// A `Set-Cookie` value that removes the studio's cookie.
+pub fn removed_cookie(secure: bool) -> String {
+    set_cookie("", 0, Scope::Studio, secure)
+}
+
+fn set_cookie(value: &str, seconds: i64, scope: Scope, secure: bool) -> String {
     let reach = match (scope, secure) {
-        // The studio may frame the app from another site.
-        (Scope::App(_), true) => "SameSite=None; Secure; Partitioned",
-        (Scope::Studio, true) => "SameSite=Lax; Secure",
         (_, false) => "SameSite=Lax",
+        (Scope::Studio, true) => "SameSite=Lax; Secure",
+        // The studio may frame the app from another site.
+        (_, true) => "SameSite=None; Secure; Partitioned",
     };
-    let age = if pass.is_empty() { 0 } else { scope.lifetime().as_secs() };
-    format!("{}={pass}; Path=/; Max-Age={age}; HttpOnly; {reach}", cookie_name(secure))
+    format!("{}={value}; Path=/; Max-Age={seconds}; HttpOnly; {reach}", cookie_name(secure))
 }
 
 fn cookie_name(secure: bool) -> &'static str {
@@ -105,25 +133,32 @@ fn cookie_name(secure: bool) -> &'static str {
 mod tests {
     use super::*;
 
+    fn pass() -> Pass {
+        Pass::of_session(from_now(Duration::from_hours(1)))
+    }
+
     #[test]
     fn a_pass_opens_one_scope_until_it_expires() {
-        let (token, now) = (AccessToken::new("0123456789abcdef").unwrap(), Timestamp::UNIX_EPOCH);
-        let pass = token.pass(Scope::App("one"), now);
-        assert!(token.accepts(&pass, Scope::App("one"), now));
-        assert!(!token.accepts(&pass, Scope::App("two"), now));
-        assert!(!token.accepts(&pass, Scope::Studio, now));
-        assert!(!token.accepts(&pass, Scope::App("one"), now + Duration::from_hours(25)));
-        assert!(!token.accepts(&format!("9{pass}"), Scope::App("one"), now));
-        assert!(!AccessToken::new("another-long-token").unwrap().accepts(&pass, Scope::App("one"), now));
+        let (token, pass, scope) = (AccessToken::new("0123456789abcdef").unwrap(), pass(), Scope::App("one"));
+        let text = token.sign(pass, scope);
+        assert_eq!(token.verify(&text, scope), Some(pass));
+        for other in [Scope::App("two"), Scope::Ticket("one"), Scope::Studio] {
+            assert_eq!(token.verify(&text, other), None);
+        }
+        let without_session = text.replace(&format!(".{}.", pass.expiry), "..");
+        for text in [token.sign(Pass { expiry: 1, ..pass }, scope), format!("9{text}"), without_session] {
+            assert_eq!(token.verify(&text, scope), None);
+        }
+        assert_eq!(AccessToken::new("another-long-token").unwrap().verify(&text, scope), None);
     }
 
     #[test]
     fn a_planted_cookie_does_not_lock_the_owner_out() {
-        let token = AccessToken::new("0123456789abcdef").unwrap();
-        let line = format!("vibeproof=planted; x=é; vibeproof={}", token.pass(Scope::Studio, Timestamp::now()));
+        let (token, pass) = (AccessToken::new("0123456789abcdef").unwrap(), pass());
+        let line = format!("vibeproof=planted; x=é; vibeproof={}", token.sign(pass, Scope::Studio));
         let headers = HeaderMap::from_iter([(COOKIE, line.into_bytes().try_into().unwrap())]);
-        assert!(token.admits(&headers, Scope::Studio, false));
-        assert!(!token.admits(&headers, Scope::Studio, true));
+        assert_eq!(token.cookies(&headers, Scope::Studio, false), [pass]);
+        assert_eq!(token.cookies(&headers, Scope::Studio, true), []);
     }
 
     #[test]

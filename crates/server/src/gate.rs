@@ -12,9 +12,10 @@ use crate::addresses::Named;
 use crate::previews;
 use crate::problem::Problem;
 use crate::provenance::{header, may_call_api};
+use crate::sessions::Caller;
 use crate::studio::Studio;
 
-/// Whether the request has the access token, or needs none.
+/// Whether the request has the access token or an open session, or needs none.
 #[derive(Clone, Copy)]
 pub struct Admitted(pub bool);
 
@@ -46,8 +47,11 @@ async fn pass(studio: &Studio, mut request: Request, next: Next) -> Result<Respo
     }
 
     let (path, headers) = (request.uri().path(), request.headers());
-    let admitted =
-        studio.token.as_ref().is_none_or(|token| token.admits(headers, Scope::Studio, addresses.is_secure()));
+    let caller = match studio.sessions() {
+        Some(sessions) => sessions.caller(headers, Scope::Studio).await?,
+        None => Some(Caller::Program),
+    };
+    let admitted = caller.is_some();
     if path.starts_with("/api/") || path == "/metrics" {
         if !may_call_api(headers) {
             return Err(Problem::new(StatusCode::FORBIDDEN, "other pages may not call the studio's API"));
@@ -62,6 +66,7 @@ async fn pass(studio: &Studio, mut request: Request, next: Next) -> Result<Respo
         return Ok(Redirect::temporary(&(addresses.studio() + rest)).into_response());
     }
     request.extensions_mut().insert(addresses);
+    request.extensions_mut().insert(caller);
     request.extensions_mut().insert(Admitted(admitted));
     Ok(next.run(request).await)
 }

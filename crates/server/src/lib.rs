@@ -12,6 +12,8 @@ mod previews;
 mod problem;
 mod provenance;
 mod rate_limit;
+mod sessions;
+mod stored_sites;
 mod studio;
 
 use std::io;
@@ -64,6 +66,7 @@ impl Server {
             .route("/health", get(async || "ok\n"))
             .route("/metrics", get(metrics::metrics))
             .route("/assets/{edition}/{*path}", get(assets::asset))
+            .route("/apps/{app}/open", get(previews::open))
             .merge(pages::router())
             .merge(api::router())
             .layer(middleware::from_fn_with_state(self.studio.clone(), gate::gate))

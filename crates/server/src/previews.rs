@@ -1,29 +1,61 @@
 //! Each app on its own origin, in its sandbox, with the bridge to the studio.
 
+use axum::Extension;
+use axum::extract::{Path, Query, State};
 use axum::http::header::{CONTENT_TYPE, ETAG, IF_NONE_MATCH, SET_COOKIE};
 use axum::http::request::Parts;
 use axum::http::{Method, StatusCode};
 use axum::response::{IntoResponse, Redirect, Response};
-use jiff::Timestamp;
 use serde::Deserialize;
+use utoipa::IntoParams;
 use vibeproof_host::{Sandbox, Site, file_named, respond};
-use vibeproof_store::Manifest;
 
-use crate::access::{Scope, cookie};
+use crate::access::Scope;
 use crate::addresses::Addresses;
 use crate::problem::Problem;
 use crate::provenance::header;
+use crate::sessions::Caller;
+use crate::stored_sites::{Built, servable};
 use crate::studio::Studio;
 
 const BRIDGE_PATH: &str = "/__vibeproof/bridge.js";
 
-/// Followed by a pass, which it turns into a cookie for this one host.
-pub const ENTRANCE: &str = "/__vibeproof/enter/";
+/// Followed by a ticket, which it turns into a cookie for this one host.
+const ENTRANCE: &str = "/__vibeproof/enter/";
 
-/// All that is read of a stored version.
-#[derive(Deserialize)]
-struct Built {
-    site: Option<Manifest>,
+#[derive(Deserialize, IntoParams)]
+#[into_params(parameter_in = Query)]
+pub struct Pinned {
+    /// One version, on an origin with storage of its own. By default, whichever version the app shows.
+    pub version: Option<u32>,
+}
+
+fn private() -> Problem {
+    Problem::new(StatusCode::UNAUTHORIZED, "this app is private; its owner opens it from the studio")
+}
+
+/// The address that lets `caller` into the app at `origin`. For nobody, it is the app's own.
+pub async fn entrance(studio: &Studio, caller: Option<Caller>, id: &str, origin: &str) -> Result<String, Problem> {
+    Ok(match studio.sessions().zip(caller) {
+        Some((sessions, caller)) => format!("{origin}{ENTRANCE}{}", sessions.ticket(caller, id).await?),
+        None => format!("{origin}/"),
+    })
+}
+
+/// Where "Open in a new tab" leads. The address holds no secret, so a copy of it opens only what is shared.
+pub async fn open(
+    State(studio): State<Studio>,
+    Extension(addresses): Extension<Addresses>,
+    Extension(caller): Extension<Option<Caller>>,
+    Path(id): Path<String>,
+    Query(Pinned { version }): Query<Pinned>,
+) -> Result<Redirect, Problem> {
+    let app = studio.engine.store().app(&id).await?;
+    if caller.is_none() && !app.as_ref().is_some_and(|app| app.shared) {
+        return Err(private());
+    }
+    let id = app.ok_or_else(|| Problem::not_found("such app"))?.id;
+    Ok(Redirect::to(&entrance(&studio, caller, &id, &addresses.app(&id, version)).await?))
 }
 
 pub async fn serve(
@@ -35,17 +67,21 @@ pub async fn serve(
 ) -> Result<Response, Problem> {
     let (path, headers, store) = (request.uri.path(), &request.headers, studio.engine.store());
     let app = store.app(id).await?.filter(|app| app.id == id);
-    if let Some(token) = &studio.token {
-        let scope = Scope::App(id);
-        if let Some(pass) = path.strip_prefix(ENTRANCE).filter(|pass| token.accepts(pass, scope, Timestamp::now())) {
-            return Ok(([(SET_COOKIE, cookie(pass, scope, addresses.is_secure()))], Redirect::to("/")).into_response());
+    if let Some(sessions) = studio.sessions() {
+        let (scope, ticket) = (Scope::App(id), path.strip_prefix(ENTRANCE));
+        if let Some(ticket) = ticket
+            && let Some(pass) = sessions.redeem(ticket, id).await?
+        {
+            let cookie = sessions.token.cookie(pass, scope, sessions.secure);
+            return Ok(([(SET_COOKIE, cookie)], Redirect::to("/")).into_response());
         }
         let shared = version.is_none() && app.as_ref().is_some_and(|app| app.shared);
-        if !shared && !token.admits(headers, scope, addresses.is_secure()) {
-            return Err(Problem::new(
-                StatusCode::UNAUTHORIZED,
-                "this app is private; its owner opens it from the studio",
-            ));
+        if !shared && sessions.caller(headers, scope).await?.is_none() {
+            return Err(private());
+        }
+        if ticket.is_some() {
+            // The studio reloads its frame with the ticket that it has used.
+            return Ok(Redirect::to("/").into_response());
         }
     }
     if !matches!(request.method, Method::GET | Method::HEAD) {
@@ -63,7 +99,8 @@ pub async fn serve(
 
     let missing = || Problem::not_found("built app at this address");
     let number = app.and_then(|app| version.map(i64::from).or(app.version)).ok_or_else(missing)?;
-    let manifest = store.version::<Built>(id, number).await?.and_then(|(_, built)| built.site).ok_or_else(missing)?;
+    let (_, built) = store.version::<Built>(id, number).await?.ok_or_else(missing)?;
+    let manifest = built.site.as_ref().ok_or_else(missing)?;
     let sandbox = sandbox(studio, addresses, id).await?;
 
     let name = file_named(path);
@@ -74,7 +111,9 @@ pub async fn serve(
     if tag.is_some() && header(headers, IF_NONE_MATCH.as_str()) == tag.as_deref() {
         return Ok((StatusCode::NOT_MODIFIED, respond(&Site::from_iter([(name, "")]), path, &sandbox)).into_response());
     }
-    let site = Site::from_iter([(name, store.blob(hash).await?.ok_or_else(missing)?)]);
+    let content = store.blob(hash).await?.ok_or_else(missing)?;
+    let content = servable(&studio.engine, &built, name, content).await?;
+    let site = Site::from_iter([(name, content.ok_or_else(|| Problem::not_found("such file"))?)]);
     Ok((tag.map(|tag| [(ETAG, tag)]), respond(&site, path, &sandbox)).into_response())
 }
 

@@ -1,5 +1,6 @@
 //! What every request handler shares.
 
+use std::collections::BTreeSet;
 use std::sync::Arc;
 use std::time::Instant;
 
@@ -8,6 +9,7 @@ use vibeproof_engine::{Engine, EngineError, Submitted};
 use crate::addresses::Addresses;
 use crate::problem::Problem;
 use crate::rate_limit::RateLimit;
+use crate::sessions::Sessions;
 use crate::{AccessToken, ServerConfig};
 
 const ALLOWED_ORIGINS: &str = "allowed_origins";
@@ -27,6 +29,11 @@ impl Studio {
         let exposed = config.is_exposed();
         let limit = exposed.then(|| Arc::new(RateLimit::per_hour(config.runs_per_hour)));
         Self { engine, addresses: Arc::new(addresses), token, exposed, limit }
+    }
+
+    /// `None` on a server with no token, where nobody signs in.
+    pub fn sessions(&self) -> Option<Sessions<'_>> {
+        Some(Sessions { token: self.token.as_ref()?, store: self.engine.store(), secure: self.addresses.is_secure() })
     }
 
     /// Everything that may start a run goes through here, and so through the rate limit.
@@ -49,8 +56,16 @@ impl Studio {
         Ok(self.engine.store().document(ALLOWED_ORIGINS, app).await?.unwrap_or_default())
     }
 
-    pub async fn allow_origins(&self, app: &str, origins: Vec<String>) -> Result<(), Problem> {
-        let origins = Some(origins).filter(|origins| !origins.is_empty());
-        Ok(self.engine.store().change_document(ALLOWED_ORIGINS, app, |stored| *stored = origins).await?)
+    /// Applies `change` to the list as it is stored now, while no other process can. If it fails, nothing changes.
+    pub async fn change_origins(
+        &self,
+        app: &str,
+        change: impl FnOnce(BTreeSet<String>) -> Result<BTreeSet<String>, Problem>,
+    ) -> Result<(), Problem> {
+        let apply = |stored: &mut Option<BTreeSet<String>>| {
+            *stored = Some(change(stored.clone().unwrap_or_default())?).filter(|origins| !origins.is_empty());
+            Ok(())
+        };
+        self.engine.store().change_document(ALLOWED_ORIGINS, app, apply).await?
     }
 }

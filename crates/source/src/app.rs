@@ -63,6 +63,11 @@ impl<'a> App<'a> {
         self.resolver().resolve(&from.path, specifier)
     }
 
+    /// The git-ignored file or folder that the specifier leads to.
+    pub fn ignored(&self, from: &Script, specifier: &str) -> Option<&str> {
+        self.resolver().ignored(&from.path, specifier)
+    }
+
     pub fn lookup(&self, specifier: &str) -> Lookup {
         let found =
             self.lookups.borrow_mut().entry(specifier.into()).or_insert_with(|| self.modules.lookup(specifier)).clone();

@@ -4,6 +4,7 @@ use std::borrow::Cow;
 
 use serde_json::Value;
 
+use crate::ignored::ignored_target;
 use crate::paths::{self, SCRIPT_EXTENSIONS};
 use crate::pattern::regex;
 use crate::{Alias, Files};
@@ -56,28 +57,36 @@ impl<'a> Resolver<'a> {
         if specifier.contains("://") || specifier.starts_with("data:") || specifier.starts_with("//") {
             return Resolved::Url;
         }
-        let specifier = specifier.split_once('?').map_or(specifier, |(path, _)| path);
-        let in_app = |folder: &str, path: &str| find(self.files, folder, path).map(Resolved::App);
-        if specifier.starts_with('.') {
-            return in_app(paths::folder(from), specifier).unwrap_or(Resolved::Missing);
-        }
-        if specifier.starts_with('/') {
-            return in_app("", specifier).or_else(|| in_app("public", specifier)).unwrap_or(Resolved::Missing);
-        }
-        let mut is_aliased = false;
-        for alias in self.aliases.iter() {
-            let rest = specifier.strip_prefix(alias.prefix.trim_end_matches('/'));
-            if let Some(rest) = rest.filter(|rest| rest.is_empty() || rest.starts_with('/')) {
-                is_aliased = true;
-                if let Some(found) = in_app(&alias.target, rest) {
-                    return found;
-                }
-            }
-        }
-        if !is_aliased {
+        let specifier = without_query(specifier);
+        let places = self.places(from, specifier);
+        if places.is_empty() {
             return Resolved::Package(specifier.into());
         }
-        specifier.strip_prefix("@/").and_then(|path| find(self.kit, "", path)).map_or(Resolved::Missing, Resolved::Kit)
+        let in_app = places.into_iter().find_map(|(folder, path)| find(self.files, folder, path)).map(Resolved::App);
+        let in_kit = || find(self.kit, "", specifier.strip_prefix("@/")?).map(Resolved::Kit);
+        in_app.or_else(in_kit).unwrap_or(Resolved::Missing)
+    }
+
+    /// The git-ignored file or folder that `specifier` leads to.
+    pub(crate) fn ignored(&self, from: &str, specifier: &str) -> Option<&'a str> {
+        let places = self.places(from, without_query(specifier));
+        let paths = places.into_iter().filter_map(|(folder, path)| paths::join(folder, path));
+        ignored_target(self.files, &Vec::from_iter(paths.flat_map(|path| completions(&path).chain([path]))))
+    }
+
+    /// Each folder in which `specifier` is looked for, with the path from there. Empty for a package.
+    fn places<'s>(&'s self, from: &'s str, specifier: &'s str) -> Vec<(&'s str, &'s str)> {
+        if specifier.starts_with('.') {
+            return vec![(paths::folder(from), specifier)];
+        }
+        if specifier.starts_with('/') {
+            return vec![("", specifier), ("public", specifier)];
+        }
+        let aliased = self.aliases.iter().filter_map(|alias| {
+            let rest = specifier.strip_prefix(alias.prefix.trim_end_matches('/'))?;
+            (rest.is_empty() || rest.starts_with('/')).then_some((alias.target.as_str(), rest))
+        });
+        aliased.collect()
     }
 
     /// What `specifier` means in the kit's file `from`.
@@ -100,17 +109,24 @@ impl<'a> Resolver<'a> {
     }
 }
 
+fn without_query(specifier: &str) -> &str {
+    specifier.split_once('?').map_or(specifier, |(path, _)| path)
+}
+
 fn find(files: &Files, folder: &str, relative: &str) -> Option<String> {
     let path = paths::join(folder, relative)?;
     if files.contains(&path) {
         return Some(path);
     }
-    // TypeScript lets `./a.js` name `a.ts`.
-    let module = paths::module_path(&path);
-    let index = paths::join(&path, "index")?;
+    completions(&path).find(|candidate| files.contains(candidate))
+}
+
+/// The other files that an import of `path` can mean, in the order in which they are tried.
+fn completions(path: &str) -> impl Iterator<Item = String> + use<> {
     let extended = |stem: &str| SCRIPT_EXTENSIONS.map(|extension| format!("{stem}.{extension}"));
-    let mut candidates = extended(module).into_iter().chain([format!("{path}.json")]).chain(extended(&index));
-    candidates.find(|candidate| files.contains(candidate))
+    let index = paths::join(path, "index").unwrap_or_default();
+    // TypeScript lets `./a.js` name `a.ts`.
+    extended(paths::module_path(path)).into_iter().chain([format!("{path}.json")]).chain(extended(&index))
 }
 
 fn configured_aliases(config: &str) -> Option<Vec<Alias>> {

@@ -3,10 +3,10 @@
 mod single_html;
 mod vite;
 
-use vibeproof_source::{Files, Modules, Resolved, is_script};
+use vibeproof_source::{Files, Modules, Resolved, is_script, mentioned_specifiers};
 
 use crate::built::Linked;
-use crate::project::{World, mentioned_specifiers};
+use crate::project::World;
 use crate::{Build, CompileError};
 
 fn parts(build: &Build) -> Result<(&World, &Linked), CompileError> {

@@ -3,12 +3,12 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use serde_json::{Value, json};
-use vibeproof_source::{Entry, Files, Resolved, is_script};
+use vibeproof_source::{Entry, Files, IGNORED_LIST, Resolved, is_script, mentioned_specifiers};
 
 use crate::assets::{self, PUBLIC};
 use crate::built::Linked;
 use crate::graph::{MOUNT, is_css_module};
-use crate::project::{ENV_FILES, Styling, World, mentioned_packages, mentioned_specifiers};
+use crate::project::{World, mentioned_packages};
 use crate::styles::{self, Joiner, TAILWIND};
 use crate::{Build, CompileError, Compiler, config, kit};
 
@@ -20,14 +20,17 @@ const REPLACED: [&str; 7] =
 const STYLESHEET: &str = "src/tailwind.css";
 
 impl Compiler {
-    /// A project that was built on its own `package.json` comes back as it is, with its repairs.
+    /// A project that was built on its own `package.json` comes back as it is, with its repairs. No export holds
+    /// a git-ignored file.
     pub fn vite_project(&self, build: &Build, name: &str) -> Result<Files, CompileError> {
         let (world, linked) = super::parts(build)?;
-        if world.styling != Styling::Kit {
-            return Ok(build.files.clone());
+        let mut files = build.files.clone();
+        build.ignored_files().into_iter().chain([IGNORED_LIST]).for_each(|path| drop(files.remove(path)));
+        if build.is_own_project() {
+            return Ok(files);
         }
-        let entry = vibeproof_source::entry(&build.files).ok_or(CompileError::NotBuilt)?;
-        let layout = Layout::new(world, &build.files, &entry, linked);
+        let entry = vibeproof_source::entry(&files).ok_or(CompileError::NotBuilt)?;
+        let layout = Layout::new(world, &files, &entry, linked);
         let mut project = layout.sources()?;
         let script = match &entry {
             Entry::Script { script, .. } => layout.app_path(script),
@@ -48,7 +51,6 @@ impl Compiler {
         project.insert("package.json", format!("{:#}\n", manifest(world, &project, name)))?;
         project.insert("vite.config.ts", include_str!("../../embedded/vite.config.template"))?;
         project.insert("tsconfig.json", include_str!("../../embedded/tsconfig.template"))?;
-        project.insert(".gitignore", "node_modules\ndist\n")?;
         Ok(project)
     }
 }
@@ -78,7 +80,7 @@ impl<'a> Layout<'a> {
     }
 
     fn app_path(&self, path: &str) -> String {
-        let stays = !self.moves || path.starts_with(PUBLIC) || ENV_FILES.contains(&path) || path == "README.md";
+        let stays = !self.moves || path.starts_with(PUBLIC) || path.starts_with('.') || path == "README.md";
         if stays { path.into() } else { format!("src/{path}") }
     }
 

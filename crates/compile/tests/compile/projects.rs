@@ -70,3 +70,22 @@ async fn a_broken_manifest_is_diagnosed_at_its_line() {
     let build = project(&[("package.json", "{\n\"dependencies\": {,}\n}")]).await;
     assert_eq!((fault(&build).0, fault(&build).1), ("package.json", Some(2)));
 }
+
+#[tokio::test]
+async fn a_site_holds_only_the_variables_that_its_code_reads() {
+    let env = "VITE_NAME=Shop\nVITE_URL=value-of-url\nVITE_URL_KEY=value-of-key\nVITE_OTHER=value-of-other";
+    for (code, expected) in [
+        ("(import.meta as any).env?.VITE_URL + ' needs VITE_OTHER' /* import.meta.env.VITE_URL_KEY */", "url"),
+        ("import.meta.env['VITE_URL_KEY']", "key"),
+        ("(({ VITE_URL, VITE_OTHER }) => VITE_URL + VITE_OTHER)(import.meta.env)", "url other"),
+        ("((name: string) => import.meta.env[`VITE_${name}`])('OTHER')", "other"),
+        ("JSON.stringify(import.meta.env)", ""),
+        ("import.meta.url", ""),
+    ] {
+        let part = format!("export const Box = () => <p>{{{code}}}</p>;");
+        let site = crate::site(&project(&[(".env", env), ("src/parts/Box.tsx", &part)]).await);
+        let text = String::from_iter(site.iter().map(|(_, content)| String::from_utf8_lossy(content)));
+        let held = ["url", "key", "other"].into_iter().filter(|name| text.contains(&format!("value-of-{name}")));
+        assert_eq!(Vec::from_iter(held).join(" "), expected, "{code}");
+    }
+}

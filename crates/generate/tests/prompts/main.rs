@@ -1,6 +1,7 @@
 //! The prompts as a model gets them.
 
 mod layout;
+mod listing;
 mod plan;
 mod skills;
 mod tasks;

@@ -5,7 +5,6 @@ use std::collections::BTreeSet;
 use axum::extract::State;
 use axum::http::StatusCode;
 use axum::{Extension, Json};
-use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 use utoipa::{IntoParams, ToSchema};
 use vibeproof_engine::{CreateOrder, EditOrder, Job, Outcome, Request, Submitted};
@@ -15,10 +14,10 @@ use vibeproof_store::{App, AppQuery, Run, VersionHead};
 
 use super::Answer;
 use super::extract::{Body, Path, Query};
-use crate::access::Scope;
 use crate::addresses::Addresses;
-use crate::previews::ENTRANCE;
+use crate::previews::{Pinned, entrance};
 use crate::problem::Problem;
+use crate::sessions::Caller;
 use crate::studio::Studio;
 
 const RUNS_ON_A_PAGE: i64 = 30;
@@ -85,7 +84,7 @@ pub async fn import_app(State(studio): State<Studio>, Body(Import { name, files 
         let folder = tempfile::tempdir()?;
         let upload: Site = files.iter().map(|(path, content)| (path, content.clone())).collect();
         upload.write_to(folder.path()).map_err(Problem::input)?;
-        vibeproof_compile::read_project(folder.path()).map_err(Problem::input)
+        vibeproof_compile::read_project_to_import(folder.path()).map_err(Problem::input)
     });
     let project = read.await.map_err(Problem::ours)??;
     studio.submit(studio.engine.import(&name, &project)).await.map(Json)
@@ -119,8 +118,14 @@ pub async fn read_app(State(studio): State<Studio>, Path(app): Path<String>) -> 
 pub struct Access {
     /// Whether anybody may open the version shown, without the token.
     shared: Option<bool>,
-    /// Such as `https://api.example.com`.
+    /// Replaces the whole list, with origins such as `https://api.example.com`.
     allowed_origins: Option<BTreeSet<String>>,
+    /// Adds to the list as it is now, so that what others have changed stays.
+    #[serde(default)]
+    add_origins: BTreeSet<String>,
+    /// Removes from the list as it is now.
+    #[serde(default)]
+    remove_origins: BTreeSet<String>,
 }
 
 /// Sets who may open the app, and what it may reach.
@@ -131,14 +136,16 @@ pub async fn change_access(
     Body(access): Body<Access>,
 ) -> Result<StatusCode, Problem> {
     let id = studio.engine.app(&app).await?.id;
-    if let Some(origins) = access.allowed_origins {
+    let change = |stored| {
+        let origins = &(&access.allowed_origins.unwrap_or(stored) | &access.add_origins) - &access.remove_origins;
         let is_origin = |text: &String| text.len() <= LONGEST_ORIGIN && Sandbox::is_origin(text);
         if origins.len() > MOST_ORIGINS || !origins.iter().all(is_origin) {
             let rule = format!("give up to {MOST_ORIGINS} origins with no path, such as https://api.example.com");
             return Err(Problem::input(rule));
         }
-        studio.allow_origins(&id, origins.into_iter().collect()).await?;
-    }
+        Ok(origins)
+    };
+    studio.change_origins(&id, change).await?;
     if let Some(shared) = access.shared {
         studio.engine.store().set_shared(&id, shared).await?;
     }
@@ -151,23 +158,19 @@ pub async fn delete_app(State(studio): State<Studio>, Path(app): Path<String>) -
     let id = studio.engine.app(&app).await?.id;
     studio.engine.delete(&id).await?;
     // The next app at this path gets the same id, and must not inherit its permissions.
-    studio.allow_origins(&id, Vec::new()).await?;
+    studio.change_origins(&id, |_| Ok(BTreeSet::new())).await?;
     Ok(StatusCode::NO_CONTENT)
-}
-
-#[derive(Deserialize, IntoParams)]
-#[into_params(parameter_in = Query)]
-pub struct Pinned {
-    /// One version, on an origin with storage of its own. By default, whichever version the app shows.
-    version: Option<u32>,
 }
 
 #[derive(Serialize, ToSchema)]
 pub struct Address {
     /// The link to give others, once the app is shared.
     origin: String,
-    /// Opens the app for its owner. On a server with a token it holds a pass for a day.
+    /// Opens the app for its owner. On a server with a token it holds a secret: asked for with the token, it works for
+    /// a day; with a session's cookie, once.
     entrance: String,
+    /// Opens the app in a browser that is signed in. It holds no secret.
+    link: String,
 }
 
 /// Where the app runs.
@@ -175,16 +178,16 @@ pub struct Address {
 pub async fn read_address(
     State(studio): State<Studio>,
     Extension(addresses): Extension<Addresses>,
+    Extension(caller): Extension<Option<Caller>>,
     Path(app): Path<String>,
     Query(pinned): Query<Pinned>,
 ) -> Answer<Address> {
     let id = studio.engine.app(&app).await?.id;
     let origin = addresses.app(&id, pinned.version);
-    let entrance = match &studio.token {
-        Some(token) => format!("{origin}{ENTRANCE}{}", token.pass(Scope::App(&id), Timestamp::now())),
-        None => format!("{origin}/"),
-    };
-    Ok(Json(Address { origin, entrance }))
+    let entrance = entrance(&studio, caller, &id, &origin).await?;
+    let query = pinned.version.map(|number| format!("?version={number}")).unwrap_or_default();
+    let link = format!("{}/apps/{id}/open{query}", addresses.studio());
+    Ok(Json(Address { origin, entrance, link }))
 }
 
 /// Starts a run that changes the app. A change that breaks a saved check is kept, but not shown.

@@ -1,11 +1,10 @@
 //! How this server is set up, and signing in to it.
 
+use axum::Json;
 use axum::extract::State;
-use axum::http::StatusCode;
 use axum::http::header::SET_COOKIE;
+use axum::http::{HeaderMap, StatusCode};
 use axum::response::IntoResponse;
-use axum::{Extension, Json};
-use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 use vibeproof_engine::Level;
@@ -14,8 +13,7 @@ use vibeproof_store::Caps;
 
 use super::Answer;
 use super::extract::Body;
-use crate::access::{Scope, cookie};
-use crate::addresses::Addresses;
+use crate::access::{Scope, removed_cookie};
 use crate::problem::Problem;
 use crate::studio::Studio;
 
@@ -52,25 +50,27 @@ pub struct SignIn {
     token: String,
 }
 
-/// Trades the access token for a cookie that lasts 30 days.
+/// Trades the access token for a cookie that lasts 30 days, or until its session is ended.
 #[utoipa::path(post, path = "/api/session", request_body = SignIn, security(()), responses((status = NO_CONTENT)))]
 pub async fn sign_in(
     State(studio): State<Studio>,
-    Extension(addresses): Extension<Addresses>,
+    headers: HeaderMap,
     Body(given): Body<SignIn>,
 ) -> Result<impl IntoResponse, Problem> {
-    let token = studio.token.as_ref().filter(|token| token.matches(&given.token));
-    let token =
-        token.ok_or_else(|| Problem::new(StatusCode::UNAUTHORIZED, "that is not this server's access token"))?;
-    Ok(session(&token.pass(Scope::Studio, Timestamp::now()), &addresses))
+    let sessions = studio.sessions().filter(|sessions| sessions.token.matches(&given.token));
+    let sessions =
+        sessions.ok_or_else(|| Problem::new(StatusCode::UNAUTHORIZED, "that is not this server's access token"))?;
+    // The new cookie replaces the old one, whose session could then never be ended.
+    sessions.end(&headers).await?;
+    let cookie = sessions.token.cookie(sessions.start().await?, Scope::Studio, sessions.secure);
+    Ok((StatusCode::NO_CONTENT, [(SET_COOKIE, cookie)]))
 }
 
-/// Removes the cookie.
+/// Ends the cookie's session on every server, and closes the private apps that it opened.
 #[utoipa::path(delete, path = "/api/session", security(()), responses((status = NO_CONTENT)))]
-pub async fn sign_out(Extension(addresses): Extension<Addresses>) -> impl IntoResponse {
-    session("", &addresses)
-}
-
-fn session(pass: &str, addresses: &Addresses) -> impl IntoResponse + use<> {
-    (StatusCode::NO_CONTENT, [(SET_COOKIE, cookie(pass, Scope::Studio, addresses.is_secure()))])
+pub async fn sign_out(State(studio): State<Studio>, headers: HeaderMap) -> Result<impl IntoResponse, Problem> {
+    if let Some(sessions) = studio.sessions() {
+        sessions.end(&headers).await?;
+    }
+    Ok((StatusCode::NO_CONTENT, [(SET_COOKIE, removed_cookie(studio.addresses.is_secure()))]))
 }

@@ -8,7 +8,7 @@ use serde::Deserialize;
 use utoipa::{IntoParams, ToSchema};
 use vibeproof_engine::{FileDiff, Version, image};
 use vibeproof_export::{Export, Exportable, Format};
-use vibeproof_source::Files;
+use vibeproof_source::{Files, IGNORED_LIST};
 use vibeproof_store::App;
 
 use super::Answer;
@@ -31,7 +31,9 @@ pub async fn read_version(State(studio): State<Studio>, Path((app, number)): Pat
 /// The source: each file's text, or its bytes as an array, by its path.
 #[utoipa::path(get, path = "/api/apps/{app}/versions/{number}/files", responses((status = OK, body = Object)))]
 pub async fn read_files(State(studio): State<Studio>, Path((app, number)): Path<(String, i64)>) -> Answer<Files> {
-    Ok(Json(studio.engine.files(&version(&studio, &app, number).await?.body.files).await?))
+    let mut files = studio.engine.files(&version(&studio, &app, number).await?.body.files).await?;
+    files.remove(IGNORED_LIST);
+    Ok(Json(files))
 }
 
 #[derive(Deserialize, IntoParams)]

@@ -39,6 +39,7 @@ export interface Submitted {
 export interface Address {
   origin: string;
   entrance: string;
+  link: string;
 }
 export interface SavedStorage {
   id: string;

@@ -71,6 +71,12 @@ fn fault(code: &str, message: String) -> Diagnostic {
 }
 
 fn unresolved(app: &App, script: &Script, source: &str) -> Diagnostic {
+    if let Some(ignored) = app.ignored(script, source) {
+        return fault("ignored-file", format!("`{source}` was not imported, because {ignored} is git-ignored"))
+            .with_suggestion(
+                "If it holds no secret, take it out of .gitignore and import the project again. Else do without it.",
+            );
+    }
     match app.resolve(script, source) {
         Resolved::Package(_) => unknown_package(app, source),
         Resolved::Url => fault("remote-import", format!("`{source}` is on another host, which the app cannot reach"))

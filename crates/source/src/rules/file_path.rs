@@ -19,7 +19,10 @@ pub(super) fn find(app: &App, script: &Script) -> Vec<Fix> {
             }
             other => other == Resolved::Missing,
         };
-        is_path && !import.source.contains('?') && app.is_unresolved(script, import.source)
+        is_path
+            && !import.source.contains('?')
+            && app.is_unresolved(script, import.source)
+            && app.ignored(script, import.source).is_none()
     });
     let fixes = lost.filter_map(|import| match in_app(app, script, import).or_else(|| in_kit(app, import)) {
         Some(found) => Some(

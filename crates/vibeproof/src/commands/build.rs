@@ -9,7 +9,7 @@ use serde_json::json;
 use vibeproof_compile::{Build, BuildOptions, CompileError, Compiler, CompilerOptions, Types, read_project};
 use vibeproof_disk::{check_output_file, check_output_folder, read_text};
 use vibeproof_host::Site;
-use vibeproof_source::{Diagnostic, Draft, Files, Repair, is_script, limits, read_reply};
+use vibeproof_source::{Diagnostic, Draft, Files, IGNORED_LIST, Repair, is_script, limits, read_reply};
 
 use crate::context::Context;
 use crate::outcome::{BAD, CAUTION, FAINT, Failure, GOOD, Outcome};
@@ -89,7 +89,8 @@ pub async fn build(args: &Args, context: &Context) -> Result<Report, Failure> {
     })?;
 
     if let Some(folder) = &args.source_out {
-        let source = Site::from_iter(build.files.iter().map(|(path, content)| (path, content.clone())));
+        let source = build.files.iter().filter(|(path, _)| *path != IGNORED_LIST);
+        let source = Site::from_iter(source.map(|(path, content)| (path, content.clone())));
         source.write_to(folder).map_err(Failure::ours)?;
     }
     let site = build.site.as_deref().zip(args.out.as_deref()).map(|(site, out)| write(site, out)).transpose()?;

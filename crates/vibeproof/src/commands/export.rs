@@ -4,6 +4,7 @@ use std::path::PathBuf;
 
 use serde_json::json;
 use vibeproof_export::{Export, ExportError, Exportable, Format};
+use vibeproof_source::IGNORED_LIST;
 
 use crate::context::Context;
 use crate::outcome::{FAINT, Failure, GOOD, Outcome};
@@ -48,8 +49,18 @@ pub async fn run(args: Args, context: &Context) -> Result<Outcome, Failure> {
     let next = match format {
         Format::Site => "Serve it at a host's root, with index.html as the fallback.",
         Format::Html => "Open it in a browser.",
+        Format::Vite if build.is_own_project() => "The checks are in a new folder of their own, with a README.",
         Format::Vite => "In that folder: npm install, then npm run dev or npm test.",
     };
-    let text = format!("{GOOD}exported{GOOD:#} version {number} to {}\n{FAINT}{next}{FAINT:#}", out.display());
-    Outcome::new(true, &json!({ "app": app.id, "version": number, "format": format, "out": out }), text)
+    let mut text = format!("{GOOD}exported{GOOD:#} version {number} to {}\n{FAINT}{next}{FAINT:#}", out.display());
+    let left_out = if format == Format::Vite { build.ignored_files() } else { Vec::new() };
+    if !left_out.is_empty() {
+        let reason = match build.files.contains(IGNORED_LIST) {
+            true => "They are git-ignored. Copy over those that you need.",
+            false => "They may be git-ignored. Import the folder again to have its .gitignore decide.",
+        };
+        text += &format!("\nLeft out: {}. {reason}", left_out.join(", "));
+    }
+    let json = json!({ "app": app.id, "version": number, "format": format, "out": out, "left_out": left_out });
+    Outcome::new(true, &json, text)
 }

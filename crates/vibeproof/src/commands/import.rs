@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use vibeproof_compile::read_project;
+use vibeproof_compile::read_project_to_import;
 
 use crate::attend::attend;
 use crate::context::Context;
@@ -18,7 +18,7 @@ pub struct Args {
 }
 
 pub async fn run(Args { folder, name }: Args, context: &Context) -> Result<Outcome, Failure> {
-    let files = read_project(&folder).map_err(Failure::usage)?;
+    let files = read_project_to_import(&folder).map_err(Failure::usage)?;
     let folder = fs_err::canonicalize(folder).map_err(Failure::usage)?;
     let name = name.unwrap_or_else(|| folder.file_name().unwrap_or_default().to_string_lossy().into());
     let engine = context.engine().await?;

@@ -7,9 +7,12 @@ import { whenChanged } from "./workspace.js";
 
 /** @import { Panel, Workspace } from "./workspace.js" */
 
-/** @param {Workspace} workspace @param {string[]} origins */
-export async function allowOrigins(workspace, origins) {
-  await send("PATCH", workspace.path, { allowed_origins: origins });
+/**
+ * Sends only the change, since this page's list may be older than the server's.
+ * @param {Workspace} workspace @param {{ add_origins?: string[], remove_origins?: string[] }} change
+ */
+export async function changeOrigins(workspace, change) {
+  await send("PATCH", workspace.path, change);
   await workspace.refresh();
   workspace.frame.reload();
 }
@@ -84,7 +87,7 @@ export function notices(workspace) {
           dismiss(() => (frame.link = null)),
         ),
       ...blocked.map((origin) => {
-        const allow = act("Allow it", () => allowOrigins(workspace, [...workspace.page.allowed_origins, origin]));
+        const allow = act("Allow it", () => changeOrigins(workspace, { add_origins: [origin] }));
         return banner(
           "warn",
           "lock",

@@ -87,7 +87,7 @@ export function previewPanel(workspace) {
   function update() {
     showReply();
     load();
-    open.href = frame.address?.entrance ?? "";
+    open.href = frame.address?.link ?? "";
     const host = frame.address ? new URL(frame.address.origin).host : "";
     const said = frame.picking ? "Click the part that you want to change. Esc cancels." : host;
     if (address.textContent !== said) address.textContent = said;

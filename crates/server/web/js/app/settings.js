@@ -8,7 +8,7 @@ import { ago, count } from "../ui/format.js";
 import { icon } from "../ui/icons.js";
 import { mark } from "../ui/status.js";
 import { toast } from "../ui/toast.js";
-import { allowOrigins } from "./notices.js";
+import { changeOrigins } from "./notices.js";
 import { whenChanged } from "./workspace.js";
 
 /** @import { SavedStorage } from "../types.js" */
@@ -99,7 +99,7 @@ function network(workspace) {
     placeholder: "https://api.example.com",
   });
   const allow = async () => {
-    await allowOrigins(workspace, [...workspace.page.allowed_origins, new URL(address.value).origin]);
+    await changeOrigins(workspace, { add_origins: [new URL(address.value).origin] });
     address.value = "";
   };
   const update = whenChanged(
@@ -109,12 +109,7 @@ function network(workspace) {
       fill(
         chips,
         origins.map((origin) =>
-          chip(icon("external"), origin, () =>
-            allowOrigins(
-              workspace,
-              origins.filter((other) => other !== origin),
-            ),
-          ),
+          chip(icon("external"), origin, () => changeOrigins(workspace, { remove_origins: [origin] })),
         ),
       );
     },

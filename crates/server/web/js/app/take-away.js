@@ -11,8 +11,9 @@ import { toast } from "../ui/toast.js";
 
 /** @param {Workspace} workspace */
 export async function openShare(workspace) {
-  /** @type {[Setup, Address]} */
-  const [setup, { origin }] = await Promise.all([get("setup"), get(`${workspace.path}/address`)]);
+  // Another device may have shared the app since this page was loaded.
+  /** @type {[Setup, Address, void]} */
+  const [setup, { origin }] = await Promise.all([get("setup"), get(`${workspace.path}/address`), workspace.refresh()]);
   const shared = h("input", { type: "checkbox", checked: workspace.app.shared });
   const change = async () => {
     try {
@@ -50,7 +51,7 @@ export async function openShare(workspace) {
 const FORMATS = [
   { format: "site", icon: "folder", title: "Static site", text: "A folder for any web host. It works offline." },
   { format: "html", icon: "file", title: "Single HTML file", text: "One file to send, or to open from a disk." },
-  { format: "vite", icon: "code", title: "Vite project", text: "The source, with its checks as Playwright tests." },
+  { format: "vite", icon: "code", title: "Vite project", text: "The source and its checks. No git-ignored files." },
 ];
 
 /** @param {Workspace} workspace */

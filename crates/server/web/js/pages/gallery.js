@@ -103,8 +103,9 @@ function nothing(search) {
   return h("div", { class: "card flush", role: "status" }, said);
 }
 
-/** Too large to send. The server leaves out more, and keeps only the public variables of `.env` files. */
-const LEFT_OUT = /(^|\/)(\.[^/]*|node_modules)\/|^(dist|build)\//;
+/** Too large to send. The server leaves out more, such as what .gitignore names. */
+const LEFT_OUT =
+  /(^|\/)(node_modules|\.(git|hg|svn|pnpm-store|venv|next|nuxt|vite|cache|parcel-cache|turbo|vercel|netlify|wrangler))(\/|$)|^(dist|build|\.yarn\/cache)\//;
 
 /** @param {File[]} chosen */
 async function importFolder(chosen) {

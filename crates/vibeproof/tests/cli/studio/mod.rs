@@ -3,6 +3,7 @@
 mod api;
 mod editing;
 mod exporting;
+mod importing;
 mod pages;
 mod safety;
 mod served;

@@ -136,3 +136,24 @@ async fn names_prompts_errors_and_notes_stay_text() {
         "(() => { try { document.createElement('p').innerHTML = '<b>'; return true; } catch { return false; } })()";
     assert!(!visitor.reads::<bool>(parses).await);
 }
+
+#[tokio::test]
+async fn a_host_that_was_removed_elsewhere_stays_removed() {
+    let vendor = models([SOUND.reply()]).await;
+    let product = product(&vendor);
+    let served = Served::quick(&product).await;
+    let app = format!("apps/{}", served.made("tools/tally").await);
+    let change = async |body| served.send(Method::PATCH, &app, Some(body)).await.status();
+    change(json!({ "allowed_origins": ["https://a.test", "https://b.test"] })).await;
+    let mut visitor = Visitor::at(&served.url(&format!("/{app}?tab=settings"))).await;
+    visitor.does("- see: https://a.test").await;
+
+    change(json!({ "remove_origins": ["https://a.test"] })).await;
+    visitor
+        .does("- fill: { into: Origin to allow, text: 'https://c.test' }\n- press: Enter\n- not_see: https://a.test")
+        .await;
+    change(json!({ "add_origins": ["https://d.test"] })).await;
+    visitor.does("- click: Remove https://b.test\n- see: https://d.test").await;
+    assert_eq!(change(json!({ "add_origins": ["https://e.test/path"] })).await, 400);
+    assert_eq!(served.get(&app).await["allowed_origins"], json!(["https://c.test", "https://d.test"]));
+}
