@@ -51,7 +51,7 @@ pub enum Command {
     Build(commands::build::Args),
     /// Explore any web app for crashes, dead controls and the like, with no spec and no model
     Probe(commands::probe::Args),
-    /// Start a spec from a template
+    /// Start a spec from a template, or show how one is read
     Spec(commands::spec::Args),
     /// Judge an app, an API or a document against its spec
     Check(commands::check::Args),

@@ -1,10 +1,11 @@
 //! Flattens Markdown into headings, lines, table rows and code, each with its line number.
 
-use std::ops::Range;
+use std::ops::{Range, RangeInclusive};
 
 use pulldown_cmark::{CodeBlockKind, Event, Options, Parser, Tag, TagEnd};
 
-use crate::parse::{VERBS, normal_name};
+use super::steps::{looks_like_steps, unescape};
+use super::{html, ids, typed, wording};
 
 /// The level of a line that is all bold, or ends in a colon. It is below every real heading.
 pub const LABEL_LEVEL: usize = 7;
@@ -15,6 +16,20 @@ pub struct Block {
     pub kind: Kind,
     /// Without its markup.
     pub text: String,
+    /// All of its lines, with the fences of code.
+    pub span: RangeInclusive<usize>,
+    /// All that it says is struck through.
+    pub is_struck: bool,
+}
+
+impl Block {
+    pub fn new(line: usize, kind: Kind, text: impl Into<String>) -> Self {
+        Self { line, kind, text: text.into(), span: line..=line, is_struck: false }
+    }
+
+    pub fn extend_to(&mut self, line: usize) {
+        self.span = *self.span.start()..=line.max(*self.span.end());
+    }
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -28,6 +43,10 @@ pub enum Kind {
     Continuation,
     /// A table's row, its cells joined by `: `.
     Row,
+    /// Loose text in a block of HTML, such as a call-out.
+    Callout,
+    /// The rest of the file, after a `<!--` that is never closed.
+    OpenComment,
     Code {
         language: String,
     },
@@ -50,19 +69,7 @@ pub fn read(source: &str) -> Vec<Block> {
             reader.take(event, range);
         }
     }
-    let mut blocks = reader.blocks;
-    blocks.iter_mut().for_each(|block| refine(block, source, &reader.line_starts));
-    blocks.retain(|block| !block.text.is_empty());
-    blocks
-}
-
-/// Whether the first line that is not a comment starts like a step.
-pub fn looks_like_steps(text: &str) -> bool {
-    let first = text.lines().map(str::trim).find(|line| !line.is_empty() && !line.starts_with('#'));
-    first.and_then(|line| line.strip_prefix("- ")).is_some_and(|step| {
-        let verb = step.split(':').next().unwrap_or_default();
-        VERBS.contains(&normal_name(verb).as_str())
-    })
+    typed::refine(reader.blocks, &source.split('\n').collect::<Vec<_>>())
 }
 
 struct Reader<'a> {
@@ -79,7 +86,21 @@ struct Reader<'a> {
 impl Reader<'_> {
     fn take(&mut self, event: Event, range: Range<usize>) {
         match event {
-            Event::Start(Tag::TableHead | Tag::HtmlBlock) => self.skip_to = range.end,
+            Event::Start(Tag::HtmlBlock) => {
+                self.skip_to = html::block_end(self.source, range.clone());
+                self.blocks.extend(html::read(&self.source[range.start..self.skip_to], self.line_of(range.start)));
+            }
+            Event::Start(Tag::TableHead) => {
+                // Markdown has no table without a head, so exports put the first row there.
+                let head = self.source[range.clone()].trim_start_matches(['|', '*', ' ']).replace(['\\', '*'], "");
+                let is_row = ids::leading(&head).is_some_and(|found| found.id.has_known_prefix())
+                    || head.split('|').any(|cell| cell.trim().ends_with('.') && wording::may_be_requirement(cell));
+                if is_row {
+                    self.next = Some(Kind::Row);
+                } else {
+                    self.skip_to = range.end;
+                }
+            }
             Event::Start(Tag::Heading { level, .. }) => self.next = Some(Kind::Heading(level as usize)),
             Event::Start(Tag::List(_)) => {
                 self.depth += 1;
@@ -99,8 +120,7 @@ impl Reader<'_> {
                     }
                     CodeBlockKind::Indented => (String::new(), 0),
                 };
-                let line = self.line_of(range.start) + fence_lines;
-                self.blocks.push(Block { line, kind: Kind::Code { language }, text: String::new() });
+                self.push_code(self.line_of(range.start) + fence_lines, language, "", range);
                 self.next = None;
             }
             Event::End(TagEnd::CodeBlock) | Event::SoftBreak | Event::HardBreak => self.next = Some(Kind::Continuation),
@@ -129,46 +149,30 @@ impl Reader<'_> {
             text.lines().filter(|line| !line.trim().is_empty() && line.len() - line.trim_start().len() <= indent);
         let is_step = |item: &str| looks_like_steps(item) && item.trim_start()[2..].starts_with(char::is_lowercase);
         if items.next().is_some_and(is_step) {
-            self.blocks.push(Block { line, kind: Kind::Code { language: "yaml".into() }, text: text.to_owned() });
+            let end = self.line_starts[line - 1] + text.trim_end().len();
+            self.push_code(line, "yaml".into(), &unescape(text), range.start..end);
             self.depth -= 1;
             self.skip_to = range.end;
         }
     }
 
+    fn push_code(&mut self, line: usize, language: String, text: &str, range: Range<usize>) {
+        let span = self.line_of(range.start)..=self.line_of(range.end.saturating_sub(1).max(range.start));
+        self.blocks.push(Block { span, ..Block::new(line, Kind::Code { language }, text) });
+    }
+
     fn text(&mut self, text: &str, at: usize) {
         if let Some(kind) = self.next.take() {
-            self.blocks.push(Block { line: self.line_of(at), kind, text: String::new() });
+            self.blocks.push(Block::new(self.line_of(at), kind, ""));
         }
+        let line = self.line_of(at);
         if let Some(block) = self.blocks.last_mut() {
             block.text.push_str(text);
+            block.extend_to(line);
         }
     }
 
     fn line_of(&self, offset: usize) -> usize {
         self.line_starts.partition_point(|start| *start <= offset)
-    }
-}
-
-/// Recognises the bullets and headings that people type and Markdown does not know.
-fn refine(block: &mut Block, source: &str, line_starts: &[usize]) {
-    if matches!(block.kind, Kind::Code { .. }) {
-        return;
-    }
-    block.text = block.text.trim().to_owned();
-    if !matches!(block.kind, Kind::Paragraph | Kind::Continuation) {
-        return;
-    }
-    let typed = source[line_starts[block.line - 1]..].lines().next().unwrap_or_default();
-    let text = block.text.as_str();
-    let hashes = text.len() - text.trim_start_matches('#').len();
-    let is_bold = typed.starts_with("**")
-        && typed.trim_end_matches([':', ' ']).ends_with("**")
-        && typed.matches("**").count() == 2;
-    if let Some(item) = text.strip_prefix(['•', '◦', '▪', '‣', '●', '·', '・', '–', '☐']) {
-        (block.kind, block.text) = (Kind::Item(1), item.trim().to_owned());
-    } else if hashes > 0 && typed.starts_with('#') && text[hashes..].starts_with(char::is_alphabetic) {
-        (block.kind, block.text) = (Kind::Heading(hashes.min(6)), text[hashes..].to_owned());
-    } else if is_bold {
-        block.kind = Kind::Heading(LABEL_LEVEL);
     }
 }

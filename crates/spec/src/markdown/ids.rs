@@ -1,5 +1,6 @@
 //! Requirement ids: `FR-001`, `fr1` and `[FR 01]` are one id.
 
+use std::ops::Range;
 use std::sync::LazyLock;
 
 use regex::Regex;
@@ -30,6 +31,11 @@ impl Id {
         Self { prefix: prefix.to_uppercase(), number: number.trim_start_matches('0').to_owned() }
     }
 
+    /// Text that is one id and nothing else.
+    pub fn parse(text: &str) -> Option<Self> {
+        mentions(text).pop().filter(|mention| mention.written == text).map(|mention| mention.id)
+    }
+
     pub fn has_known_prefix(&self) -> bool {
         KNOWN_PREFIXES.contains(&self.prefix.as_str())
     }
@@ -57,14 +63,20 @@ pub fn leading(text: &str) -> Option<Leading<'_>> {
     let found = LEADING.captures(text)?;
     let id = Id::new(&found[2], &found[3]);
     let rest = text[found[0].len()..].trim();
-    let is_set_off = !found[4].trim().is_empty() || rest.is_empty();
+    let is_set_off = !found[4].trim().is_empty() || found[4].contains('\t') || rest.is_empty();
     let is_own_scheme = is_set_off && found[2] == id.prefix && !found[1].contains(' ');
     (id.has_known_prefix() || is_own_scheme).then(|| Leading { id, written: found[1].to_uppercase(), rest, is_set_off })
+}
+
+/// The id of a line such as `FR-001: …`, which is a requirement under nearly any heading.
+pub fn declared(text: &str) -> Option<Id> {
+    leading(text).filter(|found| found.is_set_off && found.id.has_known_prefix()).map(|found| found.id)
 }
 
 pub struct Mention<'a> {
     pub id: Id,
     pub written: &'a str,
+    pub range: Range<usize>,
     /// It closes a range, as in `FR-001 to FR-004`.
     pub ends_range: bool,
 }
@@ -76,7 +88,7 @@ pub fn mentions(text: &str) -> Vec<Mention<'_>> {
         let whole = found.get_match();
         let between = text[std::mem::replace(&mut previous_end, whole.end())..whole.start()].trim();
         let ends_range = matches!(between, "to" | "through" | ".." | "..." | "…" | "–");
-        Mention { id: Id::new(&found[1], &found[2]), written: whole.as_str(), ends_range }
+        Mention { id: Id::new(&found[1], &found[2]), written: whole.as_str(), range: whole.range(), ends_range }
     });
     found.collect()
 }

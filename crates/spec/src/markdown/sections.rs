@@ -4,67 +4,68 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 
+use super::words::WordList;
 use crate::{RequirementKind, ScenarioKind};
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Section {
     Goal,
     Requirements(RequirementKind),
+    /// A subject such as "Error handling", whose items are requirements.
+    Topic,
     OutOfScope,
     Setup,
     Scenarios,
     Weights,
     /// Known to hold no requirements.
     Notes,
+    /// "Timeline" or "Team": about the project, unless the app has a part of that name.
+    Project,
+    /// As likely to hold exclusions or background as requirements, so only an id makes an item one.
+    Mixed,
     Unknown,
 }
 
 /// The first that matches wins, so the narrower wordings come first.
-const WORDINGS: &[(&str, Section)] = &[
-    (
-        r"out of scope|not in scope|non ?goals?|exclusions?|excluded|not included|won ?t (do|have)|will not do|future( work| ideas)?|later|limitations?",
-        Section::OutOfScope,
-    ),
-    (r"(test )?set ?up( steps)?|preconditions?|before (all|each)|log ?in steps", Section::Setup),
-    (r"((evaluation|scoring|rubric) )?(weights?|rubric)|scoring weights?", Section::Weights),
-    (
-        r"(\w+ )?scenarios?|((acceptance|e2e|end to end|manual) )?tests?|test (cases?|plan)|testing|checks",
-        Section::Scenarios,
-    ),
-    (
-        r"acceptance( criteria| criterion)?|ac|(success )?criteria|definition of done|done when",
-        Section::Requirements(RequirementKind::Acceptance),
-    ),
-    (
-        r"(ui|ux|ui ux|ui and ux|user interface|interface|interactions?|design|usability)( (specs?|specifications?|requirements?|behaviou?rs?|details))?",
-        Section::Requirements(RequirementKind::Interaction),
-    ),
-    (
-        r"(\w+ ){0,2}(requirements?|features?)|fr|functional(ity)?|functions|capabilities|user stories|behaviou?rs?|must haves?|(in )?scope|what it (does|should do|must do)",
-        Section::Requirements(RequirementKind::Functional),
-    ),
-    (
-        r"((project|product|main) )?(goals?|purpose|objectives?|overview|summary|description|aim)|introduction|intro|about|idea",
-        Section::Goal,
-    ),
-    (
-        r"((implementation|technical|other) )?notes?|background|context|references?|links|(tech |technology )?stack|assumptions?|(open )?questions|change ?log|glossary|(table of )?contents|dependencies|appendix",
-        Section::Notes,
-    ),
+static SECTIONS: [(WordList, Section); 12] = [
+    (WordList::whole("mixed"), Section::Mixed),
+    (WordList::whole("out_of_scope"), Section::OutOfScope),
+    (WordList::whole("setup"), Section::Setup),
+    (WordList::whole("weights"), Section::Weights),
+    (WordList::whole("scenarios"), Section::Scenarios),
+    (WordList::whole("acceptance"), Section::Requirements(RequirementKind::Acceptance)),
+    (WordList::whole("interaction"), Section::Requirements(RequirementKind::Interaction)),
+    (WordList::whole("functional"), Section::Requirements(RequirementKind::Functional)),
+    (WordList::whole("goal"), Section::Goal),
+    (WordList::whole("notes"), Section::Notes),
+    (WordList::whole("project"), Section::Project),
+    (WordList::whole("topic"), Section::Topic),
 ];
 
-static SECTIONS: LazyLock<Vec<(Regex, Section)>> = LazyLock::new(|| {
-    let whole = |wording| Regex::new(&format!("^(the )?({wording})$")).expect("a valid pattern");
-    WORDINGS.iter().map(|(wording, section)| (whole(wording), *section)).collect()
+/// `IV.`, `b)`, `Section 2` or `三、`.
+static NUMBERING: LazyLock<Regex> = LazyLock::new(|| {
+    Regex::new(r"^(?:(?:[IVX]+|[A-Za-z])[.)]\s|(?:Section|Part) [0-9]+|[一二三四五六七八九十]+、)")
+        .expect("a valid pattern")
 });
+
+const LONGEST_HEADING_BYTES: usize = 200;
 
 impl Section {
     pub fn of(heading: &str) -> Self {
         // Numbering, emoji and a remark in brackets say nothing about the kind.
-        let lower = heading.split('(').next().unwrap_or_default().to_lowercase();
-        let words = lower.split(|c: char| !c.is_alphanumeric()).filter(|word| word.contains(char::is_alphabetic));
+        let name = heading.split(['(', '（']).next().unwrap_or_default();
+        if name.len() > LONGEST_HEADING_BYTES {
+            return Self::Unknown;
+        }
+        let name = NUMBERING.replace(name, "");
+        let words = name.split(|c: char| !c.is_alphanumeric()).filter(|word| word.contains(char::is_alphabetic));
         let words = words.collect::<Vec<_>>().join(" ");
-        SECTIONS.iter().find(|(wording, _)| wording.is_match(&words)).map_or(Self::Unknown, |(_, section)| *section)
+        SECTIONS.iter().find(|(wording, _)| wording.matches(&words)).map_or(Self::Unknown, |(_, section)| *section)
+    }
+
+    /// Its heading has the same meaning wherever it stands.
+    pub fn is_standard(self) -> bool {
+        !matches!(self, Self::Topic | Self::Project | Self::Mixed | Self::Unknown)
     }
 }
 

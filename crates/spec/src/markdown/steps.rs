@@ -1,0 +1,88 @@
+//! Finds steps that have no fence around them, or that an editor has reformatted.
+
+use std::sync::LazyLock;
+
+use regex::Regex;
+
+use super::typed::BULLETS;
+use crate::parse::{VERBS, normal_name};
+use crate::{ParseError, Step, parse_steps};
+
+/// Before a colon, these are hardly ever prose, as `Check:` and `open:` can be.
+const DISTINCT_VERBS: &[&str] = &["click", "dblclick", "right_click", "click_at", "fill", "press", "see", "not_see"];
+
+static ESCAPE: LazyLock<Regex> =
+    LazyLock::new(|| Regex::new(r"\\([-_!#*+=<>\[\]{}()~&.`$|])").expect("a valid pattern"));
+static BULLET: LazyLock<Regex> = LazyLock::new(|| {
+    let bullets = String::from_iter(BULLETS);
+    Regex::new(&format!(r"^([\s>]*)(?:(?:[-*+]|[0-9]+[.)])\s+(?:\[[ xX]\]\s+)?|[{bullets}]\s*)?"))
+        .expect("a valid pattern")
+});
+
+#[derive(Clone, Copy, PartialEq, PartialOrd)]
+pub enum Likeness {
+    Prose,
+    /// A step, if it stands where steps are expected.
+    Possible,
+    Evident,
+}
+
+/// Whether the first line that is not a comment starts like a step.
+pub fn looks_like_steps(text: &str) -> bool {
+    let first = text.lines().map(str::trim).find(|line| !line.is_empty() && !line.starts_with('#'));
+    first.and_then(|line| line.strip_prefix("- ")).is_some_and(|step| {
+        let verb = step.split(':').next().unwrap_or_default();
+        VERBS.contains(&normal_name(verb).as_str())
+    })
+}
+
+/// Takes out the backslashes that exports put before punctuation.
+pub fn unescape(text: &str) -> String {
+    ESCAPE.replace_all(text, "$1").into_owned()
+}
+
+/// How much a line, with or without a bullet, looks like a step or a misspelt one.
+pub fn likeness(line: &str) -> Likeness {
+    let (_, step) = split_bullet(line);
+    let (name, argument) = step.split_once(':').map_or((step.as_str(), None), |(name, rest)| (name, Some(rest.trim())));
+    let (verb, is_lower_case) = (normal_name(name), name.starts_with(char::is_lowercase));
+    let is_near = |known: &&str| {
+        verb.len().abs_diff(known.len()) <= 2
+            && strsim::damerau_levenshtein(&verb, known) <= if known.len() > 5 { 2 } else { 1 }
+    };
+    match argument {
+        None if is_lower_case && matches!(verb.as_str(), "reload" | "back") => Likeness::Possible,
+        None | Some("") => Likeness::Prose,
+        Some(argument) if argument.starts_with('{') && (is_lower_case || VERBS.iter().any(is_near)) => {
+            if VERBS.iter().any(is_near) { Likeness::Evident } else { Likeness::Possible }
+        }
+        Some(_) if DISTINCT_VERBS.contains(&verb.as_str()) && is_lower_case => Likeness::Evident,
+        Some(_) if DISTINCT_VERBS.contains(&verb.as_str()) => Likeness::Possible,
+        Some(_) if is_lower_case && VERBS.iter().any(is_near) => Likeness::Possible,
+        Some(_) => Likeness::Prose,
+    }
+}
+
+/// Reads lines as steps, whatever their bullets, escapes and quotes. An error counts from the first of them.
+pub fn read_reformatted(lines: &[&str]) -> Result<Vec<Step>, ParseError> {
+    let outermost = lines.first().map_or(0, |line| split_bullet(line).0);
+    let yaml = lines.iter().map(|line| match split_bullet(line) {
+        (_, step) if step.is_empty() => "\n".to_owned(),
+        (indent, step) if indent <= outermost => format!("- {step}\n"),
+        (indent, step) if BULLET.find(line).is_some_and(|bullet| bullet.len() > indent) => {
+            format!("{}- {step}\n", " ".repeat(indent - outermost + 2))
+        }
+        (indent, step) => format!("{}{step}\n", " ".repeat(indent - outermost + 2)),
+    });
+    let yaml: String = yaml.collect();
+    parse_steps(&yaml).or_else(|_| parse_steps(&yaml.replace(['“', '”', '„'], "\"")))
+}
+
+/// The indentation of a line, and what it says after its bullet.
+fn split_bullet(line: &str) -> (usize, String) {
+    let line = unescape(line);
+    let (indent, end) = BULLET.captures(&line).map_or((0, 0), |found| (found[1].len(), found[0].len()));
+    let step = line[end..].trim();
+    let step = step.strip_prefix('`').and_then(|code| code.strip_suffix('`')).unwrap_or(step);
+    (indent, if step.starts_with("**") { step.replacen("**", "", 2) } else { step.to_owned() })
+}
