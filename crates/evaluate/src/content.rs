@@ -36,7 +36,7 @@ pub async fn evaluate_content(
         plain: plain(document),
         verdicts: BTreeMap::new(),
         unfound: Vec::new(),
-        report: Report::default(),
+        report: Report::of(spec),
     };
     if reading.plain.trim().is_empty() {
         let absent = |requirement| RequirementResult::new(requirement, Status::Fail, "The document is empty.".into());
@@ -61,7 +61,7 @@ pub async fn evaluate_content(
             .requirement_results
             .push(verdict.unwrap_or_else(|| RequirementResult::new(requirement, Status::Untested, unbacked.into())));
     }
-    (report.title, report.mode, report.subject) = (spec.title.clone(), Mode::Content, name.into());
+    (report.mode, report.subject) = (Mode::Content, name.into());
     (report.threshold, report.model_use) = (options.threshold, model.used);
     report.score(parts(&report), &weights);
     report.conclude();

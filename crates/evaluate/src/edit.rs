@@ -43,3 +43,21 @@ pub struct Decision {
     /// Empty unless the check was rewritten.
     pub new_steps: Vec<Step>,
 }
+
+impl Ruling {
+    pub fn label(self) -> &'static str {
+        match self {
+            Self::Regression => "Regression",
+            Self::Outdated => "Outdated",
+        }
+    }
+}
+
+impl Decision {
+    /// Who ruled, on what ground, and why, in a line.
+    pub fn explanation(&self) -> String {
+        let by = if self.by_user { "Your ruling" } else { "The evaluator's ruling" };
+        let cites = self.cites.as_ref().map(|id| format!(", because of {id}")).unwrap_or_default();
+        format!("{by}{cites}: {}", self.reason)
+    }
+}

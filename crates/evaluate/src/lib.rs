@@ -25,7 +25,7 @@ mod tour_notes;
 
 pub use api::{OpenApi, evaluate_api};
 pub use calibration::{Calibration, CalibrationResult, Examples};
-pub use checks::{Check, Checks, Fault, SavedDesign};
+pub use checks::{Check, Checks, Fault, SavedDecision, SavedDesign};
 pub use content::evaluate_content;
 pub use dimension::{Dimension, Mode};
 pub use edit::{Decision, Edit, Ruling};

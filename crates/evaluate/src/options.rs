@@ -3,7 +3,8 @@
 use std::sync::Arc;
 
 use async_trait::async_trait;
-use vibeproof_spec::{Finding, Spec};
+use vibeproof_browser::Author;
+use vibeproof_spec::{Finding, Spec, Step};
 
 use crate::{Answer, Edit};
 
@@ -57,6 +58,23 @@ pub enum UserSpec {
     Whole,
     /// A model wrote the rest. `None` if it wrote all of it.
     Part(Option<Spec>),
+}
+
+impl UserSpec {
+    pub(crate) fn author_of_setup(&self, steps: &[Step]) -> Author {
+        self.author(|written| written.setup == steps)
+    }
+
+    pub(crate) fn author_of_scenario(&self, steps: &[Step]) -> Author {
+        self.author(|written| written.scenarios.iter().any(|scenario| scenario.steps == steps))
+    }
+
+    fn author(&self, has_the_steps: impl Fn(&Spec) -> bool) -> Author {
+        match self {
+            Self::Part(written) if !written.as_ref().is_some_and(has_the_steps) => Author::Tool,
+            _ => Author::User,
+        }
+    }
 }
 
 #[derive(Clone, Debug, PartialEq)]

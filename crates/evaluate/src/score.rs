@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use vibeproof_spec::{Finding, FindingKind, RequirementKind, ScenarioKind};
+use vibeproof_spec::{Finding, FindingKind, RequirementKind, ScenarioKind, Step};
 
 use crate::dimension::Weights;
 use crate::{Answer, CheckResult, Dimension, DimensionScore, Report, RequirementResult, Status, Verdict};
@@ -34,7 +34,10 @@ impl Part {
     }
 
     pub fn of_checks<'a>(weight: f64, checks: impl Iterator<Item = &'a CheckResult>, what: &str) -> Option<Self> {
-        let decided = checks.filter(|check| check.verdict != Verdict::Inconclusive);
+        let decided = checks.filter(|check| match check.verdict {
+            Verdict::Held => check.steps.iter().any(Step::is_expectation),
+            verdict => verdict == Verdict::Failed,
+        });
         Self::counting(weight, decided.map(|check| check.verdict == Verdict::Held), what)
     }
 

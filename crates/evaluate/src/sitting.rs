@@ -1,15 +1,18 @@
 //! What web and API evaluations share: the login, the spec's scenarios, the saved checks, and a report of them.
 
-use vibeproof_browser::Subject;
+use vibeproof_browser::{Author, Subject};
 use vibeproof_spec::{ScenarioKind, Spec, Step};
 
 use crate::consult::Consultant;
-use crate::exam::Exam;
+use crate::exam::{Exam, proves};
 use crate::excerpt::counted;
 use crate::run::{Cause, Exchange, Job, Purpose, Run, Runner};
 use crate::{
-    CheckResult, Checks, EvaluateError, Evaluation, Mode, Options, Origin, Report, RequirementResult, Verdict,
+    CheckResult, Checks, Decision, EvaluateError, Evaluation, Mode, Options, Origin, Report, RequirementResult, Ruling,
+    Status, Verdict,
 };
+
+const EXPECTS_NOTHING: &str = "expects nothing of its actions, so it shows only that they can be done";
 
 pub(crate) struct Sitting<'a> {
     spec: &'a Spec,
@@ -22,10 +25,13 @@ pub(crate) struct Sitting<'a> {
     pub got_in: bool,
 }
 
-/// Refuses, before anything runs, a spec that could not be run to its end.
+/// Refuses, before anything runs, steps of the user's that could not be run to their end.
 pub(crate) fn admit(spec: &Spec, subject: &Subject, options: &Options, mode: Mode) -> Result<(), EvaluateError> {
     subject.admit(&subject.url)?;
-    for step in spec.setup.iter().chain(spec.scenarios.iter().flat_map(|scenario| &scenario.steps)) {
+    let setup = Some(&spec.setup).filter(|steps| options.user_spec.author_of_setup(steps) == Author::User);
+    let scenarios = spec.scenarios.iter().map(|scenario| &scenario.steps);
+    let scenarios = scenarios.filter(|steps| options.user_spec.author_of_scenario(steps) == Author::User);
+    for step in setup.into_iter().chain(scenarios).flatten() {
         let unset = step.env_names().into_iter().find(|name| !subject.variables.env.contains_key(name));
         let problem = match (step, unset) {
             (_, Some(name)) => format!("reads the environment variable {name}, which is not set"),
@@ -45,14 +51,19 @@ pub(crate) async fn log_in(spec: &Spec, runner: &mut Runner<'_>) -> Result<Optio
         return Ok(None);
     }
     runner.announce("Running Setup");
-    let job = Job { id: "Setup".into(), title: "Setup".into(), steps: spec.setup.clone(), purpose: Purpose::Setup };
+    let purpose = Purpose::Setup(runner.options.user_spec.author_of_setup(&spec.setup));
+    let job = Job { id: "Setup".into(), title: "Setup".into(), steps: spec.setup.clone(), purpose };
     let run = runner.log_in(&job).await?;
     result(job, &run).map(Some)
 }
 
-fn result(Job { id, title, steps, .. }: Job, run: &Run) -> Result<CheckResult, EvaluateError> {
+fn result(Job { id, title, steps, purpose }: Job, run: &Run) -> Result<CheckResult, EvaluateError> {
     let stop = run.stops.first();
-    let verdict = if stop.is_some() { Verdict::Failed } else { Verdict::Held };
+    let verdict = match stop.map(|stop| stop.cause) {
+        None => Verdict::Held,
+        Some(Cause::Refused | Cause::WriteHeld) => Verdict::Inconclusive,
+        Some(_) => Verdict::Failed,
+    };
     let (covers, kind, failure) = (Vec::new(), ScenarioKind::HappyPath, stop.map(|stop| stop.failure.clone()));
     let result = CheckResult {
         id,
@@ -66,7 +77,9 @@ fn result(Job { id, title, steps, .. }: Job, run: &Run) -> Result<CheckResult, E
         screenshot: run.screenshot.clone(),
     };
     match stop {
-        Some(stop) if stop.cause == Cause::Refused => Err(EvaluateError::Input(result.observation())),
+        Some(stop) if stop.cause == Cause::Refused && purpose.author() == Author::User => {
+            Err(EvaluateError::Input(result.observation()))
+        }
         _ => Ok(result),
     }
 }
@@ -82,17 +95,17 @@ impl<'a> Sitting<'a> {
     ) -> Result<Self, EvaluateError> {
         let last_number = saved.checks.iter().map(|check| check.number).max().unwrap_or(0);
         let (current, retired) = saved.for_spec(spec);
-        let replays = current.checks.len();
         let mut address = runner.subject().url.clone();
         // An address with no password refuses the change, and needs none.
         let _ = address.set_password(None);
         let got_in = setup.as_ref().is_none_or(|setup| setup.verdict == Verdict::Held);
-        let (title, subject, checks) = (spec.title.clone(), address.into(), setup.into_iter().collect());
-        let report = Report { title, mode, subject, retired, checks, ..Report::default() };
+        let (subject, checks) = (address.into(), setup.into_iter().collect());
+        let report = Report { mode, subject, retired, checks, ..Report::of(spec) };
         let exam = Exam::new(spec, runner, current, last_number);
         let mut sitting = Self { spec, report, exam, exchanges: Vec::new(), got_in };
         if got_in {
             sitting.run_scenarios(runner).await?;
+            let replays = sitting.exam.count();
             if replays > 0 {
                 runner.announce(format!("Replaying {}", counted(replays, "saved check")));
                 sitting.exam.run_unrun().await?;
@@ -108,7 +121,7 @@ impl<'a> Sitting<'a> {
                 id: format!("S{number}"),
                 title: scenario.title.clone(),
                 steps: scenario.steps.clone(),
-                purpose: Purpose::Scenario,
+                purpose: Purpose::Scenario(runner.options.user_spec.author_of_scenario(&scenario.steps)),
             })
             .collect();
         if jobs.is_empty() {
@@ -117,19 +130,47 @@ impl<'a> Sitting<'a> {
         runner.announce(format!("Running {}", counted(jobs.len(), "scenario")));
         let runs = runner.run_all(&jobs).await?;
         for ((job, run), (scenario, _)) in jobs.into_iter().zip(runs).zip(scenarios()) {
-            if !job.steps.iter().any(Step::is_expectation) {
-                self.report
-                    .notes
-                    .push(format!("{} expects nothing, so it shows only that its actions can be done.", job.id));
+            let mut result = CheckResult { covers: scenario.covers.clone(), kind: scenario.kind, ..result(job, &run)? };
+            if result.verdict == Verdict::Held {
+                result.covers.retain(|id| self.spec.requirement(id).is_some_and(|it| proves(scenario, it)));
+                if result.covers != scenario.covers || !result.steps.iter().any(Step::is_expectation) {
+                    self.report.notes.push(format!("{} {EXPECTS_NOTHING}.", result.id));
+                }
             }
-            self.report.checks.push(CheckResult {
-                covers: scenario.covers.clone(),
-                kind: scenario.kind,
-                ..result(job, &run)?
-            });
-            self.exchanges.extend(run.exchanges);
+            let decision = self.decision(&result, runner.options);
+            if decision.as_ref().is_some_and(|decision| decision.ruling == Ruling::Outdated) {
+                self.exam.lost_scenarios.extend(result.covers);
+            } else {
+                self.report.checks.push(result);
+                self.exchanges.extend(run.exchanges);
+            }
+            self.report.decisions.extend(decision);
         }
         Ok(())
+    }
+
+    /// No model rewrites a scenario, so one that an edit breaks is a regression unless the user rules otherwise.
+    fn decision(&self, scenario: &CheckResult, options: &Options) -> Option<Decision> {
+        let previous = &options.edit.as_ref()?.previous_spec.scenarios;
+        let failure = scenario.failure.as_ref().filter(|_| scenario.verdict == Verdict::Failed)?;
+        previous.iter().find(|previous| previous.steps == scenario.steps)?;
+        let user_ruling = self.exam.user_ruling(&scenario.id);
+        let ruling = user_ruling.unwrap_or(Ruling::Regression);
+        let reason = match ruling {
+            Ruling::Regression => format!("Only you can change a scenario, and it now fails: {}", failure.message),
+            Ruling::Outdated => "It does not count for this edit. Change it in the spec, or remove it.".into(),
+        };
+        Some(Decision {
+            check: scenario.id.clone(),
+            title: scenario.title.clone(),
+            requirement: scenario.covers.join(", "),
+            ruling,
+            by_user: user_ruling.is_some(),
+            reason,
+            cites: None,
+            old_steps: scenario.steps.clone(),
+            new_steps: Vec::new(),
+        })
     }
 
     /// Fresh checks are worth a call only when they alone stand between the app and a pass.
@@ -151,16 +192,29 @@ impl<'a> Sitting<'a> {
             report.checks.extend(exam.results());
         }
         for requirement in &spec.requirements {
+            let has_steps = spec.scenarios.iter().any(|it| it.covers.contains(&requirement.id) && !it.steps.is_empty());
             let why_unchecked = match (exam.skipped.get(&requirement.id), &model) {
                 _ if !got_in => "The app could not be reached past its Setup or its first page.".into(),
                 (Some(reason), _) => format!("The model found no way to check it: {reason}"),
                 (None, Some(_)) => "The model wrote no check of it that could be used.".into(),
+                (None, None) if has_steps => {
+                    format!(
+                        "Its scenario {EXPECTS_NOTHING}. End it with a step such as `see`, or have --model write a check."
+                    )
+                }
                 (None, None) => {
                     "No steps cover it. Name it in a scenario's title, or have --model write a check.".into()
                 }
             };
-            report.requirement_results.push(RequirementResult::of(requirement, &report.checks, &why_unchecked));
+            let mut result = RequirementResult::of(requirement, &report.checks, &why_unchecked);
+            if exam.needs_replacement(&requirement.id) && matches!(result.status, Status::Pass | Status::Untested) {
+                result.status = Status::Untested;
+                result.observation = "You ruled a check of it outdated, and no new one has taken its place.".into();
+            }
+            report.requirement_results.push(result);
         }
+        report.retired.extend(exam.retired());
+        report.decisions.extend(exam.decisions());
         report.notes.append(&mut exam.notes);
         report.threshold = options.threshold;
         report.model_use = model.map(|model| model.used).unwrap_or_default();

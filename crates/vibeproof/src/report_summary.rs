@@ -2,7 +2,7 @@
 
 use std::fmt::Write;
 
-use vibeproof_evaluate::{Report, Status};
+use vibeproof_evaluate::{Decision, Report, Ruling, Status};
 use vibeproof_spec::Finding;
 
 use crate::outcome::{BAD, CAUTION, FAINT, GOOD};
@@ -27,8 +27,15 @@ pub fn summary(report: &Report) -> String {
     for check in report.failed_checks().filter(|check| check.covers.is_empty()) {
         let _ = writeln!(text, "{BAD}{:8}{BAD:#} {}", "FAIL", plain(&check.observation()));
     }
+    for failure in report.other_failures() {
+        let _ = writeln!(text, "{BAD}{:8}{BAD:#} {}", "FAIL", plain(failure));
+    }
+    for doubt in &report.doubts {
+        let _ = writeln!(text, "{CAUTION}{:8}{CAUTION:#} {}", "DOUBT", plain(doubt));
+    }
     text += &findings(&report.findings);
-    for retired in &report.retired {
+    text += &decisions(&report.decisions);
+    for retired in report.retired.iter().filter(|retired| report.decisions.iter().all(|it| it.check != retired.id)) {
         let (id, title, requirement) = (&retired.id, plain(&retired.title), plain(&retired.requirement));
         let _ = writeln!(text, "{CAUTION}{:8}{CAUTION:#} {id} {title}: {requirement} has changed or gone", "retired");
     }
@@ -53,6 +60,23 @@ pub fn summary(report: &Report) -> String {
     text
 }
 
+/// A rewritten check comes with the steps that went and came.
+pub fn decisions(decisions: &[Decision]) -> String {
+    let mut text = String::new();
+    for decision in decisions {
+        let Decision { check, title, requirement, ruling, old_steps, new_steps, .. } = decision;
+        let style = if *ruling == Ruling::Regression { BAD } else { CAUTION };
+        let _ = writeln!(text, "{style}{}{style:#} {check} {} ({requirement})", ruling.label(), plain(title));
+        let _ = writeln!(text, "{:9}{}", "", plain(&decision.explanation()));
+        for (sign, steps, others) in [('-', old_steps, new_steps), ('+', new_steps, old_steps)] {
+            for step in steps.iter().filter(|step| !new_steps.is_empty() && !others.contains(step)) {
+                let _ = writeln!(text, "{:9}{FAINT}{sign} {}{FAINT:#}", "", plain(&step.to_string()));
+            }
+        }
+    }
+    text
+}
+
 /// Errors come with the steps that reproduce them.
 pub fn findings(findings: &[Finding]) -> String {
     let mut text = String::new();
@@ -69,4 +93,26 @@ pub fn findings(findings: &[Finding]) -> String {
 /// What a page or a model wrote must not move the cursor or pass for a line of ours.
 pub fn plain(text: &str) -> String {
     text.replace(char::is_control, " ")
+}
+
+#[test]
+fn doubts_other_failures_and_decisions_are_printed() {
+    let steps = |lines| vibeproof_spec::parse_steps(lines).unwrap();
+    let decision = Decision {
+        check: "C3".into(),
+        title: "joins".into(),
+        requirement: "FR-002".into(),
+        ruling: Ruling::Outdated,
+        by_user: false,
+        reason: "it takes a credit".into(),
+        cites: Some("FR-011".into()),
+        old_steps: steps("- click: Join"),
+        new_steps: steps("- click: Buy\n- click: Join"),
+    };
+    let (doubts, critical_failures) = (vec!["line 7 was not read".into()], vec!["the body lacks `id`".into()]);
+    let text = summary(&Report { doubts, critical_failures, decisions: vec![decision], ..Report::default() });
+    for part in ["line 7 was not", "lacks `id`", "C3 joins (FR-002)", "of FR-011: it takes a credit", "+ click: Buy"] {
+        assert!(text.contains(part), "{part}: {text}");
+    }
+    assert!(!text.contains("click: Join"));
 }

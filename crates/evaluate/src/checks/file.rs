@@ -102,8 +102,17 @@ impl Checks {
                     return Err(mistake(&format!("a file holds at most {MOST_CHECKS} checks: split the spec")));
                 }
                 let (title, steps) = (found[3].trim().into(), Vec::new());
-                let check =
-                    Check { number, requirement, requirement_text, title, kind, steps, proven: true, fault: None };
+                let check = Check {
+                    number,
+                    requirement,
+                    requirement_text,
+                    title,
+                    kind,
+                    steps,
+                    proven: true,
+                    fault: None,
+                    decision: None,
+                };
                 saved.checks.push(check);
             } else if line.starts_with("```") {
                 let block: Vec<_> = lines.by_ref().map(|(line, _)| line).take_while(|line| *line != "```").collect();

@@ -5,7 +5,7 @@ mod file;
 use serde::{Deserialize, Serialize};
 use vibeproof_spec::{ScenarioKind, Spec, Step};
 
-use crate::{Answer, Retired};
+use crate::{Answer, Retired, Ruling};
 
 /// It displays as Markdown that [`Checks::parse`] reads back.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -26,8 +26,19 @@ pub struct Check {
     pub steps: Vec<Step>,
     /// It has held at least once, so its targets and its wording were right.
     pub proven: bool,
-    /// The last failure that the model looked into and laid at the app's door.
+    /// The last failure that the model confirmed as the app's fault.
     pub fault: Option<Fault>,
+    /// Kept for the later rounds of an edit. The Markdown form leaves it out.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub decision: Option<SavedDecision>,
+}
+
+/// The model's ruling on a check that an edit broke.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct SavedDecision {
+    pub ruling: Ruling,
+    pub reason: String,
+    pub cites: Option<String>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -50,6 +61,11 @@ impl Check {
     pub fn id(&self) -> String {
         format!("C{}", self.number)
     }
+
+    pub(crate) fn retired(&self) -> Retired {
+        let Self { title, requirement, requirement_text, .. } = self.clone();
+        Retired { id: self.id(), title, requirement, requirement_text }
+    }
 }
 
 impl Checks {
@@ -64,12 +80,7 @@ impl Checks {
             let alike = || spec.requirements.iter().filter(|now| same_words(&now.text, &check.requirement_text));
             match alike().find(|now| now.id == check.requirement).or_else(|| alike().next()) {
                 Some(now) => checks.push(Check { requirement: now.id.clone(), ..check.clone() }),
-                None => retired.push(Retired {
-                    id: check.id(),
-                    title: check.title.clone(),
-                    requirement: check.requirement.clone(),
-                    requirement_text: check.requirement_text.clone(),
-                }),
+                None => retired.push(check.retired()),
             }
         }
         (Self { checks, design: self.design.clone() }, retired)
@@ -77,6 +88,6 @@ impl Checks {
 }
 
 /// Wrapping a line anew does not change a requirement.
-fn same_words(one: &str, other: &str) -> bool {
+pub(crate) fn same_words(one: &str, other: &str) -> bool {
     one.split_whitespace().eq(other.split_whitespace())
 }

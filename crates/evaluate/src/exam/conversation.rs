@@ -1,14 +1,14 @@
 //! Asking the model until each requirement has a check and each failure an owner.
 
-use vibeproof_spec::{Requirement, ScenarioKind, Step, parse_steps};
+use vibeproof_spec::{Requirement, ScenarioKind};
 
-use super::{Entry, Exam, State, page_digest, strength};
+use super::entry::read_steps;
+use super::{Entry, Exam, State, proves};
 use crate::consult::Consultant;
 use crate::reply::Block;
 use crate::run::{Job, Purpose};
-use crate::{Check, EvaluateError, Failure, Fault, Mode, SavedDesign, Screenshot, rubric};
+use crate::{Check, EvaluateError, Mode, SavedDesign, Screenshot, rubric};
 
-const MAX_STEPS: usize = 80;
 const MAX_LOOKS: usize = 6;
 /// More than this in one reply, and the checks get thin.
 const REQUIREMENTS_PER_CALL: usize = 25;
@@ -51,17 +51,14 @@ impl Agenda {
 }
 
 impl Exam<'_> {
-    /// Requirements that have no saved check, and no scenario or one that is only prose.
+    /// Requirements that have no saved check, and no scenario or one that does not prove them.
     pub fn unchecked(&self) -> Vec<String> {
-        let lacks_steps = |requirement: &&Requirement| {
+        let needs_check = |requirement: &&Requirement| {
             let mut scenarios = self.spec.scenarios.iter().filter(|scenario| scenario.covers.contains(&requirement.id));
-            scenarios.clone().next().is_none() || scenarios.any(|scenario| scenario.steps.is_empty())
+            let lacks_proof = scenarios.clone().next().is_none() || scenarios.any(|it| !proves(it, requirement));
+            (lacks_proof && !self.has_check(&requirement.id)) || self.needs_replacement(&requirement.id)
         };
-        let lacking = self.spec.requirements.iter().filter(lacks_steps);
-        lacking
-            .filter(|requirement| !self.has_check(&requirement.id))
-            .map(|requirement| requirement.id.clone())
-            .collect()
+        self.spec.requirements.iter().filter(needs_check).map(|requirement| requirement.id.clone()).collect()
     }
 
     fn has_check(&self, requirement: &str) -> bool {
@@ -137,15 +134,17 @@ impl Exam<'_> {
         let requirements: Vec<_> =
             spec.requirements.iter().filter(|requirement| block.names(&requirement.id)).collect();
         let about = self.entries.iter().position(|entry| entry.needs_model() && block.names(&entry.check.id()));
+        let is_ordered = |index: usize| self.entries[index].awaits_ordered_rewrite();
         match (block.keyword.as_str(), about) {
+            ("OUTDATED", Some(index)) => self.outdate(index, block),
+            ("FIX" | "CHECK", Some(index)) if is_ordered(index) => self.outdate(index, block),
             ("FIX" | "CHECK", Some(index)) => self.entries[index].rewrite(block, &spec.text),
+            ("FAULT" | "DROP", Some(index)) if is_ordered(index) => self.withdraw(index, agenda),
             ("FAULT", Some(index)) => return self.entries[index].blame_the_app(&block.text),
-            ("DROP", Some(index)) if self.entries[index].saved.is_none() => {
-                let Check { requirement, title, .. } = self.entries.remove(index).check;
+            ("DROP", Some(index)) if self.entries[index].can_be_dropped() => {
+                let Check { requirement, title, .. } = &self.entries[index].check;
                 self.notes.push(format!("The model withdrew its check of {requirement}, \"{title}\": {}", block.text));
-                if self.unchecked().contains(&requirement) && !agenda.unchecked.contains(&requirement) {
-                    agenda.unchecked.push(requirement);
-                }
+                self.withdraw(index, agenda);
             }
             ("CHECK", None) if !requirements.is_empty() => {
                 for requirement in requirements {
@@ -163,6 +162,13 @@ impl Exam<'_> {
         true
     }
 
+    fn withdraw(&mut self, index: usize, agenda: &mut Agenda) {
+        let requirement = self.entries.remove(index).check.requirement;
+        if self.unchecked().contains(&requirement) && !agenda.unchecked.contains(&requirement) {
+            agenda.unchecked.push(requirement);
+        }
+    }
+
     fn add(&mut self, requirement: &Requirement, block: &Block) {
         let kind = match (block.names("boundary"), block.names("edge")) {
             (true, _) => ScenarioKind::Boundary,
@@ -178,8 +184,9 @@ impl Exam<'_> {
             steps: Vec::new(),
             proven: false,
             fault: None,
+            decision: None,
         };
-        let mut entry = Entry { check, state: State::Unrun, saved: None, exchanges: Vec::new() };
+        let mut entry = Entry::new(check);
         entry.rewrite(block, "");
         let is_same =
             |other: &Entry| other.check.requirement == requirement.id && other.check.steps == entry.check.steps;
@@ -205,54 +212,5 @@ impl Exam<'_> {
             sights.push((block.steps.clone(), sight));
         }
         Ok(sights)
-    }
-}
-
-impl Entry {
-    fn rewrite(&mut self, block: &Block, spec_text: &str) {
-        let checked = read_steps(&block.steps).and_then(|steps| {
-            if !steps.iter().any(Step::is_expectation) {
-                return Err("it expects nothing".into());
-            }
-            match self.saved.as_ref().and_then(|(saved, _)| strength::weakening(saved, &steps, spec_text)) {
-                Some(loss) => Err(format!("a saved check may not be weakened, and {loss}")),
-                None => Ok(steps),
-            }
-        });
-        match checked {
-            Ok(steps) => {
-                (self.check.steps, self.check.proven, self.check.fault) = (steps, false, None);
-                self.state = State::Unrun;
-            }
-            Err(why) => self.state = State::SentBack { written: block.steps.clone(), why },
-        }
-    }
-
-    /// `false` if the check never failed, so that there is nothing to blame the app for.
-    fn blame_the_app(&mut self, diagnosis: &str) -> bool {
-        let failure = match (&self.state, self.saved.take()) {
-            (State::Doubted(stops), saved) => {
-                // A rewrite that was allowed has the expectations that the saved check had, which stay binding.
-                self.check.proven |= saved.is_some_and(|(check, _)| check.proven);
-                stops[0].failure.clone()
-            }
-            (_, Some((check, stop))) => {
-                self.check = check;
-                stop.failure
-            }
-            _ => return false,
-        };
-        self.check.fault =
-            Some(Fault { step: failure.step, page: page_digest(&failure.snapshot), diagnosis: diagnosis.into() });
-        self.state =
-            State::Failed(Failure { diagnosis: Some(diagnosis.into()).filter(|_| !diagnosis.is_empty()), ..failure });
-        true
-    }
-}
-
-fn read_steps(written: &str) -> Result<Vec<Step>, String> {
-    match parse_steps(written).map_err(|error| error.to_string())? {
-        steps if steps.len() > MAX_STEPS => Err(format!("it has more than {MAX_STEPS} steps")),
-        steps => Ok(steps),
     }
 }

@@ -1,24 +1,34 @@
 //! The model's checks: replaying the saved ones, having the rest written, and settling whose fault a failure is.
 
 mod conversation;
+mod entry;
 mod prompt;
+mod rewrite;
+mod rulings;
 mod strength;
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use sha2::{Digest, Sha256};
-use vibeproof_spec::{Property, Sight, Spec, Step};
+use vibeproof_spec::Spec;
 
 pub(crate) use self::conversation::{Agenda, Scene};
+use self::entry::{Entry, State};
 pub(crate) use self::prompt::RULES;
-use crate::run::{Cause, Exchange, Job, Purpose, Run, Runner, Stop};
-use crate::{Check, CheckResult, Checks, EvaluateError, Failure, Origin, SavedDesign, Screenshot, Verdict};
+pub(crate) use self::strength::proves;
+use crate::run::{Cause, Exchange, Job, Purpose, Run, Runner};
+use crate::{Check, CheckResult, Checks, Edit, EvaluateError, Failure, Origin, SavedDesign, Verdict};
 
 pub(crate) struct Exam<'a> {
     spec: &'a Spec,
     runner: &'a Runner<'a>,
     entries: Vec<Entry>,
     last_number: u32,
+    edit: Option<&'a Edit>,
+    /// The checks from before the edit whose requirement still stands, under its present id.
+    previous: Vec<Check>,
+    /// Ids of requirements that lost a scenario because the user ruled it outdated.
+    pub lost_scenarios: BTreeSet<String>,
     pub design: Option<SavedDesign>,
     /// The model's reasons for leaving requirements unchecked, by id.
     pub skipped: BTreeMap<String, String>,
@@ -27,135 +37,69 @@ pub(crate) struct Exam<'a> {
     pub is_refreshed: bool,
 }
 
-struct Entry {
-    check: Check,
-    state: State,
-    /// The check as it was saved and how it failed, while the model rewrites it. A rewrite must prove as much.
-    saved: Option<(Check, Stop)>,
-    /// Of its last run.
-    exchanges: Vec<Exchange>,
-}
-
-enum State {
-    Unrun,
-    Held(Option<Screenshot>),
-    Failed(Failure),
-    Inconclusive(Failure),
-    /// It failed twice, and the fault may be the check's.
-    Doubted(Vec<Stop>),
-    /// It cannot be used, whatever the app does. `written` is its steps as the model gave them.
-    SentBack {
-        written: String,
-        why: String,
-    },
-}
-
-impl Entry {
-    fn job(&self, purpose: Purpose) -> Job {
-        Job { id: self.check.id(), title: self.check.title.clone(), steps: self.check.steps.clone(), purpose }
-    }
-
-    fn needs_model(&self) -> bool {
-        matches!(self.state, State::Doubted(_) | State::SentBack { .. })
-    }
-
-    fn send_back(&mut self, why: impl Into<String>) {
-        self.state = State::SentBack { written: vibeproof_spec::steps_to_yaml(&self.check.steps), why: why.into() };
-    }
-
-    /// Sorts a failure that has come twice.
-    fn fail(&mut self, stops: Vec<Stop>) {
-        let Stop { cause, failure } = stops[0].clone();
-        let check = &self.check;
-        let known = check.fault.as_ref().filter(|fault| fault.step == failure.step);
-        let is_as_before = known.is_some_and(|fault| fault.page == page_digest(&failure.snapshot));
-        let may_have_moved =
-            cause == Cause::Target || check.steps.get(failure.step - 1).is_some_and(looks_for_elements);
-        match cause {
-            Cause::WriteHeld => self.state = State::Inconclusive(failure),
-            Cause::Refused if check.proven => self.state = State::Inconclusive(failure),
-            Cause::Refused => self.send_back(format!("step {}: {}", failure.step, failure.message)),
-            Cause::Broke => self.state = State::Failed(failure),
-            _ if is_as_before => {
-                self.state =
-                    State::Failed(Failure { diagnosis: known.map(|fault| fault.diagnosis.clone()), ..failure });
-            }
-            _ if check.proven && !may_have_moved => self.state = State::Failed(failure),
-            _ => {
-                if check.proven || check.fault.is_some() {
-                    self.saved.get_or_insert_with(|| (check.clone(), stops[0].clone()));
-                }
-                self.state = State::Doubted(stops);
-            }
-        }
-    }
-}
-
-/// Whether the step would fail if the markup changed, though the app still did right.
-fn looks_for_elements(step: &Step) -> bool {
-    match step {
-        Step::See(Sight::Target(_)) => true,
-        Step::Expect { properties, .. } => properties.iter().any(|property| matches!(property, Property::Count(1..))),
-        _ => false,
-    }
-}
-
 pub(crate) fn digest(bytes: impl AsRef<[u8]>) -> String {
     hex::encode(&Sha256::digest(bytes)[..6])
-}
-
-/// Dates, ports and counts differ from run to run, so digits are left out.
-fn page_digest(snapshot: &str) -> String {
-    digest(snapshot.replace(|c: char| c.is_ascii_digit(), ""))
 }
 
 impl<'a> Exam<'a> {
     /// `saved` holds only checks whose requirement is in the spec. Their numbers go on from `last_number`.
     pub fn new(spec: &'a Spec, runner: &'a Runner<'a>, saved: Checks, last_number: u32) -> Self {
-        let entry = |check| Entry { check, state: State::Unrun, saved: None, exchanges: Vec::new() };
-        let entries = saved.checks.into_iter().map(entry).collect();
-        let (design, skipped, notes) = (saved.design, BTreeMap::new(), Vec::new());
-        Self { spec, runner, entries, last_number, design, skipped, notes, is_refreshed: false }
+        let edit = runner.options.edit.as_ref();
+        let mut exam = Self {
+            spec,
+            runner,
+            entries: saved.checks.into_iter().map(Entry::new).collect(),
+            last_number,
+            edit,
+            previous: edit.map(|edit| edit.previous_checks.for_spec(spec).0.checks).unwrap_or_default(),
+            lost_scenarios: BTreeSet::new(),
+            design: saved.design,
+            skipped: BTreeMap::new(),
+            notes: Vec::new(),
+            is_refreshed: false,
+        };
+        exam.apply_edit();
+        exam
     }
 
-    /// Runs the checks that have not run. One that fails runs again, and a new one that holds runs without its actions.
+    /// Runs the checks that have not run, and the controls of the new ones that hold.
     pub async fn run_unrun(&mut self) -> Result<(), EvaluateError> {
         let unrun = (0..self.entries.len()).filter(|&index| matches!(self.entries[index].state, State::Unrun));
         let first = self.run(unrun.map(|index| (index, self.entries[index].job(Purpose::Check))).collect()).await?;
-        let mut repeats = Vec::new();
-        let mut held = Vec::new();
+        let (mut held, mut failed) = (Vec::new(), Vec::new());
         for (index, run) in first {
             self.entries[index].exchanges = run.exchanges;
             match run.stops.first().map(|stop| stop.cause) {
                 None => held.push((index, run.screenshot)),
-                Some(Cause::Refused | Cause::WriteHeld) => self.entries[index].fail(run.stops),
-                Some(_) => repeats.push((index, self.entries[index].job(Purpose::Repeat))),
-            }
-        }
-        for (index, run) in self.run(repeats).await? {
-            let entry = &mut self.entries[index];
-            if run.stops.is_empty() {
-                self.notes
-                    .push(format!("{} failed once and then held, so the failure does not count.", entry.check.id()));
-                held.push((index, None));
-            } else {
-                entry.fail(run.stops);
+                Some(Cause::Target | Cause::Unmet) if self.runner.can_repeat() => failed.push((index, run.stops)),
+                Some(_) => self.entries[index].fail(run.stops),
             }
         }
 
-        let control = |&(index, _): &(usize, _)| {
+        // The first failure stands. A second run only shows the later ones, or that the check is flaky.
+        let repeats = failed.iter().map(|&(index, _)| (index, self.entries[index].job(Purpose::Repeat))).collect();
+        for ((index, mut stops), (_, repeat)) in failed.into_iter().zip(self.run(repeats).await?) {
+            match repeat.stops.first() {
+                None => stops[0].failure.message += " (flaky: it held on a second run)",
+                Some(stop) if stop.cause == Cause::Broke || stop.failure.step == stops[0].failure.step => {
+                    stops = repeat.stops;
+                }
+                Some(_) => {}
+            }
+            self.entries[index].fail(stops);
+        }
+
+        let controls = |&(index, _): &(usize, _)| {
             let entry: &Entry = &self.entries[index];
-            let steps = strength::without_actions(&entry.check.steps).filter(|_| !entry.check.proven)?;
-            Some((index, Job { steps, ..entry.job(Purpose::Control) }))
+            entry.controls.iter().map(move |it| (index, Job { steps: it.steps.clone(), ..entry.job(Purpose::Control) }))
         };
-        let controls = self.run(held.iter().filter_map(control).collect()).await?;
+        let runs = self.run(held.iter().flat_map(controls).collect()).await?;
         for (index, screenshot) in held {
             let entry = &mut self.entries[index];
-            if controls.iter().any(|(of, run)| *of == index && run.stops.is_empty()) {
-                entry
-                    .send_back("it also holds with its actions removed, so it proves nothing: expect what they change");
-            } else {
-                (entry.state, entry.saved, entry.check.proven) = (State::Held(screenshot), None, true);
+            let runs = runs.iter().filter(|(of, _)| *of == index);
+            match entry.controls.iter().zip(runs).find(|(control, (_, run))| !control.failed_as_it_must(&run.stops)) {
+                Some((control, _)) => entry.send_back(control.objection.clone()),
+                None => self.notes.extend(entry.hold(screenshot)),
             }
         }
         Ok(())
@@ -166,33 +110,21 @@ impl<'a> Exam<'a> {
         Ok(indices.into_iter().zip(self.runner.run_all(&jobs).await?).collect())
     }
 
-    /// Settles what no model has settled, where there is none or its calls have run out.
+    /// Settles what no model has settled, where there is none or its calls have run out. A check that failed is kept.
     pub fn settle(&mut self, model_had_its_say: bool) {
         let mut given_up = Vec::new();
         self.entries.retain_mut(|entry| {
             if !entry.needs_model() {
                 return true;
             }
-            if let Some((check, Stop { cause, mut failure })) = entry.saved.take() {
-                if cause == Cause::Target && check.proven && !model_had_its_say {
-                    failure.diagnosis =
-                        Some("it was there before; if it has only moved, a model can find it anew".into());
-                }
-                let counts = check.proven || check.fault.as_ref().is_some_and(|fault| fault.step == failure.step);
-                entry.state = if counts { State::Failed(failure) } else { State::Inconclusive(unreviewed(failure)) };
-                entry.check = check;
-                return true;
+            if entry.awaits_ordered_rewrite() {
+                return false;
             }
-            let failure = match &entry.state {
-                State::Doubted(stops) => stops[0].failure.clone(),
-                State::SentBack { why, .. } => Failure::saying(why),
-                _ => return true,
-            };
-            if model_had_its_say {
+            let is_kept = entry.settle(model_had_its_say) || !model_had_its_say;
+            if !is_kept {
                 given_up.push(format!("{} for {}", entry.check.id(), entry.check.requirement));
             }
-            entry.state = State::Inconclusive(unreviewed(failure));
-            !model_had_its_say
+            is_kept
         });
         if !given_up.is_empty() {
             self.notes.push(format!(
@@ -200,6 +132,10 @@ impl<'a> Exam<'a> {
                 given_up.join(", ")
             ));
         }
+    }
+
+    pub fn count(&self) -> usize {
+        self.entries.len()
     }
 
     pub fn all_held(&self) -> bool {
@@ -218,10 +154,9 @@ impl<'a> Exam<'a> {
 
     /// What is worth saving. A check that is being rewritten is saved as it was.
     pub fn checks(&self) -> Checks {
-        let saved = |entry: &Entry| match (&entry.saved, &entry.state) {
-            (Some((check, _)), _) => Some(check.clone()),
+        let saved = |entry: &Entry| match (&entry.failed, &entry.state) {
             (None, State::SentBack { .. }) => None,
-            _ => Some(entry.check.clone()),
+            _ => Some(entry.standing_check().clone()),
         };
         Checks { checks: self.in_spec_order().into_iter().filter_map(saved).collect(), design: self.design.clone() }
     }
@@ -241,8 +176,4 @@ impl<'a> Exam<'a> {
         };
         self.in_spec_order().into_iter().map(result).collect()
     }
-}
-
-fn unreviewed(failure: Failure) -> Failure {
-    Failure { diagnosis: Some("no model has told whether the check or the app is wrong".into()), ..failure }
 }

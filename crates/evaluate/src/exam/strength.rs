@@ -1,20 +1,137 @@
-//! Whether a check proves anything, and whether a new wording of it proves as much.
+//! Whether steps prove anything: the control runs that a check must fail, and what a scenario leaves unchecked.
 
-use vibeproof_spec::{Property, Sight, Step, Target};
+use vibeproof_spec::{Requirement, Scenario, Step};
 
+use super::rewrite::{Change, Scope, targets};
 use crate::Check;
+use crate::run::{Cause, Stop};
+
+/// A check with something taken out. If it still holds, the check does not prove what it claims.
+pub(super) struct Control {
+    pub steps: Vec<Step>,
+    /// It must stop for lack of a target, and not on an expectation.
+    must_miss_a_target: bool,
+    /// What the model is told if the control does not fail.
+    pub objection: String,
+}
+
+impl Control {
+    fn new(steps: Vec<Step>, objection: impl Into<String>) -> Self {
+        Self { steps, must_miss_a_target: false, objection: objection.into() }
+    }
+
+    pub fn failed_as_it_must(&self, stops: &[Stop]) -> bool {
+        stops.first().is_some_and(|stop| !self.must_miss_a_target || stop.cause == Cause::Target)
+    }
+}
+
+/// What every new or rewritten check must fail.
+pub(super) fn control(steps: &[Step]) -> Option<Control> {
+    let objection = "it also holds with its actions removed, so it proves nothing: expect what they change";
+    Some(Control::new(without_actions(steps)?, objection))
+}
+
+/// Controls against a rewrite whose new clicks do the work of the actions that the saved check is about.
+pub(super) fn rewrite_controls(saved: &Check, steps: &[Step], changes: &[Change], scope: Scope) -> Vec<Control> {
+    let edited = |edit: &dyn Fn(usize, &Step) -> Vec<Step>| -> Vec<Step> {
+        steps.iter().enumerate().flat_map(|(index, step)| edit(index, step)).collect()
+    };
+    let leaving_out = |is_out: &dyn Fn(usize) -> bool| {
+        edited(&|index, step| if is_out(index) { Vec::new() } else { vec![step.clone()] })
+    };
+    let is_added = |index: usize| changes.get(index) == Some(&Change::Added);
+    let is_new_click =
+        |index: usize| matches!(steps.get(index), Some(Step::Click(_))) && changes[index] != Change::Kept;
+    let mut controls = Vec::new();
+
+    let only_added = edited(&|index, step| match is_added(index) {
+        true => std::iter::once(step.clone()).filter(|step| !step.is_expectation()).collect(),
+        false => without(std::slice::from_ref(step), &is_input),
+    });
+    if changes.contains(&Change::Added) && saved.steps.iter().any(|step| !step.is_expectation() && is_input(step)) {
+        let objection =
+            "the added steps meet its expectations with its own actions removed, so it no longer proves them";
+        controls.push(Control::new(only_added, objection));
+    }
+    for (index, step) in steps.iter().enumerate() {
+        match step {
+            _ if is_added(index) && scope == Scope::Targets && (index == 0 || !is_added(index - 1)) => {
+                let end = (index..).find(|&later| !is_added(later)).unwrap_or(index);
+                let objection = format!("the next target is there without `{step}`, so that step may not be added");
+                let steps = leaving_out(&|other| (index..end).contains(&other));
+                controls.push(Control { steps, must_miss_a_target: true, objection });
+            }
+            _ if is_added(index) => {}
+            // A key such as Escape may rightly change nothing.
+            Step::Press(key) | Step::Hold { key, .. }
+                if (key.eq_ignore_ascii_case("Enter") || mentions(&saved.requirement_text, key))
+                    && (is_new_click(index + 1) || index.checked_sub(1).is_some_and(is_new_click)) =>
+            {
+                let objection = format!("it also holds without `{step}`, so it no longer proves that key");
+                controls.push(Control::new(leaving_out(&|other| other == index), objection));
+            }
+            Step::DoubleClick(target) if changes[index] == Change::Altered => {
+                let mut steps = steps.to_vec();
+                steps[index] = Step::Click(target.clone());
+                let objection = format!("one click does as much as `{step}`, so it no longer proves the double click");
+                controls.push(Control::new(steps, objection));
+            }
+            _ => {}
+        }
+    }
+    controls
+}
+
+/// Whether a scenario that holds says anything about the requirement.
+///
+/// It does not if it expects nothing, or only before the action that it is about. An action that neither the scenario's
+/// words nor the requirement name, such as logging out at the end, is taken for tidying up.
+pub(crate) fn proves(scenario: &Scenario, requirement: &Requirement) -> bool {
+    let Some(last) = scenario.steps.iter().rposition(Step::is_expectation) else { return false };
+    let (checked, unchecked) = scenario.steps.split_at(last + 1);
+    let subject = format!("{} {} {}", scenario.title, scenario.description, requirement.text).to_lowercase();
+    let is_named = |step: &Step| {
+        let mut names: Vec<String> = targets(step).into_iter().filter_map(|target| target.name).collect();
+        names.extend(if let Step::Press(key) = step { Some(key.clone()) } else { None });
+        // "Add mug" is named by "adds a mug".
+        let starts_a_word = |start: &str| subject.split(|c: char| !c.is_alphanumeric()).any(|it| it.starts_with(start));
+        let is_in_subject = |name: &String| {
+            let name = name.to_lowercase();
+            mentions(&subject, &name) || name.split_whitespace().any(|word| word.len() > 2 && starts_a_word(word))
+        };
+        names.is_empty() || names.iter().any(is_in_subject)
+    };
+    let acts = |step: &Step| is_input(step) || matches!(step, Step::Changes { .. } | Step::Request(_));
+    checked.iter().any(acts) || !unchecked.iter().any(|step| is_input(step) && is_named(step))
+}
+
+/// Whether the text holds the phrase as whole words, in any letter case.
+pub(super) fn mentions(text: &str, phrase: &str) -> bool {
+    !word_matches(&text.to_lowercase(), &phrase.to_lowercase()).is_empty()
+}
+
+/// Where the phrase starts in the text, with no ASCII letter or digit beside it. Other scripts may have no spaces.
+pub(super) fn word_matches(text: &str, phrase: &str) -> Vec<usize> {
+    let is_word = |c: char| c.is_ascii_alphanumeric();
+    let is_whole =
+        |&start: &usize| !text[..start].ends_with(is_word) && !text[start + phrase.len()..].starts_with(is_word);
+    text.match_indices(phrase).map(|(start, _)| start).filter(is_whole).collect()
+}
+
+/// Whether the step does something to the app. Going somewhere, waiting and setting up the browser do not.
+pub(super) fn is_input(step: &Step) -> bool {
+    let is_passage = matches!(step, Step::Open(_) | Step::Reload | Step::Back | Step::Wait(_));
+    let is_setting = matches!(step, Step::Viewport { .. } | Step::Clock(_) | Step::Seed(_) | Step::Scroll { .. });
+    !(step.is_expectation() || is_passage || is_setting)
+}
 
 /// The check without the actions whose effect it is meant to prove. `None` if it has none.
-pub(super) fn without_actions(steps: &[Step]) -> Option<Vec<Step>> {
+fn without_actions(steps: &[Step]) -> Option<Vec<Step>> {
     // A request carries its own expectation, so there is no taking one away and keeping the other.
     if steps.iter().any(|step| matches!(step, Step::Request(_))) {
         return None;
     }
     // Beside real input, going somewhere and waiting are only the way to it. Alone, they are what is checked.
-    let is_passage = |step: &Step| matches!(step, Step::Open(_) | Step::Reload | Step::Back | Step::Wait(_));
-    let is_setting =
-        |step: &Step| matches!(step, Step::Viewport { .. } | Step::Clock(_) | Step::Seed(_) | Step::Scroll { .. });
-    let is_input = |step: &Step| !(step.is_expectation() || is_passage(step) || is_setting(step));
     let is_move = |step: &Step| matches!(step, Step::Wait(_)) || matches!(step, Step::Open(path) if path != "/");
     [without(steps, &is_input), without(steps, &is_move)].into_iter().find(|left| left != steps)
 }
@@ -30,106 +147,14 @@ fn without(steps: &[Step], is_action: &dyn Fn(&Step) -> bool) -> Vec<Step> {
     steps.iter().filter_map(left).collect()
 }
 
-/// What `steps` leave out of a saved check, if anything. Targets, clicks and added steps are free to change.
-pub(super) fn weakening(saved: &Check, steps: &[Step], spec_text: &str) -> Option<String> {
-    // What lies beyond the failure of a check that never held was written blind, and binds nobody.
-    let binding = if saved.proven { saved.steps.len() } else { saved.fault.as_ref().map_or(0, |fault| fault.step) };
-    let mut rest = flattened(steps).into_iter();
-    for old in flattened(&saved.steps[..binding.min(saved.steps.len())]).into_iter().filter(|step| is_substance(step)) {
-        let may_be_reworded = !saved.proven && is_guess(old, saved, spec_text);
-        if !rest
-            .any(|new| says_as_much(old, new) || (may_be_reworded && matches!(new, Step::See(_) | Step::Expect { .. })))
-        {
-            return Some(format!("it no longer has `{old}` in its place"));
-        }
-    }
-    let expectations = |steps: &[Step]| steps.iter().filter(|step| step.is_expectation()).count();
-    (expectations(steps) < expectations(&saved.steps)).then(|| "it has fewer expectations".into())
-}
-
-fn flattened(steps: &[Step]) -> Vec<&Step> {
-    fn with_inner(step: &Step) -> Vec<&Step> {
-        match step {
-            Step::Changes { after, .. } => std::iter::once(step).chain(flattened(after)).collect(),
-            _ => vec![step],
-        }
-    }
-    steps.iter().flat_map(with_inner).collect()
-}
-
-/// The data, the time and the reloads are what make an expectation hard to meet.
-fn is_substance(step: &Step) -> bool {
-    step.is_expectation() || matches!(step, Step::Fill { .. } | Step::Type(_) | Step::Wait(_) | Step::Reload)
-}
-
-/// Wording that comes neither from the spec nor from the check's own input, and holds no number.
-fn is_guess(step: &Step, check: &Check, spec_text: &str) -> bool {
-    let phrase = match step {
-        Step::See(Sight::Phrase(phrase)) => phrase,
-        Step::Expect { properties, .. } => match &properties[..] {
-            [Property::Text(phrase)] => phrase,
-            _ => return false,
-        },
-        _ => return false,
-    };
-    let holds_it = |text: &str| text.to_lowercase().contains(&phrase.to_lowercase());
-    let typed =
-        check.steps.iter().any(|step| matches!(step, Step::Fill { text, .. } | Step::Type(text) if holds_it(text)));
-    !(typed || holds_it(spec_text) || phrase.contains(char::is_numeric))
-}
-
-fn says_as_much(old: &Step, new: &Step) -> bool {
-    match (old, new) {
-        (Step::Fill { text: old, .. } | Step::Type(old), Step::Fill { text: new, .. } | Step::Type(new)) => old == new,
-        (Step::Fill { text: old, .. }, Step::Select { option: new, .. }) => old == new,
-        (Step::See(Sight::Target(old)), Step::See(Sight::Target(new))) => is_as_narrow(old, new),
-        (Step::Changes { that: old, .. }, Step::Changes { that: new, .. }) => is_as_narrow(old, new),
-        // Any target that matches nothing would satisfy this one, so it stays as it is.
-        (Step::Expect { properties, .. }, _) if properties.contains(&Property::Count(0)) => old == new,
-        (Step::Expect { that: old, properties: wanted }, Step::Expect { that: new, properties }) => {
-            is_as_narrow(old, new) && wanted.iter().all(|property| properties.contains(property))
-        }
-        _ => old == new,
-    }
-}
-
-/// Whether `new` can be the same element found anew, and is not just more of the page.
-fn is_as_narrow(old: &Target, new: &Target) -> bool {
-    let scopes = |target| std::iter::successors(Some(target), |target: &&Target| target.within.as_deref());
-    let is_whole_page = |target: &Target| {
-        let kind = target.css.as_deref().or(target.role.as_deref());
-        kind.is_some_and(|kind| ["*", "html", "body", "main", "#root", "#app", "document"].contains(&kind.trim()))
-    };
-    let names = |phrase: &String| scopes(new).any(|scope| [&scope.has, &scope.name].contains(&&Some(phrase.clone())));
-    let has_place = |target| scopes(target).any(|scope| scope.nth.is_some());
-    (is_whole_page(old) || !is_whole_page(new))
-        && scopes(old).filter_map(|scope| scope.has.as_ref()).all(names)
-        && (old.name.is_none() || new.name.is_some() || new.has.is_some() || new.css.is_some())
-        && (!has_place(old) || has_place(new))
-}
-
 #[cfg(test)]
-mod tests {
-    use vibeproof_spec::{ScenarioKind, parse_steps};
+pub(super) mod tests {
+    use vibeproof_spec::{Spec, parse_steps};
 
     use super::*;
-    use crate::Fault;
 
-    fn steps(lines: &str) -> Vec<Step> {
+    pub fn steps(lines: &str) -> Vec<Step> {
         parse_steps(&lines.split("; ").map(|line| format!("- {line}\n")).collect::<String>()).unwrap()
-    }
-
-    fn check(lines: &str, proven: bool, failed_at: usize) -> Check {
-        Check {
-            number: 1,
-            requirement: "FR-001".into(),
-            requirement_text: String::new(),
-            title: String::new(),
-            kind: ScenarioKind::HappyPath,
-            steps: steps(lines),
-            proven,
-            fault: Some(Fault { step: failed_at, page: String::new(), diagnosis: String::new() }),
-        }
     }
 
     #[test]
@@ -146,24 +171,24 @@ mod tests {
     }
 
     #[test]
-    fn a_target_may_move_but_an_expectation_may_not_give_way() {
-        let expectation = "expect: { that: { role: row, has: Tea }, text: $5.00 }";
-        let saved = check(&format!("fill: {{ into: Cost, text: 5 }}; click: Add; reload; {expectation}"), true, 2);
-        let moved = "click: New; fill: { into: Price, text: 5 }; click: Save; reload; \
-                     expect: { that: { role: listitem, has: Tea }, text: $5.00 }";
-        assert_eq!(weakening(&saved, &steps(moved), ""), None);
-        for (from, to) in
-            [("$5.00", "$5"), ("text: 5", "text: 6"), ("reload; ", ""), (", has: Tea", ""), ("listitem", "main")]
-        {
-            assert!(weakening(&saved, &steps(&moved.replace(from, to)), "").is_some(), "{from}");
+    fn a_scenario_proves_something_only_with_an_expectation_after_what_it_is_about() {
+        let spec = Spec::parse(
+            "# Cart\n## Requirements\n- FR-001: Adding a mug shows the total.\n## Scenarios\n### Scenario: A (FR-001)",
+        );
+        let spec = spec.unwrap();
+        for (lines, wanted) in [
+            ("click: Add mug", false),
+            ("open: /cart; wait: 1s", false),
+            ("see: Total; click: Add mug", false),
+            ("open: /cart; see: Total; click: Add", false),
+            ("see: Total; click: { css: .plus }", false),
+            ("see: Total", true),
+            ("see: Total; click: Log out", true),
+            ("click: Add mug; see: Total", true),
+            ("click: Add mug; see: Total; click: Remove mug", true),
+        ] {
+            let scenario = Scenario { steps: steps(lines), ..spec.scenarios[0].clone() };
+            assert_eq!(proves(&scenario, &spec.requirements[0]), wanted, "{lines}");
         }
-    }
-
-    #[test]
-    fn only_a_guess_that_never_held_may_be_reworded() {
-        let (guess, reworded) = ("click: Add; see: Name is required", steps("click: Add; see: Enter a name"));
-        assert_eq!(weakening(&check(guess, false, 2), &reworded, "A name is needed"), None);
-        assert!(weakening(&check(guess, false, 2), &reworded, "It says \"Name is required\"").is_some());
-        assert!(weakening(&check(guess, true, 2), &reworded, "A name is needed").is_some());
     }
 }

@@ -3,6 +3,7 @@
 use askama::Template;
 
 use super::{CheckResult, DimensionScore, Report, RequirementResult, Screenshot, Status, Verdict};
+use crate::Ruling;
 
 #[derive(Template)]
 #[template(path = "report.html")]

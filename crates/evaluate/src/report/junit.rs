@@ -6,7 +6,7 @@ use vibeproof_spec::steps_to_yaml;
 use super::{CheckResult, Report, Status};
 
 impl Report {
-    /// One test for each requirement, for each other failure, and for the score: all pass only if the report does.
+    /// One test for each requirement, for each other failure or doubt, and for the score: all pass only if the report does.
     pub fn to_junit(&self) -> String {
         let mut suite = TestSuite::new(self.title.as_str());
         for result in &self.requirement_results {
@@ -22,6 +22,11 @@ impl Report {
         for (finding, number) in self.findings.iter().filter(|finding| finding.is_error()).zip(1..) {
             let failure = (finding.message.clone(), steps_to_yaml(&finding.steps));
             suite.add_test_case(case("probe", format!("{number}. {}", finding.kind), Some(failure)));
+        }
+        for (class, lines) in [("failures", self.other_failures()), ("doubts", self.doubts.iter().collect())] {
+            for line in lines {
+                suite.add_test_case(case(class, line.clone(), Some((line.clone(), String::new()))));
+            }
         }
         let failure = (!self.passed).then(|| (self.recommendation.clone(), self.critical_failures.join("\n")));
         suite.add_test_case(case("verdict", format!("Passes with a score of {} or more", self.threshold), failure));

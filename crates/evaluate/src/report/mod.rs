@@ -12,7 +12,7 @@ use std::fmt;
 use base64::prelude::{BASE64_STANDARD, Engine};
 use bytes::Bytes;
 use serde::{Deserialize, Serialize};
-use vibeproof_spec::{Finding, Frame, RequirementKind, ScenarioKind, Step};
+use vibeproof_spec::{Finding, Frame, RequirementKind, ScenarioKind, Spec, Step};
 
 use crate::excerpt::counted;
 use crate::{Decision, Dimension, Mode};
@@ -45,7 +45,7 @@ pub struct Report {
     pub finding_screenshots: Vec<Option<Screenshot>>,
     /// The model's answers to the rubric's yes-or-no questions.
     pub answers: Vec<Answer>,
-    /// Saved checks that were given up, because their requirement changed or went.
+    /// Saved checks that were given up, because their requirement changed or went, or the user ruled them outdated.
     pub retired: Vec<Retired>,
     /// After an edit, the ruling on each check that held before it and then failed.
     #[serde(default)]
@@ -59,6 +59,12 @@ pub struct Report {
 }
 
 impl Report {
+    /// The start of a report. Each part of the spec that was not read is a doubt.
+    pub(crate) fn of(spec: &Spec) -> Self {
+        let doubts = spec.unread.iter().map(|part| format!("Part of the spec was not read: {part}")).collect();
+        Self { title: spec.title.clone(), doubts, ..Self::default() }
+    }
+
     pub fn probe_errors(&self) -> usize {
         self.findings.iter().filter(|finding| finding.is_error()).count()
     }

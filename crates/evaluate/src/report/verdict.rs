@@ -2,7 +2,7 @@
 
 use vibeproof_spec::Requirement;
 
-use super::{CheckResult, Report, RequirementResult, Status, Verdict};
+use super::{CheckResult, Origin, Report, RequirementResult, Status, Verdict};
 
 impl RequirementResult {
     /// `why_unchecked` is the observation for a requirement that no check covers.
@@ -42,25 +42,49 @@ impl CheckResult {
     }
 }
 
+/// Whether an app passes, and all that stands in the way.
+struct Conclusion {
+    passed: bool,
+    failures: Vec<String>,
+    doubts: Vec<String>,
+}
+
+/// The verdict. It reads only the report's evidence, which includes the failures and doubts that it already lists.
+fn decide(report: &Report) -> Conclusion {
+    let failures: Vec<String> = report.critical_failures.iter().cloned().chain(itemized_failures(report)).collect();
+    // A model's check that is left open shows as its untested requirement. Steps of the spec may cover none.
+    let is_open = |check: &&CheckResult| check.verdict == Verdict::Inconclusive && check.origin == Origin::Spec;
+    let open = report.checks.iter().filter(is_open).map(|check| format!("Could not be run: {}", check.observation()));
+    let doubts: Vec<String> = report.doubts.iter().cloned().chain(open).collect();
+    let all_pass = report.count(Status::Pass) == report.requirement_results.len();
+    let passed = all_pass && failures.is_empty() && doubts.is_empty() && report.total_score >= report.threshold;
+    Conclusion { passed, failures, doubts }
+}
+
+/// The failures that a requirement, a scenario or a finding of the report stands for.
+fn itemized_failures(report: &Report) -> Vec<String> {
+    let unmet = report.requirement_results.iter().filter(|it| matches!(it.status, Status::Fail | Status::Partial));
+    let uncovering = report.failed_checks().filter(|check| check.covers.is_empty());
+    let errors = report.findings.iter().filter(|finding| finding.is_error());
+    unmet
+        .map(|result| format!("{}: {}", result.id, result.observation))
+        .chain(uncovering.map(CheckResult::observation))
+        .chain(errors.map(|finding| format!("{}: {}", finding.kind, finding.message)))
+        .collect()
+}
+
 impl Report {
-    /// Decides, once the score is in. What `critical_failures` already holds rules a pass out too.
+    /// Records the verdict, once the score is in.
     pub(crate) fn conclude(&mut self) {
-        let unmet =
-            self.requirement_results.iter().filter(|result| matches!(result.status, Status::Fail | Status::Partial));
-        let uncovering = self.failed_checks().filter(|check| check.covers.is_empty());
-        let errors = self.findings.iter().filter(|finding| finding.is_error());
-        let failures: Vec<String> = unmet
-            .map(|result| format!("{}: {}", result.id, result.observation))
-            .chain(uncovering.map(CheckResult::observation))
-            .chain(errors.map(|finding| format!("{}: {}", finding.kind, finding.message)))
-            .collect();
-        self.critical_failures.extend(failures);
-        let all_pass = self.count(Status::Pass) == self.requirement_results.len();
-        self.passed = all_pass
-            && self.doubts.is_empty()
-            && self.critical_failures.is_empty()
-            && self.total_score >= self.threshold;
+        let Conclusion { passed, failures, doubts } = decide(self);
+        (self.passed, self.critical_failures, self.doubts) = (passed, failures, doubts);
         self.recommendation = self.recommend();
+    }
+
+    /// The critical failures that no requirement, scenario or finding shows, such as a response that breaks its schema.
+    pub fn other_failures(&self) -> Vec<&String> {
+        let itemized = itemized_failures(self);
+        self.critical_failures.iter().filter(|failure| !itemized.contains(failure)).collect()
     }
 
     fn recommend(&self) -> String {
@@ -82,6 +106,10 @@ impl Report {
         if !untested.is_empty() {
             advice.push(format!("Nothing proves {untested} yet."));
         }
+        if let [first, more @ ..] = &self.doubts[..] {
+            let more = if more.is_empty() { String::new() } else { format!(" (and {} more)", more.len()) };
+            advice.push(format!("In doubt: {first}{more}"));
+        }
         let lost = |points: &super::DimensionScore| points.max - points.score;
         let weakest = self.score_breakdown.iter().max_by(|one, other| lost(one.1).total_cmp(&lost(other.1)));
         if let (true, Some((dimension, points))) = (advice.is_empty(), weakest) {
@@ -89,5 +117,79 @@ impl Report {
             advice.push(format!("{total} is short of {threshold}. {dimension} loses most: {}.", points.rationale));
         }
         advice.join(" ")
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use vibeproof_spec::{RequirementKind, ScenarioKind};
+
+    use super::*;
+    use crate::Failure;
+
+    fn check(origin: Origin, covers: &[&str], verdict: Verdict) -> CheckResult {
+        CheckResult {
+            id: "C1".into(),
+            title: "Adds".into(),
+            covers: covers.iter().map(|&id| id.into()).collect(),
+            kind: ScenarioKind::HappyPath,
+            origin,
+            steps: Vec::new(),
+            verdict,
+            failure: (verdict != Verdict::Held).then(|| Failure::saying("the cause")),
+            screenshot: None,
+        }
+    }
+
+    /// Concludes a report whose one requirement has a check that held, after `change` has been applied to it.
+    fn concluded(change: fn(&mut Report)) -> Report {
+        let checks = vec![check(Origin::Model, &["FR-001"], Verdict::Held)];
+        let mut report = Report { total_score: 70, threshold: 70, checks, ..Report::default() };
+        change(&mut report);
+        let requirement = Requirement { id: "FR-001".into(), kind: RequirementKind::Functional, text: "Adds.".into() };
+        report.requirement_results = vec![RequirementResult::of(&requirement, &report.checks, "the cause")];
+        report.conclude();
+        report
+    }
+
+    #[test]
+    fn only_full_proof_passes_and_every_report_names_what_stands_in_the_way() {
+        use Origin::{Model, Spec};
+        use Verdict::{Failed, Inconclusive};
+        type Case = (fn(&mut Report), &'static str);
+        let cases: [Case; 11] = [
+            (|_| {}, "passed PASS"),
+            (|report| report.checks.clear(), "unproven UNTESTED"),
+            (|report| report.checks[0].covers.clear(), "unproven UNTESTED"),
+            (|report| report.checks.push(check(Model, &["FR-001"], Inconclusive)), "unproven UNTESTED"),
+            (|report| report.checks.push(check(Spec, &[], Inconclusive)), "unproven PASS"),
+            (|report| report.doubts.push("the cause".into()), "unproven PASS"),
+            (|report| report.checks = vec![check(Model, &["FR-001"], Failed)], "failed FAIL"),
+            (|report| report.checks.push(check(Model, &["FR-001"], Failed)), "failed PARTIAL"),
+            (|report| report.checks.push(check(Spec, &[], Failed)), "failed PASS"),
+            (|report| report.critical_failures.push("the cause".into()), "failed PASS"),
+            (
+                |report| report.checks = vec![check(Spec, &[], Failed), check(Spec, &[], Inconclusive)],
+                "failed UNTESTED",
+            ),
+        ];
+        for (number, (change, wanted)) in cases.into_iter().enumerate() {
+            let report = concluded(change);
+            let verdict = match report.passed {
+                true => "passed",
+                false if report.is_unproven() => "unproven",
+                false => "failed",
+            };
+            assert_eq!(format!("{verdict} {}", report.requirement_results[0].status), wanted, "case {number}");
+            for shown in [report.to_html(), report.to_junit(), serde_json::to_string(&report).unwrap()] {
+                assert_eq!(shown.contains("the cause"), !report.passed, "case {number}: {shown}");
+            }
+        }
+    }
+
+    #[test]
+    fn a_score_below_the_threshold_fails() {
+        let report = concluded(|report| report.total_score = 69);
+        assert!(!report.passed && !report.is_unproven());
     }
 }

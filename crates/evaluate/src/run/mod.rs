@@ -28,10 +28,10 @@ pub(crate) struct Job {
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Purpose {
-    /// The user's steps, whose end is where every later job starts.
-    Setup,
-    /// The user's steps.
-    Scenario,
+    /// The spec's steps, whose end is where every later job starts.
+    Setup(Author),
+    /// The spec's steps. A planner may have written them.
+    Scenario(Author),
     /// A model's steps, to see whether they hold and no more.
     Check,
     /// A model's steps that failed. They go on past an unmet expectation, to show all that is wrong in one go.
@@ -45,8 +45,13 @@ pub(crate) enum Purpose {
 }
 
 impl Purpose {
-    fn author(self) -> Author {
-        if matches!(self, Self::Setup | Self::Scenario) { Author::User } else { Author::Tool }
+    pub fn author(self) -> Author {
+        if let Self::Setup(author) | Self::Scenario(author) = self { author } else { Author::Tool }
+    }
+
+    /// Whether a failure of the job is reported.
+    fn is_judged(self) -> bool {
+        matches!(self, Self::Setup(_) | Self::Scenario(_) | Self::Check | Self::Repeat)
     }
 }
 
@@ -72,7 +77,7 @@ pub(crate) struct Stop {
 pub(crate) enum Cause {
     Target,
     Unmet,
-    /// The page crashed or hung.
+    /// The page crashed or hung, or the app answered with a server error.
     Broke,
     /// The step cannot be run as written.
     Refused,
@@ -93,7 +98,7 @@ pub(crate) struct Runner<'a> {
     /// `None` in API mode.
     browser: Option<&'a Browser>,
     login: Login,
-    options: &'a Options,
+    pub options: &'a Options,
     on_event: OnEvent<'a>,
     /// Made on first use, since reading the system's certificates takes longer than a scenario does.
     client: tokio::sync::OnceCell<reqwest::Client>,
@@ -163,6 +168,11 @@ impl<'a> Runner<'a> {
         Ok(runs)
     }
 
+    /// Whether a second run of a check starts from the same data as the first.
+    pub fn can_repeat(&self) -> bool {
+        self.options.reset.is_some() || self.login.subject.trust != Trust::Foreign { allow_writes: true }
+    }
+
     fn may_write(&self, job: &Job) -> bool {
         match self.login.subject.trust {
             Trust::Generated => false,
@@ -171,7 +181,7 @@ impl<'a> Runner<'a> {
     }
 
     fn tell(&self, job: &Job, run: &Run) {
-        if matches!(job.purpose, Purpose::Scenario | Purpose::Check) {
+        if matches!(job.purpose, Purpose::Scenario(_) | Purpose::Check) {
             (self.on_event)(Event::Checked {
                 id: job.id.clone(),
                 title: job.title.clone(),
@@ -184,9 +194,19 @@ impl<'a> Runner<'a> {
     async fn run(&self, job: &Job, rehearsal: bool) -> Result<Option<Run>, EvaluateError> {
         let mut restarts = 0..2;
         loop {
-            match Walk::take(self, job, rehearsal).await {
+            let mut has_acted = false;
+            match Walk::take(self, job, rehearsal, &mut has_acted).await {
+                // A browser that dies may not have told of its last request, so any action counts as a write.
+                Err(EvaluateError::Browser(error @ BrowserError::Gone))
+                    if has_acted && !rehearsal && self.may_write(job) =>
+                {
+                    return Err(EvaluateError::Unavailable(format!(
+                        "{error}. \"{}\" may already have sent a write, so it was not run again",
+                        job.title
+                    )));
+                }
                 Err(EvaluateError::Browser(BrowserError::Gone)) if restarts.next().is_some() => {
-                    if self.shares_data.load(Ordering::Relaxed) && job.purpose != Purpose::Setup {
+                    if self.shares_data.load(Ordering::Relaxed) && !matches!(job.purpose, Purpose::Setup(_)) {
                         self.reset().await?;
                     }
                 }

@@ -3,7 +3,7 @@
 use std::time::{Duration, Instant};
 
 use vibeproof_browser::{Author, Effect, Page, StepError, Trust};
-use vibeproof_spec::{Body, Request, Step};
+use vibeproof_spec::{Body, Request, Status, Step};
 
 use super::{Cause, Job, Login, Purpose, Run, Runner, Stop, database, http, noteworthy, with_groups};
 use crate::excerpt::excerpt;
@@ -24,7 +24,13 @@ pub(super) struct Walk<'a> {
 }
 
 impl<'a> Walk<'a> {
-    pub async fn take(runner: &'a Runner<'a>, job: &'a Job, rehearsal: bool) -> Result<Option<Run>, EvaluateError> {
+    /// Sets `has_acted` as soon as a step begins that could send a write.
+    pub async fn take(
+        runner: &'a Runner<'a>,
+        job: &'a Job,
+        rehearsal: bool,
+        has_acted: &mut bool,
+    ) -> Result<Option<Run>, EvaluateError> {
         let writes = |step: &Step| matches!(step, Step::Request(request) if http::is_write(request));
         if rehearsal && job.steps.iter().any(|step| writes(step) || step.reads_local_data()) {
             return Ok(None);
@@ -45,28 +51,45 @@ impl<'a> Walk<'a> {
             None => None,
         };
         let mut walk = Self { runner, job, state, page, run: Run::default(), effects: Vec::new() };
-        if !walk.go(rehearsal).await? {
+        if !walk.go(rehearsal, has_acted).await? {
             return Ok(None);
         }
         walk.finish().await.map(Some)
     }
 
     /// `false` if a rehearsal had to be given up.
-    async fn go(&mut self, rehearsal: bool) -> Result<bool, EvaluateError> {
+    async fn go(&mut self, rehearsal: bool, has_acted: &mut bool) -> Result<bool, EvaluateError> {
         let (runner, job) = (self.runner, self.job);
         let is_shown = runner.options.live && job.purpose != Purpose::Control;
         let (mut camera, mut last_frame) = (None, None::<Instant>);
         let mut effects_of_loading = self.page.as_mut().map(Page::take_effects).unwrap_or_default();
         for (step, number) in job.steps.iter().zip(1..) {
-            let outcome = self.step(step).await?;
+            *has_acted |= !step.is_expectation() || matches!(step, Step::Request(_) | Step::Changes { .. });
+            let mut outcome = self.step(step).await?;
             self.effects.extend(self.page.as_mut().map(Page::take_effects).unwrap_or_default());
             let was_held = |effect: &Effect| matches!(effect, Effect::HeldWrite { .. } | Effect::Departure { .. });
             let was_refused = matches!(outcome, Err((Cause::Refused, _)));
             if rehearsal && (was_refused || effects_of_loading.iter().chain(&self.effects).any(was_held)) {
                 return Ok(false);
             }
-            if let Err((cause, failure)) = outcome {
+            let server_error = effects_of_loading.iter().chain(&self.effects).find(|it| self.is_server_error(it));
+            let server_error = server_error.map(|effect| format!("the app had a server error: {effect}"));
+            if let Some(message) = &server_error {
+                outcome = Err((
+                    Cause::Broke,
+                    match outcome {
+                        Ok(()) => Failure::saying(message),
+                        Err((_, failure)) => {
+                            Failure { message: format!("{message}, and {}", failure.message), ..failure }
+                        }
+                    },
+                ));
+            }
+            if let Err((mut cause, mut failure)) = outcome {
                 self.effects.append(&mut effects_of_loading);
+                if let Some(message) = self.held_write(false).filter(|_| !was_refused && server_error.is_none()) {
+                    (cause, failure.message) = (Cause::WriteHeld, message);
+                }
                 let stop = self.stop(cause, Failure { step: number, ..failure }).await;
                 let goes_on = stop.cause == Cause::Unmet && job.purpose == Purpose::Repeat;
                 self.run.stops.push(stop);
@@ -96,10 +119,10 @@ impl<'a> Walk<'a> {
         match self.job.purpose {
             Purpose::Look => self.run.sight = self.snapshot().await,
             Purpose::Photograph => self.run.screenshot = self.screenshot().await,
-            Purpose::Scenario | Purpose::Check if self.runner.options.live && self.run.stops.is_empty() => {
+            Purpose::Scenario(_) | Purpose::Check if self.runner.options.live && self.run.stops.is_empty() => {
                 self.run.screenshot = self.screenshot().await;
             }
-            Purpose::Setup if self.run.stops.is_empty() => {
+            Purpose::Setup(_) if self.run.stops.is_empty() => {
                 if let Some(page) = &mut self.page {
                     page.settle().await.map_err(lost_page)?;
                     self.state.subject.storage = page.storage().await.map_err(lost_page)?;
@@ -116,7 +139,9 @@ impl<'a> Walk<'a> {
         let refusal = |message: String| Ok(Err((Cause::Refused, Failure::saying(message))));
         let is_users = self.job.purpose.author() == Author::User;
         if !is_users && (written.reads_local_data() || matches!(written, Step::Query(_))) {
-            return refusal("only steps in the spec may read the environment, a local file or the database".into());
+            return refusal(
+                "only steps that the user wrote may read the environment, a local file or the database".into(),
+            );
         }
         let step = match self.state.subject.variables.expand(written) {
             Ok(step) => step,
@@ -153,7 +178,7 @@ impl<'a> Walk<'a> {
         if self.job.purpose.author() == Author::User {
             subject.admit(&url)?;
         } else if url.origin() != subject.url.origin() {
-            return Ok(Err((Cause::Refused, "only steps in the spec may call another origin".into())));
+            return Ok(Err((Cause::Refused, "only steps that the user wrote may call another origin".into())));
         } else if http::is_write(&request) && subject.trust == (Trust::Foreign { allow_writes: false }) {
             return Ok(Err((Cause::WriteHeld, needs_writes(&request.method, url.as_str()))));
         }
@@ -187,16 +212,15 @@ impl<'a> Walk<'a> {
                 false => self.state.numbers.insert(name.clone(), value),
             };
         }
-        let outcome = outcome.map_err(|wanted| (Cause::Unmet, format!("{wanted}, but {}", exchange.shown())));
+        let is_server_error = exchange.status.is_some_and(|status| status >= 500 && !expects(&request, status));
+        let cause = if is_server_error { Cause::Broke } else { Cause::Unmet };
+        let outcome = outcome.map_err(|wanted| (cause, format!("{wanted}, but {}", exchange.shown())));
         self.run.exchanges.push(exchange);
         Ok(outcome)
     }
 
     async fn stop(&mut self, cause: Cause, mut failure: Failure) -> Stop {
-        if let Some(message) = self.held_write(false).filter(|_| cause != Cause::Refused) {
-            return Stop { cause: Cause::WriteHeld, failure: Failure { message, ..failure } };
-        }
-        if matches!(self.job.purpose, Purpose::Setup | Purpose::Scenario | Purpose::Repeat) {
+        if self.job.purpose.is_judged() && cause != Cause::WriteHeld {
             failure.snapshot = self.snapshot().await;
             if self.run.stops.is_empty() {
                 failure.screenshot = self.screenshot().await;
@@ -206,16 +230,33 @@ impl<'a> Walk<'a> {
     }
 
     fn held_write(&self, on_own_host: bool) -> Option<String> {
-        let own = self.state.subject.url.host_str();
-        let is_own = |url: &str| url::Url::parse(url).is_ok_and(|url| url.host_str() == own || self.is_local(&url));
         self.effects.iter().find_map(|effect| match effect {
-            Effect::HeldWrite { method, url } if !on_own_host || is_own(url) => Some(needs_writes(method, url)),
+            Effect::HeldWrite { method, url } if !on_own_host || self.is_own(url) => Some(needs_writes(method, url)),
             _ => None,
         })
     }
 
-    fn is_local(&self, url: &url::Url) -> bool {
-        vibeproof_browser::Subject::foreign(self.state.subject.url.clone(), false).admit(url).is_ok()
+    /// Whether the address is on the app's host, a subdomain of it, or this machine.
+    fn is_own(&self, address: &str) -> bool {
+        let home = &self.state.subject.url;
+        let subdomain = format!(".{}", home.host_str().unwrap_or_default().trim_start_matches("www."));
+        url::Url::parse(address).is_ok_and(|url| {
+            url.host_str().is_some_and(|host| format!(".{host}").ends_with(&subdomain))
+                || vibeproof_browser::Subject::foreign(home.clone(), false).admit(&url).is_ok()
+        })
+    }
+
+    /// Whether the app answered the page with a 5xx that no `request` step of the job expects of that path.
+    fn is_server_error(&self, effect: &Effect) -> bool {
+        let Effect::FailedRequest { url, status: Some(status @ 500..) } = effect else { return false };
+        let path = |address: &str| self.state.subject.url.join(address).ok().map(|url| url.path().to_owned());
+        let expects_it = |step: &Step| matches!(step, Step::Request(request) if expects(request, *status) && path(&request.url) == path(url));
+        // Vite's dev server answers so while it bundles packages anew, and then reloads the page.
+        let is_vite_restarting = *status == 504 && url.contains("/.vite/deps/");
+        self.job.purpose.is_judged()
+            && self.is_own(url)
+            && !is_vite_restarting
+            && !self.job.steps.iter().any(expects_it)
     }
 
     /// A page that has crashed or hung may have nothing to show, and that is no further failure.
@@ -239,6 +280,10 @@ impl<'a> Walk<'a> {
     async fn screenshot(&mut self) -> Option<Screenshot> {
         self.page.as_mut()?.screenshot().await.ok().map(|png| Screenshot(png.into()))
     }
+}
+
+fn expects(request: &Request, status: u16) -> bool {
+    [Some(Status::Exactly(status)), Some(Status::Class(status / 100))].contains(&request.expect.status)
 }
 
 fn needs_writes(method: &str, url: &str) -> String {

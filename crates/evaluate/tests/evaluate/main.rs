@@ -3,6 +3,8 @@
 mod api;
 mod calibration;
 mod content;
+mod doubts;
+mod edits;
 mod model_checks;
 #[path = "../../../store/tests/store/postgres.rs"]
 #[expect(dead_code, reason = "other tests restart it")]
@@ -69,6 +71,26 @@ impl Bench {
         assert_eq!(prompts.len(), replies.len(), "{:#?}", evaluation.report);
         (evaluation, prompts)
     }
+}
+
+/// Steps are separated by `; `.
+fn spec(requirements: &str, scenarios: &[(&str, &str)]) -> String {
+    let scenario = |(title, steps): &(&str, &str)| {
+        format!("### Scenario: {title}\n```yaml\n- {}\n```\n", steps.replace("; ", "\n- "))
+    };
+    format!(
+        "# App\n## Requirements\n{requirements}\n## Scenarios\n{}",
+        scenarios.iter().map(scenario).collect::<String>()
+    )
+}
+
+/// A check that has held for each of the spec's requirements, in order.
+fn saved_checks(spec: &Spec, steps: &[&str]) -> Checks {
+    let checks = spec.requirements.iter().zip(steps).zip(1..).map(|((requirement, steps), number)| {
+        let steps = steps.replace("; ", "\n- ");
+        format!("## {}: {}\n### C{number}: saved\n```yaml\n- {steps}\n```\n", requirement.id, requirement.text)
+    });
+    Checks::parse(&checks.collect::<String>()).unwrap()
 }
 
 fn statuses(report: &Report) -> String {

@@ -4,7 +4,7 @@ use vibeproof_evaluate::{Checks, Options};
 use vibeproof_spec::Spec;
 
 use crate::model_checks::{ADDS, STOPS};
-use crate::{Bench, COUNTER, COUNTER_SPEC, checks_only, page, statuses};
+use crate::{Bench, COUNTER, COUNTER_SPEC, checks_only, page, saved_checks, spec, statuses};
 
 const SAVED: &str = "\u{feff}# Saved checks\r
 ## FR-001: Add raises the count by one, up to 2.\r
@@ -42,6 +42,57 @@ async fn a_target_is_found_anew_but_an_expectation_is_never_weakened() {
 
     let (kept, _) = bench.converse(&renamed, &saved(), &["DROP C4: gone", "DROP C4: gone"]).await;
     assert_eq!((statuses(&kept.report).as_str(), &kept.checks), ("FAIL", &saved()));
+}
+
+const SHOP_REQUIREMENTS: &str =
+    "- FR-001: Order works on a phone.\n- FR-002: Enter in Note saves.\n- FR-003: A double click on Milk renames it.";
+const SHOP_CHECKS: [&str; 3] = [
+    "viewport: { width: 375, height: 667 }; click: Order; see: Ordered",
+    "click: Note; press: Enter; see: Saved",
+    "dblclick: Milk; see: Renaming",
+];
+
+fn fixes(steps: [&str; 3]) -> String {
+    steps.iter().zip(1..).map(|(steps, id)| format!("FIX C{id}: moved\n- {}\n", steps.replace("; ", "\n- "))).collect()
+}
+
+#[tokio::test]
+async fn no_fix_hides_a_lost_key_double_click_or_phone_layout() {
+    let regressed = "<meta name=viewport content='width=device-width'><style>@media (max-width: 500px) { #order { display: none } }</style>
+        <button id=order onclick=\"shown.textContent = 'Ordered'\">Order</button><p id=shown></p>
+        <button onclick=\"shown.textContent = 'Saved'\">Save</button><button onclick=\"shown.textContent = 'Renaming'\">Rename</button>";
+    let bench =
+        Bench { options: Options { max_calls: 3, ..checks_only() }, ..Bench::new(&spec(SHOP_REQUIREMENTS, &[])) };
+    let saved = saved_checks(&bench.spec, &SHOP_CHECKS);
+    let dropping = fixes(["click: Order; see: Ordered", "click: Save; see: Saved", "click: Rename; see: Renaming"]);
+    let wider = SHOP_CHECKS[0].replace("375", "900");
+    let retargeting = fixes([&wider, "click: Save; press: Enter; see: Saved", "dblclick: Rename; see: Renaming"]);
+    let adding = fixes([
+        &SHOP_CHECKS[0].replace("click", "viewport: { width: 900, height: 667 }; click"),
+        "click: Save; click: Saved; press: Enter; see: Saved",
+        "click: Rename; dblclick: Renaming; see: Renaming",
+    ]);
+    let (after, prompts) = bench.converse(regressed, &saved, &[&dropping, &retargeting, &adding]).await;
+    assert_eq!((statuses(&after.report).as_str(), &after.checks), ("FAIL FAIL FAIL", &saved));
+    assert!(
+        prompts[2].contains("no longer proves that key") && prompts[2].contains("no longer proves the double click")
+    );
+}
+
+#[tokio::test]
+async fn a_fix_may_open_a_menu_but_adds_no_click_that_it_can_do_without() {
+    let bench = Bench::new(COUNTER_SPEC);
+    let in_menu = COUNTER.replace(
+        "<button id=\"add\">Add</button>",
+        "<details><summary>Menu</summary><button id=add>Add</button></details>",
+    );
+    let fix = "FIX C4: it is in a menu\n- click: Menu\n- click: Add\n- see: \"Count: 1\"";
+    let needless = fix.replace("- click: Menu", "- click: Help").replace("click: Add", "click: Raise");
+    let (refused, prompts) =
+        bench.converse(&COUNTER.replace(">Add<", ">Raise<"), &saved(), &[&needless, "FAULT C4: gone"]).await;
+    assert!(prompts[1].contains("is there without `click: Help`") && !refused.report.passed);
+    let (moved, _) = bench.converse(&in_menu, &saved(), &[fix]).await;
+    assert!(moved.report.passed && moved.report.notes[0].contains("it is in a menu"), "{:#?}", moved.report);
 }
 
 #[tokio::test]

@@ -9,17 +9,7 @@ use sqlx::ConnectOptions;
 use vibeproof_browser::Subject;
 use vibeproof_evaluate::{Checks, Event, Options, Report};
 
-use crate::{Bench, COUNTER, checks_only, page, serve, statuses};
-
-fn spec(requirements: &str, scenarios: &[(&str, &str)]) -> String {
-    let scenario = |(title, steps): &(&str, &str)| {
-        format!("### Scenario: {title}\n```yaml\n- {}\n```\n", steps.replace("; ", "\n- "))
-    };
-    format!(
-        "# App\n## Requirements\n{requirements}\n## Scenarios\n{}",
-        scenarios.iter().map(scenario).collect::<String>()
-    )
-}
+use crate::{Bench, COUNTER, checks_only, page, serve, spec, statuses};
 
 #[tokio::test]
 async fn each_requirement_gets_the_status_that_its_scenarios_earn() {

@@ -1,0 +1,253 @@
+//! One check during an evaluation: how it went, and what a model's reply may do to it.
+
+use vibeproof_spec::{Property, Sight, Step, parse_steps, steps_to_yaml};
+
+use super::digest;
+use super::rewrite::{self, Scope};
+use super::strength::{self, Control};
+use crate::reply::Block;
+use crate::run::{Cause, Exchange, Job, Purpose, Stop};
+use crate::{Check, Failure, Fault, Ruling, SavedDecision, Screenshot};
+
+const MAX_STEPS: usize = 80;
+
+pub(super) struct Entry {
+    pub check: Check,
+    pub state: State,
+    /// The check as it failed, until a rewrite holds or the app is blamed. A saved check stays here as it was saved.
+    pub failed: Option<(Check, Stop)>,
+    /// Of its last run.
+    pub exchanges: Vec<Exchange>,
+    /// What the present steps must fail, if they are new.
+    pub controls: Vec<Control>,
+    /// Why the model last rewrote it.
+    pub fix_reason: String,
+    /// It held before the edit that this evaluation follows.
+    pub held_before_edit: bool,
+    pub user_ruling: Option<Ruling>,
+    /// The ruling that it is outdated, which stands once a rewrite holds.
+    pub outdated: Option<SavedDecision>,
+}
+
+pub(super) enum State {
+    Unrun,
+    Held(Option<Screenshot>),
+    Failed(Failure),
+    Inconclusive(Failure),
+    /// It failed, and the fault may be the check's.
+    Doubted(Vec<Stop>),
+    /// It cannot be used, whatever the app does. `written` is its steps as the model gave them.
+    SentBack {
+        written: String,
+        why: String,
+    },
+}
+
+impl Entry {
+    pub fn new(check: Check) -> Self {
+        Self {
+            controls: strength::control(&check.steps).filter(|_| !check.proven).into_iter().collect(),
+            check,
+            state: State::Unrun,
+            failed: None,
+            exchanges: Vec::new(),
+            fix_reason: String::new(),
+            held_before_edit: false,
+            user_ruling: None,
+            outdated: None,
+        }
+    }
+
+    pub fn job(&self, purpose: Purpose) -> Job {
+        Job { id: self.check.id(), title: self.check.title.clone(), steps: self.check.steps.clone(), purpose }
+    }
+
+    pub fn needs_model(&self) -> bool {
+        matches!(self.state, State::Doubted(_) | State::SentBack { .. })
+    }
+
+    /// The failed check, if it has held or found a fault before. It then binds every rewrite.
+    pub fn saved(&self) -> Option<&(Check, Stop)> {
+        self.failed.as_ref().filter(|(check, _)| check.proven || check.fault.is_some())
+    }
+
+    /// The check without any rewrite that has yet to hold.
+    pub fn standing_check(&self) -> &Check {
+        self.failed.as_ref().map_or(&self.check, |(check, _)| check)
+    }
+
+    /// The user ruled it outdated, and it has not been rewritten since.
+    pub fn awaits_ordered_rewrite(&self) -> bool {
+        let decided = self.check.decision.as_ref().map(|decision| decision.ruling);
+        self.user_ruling == Some(Ruling::Outdated) && decided != Some(Ruling::Outdated)
+    }
+
+    /// Dropping a check that has failed would turn that failure into a pass.
+    pub fn can_be_dropped(&self) -> bool {
+        self.failed.is_none()
+    }
+
+    pub fn send_back(&mut self, why: impl Into<String>) {
+        self.state = State::SentBack { written: steps_to_yaml(&self.check.steps), why: why.into() };
+    }
+
+    /// Decides whether a failure is final, or goes to the model.
+    pub fn fail(&mut self, stops: Vec<Stop>) {
+        let Stop { cause, failure } = stops[0].clone();
+        let check = &self.check;
+        let known = check.fault.as_ref().filter(|fault| fault.step == failure.step);
+        let is_as_before = known.is_some_and(|fault| fault.page == page_digest(&failure.snapshot));
+        let is_plain = check.proven && !may_have_moved(check, &stops[0]);
+        let is_final = match self.user_ruling {
+            Some(Ruling::Regression) => true,
+            _ if self.awaits_ordered_rewrite() => false,
+            _ if self.held_before_edit => check.decision.is_some() && (is_as_before || known.is_some() && is_plain),
+            _ => is_as_before || is_plain,
+        };
+        match cause {
+            Cause::WriteHeld if self.saved().is_none() => self.state = State::Inconclusive(failure),
+            Cause::Refused if check.proven => self.state = State::Inconclusive(failure),
+            Cause::Refused | Cause::WriteHeld => self.send_back(format!("step {}: {}", failure.step, failure.message)),
+            Cause::Broke => {
+                if self.saved().is_none() {
+                    self.failed = None;
+                }
+                self.state = State::Failed(failure);
+            }
+            _ if is_final => {
+                let diagnosis = known.filter(|_| is_as_before).map(|fault| fault.diagnosis.clone());
+                self.state = State::Failed(Failure { diagnosis, ..failure });
+            }
+            _ => {
+                if self.saved().is_none() {
+                    self.failed = Some((check.clone(), stops[0].clone()));
+                }
+                self.state = State::Doubted(stops);
+            }
+        }
+    }
+
+    /// The check held and its controls failed. Gives a note if that took a rewrite which the user should know of.
+    pub fn hold(&mut self, screenshot: Option<Screenshot>) -> Option<String> {
+        let was_saved = self.saved().is_some();
+        (self.state, self.check.proven) = (State::Held(screenshot), true);
+        let (_, Stop { cause, failure }) = self.failed.take()?;
+        if let Some(decision) = self.outdated.take() {
+            self.check.decision = Some(decision);
+            return None;
+        }
+        let (id, reason) = (self.check.id(), &self.fix_reason);
+        (was_saved || cause == Cause::Unmet)
+            .then(|| format!("{id} failed at step {}, and the model corrected it: {reason}", failure.step))
+    }
+
+    pub fn rewrite(&mut self, block: &Block, spec_text: &str) {
+        let checked = read_steps(&block.steps).and_then(|steps| Ok((self.controls_for(&steps, spec_text)?, steps)));
+        match checked {
+            Ok((controls, steps)) => {
+                (self.check.steps, self.check.proven, self.check.fault) = (steps, false, None);
+                (self.state, self.controls) = (State::Unrun, controls);
+                self.fix_reason.clone_from(&block.text);
+            }
+            Err(why) => self.refuse(block, why),
+        }
+    }
+
+    pub fn refuse(&mut self, block: &Block, why: String) {
+        self.state = State::SentBack { written: block.steps.clone(), why };
+    }
+
+    /// The error says why the steps cannot take this check's place.
+    fn controls_for(&self, steps: &[Step], spec_text: &str) -> Result<Vec<Control>, String> {
+        if !steps.iter().any(Step::is_expectation) {
+            return Err("it expects nothing".into());
+        }
+        if self.failed.as_ref().is_some_and(|(failed, _)| failed.steps == steps) {
+            return Err("these are the steps that failed, and a failure counts even if it does not repeat".into());
+        }
+        let mut controls: Vec<Control> = strength::control(steps).into_iter().collect();
+        let Some((saved, stop)) = self.saved() else { return Ok(controls) };
+        let scope = match (&self.outdated, saved.proven) {
+            (Some(_), _) => Scope::Preparation,
+            (None, false) => Scope::Guesses,
+            (None, true) if may_have_moved(saved, stop) => Scope::Targets,
+            (None, true) => return Err("it found its targets and an expectation failed, which no FIX can mend".into()),
+        };
+        let changes = rewrite::compare(saved, steps, scope, spec_text)
+            .map_err(|loss| format!("a saved check may not be weakened, and {loss}"))?;
+        controls.extend(strength::rewrite_controls(saved, steps, &changes, scope));
+        Ok(controls)
+    }
+
+    /// `false` if the check never failed, so that there is nothing to blame the app for.
+    pub fn blame_the_app(&mut self, diagnosis: &str) -> bool {
+        let Some((failed, stop)) = self.failed.take() else { return false };
+        let latest = if let State::Doubted(stops) = &self.state { Some(stops[0].failure.clone()) } else { None };
+        let was_outdated = self.outdated.take().is_some();
+        // The check may be outdated as well as stopped by a bug, so its first failure is left open for the next round.
+        let is_left_open = was_outdated && latest.as_ref().is_some_and(|it| it.message != stop.failure.message);
+        let failure = match latest.filter(|_| !was_outdated) {
+            Some(latest) => {
+                // A rewrite that was allowed has the expectations that the saved check had, which stay binding.
+                self.check.proven |= failed.proven;
+                latest
+            }
+            None => {
+                self.check = failed;
+                stop.failure
+            }
+        };
+        let fault = Fault { step: failure.step, page: page_digest(&failure.snapshot), diagnosis: diagnosis.into() };
+        self.check.fault = (!is_left_open).then_some(fault);
+        if self.held_before_edit && self.check.decision.as_ref().is_none_or(|it| it.ruling == Ruling::Regression) {
+            self.check.decision =
+                Some(SavedDecision { ruling: Ruling::Regression, reason: diagnosis.into(), cites: None });
+        }
+        self.state =
+            State::Failed(Failure { diagnosis: Some(diagnosis.into()).filter(|_| !diagnosis.is_empty()), ..failure });
+        true
+    }
+
+    /// Ends the review of a check that no model has settled. `false` if it never failed and cannot be used.
+    pub fn settle(&mut self, model_had_its_say: bool) -> bool {
+        let unexplained = |failure| {
+            let diagnosis = Some("no model has told whether the check or the app is wrong".into());
+            State::Inconclusive(Failure { diagnosis, ..failure })
+        };
+        let Some((check, Stop { cause, mut failure })) = self.failed.take() else {
+            if let State::SentBack { why, .. } = &self.state {
+                self.state = unexplained(Failure::saying(why));
+            }
+            return false;
+        };
+        if cause == Cause::Target && check.proven && !model_had_its_say {
+            failure.diagnosis = Some("it was there before; if it has only moved, a model can find it anew".into());
+        }
+        let counts = check.proven || check.fault.as_ref().is_some_and(|fault| fault.step == failure.step);
+        self.state = if counts { State::Failed(failure) } else { unexplained(failure) };
+        (self.check, self.outdated) = (check, None);
+        true
+    }
+}
+
+/// Whether the check would stop there if the markup changed, though the app still did right.
+fn may_have_moved(check: &Check, stop: &Stop) -> bool {
+    let looks_for_elements = |step: &Step| match step {
+        Step::See(Sight::Target(_)) => true,
+        Step::Expect { properties, .. } => properties.iter().any(|property| matches!(property, Property::Count(1..))),
+        _ => false,
+    };
+    stop.cause == Cause::Target || check.steps.get(stop.failure.step - 1).is_some_and(looks_for_elements)
+}
+
+/// Dates, ports and counts differ from run to run, so digits are left out.
+fn page_digest(snapshot: &str) -> String {
+    digest(snapshot.replace(|c: char| c.is_ascii_digit(), ""))
+}
+
+pub(super) fn read_steps(written: &str) -> Result<Vec<Step>, String> {
+    match parse_steps(written).map_err(|error| error.to_string())? {
+        steps if steps.len() > MAX_STEPS => Err(format!("it has more than {MAX_STEPS} steps")),
+        steps => Ok(steps),
+    }
+}
