@@ -142,6 +142,17 @@ impl Entry {
     }
 
     pub fn rewrite(&mut self, block: &Block, spec_text: &str) {
+        // A fix that does without one of the check's actions shows that the action no longer works.
+        if let (Some((saved, _)), Ok(steps), None) = (self.saved(), read_steps(&block.steps), &self.outdated)
+            && let Some(lost) = rewrite::lost_action(&saved.steps, &steps).filter(|_| saved.proven)
+        {
+            let diagnosis = format!("the model's fix was refused, as it does without `{lost}`");
+            self.settle(true);
+            if let State::Failed(failure) = &mut self.state {
+                failure.diagnosis = Some(diagnosis);
+            }
+            return;
+        }
         let checked = read_steps(&block.steps).and_then(|steps| Ok((self.controls_for(&steps, spec_text)?, steps)));
         match checked {
             Ok((controls, steps)) => {

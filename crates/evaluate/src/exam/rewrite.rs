@@ -48,6 +48,12 @@ pub(super) fn compare(saved: &Check, steps: &[Step], scope: Scope, spec_text: &s
     Ok(sources.iter().enumerate().map(change).collect())
 }
 
+/// An old step of a kind that `new` has fewer of. Fields and expectations are left to [`compare`].
+pub(super) fn lost_action<'a>(old: &'a [Step], new: &[Step]) -> Option<&'a Step> {
+    let count = |steps: &[Step], like: &Step| steps.iter().filter(|it| discriminant(*it) == discriminant(like)).count();
+    old.iter().find(|step| !step.is_expectation() && datum(step).is_none() && count(new, step) < count(old, step))
+}
+
 /// What lies beyond the failure of a check that never held was written blind, and so was a click that found nothing.
 fn steps_that_ran(check: &Check) -> &[Step] {
     let reached = check.fault.as_ref().map_or(0, |fault| fault.step).min(check.steps.len());

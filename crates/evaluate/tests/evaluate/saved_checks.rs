@@ -62,7 +62,7 @@ async fn no_fix_hides_a_lost_key_double_click_or_phone_layout() {
         <button id=order onclick=\"shown.textContent = 'Ordered'\">Order</button><p id=shown></p>
         <button onclick=\"shown.textContent = 'Saved'\">Save</button><button onclick=\"shown.textContent = 'Renaming'\">Rename</button>";
     let bench =
-        Bench { options: Options { max_calls: 3, ..checks_only() }, ..Bench::new(&spec(SHOP_REQUIREMENTS, &[])) };
+        Bench { options: Options { max_calls: 2, ..checks_only() }, ..Bench::new(&spec(SHOP_REQUIREMENTS, &[])) };
     let saved = saved_checks(&bench.spec, &SHOP_CHECKS);
     let dropping = fixes(["click: Order; see: Ordered", "click: Save; see: Saved", "click: Rename; see: Renaming"]);
     let wider = SHOP_CHECKS[0].replace("375", "900");
@@ -72,10 +72,13 @@ async fn no_fix_hides_a_lost_key_double_click_or_phone_layout() {
         "click: Save; click: Saved; press: Enter; see: Saved",
         "click: Rename; dblclick: Renaming; see: Renaming",
     ]);
-    let (after, prompts) = bench.converse(regressed, &saved, &[&dropping, &retargeting, &adding]).await;
+    let (after, _) = bench.converse(regressed, &saved, &[&dropping]).await;
+    assert_eq!((statuses(&after.report).as_str(), &after.checks), ("FAIL FAIL FAIL", &saved));
+    assert!(after.report.critical_failures[1].contains("does without `press: Enter`"));
+    let (after, prompts) = bench.converse(regressed, &saved, &[&retargeting, &adding]).await;
     assert_eq!((statuses(&after.report).as_str(), &after.checks), ("FAIL FAIL FAIL", &saved));
     assert!(
-        prompts[2].contains("no longer proves that key") && prompts[2].contains("no longer proves the double click")
+        prompts[1].contains("no longer proves that key") && prompts[1].contains("no longer proves the double click")
     );
 }
 
