@@ -1,37 +1,23 @@
 //! `${env.NAME}`, `${unique}` and `${saved.NAME}` in steps, and keeping secrets out of what is shown.
 
+mod decoded;
+mod secret;
+
 use std::collections::{BTreeMap, BTreeSet};
 use std::fmt;
 use std::sync::LazyLock;
 
-use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use regex::Regex;
 use serde_json::Value;
 
+use self::secret::find_secrets;
 use crate::{Body, DialogAnswer, Effect, Property, Sight, Step, Target, UploadFile};
 
 static VARIABLE: LazyLock<Regex> =
     LazyLock::new(|| Regex::new(r"\$\{\s*(?:unique|(env|saved)\.(\w+))\s*\}").expect("a valid pattern"));
 
-/// A value shorter than this is hidden only as a whole word, or `1` would be cut out of every number.
-const SHORT_SECRET: usize = 4;
-
 pub(crate) fn is_variable(text: &str) -> bool {
     VARIABLE.is_match(text)
-}
-
-/// A value as it is, inside JSON, and inside a URL or a form.
-fn shown_forms(value: &str) -> [String; 5] {
-    const ESCAPED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'_').remove(b'.').remove(b'*');
-    const IN_COMPONENT: &AsciiSet = &ESCAPED.remove(b'!').remove(b'~').remove(b'\'').remove(b'(').remove(b')');
-    let json = Value::from(value).to_string();
-    [
-        value.to_owned(),
-        value.trim().to_owned(),
-        json[1..json.len() - 1].to_owned(),
-        utf8_percent_encode(value, IN_COMPONENT).to_string(),
-        utf8_percent_encode(value, ESCAPED).to_string().replace("%20", "+"),
-    ]
 }
 
 /// The values of variables for one run of a scenario.
@@ -73,31 +59,23 @@ impl Variables {
         missing.map_or(Ok(step), Err)
     }
 
-    /// Puts `${env.NAME}` wherever the text shows that variable's value.
+    /// Puts `${env.NAME}` wherever the text shows that variable's value, in any encoding or cut off by an ellipsis.
     pub fn redact(&self, text: &str) -> String {
-        let secrets = self.env.iter().filter(|(_, value)| !value.trim().is_empty());
-        let mut forms: Vec<(String, &str)> =
-            secrets.flat_map(|(name, value)| shown_forms(value).map(|form| (form, name.as_str()))).collect();
-        // Longest first, so that a secret which holds another is hidden whole.
-        forms.sort_by_key(|(form, _)| std::cmp::Reverse(form.len()));
-        let (mut shown, mut at) = (String::with_capacity(text.len()), 0);
-        while let Some(next) = text[at..].chars().next() {
-            let hidden = forms.iter().find(|(form, _)| {
-                let Some(here) = text.get(at..at + form.len()) else { return false };
-                let is_in_word = text[..at].ends_with(char::is_alphanumeric)
-                    || text[at + form.len()..].starts_with(char::is_alphanumeric);
-                here.eq_ignore_ascii_case(form) && (form.len() >= SHORT_SECRET || !is_in_word)
-            });
-            let placeholder = text[at..].starts_with("${").then(|| VARIABLE.find_at(text, at)).flatten();
-            let (piece, length) = match (placeholder.filter(|found| found.start() == at), hidden) {
-                (Some(found), _) => (found.as_str().to_owned(), found.len()),
-                (None, Some((form, name))) => (format!("${{env.{name}}}"), form.len()),
-                (None, None) => (next.to_string(), next.len_utf8()),
-            };
-            shown.push_str(&piece);
-            at += length;
+        if self.env.is_empty() {
+            return text.to_owned();
         }
-        shown
+        let placeholders: Vec<_> = VARIABLE.find_iter(text).map(|found| found.range()).collect();
+        let (mut shown, mut at) = (String::with_capacity(text.len()), 0);
+        for (range, name) in find_secrets(text, self.env.iter()) {
+            if placeholders.iter().any(|placeholder| placeholder.start <= range.start && range.end <= placeholder.end) {
+                continue;
+            }
+            if range.start >= at {
+                shown.extend([&text[at..range.start], "${env.", name, "}"]);
+            }
+            at = at.max(range.end);
+        }
+        shown + &text[at..]
     }
 
     /// The step with [`Self::redact`] applied to each of its texts.
