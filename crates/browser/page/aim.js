@@ -1,6 +1,7 @@
 // Finds the spot where input will reach a target, and checks that it did.
 import { CONTROL_ROLES, checkedOf, controlOf, describe, isDisabled, labelsOf, roleOf } from "./roles.js";
-import { boxOf, closest, elementAt, encloses, focusedElement, isTag, isVisible, styleOf } from "./tree.js";
+import { boxOf, closest, elementAt, encloses, focusedElement, isTag, styleOf } from "./tree.js";
+import { isVisible } from "./visibility.js";
 import { find, notOne } from "./targets.js";
 import { advance } from "./clock.js";
 import { drawFrame } from "./outside.js";

@@ -106,6 +106,10 @@ export function runningAnimations() {
 /** @param {Animation} animation */
 export const endOf = (animation) => Number(animation.effect?.getComputedTiming().endTime ?? 0);
 
+/** @param {Animation} animation */
+export const onlyRecolours = (animation) =>
+  animation instanceof CSSTransition && /color|shadow/.test(animation.transitionProperty);
+
 /**
  * The driver has stopped the document's timeline, so CSS and script animations move only here.
  * @param {Animation[]} animations
@@ -121,8 +125,7 @@ function moveAnimations(animations, ms) {
     }
     animation.finish();
     // Its end event comes with a frame. Nothing waits for the colour fades that every hover sets off.
-    const fade = animation instanceof CSSTransition && /color|shadow/.test(animation.transitionProperty);
-    if (!fade) outside.needsFrame = true;
+    if (!onlyRecolours(animation)) outside.needsFrame = true;
   }
 }
 

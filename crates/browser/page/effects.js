@@ -17,6 +17,8 @@ export function holdWrites(hold) {
   holdingWrites = hold;
 }
 
+export const isHoldingWrites = () => holdingWrites;
+
 /** A held write is never answered. An error would send the app down a path that is our doing. */
 function watchRequests() {
   wrap(window, "fetch", (call) => {

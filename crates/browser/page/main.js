@@ -11,18 +11,21 @@ import {
 } from "./clock.js";
 import { aim, checkedAfterClick, coverOf, endPress, isFrameAt, missAt } from "./aim.js";
 import { alternatives, find, targetOf } from "./targets.js";
-import { canReach, elementsIn, isVisible, openShadowRoots } from "./tree.js";
+import { canReach, elementsIn, openShadowRoots } from "./tree.js";
+import { isRevealing, isVisible } from "./visibility.js";
 import { describe, isDisabled, nameOf, roleOf } from "./roles.js";
 import { drawFrame, outside, trackOutsideWork } from "./outside.js";
 import { endPose, frameTarget, hashCanvas, inspect, linesLike, pose } from "./observe.js";
 import { enter, giveFile, optionTarget, scrollPage, upload } from "./fields.js";
 import { holdWrites, report, watchEffects } from "./effects.js";
-import { holdsPhrase, showsPhrase, textOf } from "./text.js";
+import { holdsPhrase, shorten, showsPhrase, textOf } from "./text.js";
 import { prepareRetirement, readStorage, retire } from "./storage.js";
 import { seedCrypto, seedRandom } from "./random.js";
 import { installAudioClock } from "./audio.js";
 import { outline } from "./outline.js";
 import { prepareWebGl } from "./webgl.js";
+import { watchReveals } from "./transparency.js";
+import { watchTriggers } from "./trigger.js";
 
 let started = false;
 let initScript = () => {};
@@ -38,6 +41,8 @@ function start(settings) {
   started = true;
   holdWrites(settings.holdWrites);
   watchEffects();
+  watchTriggers();
+  watchReveals();
   trackOutsideWork();
   openShadowRoots();
   prepareRetirement();
@@ -117,6 +122,7 @@ const forActions = {
 };
 const forExpectations = {
   showsPhrase,
+  isRevealing,
   linesLike,
   holdsPhrase,
   inspect,
@@ -136,6 +142,7 @@ const forOtherCrates = {
   isDisabled,
   describe,
   coverOf,
+  shorten,
   elements: elementsIn,
   text: textOf,
 };

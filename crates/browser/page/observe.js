@@ -2,7 +2,7 @@
 import { boxOf, elementsIn, encloses, focusedElement, isTag } from "./tree.js";
 import { checkedOf, controlOf, describe, isDisabled, valueOf } from "./roles.js";
 import { find, notOne } from "./targets.js";
-import { holdsPhrase, likeness, showsPhrase, textOf, tidy } from "./text.js";
+import { holdsPhrase, likeness, shorten, showsPhrase, textOf, tidy } from "./text.js";
 import { drawHeldFrames } from "./webgl.js";
 import { scrollIntoSight } from "./aim.js";
 
@@ -19,7 +19,7 @@ export function linesLike(phrase) {
     score: Number(holdsPhrase(line.text, phrase)) + likeness(line.text, phrase),
   }));
   const best = scored.sort((a, b) => b.score - a.score)[0];
-  return { closest: best && best.score > 0.45 ? best.text : null, all: lines.join(" | ").slice(0, 4000) };
+  return { closest: best && best.score > 0.45 ? best.text : null, all: shorten(lines.join(" | "), 4000) };
 }
 
 /**
@@ -34,7 +34,7 @@ export function inspect(target, phrases) {
   const text = tidy(textOf(element));
   return {
     element: describe(element),
-    text: text.slice(0, 4000),
+    text: shorten(text, 4000),
     holds: phrases.map((phrase) => showsPhrase(phrase, element)),
     value: valueOf(element),
     label: isTag(control, "select") ? tidy(control.selectedOptions[0]?.label ?? "") : null,

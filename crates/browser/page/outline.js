@@ -11,7 +11,9 @@ import {
   roleOf,
   valueOf,
 } from "./roles.js";
-import { childrenOf, focusedElement, isElement, isFadedOut, isTag, parentOf, styleOf } from "./tree.js";
+import { childrenOf, focusedElement, isElement, isTag, parentOf, styleOf } from "./tree.js";
+import { reactPropsOf } from "./transparency.js";
+import { visiblePart } from "./visibility.js";
 import { flowsInline, fold, textOf, tidy } from "./text.js";
 
 /** @typedef {{ role: string, name: string, value?: string | null, states?: string[], children?: Outline[] }} Outline */
@@ -43,8 +45,8 @@ const CONTAINER_ROLES = new Set(["listbox", "treeitem"]);
 /** @param {Element} element */
 function looksClickable(element) {
   const parent = parentOf(element);
-  const props = Object.keys(element).find((key) => key.startsWith("__reactProps"));
-  if (props ? Reflect.get(element, props).onClick : element.hasAttribute("onclick")) return true;
+  const props = reactPropsOf(element);
+  if (props ? props.onClick : element.hasAttribute("onclick")) return true;
   return (
     !isTag(element, "label") &&
     styleOf(element).cursor === "pointer" &&
@@ -94,22 +96,19 @@ function outlineChildren(parent) {
     line = "";
   };
   const visit = (/** @type {Element} */ element) => {
-    const closed = isTag(element, "details") && !element.open;
     // A label's text is already the name of its field.
     const quiet =
-      closed ||
-      styleOf(element).visibility !== "visible" ||
-      (isTag(element, "label") &&
-        element.control &&
-        isShown(element.control) &&
-        labelsOf(element.control).length === 1 &&
-        fold(nameOf(element.control)) === fold(labelText(element)));
+      isTag(element, "label") &&
+      element.control &&
+      isShown(element.control) &&
+      labelsOf(element.control).length === 1 &&
+      fold(nameOf(element.control)) === fold(labelText(element));
     for (const child of childrenOf(element)) {
       if (!isElement(child)) {
-        if (child.nodeType === Node.TEXT_NODE && !quiet) line += child.nodeValue;
+        if (!quiet) line += visiblePart(child, element);
         continue;
       }
-      const drawn = styleOf(child).display === "contents" || (child.checkVisibility() && !isFadedOut(child));
+      const drawn = styleOf(child).display === "contents" || child.checkVisibility();
       if (!drawn && !isShown(child)) continue;
       const node = outlineOf(child);
       if (node || !flowsInline(child)) endLine();

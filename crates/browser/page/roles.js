@@ -1,6 +1,7 @@
 // What an element is to a person: its role, name and state.
-import { closest, isTag, isVisible, parentOf } from "./tree.js";
-import { textOf, tidy } from "./text.js";
+import { closest, isTag, parentOf } from "./tree.js";
+import { shorten, textOf, tidy } from "./text.js";
+import { isVisible } from "./visibility.js";
 
 /** @type {ReturnType<typeof loadAccessibleNames> | undefined} */
 let accessibleNames;
@@ -71,7 +72,14 @@ export function nameOf(element) {
 /** A styled checkbox, radio or file field is often hidden, and used through its label. @param {Element} element */
 export function isShown(element) {
   if (isVisible(element)) return true;
-  return isTag(element, "input") && /^(checkbox|radio|file)$/.test(element.type) && labelsOf(element).some(isVisible);
+  if (!isTag(element, "input") || !/^(checkbox|radio|file|range)$/.test(element.type)) return false;
+  if (element.type !== "range" && labelsOf(element).some(isVisible)) return true;
+  // One that is clipped to a dot for screen readers counts if what is drawn around it does.
+  const around = closest(element, (outer) => {
+    const { width, height } = outer.getBoundingClientRect();
+    return width > 2 || height > 2;
+  });
+  return element.checkVisibility({ visibilityProperty: true }) && around !== null && isVisible(around);
 }
 
 /** Whether it is hidden from assistive technology, as the page behind a modal dialog is. @param {Element} element */
@@ -124,7 +132,7 @@ export function describe(element) {
   const row = closest(parentOf(element), (outer) => /^(listitem|row|dialog)$/.test(roleOf(outer)));
   return {
     kind: role || element.localName + (element.id ? `#${element.id}` : classes.join("")),
-    name: (nameOf(element) || tidy(textOf(element))).slice(0, 2000),
-    context: row ? tidy(textOf(row)).slice(0, 2000) : "",
+    name: shorten(nameOf(element) || tidy(textOf(element)), 2000),
+    context: row ? shorten(tidy(textOf(row)), 2000) : "",
   };
 }

@@ -1,6 +1,7 @@
 // From a target to elements, and from an element to a target.
 import { CONTROL_ROLES, describe, isShown, isSilenced, labelText, labelsOf, nameOf, roleOf } from "./roles.js";
-import { closest, elementsIn, isTag, isVisible, parentOf } from "./tree.js";
+import { closest, elementsIn, isTag, parentOf } from "./tree.js";
+import { isVisible } from "./visibility.js";
 import { fold, likeness, showsPhrase, squeeze, textOf, tidy } from "./text.js";
 
 /** Up to this many elements, each is asked for its name before a target counts as missing. */
@@ -15,20 +16,19 @@ function innermost(elements) {
 }
 
 /**
- * Working out a name is slow, so it is first tried on the elements whose markup holds the name's longest word.
+ * Working out a name is slow, so it is first tried on the elements whose markup holds the name's words.
  * @param {Element[]} elements
  * @param {string} name
  * @param {(element: Element) => boolean} answers
  */
 function withName(elements, name, answers) {
-  const [word] = fold(name)
-    .split(/[^\p{L}\p{N}]+/u)
-    .sort((a, b) => b.length - a.length);
+  const words = fold(name).split(/[^\p{L}\p{N}]+/u);
+  const holdsWords = (/** @type {string} */ markup) => words.every((word) => markup.includes(word));
   const likely = (/** @type {Element} */ element) =>
     labelsOf(element).length > 0 ||
     element.shadowRoot !== null ||
     /aria-labelledby|<slot/.test(element.outerHTML) ||
-    fold(element.outerHTML + element.textContent).includes(word);
+    holdsWords(fold(element.outerHTML + element.textContent));
   const found = elements.filter((element) => likely(element) && answers(element));
   return found.length > 0 || elements.length > THOROUGH_LIMIT ? found : elements.filter(answers);
 }
@@ -147,6 +147,8 @@ function cssPath(element) {
  * @returns {Target}
  */
 export function targetOf(element) {
+  // The probe names an invisible layer that covers a control.
+  if (!isShown(element)) return { css: cssPath(element) };
   const role = roleOf(element);
   const short = (/** @type {string} */ text) => (text.length <= 80 ? text : "");
   const [name, text] = [short(nameOf(element)), short(tidy(textOf(element)))];

@@ -1,5 +1,9 @@
 // Visible text, and how texts are compared.
-import { childrenOf, elementsIn, isElement, isFadedOut, isTag, isVisible, parentOf, styleOf } from "./tree.js";
+import { childrenOf, closest, elementsIn, isElement, isTag, parentOf, styleOf } from "./tree.js";
+import { hidesOwnText, isVisible, visiblePart } from "./visibility.js";
+
+/** So many of the elements that hold a phrase are measured singly, before the whole page is. */
+const MAX_MEASURED_SINGLY = 20;
 
 /** @param {string} text */
 export const tidy = (text) =>
@@ -7,6 +11,9 @@ export const tidy = (text) =>
     .replace(/[\u200b\u00ad]/g, "")
     .replace(/\s+/g, " ")
     .trim();
+
+/** The driver recognises the start of a secret by the ellipsis after it. @param {string} text @param {number} most */
+export const shorten = (text, most) => (text.length > most ? `${text.slice(0, most).toWellFormed()}…` : text);
 
 /** @param {string} text */
 export const fold = (text) => tidy(text).normalize("NFC").toLowerCase();
@@ -64,15 +71,14 @@ export function textOf(root = document.body ?? document.documentElement, spaced 
   if (!root) return "";
   const mixed = new Set();
   for (const element of [root, ...elementsIn(root)]) {
-    if (!element.shadowRoot && !isTag(element, "iframe", "slot") && !(element.checkVisibility() && isFadedOut(element)))
-      continue;
+    if (!element.shadowRoot && !isTag(element, "iframe", "slot") && !hidesOwnText(element)) continue;
     for (let outer = /** @type {Element | null} */ (element); outer && !mixed.has(outer); outer = parentOf(outer))
       mixed.add(outer);
   }
   /** @param {Element} element @returns {string} */
   const read = (element) => {
-    const { display, visibility } = styleOf(element);
-    if (display !== "contents" && (!element.checkVisibility() || isFadedOut(element))) return "";
+    const { display } = styleOf(element);
+    if (display !== "contents" && !element.checkVisibility()) return "";
     if (isTag(element, "iframe") && !isVisible(element)) return "";
     const whole =
       !mixed.has(element) && display !== "contents" && (!spaced || isTag(element, "select", "textarea", "details"));
@@ -82,11 +88,29 @@ export function textOf(root = document.body ?? document.documentElement, spaced 
         return flowsInline(child) && !isTag(child, "iframe") && !(spaced && standsApart(child))
           ? read(child)
           : `\n${read(child)}\n`;
-      return child.nodeType === Node.TEXT_NODE && visibility === "visible" ? child.nodeValue : "";
+      return visiblePart(child, element);
     });
     return parts.join("");
   };
   return read(root);
+}
+
+/**
+ * Settles the plain cases, in which only a line or two of a large page need be measured.
+ * @param {string} phrase
+ * @returns {boolean | undefined} undefined if the whole page must be read
+ */
+function showsPhraseQuickly(phrase) {
+  const { body } = document;
+  if (!body || !fold(phrase)) return undefined;
+  const all = elementsIn(body);
+  if (body.shadowRoot || all.some((element) => element.shadowRoot || isTag(element, "iframe"))) return undefined;
+  const source = squeeze(body.innerText);
+  const words = fold(phrase).split(" ");
+  if (!words.every((word) => source.includes(word))) return false;
+  const holders = all.filter((element) => element.childElementCount === 0 && holdsPhrase(element.textContent ?? "", phrase));
+  const blocks = holders.slice(0, MAX_MEASURED_SINGLY).map((holder) => closest(holder, (outer) => !flowsInline(outer)));
+  return blocks.some((block) => block && block !== body && holdsPhrase(textOf(block), phrase)) || undefined;
 }
 
 /**
@@ -95,6 +119,8 @@ export function textOf(root = document.body ?? document.documentElement, spaced 
  * @param {Element} [root]
  */
 export function showsPhrase(phrase, root) {
+  const quick = root ? undefined : showsPhraseQuickly(phrase);
+  if (quick !== undefined) return quick;
   const text = textOf(root);
   if (holdsPhrase(text, phrase)) return true;
   return squeeze(text).includes(squeeze(phrase)) && holdsPhrase(textOf(root, true), phrase);

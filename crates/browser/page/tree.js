@@ -101,33 +101,6 @@ export function elementsIn(scope = document.documentElement) {
 }
 
 /**
- * Transparent and out of the mouse's reach: the usual way to hide a dialog or toast that fades. Transparency alone
- * does not hide, since buttons that appear on hover and sections that appear on scroll are there for a person.
- * @param {Element} element
- */
-export function isFadedOut(element) {
-  if (element.checkVisibility({ opacityProperty: true })) return false;
-  const faded = (/** @type {Element} */ outer) =>
-    styleOf(outer).opacity === "0" && styleOf(outer).pointerEvents === "none";
-  return closest(element, faded) !== null;
-}
-
-/** @param {Element} element @returns {boolean} */
-export function isVisible(element) {
-  if (!element.checkVisibility({ visibilityProperty: true })) {
-    const shown = (/** @type {Node} */ child) =>
-      isElement(child) ? isVisible(child) : Boolean(child.nodeValue?.trim());
-    const { display, visibility } = styleOf(element);
-    if (display !== "contents" || visibility !== "visible") return false;
-    const boxed = closest(element, (outer) => styleOf(outer).display !== "contents");
-    return Boolean(boxed?.checkVisibility()) && [...childrenOf(element)].some(shown);
-  }
-  const { width, height } = element.getBoundingClientRect();
-  const frame = frameOf(element);
-  return width > 0 && height > 0 && !isFadedOut(element) && (!frame || isVisible(frame));
-}
-
-/**
  * Where the viewport of an element's frame lies in ours.
  * @param {Element | null} frame
  * @returns {Spot}

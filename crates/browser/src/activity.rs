@@ -11,8 +11,8 @@ use crate::cdp::{CLOSED, Session, text};
 use crate::crash::{describe_value, protocol_frame, read_crash};
 use crate::loading::{Loading, Need, Work};
 use crate::subject::is_loopback;
-use crate::traffic::{HELD, Rules};
-use crate::{BrowserError, Crash, Effect, StepError};
+use crate::traffic::{HELD, History, Rules};
+use crate::{BrowserError, Crash, Effect, StepError, Trigger};
 
 const MAX_EFFECTS: usize = 5000;
 const MAX_FRAMES: usize = 10;
@@ -42,6 +42,7 @@ pub(crate) struct ForeignFrame {
 #[derive(Default)]
 pub(crate) struct Visit {
     pub effects: Vec<Effect>,
+    pub history: History,
     pub crashes: Vec<(Value, Crash)>,
     pub downloads: Vec<Download>,
     pub next_dialog: Option<DialogAnswer>,
@@ -125,7 +126,12 @@ impl Activity {
     }
 
     pub fn on_paused(&mut self, session: &Session, event: &Value) {
-        if let Some(effect) = self.rules.answer(session, event, event["frameId"] == self.main_frame) {
+        let in_main_frame = event["frameId"] == self.main_frame;
+        // The user chose the first address, and so also where it redirects to.
+        if in_main_frame && self.visit.documents == 0 && event["resourceType"] == "Document" {
+            self.visit.history.note_read(text(&event["request"]["url"]));
+        }
+        if let Some(effect) = self.rules.answer(session, event, in_main_frame, &mut self.visit.history) {
             self.record(effect);
         }
     }
@@ -221,6 +227,7 @@ impl Activity {
                 self.url = format!("{}{}", text(&frame["url"]), text(&frame["urlFragment"]));
                 self.tainted |= self.url.starts_with("http") && !self.rules.is_home(&self.url);
                 self.visit.documents += 1;
+                self.visit.history.trigger = Trigger::default();
                 self.moves += 1;
                 self.loading.begin_document(text(&frame["loaderId"]));
             }
@@ -295,6 +302,7 @@ impl Activity {
         let report: Value = serde_json::from_str(text(&event["payload"])).unwrap_or_default();
         match text(&report["effect"]) {
             "database_opened" => self.visit.opened_database = true,
+            "trigger" => self.visit.history.trigger.replace_with(serde_json::from_value(report).unwrap_or_default()),
             "worker_started" => self.tainted = true,
             "download_asked" => {
                 self.visit.downloads_asked += 1;

@@ -25,6 +25,7 @@ mod subject;
 mod tab;
 mod target;
 mod traffic;
+mod writes;
 
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
@@ -38,6 +39,7 @@ pub use snapshot::Snapshot;
 pub use storage::StorageState;
 pub use subject::{Author, Patience, Subject, Trust, Viewport};
 pub use target::PageTarget;
+pub use writes::{Requested, Trigger, TriggerKind, get_changes_data};
 
 /// No lock here is held across a change that a panic could leave half done.
 fn locked<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {

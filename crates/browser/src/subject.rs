@@ -139,12 +139,12 @@ impl Subject {
     /// Refuses an address that is not HTTP, or not on this machine unless that is allowed.
     pub fn admit(&self, url: &Url) -> Result<(), BrowserError> {
         if !matches!(url.scheme(), "http" | "https") {
-            return Err(BrowserError::NotHttp { url: url.to_string() });
+            return Err(BrowserError::NotHttp { url: self.variables.redact(url.as_str()) });
         }
         if self.allow_remote || is_loopback(url) {
             return Ok(());
         }
-        Err(BrowserError::RemoteHost { host: url.host_str().unwrap_or_default().to_owned() })
+        Err(BrowserError::RemoteHost { host: self.variables.redact(url.host_str().unwrap_or_default()) })
     }
 
     pub(crate) fn holds_writes_of(&self, author: Author) -> bool {

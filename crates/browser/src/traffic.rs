@@ -1,10 +1,12 @@
 //! Decides which of a page's requests go out.
 
+use std::collections::HashSet;
+
 use serde_json::{Value, json};
 use url::{Origin, Url};
 
-use crate::Effect;
 use crate::cdp::{Session, text};
+use crate::{Effect, Requested, Trigger, get_changes_data};
 
 /// The status that answers a held write. `page/effects.js` keeps such an answer from the app.
 pub(crate) const HELD: u16 = 597;
@@ -20,10 +22,26 @@ pub(crate) struct Rules {
     pub may_leave: bool,
 }
 
+/// What has happened in a page that helps to tell a read from a write.
+#[derive(Default)]
+pub(crate) struct History {
+    pub trigger: Trigger,
+    /// The addresses that went out as reads. Asking for one again is a refresh, whichever control caused it.
+    reads: HashSet<String>,
+}
+
+impl History {
+    pub fn note_read(&mut self, url: &str) {
+        self.reads.insert(url.to_owned());
+    }
+}
+
 /// The parameters of `Fetch.enable` that pause each request that could be a write, or else only navigations.
 pub(crate) fn interception(writes: bool) -> Value {
-    let kinds: &[&str] = if writes { &["Document", "XHR", "Fetch", "Ping", "Other"] } else { &["Document"] };
-    json!({ "patterns": kinds.iter().map(|kind| json!({ "resourceType": kind })).collect::<Vec<_>>() })
+    let kinds: &[&str] = if writes { &["Document", "XHR", "Fetch", "Ping", "Image", "Other"] } else { &["Document"] };
+    // Pausing every script would slow a dev server's thousands of modules, and only JSONP calls an API.
+    let jsonp = writes.then(|| json!({ "resourceType": "Script", "urlPattern": "*callback=*" }));
+    json!({ "patterns": kinds.iter().map(|kind| json!({ "resourceType": kind })).chain(jsonp).collect::<Vec<_>>() })
 }
 
 impl Rules {
@@ -31,8 +49,32 @@ impl Rules {
         Url::parse(url).is_ok_and(|url| url.origin() == self.origin)
     }
 
+    /// Whether a GET or HEAD is likely to change data all the same.
+    fn is_writing_get(&self, paused: &Value, history: &mut History) -> bool {
+        let request = &paused["request"];
+        let Ok(url) = Url::parse(text(&request["url"])) else { return false };
+        if !matches!(text(&request["method"]), "GET" | "HEAD") || history.reads.contains(url.as_str()) {
+            return false;
+        }
+        let requested = if paused["resourceType"] == "Document" { Requested::Page } else { Requested::Data };
+        // Any control may bring pictures into view.
+        let is_picture = paused["resourceType"] == "Image" && (url.query().is_none() || url.origin() != self.origin);
+        let trigger = if is_picture { &Trigger::default() } else { &history.trigger };
+        let changes_data = get_changes_data(&url, requested, trigger);
+        if !changes_data {
+            history.note_read(url.as_str());
+        }
+        changes_data
+    }
+
     /// Lets a paused request go, or stops it and says what that amounts to.
-    pub fn answer(&self, session: &Session, paused: &Value, in_main_frame: bool) -> Option<Effect> {
+    pub fn answer(
+        &self,
+        session: &Session,
+        paused: &Value,
+        in_main_frame: bool,
+        history: &mut History,
+    ) -> Option<Effect> {
         let (id, request) = (&paused["requestId"], &paused["request"]);
         let (method, url) = (text(&request["method"]).to_owned(), text(&request["url"]).to_owned());
         let navigates = paused["resourceType"] == "Document";
@@ -45,7 +87,7 @@ impl Rules {
             });
             session.tell("Fetch.fulfillRequest", answer);
         };
-        if self.hold_writes && is_write(request) {
+        if self.hold_writes && (is_write(request) || self.is_writing_get(paused, history)) {
             let origin = request["headers"]["Origin"].as_str().unwrap_or("*");
             if navigates {
                 abort();

@@ -27,9 +27,10 @@ export function findLeaks(all, pageText) {
     const found = LEAK.exec(text);
     if (!found || AS_A_WORD.test(text) || (element && (element.closest("code, pre, kbd, samp, textarea, q") || !__vibeproof.isVisible(element)))) continue;
     const [token] = found;
-    const own = squeeze(text.slice(Math.max(0, found.index - 30), found.index + token.length + 30));
+    const [from, to] = [Math.max(0, found.index - 30), found.index + token.length + 30];
+    const own = squeeze(text.slice(from, to));
     const around = squeeze(element?.parentElement?.innerText);
-    const shown = own.length < token.length + 6 && around.length < 80 && around.includes(token) ? around : own;
+    const shown = own.length < token.length + 6 && around.length < 80 && around.includes(token) ? around : `${from > 0 ? "…" : ""}${own}${to < text.length ? "…" : ""}`;
     const isProse = token === "undefined" && squeeze(text).split(" ").length > 14;
     leaks.push({ token, own, shown, place: `${element?.parentElement?.className} ${element?.className}`, doubtful: isTechnical || isProse || token === "null" });
     if (leaks.length === 5) break;
@@ -82,7 +83,7 @@ export function troubleOf(text) {
 /** @param {Element[]} all */
 export function brokenImages(all) {
   const images = /** @type {HTMLImageElement[]} */ (all.filter((element) => element.localName === "img"));
-  return images.filter((image) => image.complete && image.naturalWidth === 0 && image.getAttribute("src") && image.checkVisibility()).slice(0, 10).map((image) => image.src.slice(0, 200));
+  return images.filter((image) => image.complete && image.naturalWidth === 0 && image.getAttribute("src") && image.checkVisibility()).slice(0, 10).map((image) => __vibeproof.shorten(image.src, 200));
 }
 
 /** By how many pixels the page scrolls sideways, and the first thing that sticks out. @param {Element[]} all */
@@ -95,5 +96,5 @@ export function overflowOf(all) {
     for (let outer = element.parentElement; outer && outer !== document.body; outer = outer.parentElement) if (clips(outer)) return false;
     return true;
   });
-  return { pixels: scrollWidth - clientWidth, culprit: culprit ? `<${culprit.localName}> ${squeeze(culprit.textContent).slice(0, 40)}`.trim() : "" };
+  return { pixels: scrollWidth - clientWidth, culprit: culprit ? `<${culprit.localName}> ${__vibeproof.shorten(squeeze(culprit.textContent), 40)}`.trim() : "" };
 }

@@ -130,7 +130,7 @@ function purposeOf(element, kind) {
 
 /** @param {Element} element @param {string} kind @param {(element: Element) => string | null} coverOver */
 function describeControl(element, kind, coverOver) {
-  const label = labelOf(element, kind).slice(0, 80);
+  const label = __vibeproof.shorten(labelOf(element, kind), 80);
   const wiring = wiringOf(element, kind);
   const href = kind === "link" ? String(Reflect.get(element, "href")) : null;
   const style = getComputedStyle(element);

@@ -6,6 +6,7 @@ declare const WORDS: Record<string, Record<string, string>>;
 declare const __vibeproof: {
   elements(scope?: Element): Element[];
   text(root?: Element): string;
+  shorten(text: string, most: number): string;
   isVisible(element: Element): boolean;
   isDisabled(element: Element): boolean;
   coverOf(element: Element): Element | null;

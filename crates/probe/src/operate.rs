@@ -1,7 +1,7 @@
 //! Uses one control as a person would, and notes whether anything came of it.
 
 use url::Url;
-use vibeproof_browser::{Effect, Subject, TargetProblem, Trust};
+use vibeproof_browser::{Effect, Requested, Subject, TargetProblem, Trigger, TriggerKind, Trust, get_changes_data};
 use vibeproof_spec::{FindingKind, Step, Target};
 
 use crate::confirm::OVERLAY_GOES;
@@ -64,15 +64,15 @@ impl Control {
         logs_out && !subject.storage.is_empty() && subject.trust != Trust::Generated
     }
 
-    /// A plain link is not held back as a write is, and some servers act on one.
+    /// The browser would hold such a link back, so it is not worth an action.
     fn may_change_data(&self, subject: &Subject) -> bool {
-        let path = self.path(subject).split('#').next().unwrap_or_default();
-        let is_elsewhere = !path.is_empty() && !self.href.as_ref().is_some_and(|href| href.contains('#'));
-        let sounds_like_it = [Meaning::Deletes, Meaning::Clears]
-            .iter()
-            .any(|meaning| self.means(*meaning) || self.address_meanings.contains(meaning))
-            || self.address_meanings.contains(&Meaning::ChangesData);
-        subject.trust == (Trust::Foreign { allow_writes: false }) && is_elsewhere && sounds_like_it
+        let address = self.href.as_deref().filter(|href| href.starts_with("http") && !href.contains('#'));
+        let is_bin_icon = self.label.ends_with(" icon") && self.means(Meaning::Deletes);
+        let trigger =
+            Trigger { kind: TriggerKind::Link, label: if is_bin_icon { "delete" } else { &self.label }.into() };
+        let changes_data = |url| get_changes_data(&url, Requested::Page, &trigger);
+        subject.trust == (Trust::Foreign { allow_writes: false })
+            && address.and_then(|address| Url::parse(address).ok()).is_some_and(changes_data)
     }
 
     fn path(&self, subject: &Subject) -> &str {

@@ -25,8 +25,6 @@ pub enum Meaning {
     Deletes,
     Clears,
     LogsOut,
-    /// In a link's address: a plain GET of it may change data on a server.
-    ChangesData,
     Dismisses,
     Confirms,
     GoesOn,

@@ -38,9 +38,17 @@ impl Page {
         Waiting::up_to(self.subject.patience.expectation)
     }
 
+    /// What is still sliding or fading in must not count as absent.
+    async fn finish_revealing(&mut self) -> Result<(), StepError> {
+        let (mut waiting, limit) = (self.expectation_waiting(), self.subject.patience.expectation.as_millis());
+        while self.call("isRevealing", json!([limit])).await? && self.wait_more(&mut waiting).await? {}
+        Ok(())
+    }
+
     pub(super) async fn see(&mut self, sight: &Sight, wanted: bool) -> Result<(), StepError> {
         if !wanted {
             self.pass(SETTLE).await?;
+            self.finish_revealing().await?;
         }
         let mut waiting = self.expectation_waiting();
         let mut at_first = None;
@@ -101,6 +109,9 @@ impl Page {
     pub(super) async fn expect(&mut self, that: &Target, properties: &[Property]) -> Result<(), StepError> {
         if properties.contains(&Property::Count(0)) {
             self.pass(SETTLE).await?;
+        }
+        if properties.iter().any(|property| matches!(property, Property::Count(_))) {
+            self.finish_revealing().await?;
         }
         let mut waiting = self.expectation_waiting();
         for property in properties {

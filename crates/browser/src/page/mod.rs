@@ -20,7 +20,7 @@ use self::mouse::Button;
 use self::time::PageClock;
 use crate::snapshot::clip;
 use crate::tab::{Tab, rules_for};
-use crate::{Author, Browser, BrowserError, Crash, Effect, StepError, Subject, Viewport};
+use crate::{Author, Browser, BrowserError, Crash, Effect, StepError, Subject, Trigger, Viewport};
 
 /// One visit to the app. Dropping it frees its tab for the next page.
 pub struct Page {
@@ -85,6 +85,9 @@ impl Page {
     }
 
     async fn perform(&mut self, step: &Step) -> Result<(), StepError> {
+        if matches!(step, Step::Open(_) | Step::Reload | Step::Back) {
+            self.tab().activity.send_modify(|activity| activity.visit.history.trigger = Trigger::default());
+        }
         match step {
             Step::Open(address) => self.open_address(address).await,
             Step::Reload => self.reload().await,
@@ -208,7 +211,7 @@ impl Page {
     }
 
     fn redact(&self, text: &str) -> String {
-        if self.subject.variables.env.is_empty() { text.to_owned() } else { self.subject.variables.redact(text) }
+        self.subject.variables.redact(text)
     }
 
     /// Page text for a message. Secrets go first, since half of one would no longer be recognised.

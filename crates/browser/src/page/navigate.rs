@@ -116,8 +116,13 @@ impl Page {
                 _ if answer["isDownload"] == true && documents > 0 => return Ok(()),
                 _ => failure.to_owned(),
             };
-            if let Some(Effect::Departure { url: to }) = self.tab().activity.borrow().visit.effects.get(effects) {
-                return Err(BrowserError::Redirected { url: self.redact(url.as_str()), to: self.redact(to) }.into());
+            match self.tab().activity.borrow().visit.effects.get(effects) {
+                // As after a click, the page stays where it was, and the effect says why.
+                Some(Effect::HeldWrite { .. }) if documents > 0 => return Ok(()),
+                Some(Effect::Departure { url: to }) => {
+                    return Err(BrowserError::Redirected { url: self.redact(url.as_str()), to: self.redact(to) }.into());
+                }
+                _ => {}
             }
             let starting =
                 self.status().is_some_and(|status| status >= 500) || NOT_READY.iter().any(|it| failure.contains(it));

@@ -11,3 +11,5 @@ mod sandbox;
 mod snapshots;
 mod targets;
 mod time;
+mod visibility;
+mod writing_gets;

@@ -21,7 +21,7 @@ fn a_target_that_cannot_be_used_says_why_and_nothing_is_clicked() {
         &[
             ("click: Under", "Covered: button \"Under\" is covered by div.veil"),
             ("click: Off", "Disabled: button \"Off\" is disabled"),
-            ("click: Away", "Covered: button \"Away\" is off screen, and scrolling does not reach it"),
+            ("click: Away", "Missing: nothing visible matches `Away`; the nearest are button \"Under\"; button \"Off\"; button \"Numb\""),
             ("click: Numb", "Covered: button \"Numb\" takes no input: it is inert, or has `pointer-events: none`"),
             ("not_see: hit", "it held"),
         ],

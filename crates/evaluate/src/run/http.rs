@@ -6,7 +6,7 @@ use std::time::{Duration, Instant};
 use reqwest::header::{CONTENT_TYPE, COOKIE, HeaderMap, SET_COOKIE};
 use serde_json::Value;
 use url::Url;
-use vibeproof_browser::StorageState;
+use vibeproof_browser::{Requested, StorageState, Trigger, get_changes_data};
 use vibeproof_spec::{Body, Request, Response, Status};
 
 use crate::EvaluateError;
@@ -50,7 +50,13 @@ pub(super) fn cookies_for(storage: &StorageState, url: &Url) -> Cookies {
 }
 
 pub(super) fn is_write(request: &Request) -> bool {
-    !matches!(request.method.as_str(), "GET" | "HEAD" | "OPTIONS")
+    match request.method.as_str() {
+        // Only the path and the query are judged, so any base will do.
+        "GET" | "HEAD" => Url::parse("http://localhost")
+            .and_then(|base| base.join(&request.url))
+            .is_ok_and(|url| get_changes_data(&url, Requested::Data, &Trigger::default())),
+        method => method != "OPTIONS",
+    }
 }
 
 /// The error says why the request cannot be sent as it is written.

@@ -64,3 +64,22 @@ fn a_probe_that_saw_only_the_login_says_so() {
     assert!(report.only_login && report.notes[0].contains("only a login page"), "{:?}", report.notes);
     assert_eq!(errors(&report), [""; 0]);
 }
+
+#[test]
+fn a_get_that_changes_data_is_not_sent_and_an_article_about_deleting_is_read() {
+    let app = "<h1>Orders</h1><button onclick='fetch(`/api/x.php?n=1`)'>Delete</button>
+        <a href='/api/order.php?id=7&do=ship' target=_blank>Ship order</a>
+        <a href=/blog/how-to-delete-an-order>How to delete an order</a>";
+    let requests = Arc::<Mutex<Vec<String>>>::default();
+    let log = requests.clone();
+    let routes = site(app).layer(axum::middleware::map_request(move |request: Request| {
+        log.lock().unwrap().push(request.uri().to_string());
+        async { request }
+    }));
+    let report = RUNTIME
+        .block_on(async { probe(&BROWSER, &Subject::foreign(serve(routes).await, false), &QUICK).await.unwrap() });
+    let requests = requests.lock().unwrap();
+    assert!(!requests.iter().any(|path| path.starts_with("/api")), "{requests:?}");
+    assert!(requests.iter().any(|path| path.starts_with("/blog")), "{requests:?}");
+    assert_eq!((report.not_probed.len(), errors(&report).len()), (2, 0), "{:?}", report.not_probed);
+}
