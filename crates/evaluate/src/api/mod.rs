@@ -1,5 +1,6 @@
 //! API mode: the same checks and reports, made of HTTP requests alone.
 
+mod files;
 mod openapi;
 mod schema;
 
@@ -10,6 +11,7 @@ use vibeproof_browser::{BrowserError, Subject};
 use vibeproof_model::Ask;
 use vibeproof_spec::{Request, Response, ScenarioKind, Spec, Status, Step};
 
+use self::openapi::Departure;
 pub use self::openapi::OpenApi;
 use crate::consult::Consultant;
 use crate::exam::{Agenda, Scene};
@@ -23,7 +25,11 @@ use crate::{
 
 /// A response that takes longer costs points.
 const PROMPT_ANSWER: Duration = Duration::from_millis(500);
-const MAX_READS: usize = 20;
+const MAX_READS: usize = 500;
+/// How many of the reads the model is shown.
+const MAX_VIEWS: usize = 20;
+/// How many failures, and how many notes, the responses add to a report.
+const MAX_LISTED: usize = 10;
 
 /// Judges an HTTP API. It needs no browser. In place of the probe, it reads each path that takes no parameter.
 pub async fn evaluate_api(
@@ -45,16 +51,26 @@ pub async fn evaluate_api(
 
     let mut reads = Vec::new();
     if sitting.got_in && options.probe == Probe::Run {
-        let paths = openapi.into_iter().flat_map(OpenApi::plain_reads).take(MAX_READS);
-        let runs = runner.run_all(&paths.map(read).collect::<Vec<_>>()).await?;
+        let paths: Vec<String> = openapi.into_iter().flat_map(OpenApi::plain_reads).collect();
+        let runs = runner.run_all(&paths.iter().take(MAX_READS).cloned().map(read).collect::<Vec<_>>()).await?;
+        let was_sent = |at: usize| runs.get(at).is_some_and(|run| !run.exchanges.is_empty());
+        let unread = paths.iter().enumerate().filter(|(at, _)| !was_sent(*at));
+        let notes = unread.map(|(at, path)| match at < MAX_READS {
+            true => format!("GET {path} was not sent, since it may change data. --allow-writes lets it."),
+            false => format!("GET {path} was not sent, since only {MAX_READS} paths are read."),
+        });
+        sitting.report.notes.extend(listed(notes.collect()));
         reads.extend(runs.into_iter().flat_map(|run| run.exchanges));
     }
     if let Some(model) = model.as_mut().filter(|_| sitting.got_in) {
         let redact = |text: String| runner.subject().variables.redact(&text);
         let scene = Scene {
             mode: Mode::Api,
-            home: openapi.map_or_else(|| "There is no OpenAPI file.".into(), |file| excerpt(&file.compact(), 30_000)),
-            views: reads.iter().map(|exchange| excerpt(&redact(exchange.shown()), 600)).collect(),
+            home: openapi.map_or_else(
+                || "There is no OpenAPI file.".into(),
+                |file| excerpt(&redact(file.compact().into()), 30_000),
+            ),
+            views: reads.iter().take(MAX_VIEWS).map(|exchange| excerpt(&redact(exchange.shown()), 600)).collect(),
             ..Scene::default()
         };
         sitting.exam.converse(model, &scene, Agenda::new(sitting.exam.unchecked(), None)).await?;
@@ -67,11 +83,51 @@ pub async fn evaluate_api(
     let exchanges: Vec<Exchange> =
         sitting.exchanges.iter().chain(sitting.exam.exchanges()).cloned().chain(reads).collect();
     let Evaluation { mut report, checks } = sitting.end(model, options);
-    let departures = exchanges.iter().filter_map(|exchange| openapi?.judge(exchange)?.err());
-    report.notes.extend(departures.collect::<BTreeSet<_>>().into_iter().take(10));
+    let (mut failures, mut notes) = (BTreeSet::new(), BTreeSet::new());
+    for departure in exchanges.iter().filter_map(|exchange| departure(exchange, spec, openapi)) {
+        match departure {
+            Departure::Breaks(text) => failures.insert(subject.variables.redact(&text)),
+            Departure::Unlisted(text) => notes.insert(subject.variables.redact(&text)),
+        };
+    }
+    report.critical_failures.extend(listed(failures));
+    report.notes.extend(listed(notes));
     report.score(parts(&report, &exchanges, openapi), &weights);
     report.conclude();
     Ok(Evaluation { report, checks })
+}
+
+fn listed(lines: BTreeSet<String>) -> impl Iterator<Item = String> {
+    let rest = (lines.len() > MAX_LISTED).then(|| format!("And {} more like these.", lines.len() - MAX_LISTED));
+    lines.into_iter().take(MAX_LISTED).chain(rest)
+}
+
+/// What is wrong with a response, whatever the step that got it expected.
+fn departure(exchange: &Exchange, spec: &Spec, openapi: Option<&OpenApi>) -> Option<Departure> {
+    let request = format!("{} {}", exchange.method, exchange.url.path());
+    match exchange.status {
+        None => Some(Departure::Breaks(format!("{request} got no answer: {}", exchange.body))),
+        Some(status @ 500..) if !spec_expects(spec, exchange, status) => {
+            Some(Departure::Breaks(format!("{request} gave {status}, which is a server error")))
+        }
+        Some(_) => openapi?.judge(exchange)?.err(),
+    }
+}
+
+/// Whether the user's own step asks for this status, as a test of a maintenance page does.
+fn spec_expects(spec: &Spec, exchange: &Exchange, status: u16) -> bool {
+    let names_address = |written: &str| {
+        let (known, has_variable) = written.split_once("${").map_or((written, false), |(known, _)| (known, true));
+        let root = exchange.url.join("/").and_then(|root| root.join(known));
+        root.is_ok_and(|url| url == exchange.url || (has_variable && exchange.url.as_str().starts_with(url.as_str())))
+    };
+    spec.scenarios.iter().flat_map(|scenario| &scenario.steps).any(|step| {
+        let Step::Request(request) = step else { return false };
+        let statuses = [Status::Exactly(status), Status::Class(status / 100)];
+        request.expect.status.is_some_and(|wanted| statuses.contains(&wanted))
+            && request.method == exchange.method
+            && names_address(&request.url)
+    })
 }
 
 /// Waits for a server that is still starting.

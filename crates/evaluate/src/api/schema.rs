@@ -1,139 +1,195 @@
-//! Whether a JSON value has the shape that an OpenAPI 3.0 or 3.1 schema gives it.
+//! Turns the schemas of OpenAPI 3.0 and 3.1 into one JSON Schema 2020-12, which the `jsonschema` crate validates with.
 
-use serde_json::Value;
+use std::collections::{BTreeSet, HashMap};
 
-/// Deeper than this, a schema refers to itself without end.
-const MAX_DEPTH: usize = 64;
-const TYPES: [&str; 7] = ["array", "boolean", "integer", "null", "number", "object", "string"];
+use jsonschema::{Draft, Validator};
+use serde_json::{Map, Value, json};
 
-/// Follows `$ref`s inside the document. One that leads elsewhere gives a schema that takes anything.
-pub(super) fn resolve<'a>(document: &'a Value, mut value: &'a Value) -> &'a Value {
-    for _ in 0..MAX_DEPTH {
-        let Some(reference) = value["$ref"].as_str() else { return value };
-        value = reference.strip_prefix('#').and_then(|pointer| document.pointer(pointer)).unwrap_or(&Value::Null);
+use super::files::{Files, Node};
+
+const HOLD_A_SCHEMA: &str =
+    "items additionalProperties not if then else contains propertyNames unevaluatedItems unevaluatedProperties";
+const HOLD_A_LIST: &str = "allOf anyOf oneOf prefixItems";
+const HOLD_A_MAP: &str = "properties patternProperties dependentSchemas";
+const ASSERTIONS: &str = "type enum const required dependentRequired multipleOf minimum maximum exclusiveMinimum \
+    exclusiveMaximum minLength maxLength pattern minItems maxItems uniqueItems minContains maxContains minProperties \
+    maxProperties";
+
+fn is_in(keywords: &str, keyword: &str) -> bool {
+    keywords.split(' ').any(|entry| entry == keyword)
+}
+
+/// One of the schemas of a [`SchemaSet`].
+#[derive(Clone, Copy, Debug)]
+pub(super) struct SchemaId(usize);
+
+#[derive(Default)]
+pub(super) struct SchemaSetBuilder {
+    /// OpenAPI 3.0 ignores what stands beside a `$ref`.
+    is_version_3_0: bool,
+    ids: HashMap<String, usize>,
+    nodes: Vec<Node>,
+    converted: Vec<Value>,
+}
+
+impl SchemaSetBuilder {
+    pub fn for_version(version: &str) -> Self {
+        Self { is_version_3_0: version.starts_with("3.0") || version == "3", ..Self::default() }
     }
-    &Value::Null
-}
 
-/// The first way in which `value` departs from `schema`.
-pub(super) fn violation(document: &Value, schema: &Value, value: &Value) -> Option<String> {
-    Validator { document }.check(schema, value, "the body", &[]).err()
-}
-
-struct Validator<'a> {
-    document: &'a Value,
-}
-
-fn list(value: &Value) -> &[Value] {
-    value.as_array().map_or(&[], Vec::as_slice)
-}
-
-fn has_type(value: &Value, name: &str) -> bool {
-    match value {
-        Value::Null => name == "null",
-        Value::Bool(_) => name == "boolean",
-        Value::Number(number) => {
-            name == "number" || (name == "integer" && number.as_f64().is_some_and(|n| n.fract() == 0.0))
+    /// Adds a schema, and all that it refers to.
+    pub fn add(&mut self, files: &mut Files, schema: Node) -> Result<SchemaId, String> {
+        let id = self.id_of(schema);
+        while let Some(next) = self.nodes.get(self.converted.len()).cloned() {
+            let converted = self.convert(files, &next, &BTreeSet::new())?;
+            self.converted.push(converted);
         }
-        Value::String(_) => name == "string",
-        Value::Array(_) => name == "array",
-        Value::Object(_) => name == "object",
+        Ok(SchemaId(id))
     }
-}
 
-impl Validator<'_> {
-    /// `within` holds the schemas that this same value is already being checked against.
-    fn check(&self, schema: &Value, value: &Value, place: &str, within: &[&Value]) -> Result<(), String> {
-        let schema = resolve(self.document, schema);
-        // A parent often lists its subtypes, each of which includes the parent.
-        let is_circular = within.len() > MAX_DEPTH || within.iter().any(|outer| std::ptr::eq(*outer, schema));
-        if is_circular || (value.is_null() && schema["nullable"] == true) {
-            return Ok(());
-        }
-        if *schema == false {
-            return Err(format!("{place} is not in the schema"));
-        }
-        let types: Vec<&str> =
-            std::iter::once(&schema["type"]).chain(list(&schema["type"])).filter_map(Value::as_str).collect();
-        if let Some(name) = types.iter().find(|name| !TYPES.contains(name)) {
-            return Err(format!("the file gives {place} the type {name:?}, which is none of {}", TYPES.join(", ")));
-        }
-        if !types.is_empty() && !types.iter().any(|name| has_type(value, name)) {
-            return Err(format!("{place} is not of type {}", types.join(" or ")));
-        }
-        let allowed = schema.get("const").map_or(list(&schema["enum"]), std::slice::from_ref);
-        if !allowed.is_empty() && !allowed.contains(value) {
-            return Err(format!("{place} is none of the allowed values"));
-        }
-        let (size, bounds) = match value {
-            Value::String(text) => (Some(text.chars().count() as f64), ["minLength", "maxLength"]),
-            Value::Array(items) => (Some(items.len() as f64), ["minItems", "maxItems"]),
-            _ => (value.as_f64(), ["minimum", "maximum"]),
-        };
-        let [least, most] = bounds.map(|bound| schema[bound].as_f64());
-        if size.is_some_and(|size| least.is_some_and(|least| size < least) || most.is_some_and(|most| size > most)) {
-            return Err(format!("{place} is outside its {} and {}", bounds[0], bounds[1]));
-        }
+    fn id_of(&mut self, schema: Node) -> usize {
+        *self.ids.entry(schema.place()).or_insert_with(|| {
+            self.nodes.push(schema);
+            self.nodes.len() - 1
+        })
+    }
 
-        let within = [within, &[schema]].concat();
-        let against = |schema| self.check(schema, value, place, &within);
-        list(&schema["allOf"]).iter().try_for_each(against)?;
-        for choices in [list(&schema["anyOf"]), list(&schema["oneOf"])] {
-            if !choices.is_empty() && !choices.iter().any(|choice| against(choice).is_ok()) {
-                return Err(format!("{place} fits none of its alternatives"));
+    /// `write_only` names the properties that other schemas of the same value mark so.
+    fn convert(&mut self, files: &mut Files, node: &Node, write_only: &BTreeSet<String>) -> Result<Value, String> {
+        let Some(written) = node.value().as_object() else { return Ok(node.value().clone()) };
+        if written.contains_key("$dynamicRef") {
+            return Err(format!("the $dynamicRef at {} cannot be followed: use $ref", node.place()));
+        }
+        let mut schema = Map::new();
+        if let Some(reference) = node.value()["$ref"].as_str() {
+            files.resolve(node)?;
+            let id = self.id_of(files.follow(node, reference)?);
+            schema.insert("$ref".into(), format!("#/properties/{id}").into());
+        }
+        if schema.is_empty() || !self.is_version_3_0 {
+            let mut write_only = write_only.clone();
+            find_write_only(files, node, &mut write_only, &mut BTreeSet::new())?;
+            self.convert_keywords(files, node, &write_only, &mut schema)?;
+            convert_bounds(&mut schema);
+            if let Some(Value::Array(required)) = schema.get_mut("required") {
+                required.retain(|name| !name.as_str().is_some_and(|name| write_only.contains(name)));
             }
+            convert_discriminator(node.value(), &mut schema);
         }
-        for (index, item) in list(value).iter().enumerate() {
-            self.check(&schema["items"], item, &format!("{place}[{index}]"), &[])?;
+        let is_nullable = node.value()["nullable"] == true;
+        Ok(if is_nullable { json!({ "if": { "type": "null" }, "else": schema }) } else { schema.into() })
+    }
+
+    /// Annotations are left out, since an example may hold anything, a `$ref` too.
+    fn convert_keywords(
+        &mut self,
+        files: &mut Files,
+        node: &Node,
+        write_only: &BTreeSet<String>,
+        schema: &mut Map<String, Value>,
+    ) -> Result<(), String> {
+        let none = BTreeSet::new();
+        for (keyword, child) in node.children() {
+            let value = match child.value() {
+                Value::Array(_) if is_in(HOLD_A_LIST, &keyword) => {
+                    let inherited = if keyword == "prefixItems" { &none } else { write_only };
+                    let items = child.children().into_iter().map(|(_, item)| self.convert(files, &item, inherited));
+                    items.collect::<Result<_, _>>()?
+                }
+                Value::Object(_) if is_in(HOLD_A_MAP, &keyword) => {
+                    let convert = |(name, member)| Ok((name, self.convert(files, &member, &none)?));
+                    Value::Object(child.children().into_iter().map(convert).collect::<Result<_, String>>()?)
+                }
+                _ if is_in(HOLD_A_SCHEMA, &keyword) => self.convert(files, &child, &none)?,
+                value if [ASSERTIONS, HOLD_A_LIST, HOLD_A_MAP].iter().any(|list| is_in(list, &keyword)) => {
+                    value.clone()
+                }
+                _ => continue,
+            };
+            schema.insert(keyword, value);
         }
-        let Some(members) = value.as_object() else { return Ok(()) };
-        let is_returned = |name: &&str| resolve(self.document, &schema["properties"][*name])["writeOnly"] != true;
-        let mut required = list(&schema["required"]).iter().filter_map(Value::as_str).filter(is_returned);
-        if let Some(name) = required.find(|name| !members.contains_key(*name)) {
-            return Err(format!("{place} lacks `{name}`"));
-        }
-        members.iter().try_for_each(|(name, member)| {
-            let own = schema["properties"].get(name).unwrap_or(&schema["additionalProperties"]);
-            self.check(own, member, &format!("{place}.{name}"), &[])
+        Ok(())
+    }
+
+    /// Each schema is a property of one object schema, so that all are compiled at once and share what they refer to.
+    pub fn build(self) -> Result<SchemaSet, String> {
+        let properties: Map<_, _> =
+            self.converted.into_iter().enumerate().map(|(id, it)| (id.to_string(), it)).collect();
+        let options = jsonschema::options().with_draft(Draft::Draft202012).offline();
+        options.build(&json!({ "properties": properties })).map(SchemaSet).map_err(|error| {
+            let id = error.instance_path().as_str().split('/').nth(2).and_then(|id| id.parse::<usize>().ok());
+            let place = id.and_then(|id| self.nodes.get(id)).map(|node| format!(" at {}", node.place()));
+            format!("the schema{} is not valid: {error}", place.unwrap_or_default())
         })
     }
 }
 
-#[test]
-fn the_first_departure_is_named_with_its_place() {
-    use serde_json::json;
-    let properties = json!({
-        "id": { "type": "integer", "minimum": 1 },
-        "tag": { "type": "string", "nullable": true, "enum": ["a"] },
-        "parent": { "anyOf": [{ "type": ["null"] }, { "$ref": "#/Note" }] },
-    });
-    let document = json!({ "Note": { "required": ["id"], "additionalProperties": false, "properties": properties } });
-    let schema = json!({ "type": "array", "items": { "$ref": "#/Note" } });
-    for (value, wanted) in [
-        (json!([{ "id": 1, "tag": null, "parent": { "id": 2.0 } }]), None),
-        (json!({}), Some("the body is not of type array")),
-        (json!([{ "id": 1 }, {}]), Some("the body[1] lacks `id`")),
-        (json!([{ "id": "1" }]), Some("the body[0].id is not of type integer")),
-        (json!([{ "id": 0 }]), Some("the body[0].id is outside its minimum and maximum")),
-        (json!([{ "id": 1, "tag": "b" }]), Some("the body[0].tag is none of the allowed values")),
-        (json!([{ "id": 1, "more": 1 }]), Some("the body[0].more is not in the schema")),
-        (json!([{ "id": 1, "parent": {} }]), Some("the body[0].parent fits none of its alternatives")),
-    ] {
-        assert_eq!(violation(&document, &schema, &value).as_deref(), wanted, "{value}");
+/// A response need not have a `writeOnly` property, even one that is required.
+fn find_write_only(
+    files: &mut Files,
+    schema: &Node,
+    names: &mut BTreeSet<String>,
+    seen: &mut BTreeSet<String>,
+) -> Result<(), String> {
+    if !seen.insert(schema.place()) {
+        return Ok(());
+    }
+    for (name, property) in schema.get("properties").children() {
+        if property.value()["writeOnly"] == true || files.resolve(&property)?.value()["writeOnly"] == true {
+            names.insert(name);
+        }
+    }
+    let parts = schema.get("allOf").children().into_iter().map(|(_, part)| part);
+    parts.chain([files.resolve(schema)?]).try_for_each(|part| find_write_only(files, &part, names, seen))
+}
+
+/// In OpenAPI 3.0, `exclusiveMinimum` is a flag on `minimum`.
+fn convert_bounds(schema: &mut Map<String, Value>) {
+    for (bound, exclusive) in [("minimum", "exclusiveMinimum"), ("maximum", "exclusiveMaximum")] {
+        if let Some(&Value::Bool(is_exclusive)) = schema.get(exclusive) {
+            schema.remove(exclusive);
+            if is_exclusive && let Some(limit) = schema.remove(bound) {
+                schema.insert(exclusive.into(), limit);
+            }
+        }
     }
 }
 
-#[test]
-fn subtypes_that_include_their_parent_are_checked_once() {
-    use serde_json::json;
-    let subtype = |needs| json!({ "allOf": [{ "$ref": "#/Pet" }, { "required": [needs] }] });
-    let pets = json!({ "Pet": { "oneOf": [subtype("purrs"), subtype("barks"), subtype("sings")] } });
-    assert_eq!(violation(&pets, &pets["Pet"], &json!({ "sings": true })), None);
-    assert_eq!(violation(&pets, &pets["Pet"], &json!({})).unwrap(), "the body fits none of its alternatives");
+/// A discriminator says which alternative applies, so the value may happen to fit others too.
+fn convert_discriminator(written: &Value, schema: &mut Map<String, Value>) {
+    let Some(property) = written["discriminator"]["propertyName"].as_str() else { return };
+    let keyword = if schema.contains_key("oneOf") { "oneOf" } else { "anyOf" };
+    let Some(Value::Array(alternatives)) = schema.get(keyword).cloned() else { return };
+    let mapping = written["discriminator"]["mapping"].as_object();
+    let mut rules = vec![json!({ "anyOf": alternatives })];
+    for (at, alternative) in alternatives.iter().enumerate() {
+        let Some(reference) = written[keyword][at]["$ref"].as_str() else { continue };
+        let own_name = reference.rsplit('/').next().unwrap_or_default();
+        let mapped = mapping.into_iter().flatten().filter(|(_, to)| *to == reference || *to == own_name);
+        let implied = Some(own_name).filter(|name| mapping.is_none_or(|mapping| !mapping.contains_key(*name)));
+        let names: Vec<&str> = mapped.map(|(name, _)| name.as_str()).chain(implied).collect();
+        let is_chosen =
+            json!({ "type": "object", "required": [property], "properties": { property: { "enum": names } } });
+        rules.push(json!({ "if": is_chosen, "then": alternative }));
+    }
+    schema.remove(keyword);
+    if let Value::Array(all) = schema.entry("allOf").or_insert(json!([])) {
+        all.extend(rules);
+    }
 }
 
-#[test]
-fn a_misspelt_type_is_named_as_the_files_fault() {
-    let found = violation(&Value::Null, &serde_json::json!({ "type": "String" }), &"a".into());
-    assert!(found.unwrap().starts_with("the file gives the body the type \"String\""));
+#[derive(Clone, Debug)]
+pub(super) struct SchemaSet(Validator);
+
+impl SchemaSet {
+    /// The first way in which a body departs from a schema. It quotes no value, since a body may be large or private.
+    pub fn violation(&self, SchemaId(id): SchemaId, body: Value) -> Option<String> {
+        let wrapped = Value::Object(Map::from_iter([(id.to_string(), body)]));
+        let error = self.0.validate(&wrapped).err()?;
+        let place = match &error.instance_path().as_str()[format!("/{id}").len()..] {
+            "" => "the body".to_owned(),
+            pointer => format!("the body at {pointer}"),
+        };
+        Some(format!("{place} breaks its schema: {}", error.masked_with("the value")))
+    }
 }

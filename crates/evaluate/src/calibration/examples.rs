@@ -87,7 +87,9 @@ impl Examples {
         let manifest: Manifest = toml::from_str(&read(MANIFEST)?).map_err(|error| format!("{MANIFEST}: {error}"))?;
         let Manifest { mode, spec, openapi, example: entries } = manifest;
         let spec = Spec::parse(&read(&spec)?).map_err(|error| format!("{spec}: {error}"))?;
-        let openapi = openapi.map(|name| OpenApi::parse(&read(&name)?).map_err(|error| format!("{name}: {error}")));
+        let read_path = |path: &Path| read(&path.to_string_lossy());
+        let openapi =
+            openapi.map(|name| OpenApi::read(name.as_ref(), &read_path).map_err(|error| format!("{name}: {error}")));
         let example = |Entry { file, url, built_in, worth, band, dimensions }| {
             let (name, work) = match (mode, file, url, built_in) {
                 (Mode::Web | Mode::Content, Some(file), None, None) => (file.clone(), Work::Text(read(&file)?)),

@@ -146,8 +146,8 @@ async fn check_running(
         return Err(in_file(&path, "there is no such file, and it takes --model to make one"));
     }
     let saved = read_checks(&path)?;
-    let openapi =
-        args.openapi.as_ref().map(|path| OpenApi::parse(&read_text(path)?).map_err(|error| in_file(path, error)));
+    let read = |path: &Path| vibeproof_disk::read_text(path, LARGEST_FILE).map_err(|error| error.problem.to_string());
+    let openapi = args.openapi.as_ref().map(|path| OpenApi::read(path, &read).map_err(|error| in_file(path, error)));
     let openapi = openapi.transpose()?;
     let evaluation = match args.api || openapi.is_some() {
         true => evaluate_api(spec, &subject, openapi.as_ref(), &saved, model, options, on_event).await,
