@@ -1,13 +1,42 @@
 //! Pays for one call: it is checked against the caps first, and its reply is stored with its cost.
 
+use std::sync::LazyLock;
 use std::sync::atomic::{AtomicU32, Ordering};
 
 use async_trait::async_trait;
+use futures::future::BoxFuture;
 use serde::{Deserialize, Serialize};
-use vibeproof_model::{CallOutcome, CallRecord, Ledger, ModelError, Reply, Ticket, Usage};
+use tokio_util::task::TaskTracker;
+use vibeproof_model::{CallOutcome, CallRecord, Ledger, ModelError, Reply, Role, Ticket, Usage};
 use vibeproof_store::{Cap, Caps, Reservation, Store, StoreError, patiently};
 
 use crate::Call;
+
+/// The model of the one call that stands for all of a remote's.
+pub const REMOTE: &str = "remote";
+
+/// The writes of costs that this process has under way. They are tasks, so that they outlive a call that is dropped.
+static WRITES: LazyLock<TaskTracker> = LazyLock::new(TaskTracker::new);
+
+/// Waits until every call that this process has ended is stored.
+pub async fn flush() {
+    WRITES.close();
+    WRITES.wait().await;
+}
+
+/// Records all that a remote has spent on a run.
+pub async fn set_remote_cost(store: &Store, run: &str, cost_usd: f64, estimated: bool) -> Result<(), StoreError> {
+    let (slot, role, model, usage) = (REMOTE.into(), Role::Generate, REMOTE.into(), Usage::default());
+    let call = Call { slot, role, model, usage, cost_usd, estimated, duration_ms: 0, failure: None };
+    patiently(|| store.set_remote_cost(run, cost_usd, &call)).await
+}
+
+fn spawn_write(
+    write: impl Future<Output = Result<(), StoreError>> + Send + 'static,
+) -> BoxFuture<'static, Result<(), ModelError>> {
+    let task = WRITES.spawn(write);
+    Box::pin(async { task.await.map_err(unavailable)?.map_err(unavailable) })
+}
 
 pub struct Account<'a> {
     store: &'a Store,
@@ -25,7 +54,7 @@ struct Answer {
     truncated: bool,
 }
 
-fn unavailable(error: StoreError) -> ModelError {
+fn unavailable(error: impl ToString) -> ModelError {
     ModelError::Unavailable(error.to_string())
 }
 
@@ -50,13 +79,32 @@ impl<'a> Account<'a> {
     fn piece_slot(&self, number: u32) -> String {
         format!("{}/piece-{number}", self.slot)
     }
+
+    fn call(&self, record: &CallRecord) -> Call {
+        let failure = match &record.outcome {
+            CallOutcome::Failed { reason } => Some(reason.clone()),
+            CallOutcome::Answered { .. } | CallOutcome::Continued { .. } => None,
+        };
+        let CallRecord { role, usage, cost_usd, estimated, duration_ms, .. } = *record;
+        let (slot, model) = (self.slot.into(), record.model.clone());
+        Call { slot, role, model, usage, cost_usd, estimated, duration_ms, failure }
+    }
 }
 
 #[async_trait]
 impl Ledger for Account<'_> {
-    async fn reserve(&self, worst_usd: f64) -> Result<Ticket, ModelError> {
+    async fn reserve(&self, mut worst_usd: f64, so_far: &CallRecord) -> Result<Ticket, ModelError> {
+        // A call that has its answer already sends no request, so what its model charges does not matter.
+        if !matches!(so_far.outcome, CallOutcome::Answered { .. }) {
+            let overrun = patiently(|| self.store.highest_overrun(&so_far.model));
+            worst_usd = worst_usd.max(overrun.await.map_err(unavailable)?);
+        }
         match patiently(|| self.store.reserve(self.run, worst_usd, self.caps)).await.map_err(unavailable)? {
-            Reservation::Granted { call } => Ok(Ticket(call)),
+            Reservation::Granted { call } => {
+                let ticket = Ticket(call);
+                self.renew(&ticket, so_far).await;
+                Ok(ticket)
+            }
             Reservation::Refused { cap, spent_usd } => {
                 let (most, name) = match cap {
                     Cap::Run => (self.caps.run_usd, "run"),
@@ -70,20 +118,31 @@ impl Ledger for Account<'_> {
         }
     }
 
-    async fn settle(&self, ticket: Ticket, record: &CallRecord) -> Result<(), ModelError> {
+    async fn renew(&self, ticket: &Ticket, so_far: &CallRecord) {
+        let (store, id, call) = (self.store.clone(), ticket.0.clone(), self.call(so_far));
+        if let Err(error) = spawn_write(async move { store.renew_reservation(&id, call.cost_usd, &call).await }).await {
+            tracing::debug!("a call's cost so far was not stored: {error}");
+        }
+    }
+
+    fn settle(&self, ticket: Ticket, record: &CallRecord) -> BoxFuture<'static, Result<(), ModelError>> {
         let answer = |text: &str, truncated| Answer { text: text.into(), model: record.model.clone(), truncated };
-        let (bought, failure) = match &record.outcome {
-            CallOutcome::Answered { text, truncated } => (Some((self.slot.to_owned(), answer(text, *truncated))), None),
+        let bought = match &record.outcome {
+            CallOutcome::Answered { text, truncated } => Some((self.slot.to_owned(), answer(text, *truncated))),
             CallOutcome::Continued { text } => {
-                (Some((self.piece_slot(self.pieces.fetch_add(1, Ordering::Relaxed)), answer(text, true))), None)
+                Some((self.piece_slot(self.pieces.fetch_add(1, Ordering::Relaxed)), answer(text, true)))
             }
-            CallOutcome::Failed { reason } => (None, Some(reason.clone())),
+            CallOutcome::Failed { .. } => None,
         };
-        let CallRecord { role, usage, cost_usd, estimated, duration_ms, .. } = *record;
-        let (slot, model) = (self.slot.into(), record.model.clone());
-        let call = Call { slot, role, model, usage, cost_usd, estimated, duration_ms, failure };
-        let bought = bought.as_ref().map(|(slot, answer)| (self.run, slot.as_str(), answer));
-        patiently(|| self.store.settle(&ticket.0, cost_usd, &call, bought)).await.map_err(unavailable)
+        let (store, run, call, overran) = (self.store.clone(), self.run.to_owned(), self.call(record), record.overran);
+        spawn_write(async move {
+            let bought = bought.as_ref().map(|(slot, answer)| (run.as_str(), slot.as_str(), answer));
+            patiently(|| store.settle(&ticket.0, call.cost_usd, &call, bought)).await?;
+            if overran {
+                patiently(|| store.add_overrun(&call.model, call.cost_usd)).await?;
+            }
+            Ok(())
+        })
     }
 
     async fn unfinished(&self) -> Option<String> {

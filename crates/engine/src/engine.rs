@@ -29,6 +29,8 @@ pub(crate) struct Parts {
     pub skills: Skills,
     pub remote: Option<Remote>,
     pub notes: Mutex<NoteCache>,
+    /// Held by a run that fails if its process dies once more.
+    pub last_tries: Mutex<()>,
 }
 
 impl Engine {
@@ -50,6 +52,7 @@ impl Engine {
             compiler,
             browser,
             notes: Mutex::default(),
+            last_tries: Mutex::default(),
             settings,
         }));
         engine.recorded(engine.models()?)?;
@@ -87,12 +90,14 @@ impl Engine {
     }
 
     pub async fn run(&self, id: &str) -> Result<Run> {
-        self.store().run(id).await?.ok_or_else(|| EngineError::NotFound(format!("run {id:?}")))
+        let run = self.store().run(id).await?.ok_or_else(|| EngineError::NotFound(format!("run {id:?}")))?;
+        self.with_current_cost(run).await
     }
 
     /// An app's latest runs, newest first.
     pub async fn runs(&self, app: &str, limit: i64) -> Result<Vec<Run>> {
-        Ok(self.store().runs_of(app, limit).await?)
+        let runs = self.store().runs_of(app, limit).await?;
+        futures::future::try_join_all(runs.into_iter().map(|run| self.with_current_cost(run))).await
     }
 
     /// A run's events after `seq`, old and then live. It ends when the run does.

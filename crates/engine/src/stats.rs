@@ -1,6 +1,6 @@
-//! Figures over many runs, and one run whole.
+//! Figures over many runs, and one run whole. Every cost is a sum of stored calls.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashMap};
 
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
@@ -8,6 +8,7 @@ use vibeproof_memory::{Effect, Status as NoteStatus};
 use vibeproof_model::Usage;
 use vibeproof_store::now;
 
+use crate::running::cost;
 use crate::{Call, Engine, Outcome, Progress, Result, Run, Version};
 
 const DAY_MS: i64 = 24 * 60 * 60 * 1000;
@@ -15,13 +16,14 @@ const COMMONEST: usize = 15;
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, ToSchema)]
 pub struct Stats {
+    /// Its calls, usage and cost are all that was spent: on deleted apps, unfinished runs and `check` too.
     pub total: Figures,
-    /// By UTC date.
+    /// `total` by UTC date.
     pub by_day: BTreeMap<String, Figures>,
-    /// By the model that generated the app.
+    /// The runs that are still stored, by the model that generated the app.
     pub by_model: BTreeMap<String, Figures>,
     pub by_skill: BTreeMap<String, Figures>,
-    /// By the model that was called. It has failed calls, learning and deleted apps too.
+    /// The calls of `total`, by the model that was called.
     pub spending: BTreeMap<String, Spending>,
     pub commonest_faults: Vec<FaultCount>,
     pub notes: Vec<NoteEffect>,
@@ -40,6 +42,10 @@ pub struct Figures {
     #[schema(value_type = HashMap<String, u64>)]
     pub usage: Usage,
     pub cost_usd: f64,
+    /// Part of the cost is our estimate.
+    pub cost_estimated: bool,
+    /// The part of the cost that belongs to the `runs`.
+    pub runs_cost_usd: f64,
     pub duration_ms: u64,
     pub model_ms: u64,
     pub saved_by_rules: u32,
@@ -60,6 +66,7 @@ pub struct Spending {
     #[schema(value_type = HashMap<String, u64>)]
     pub usage: Usage,
     pub cost_usd: f64,
+    pub cost_estimated: bool,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
@@ -100,7 +107,7 @@ impl Counts {
 }
 
 impl Figures {
-    fn add(&mut self, Outcome { tally, cost_usd, .. }: &Outcome) {
+    fn add_run(&mut self, Outcome { tally, .. }: &Outcome, calls: &[&Call]) {
         self.runs += 1;
         if tally.generated {
             self.apps += 1;
@@ -109,14 +116,41 @@ impl Figures {
         }
         self.fixes += tally.fixes;
         self.rounds += tally.rounds;
-        self.calls += tally.calls;
-        self.usage += tally.usage;
-        self.cost_usd += cost_usd;
+        self.runs_cost_usd += calls.iter().map(|call| call.cost_usd).sum::<f64>();
         self.duration_ms += tally.duration_ms;
         self.model_ms += tally.model_ms;
         self.saved_by_rules += tally.saved_by_rules;
         self.saved_by_replay += tally.saved_by_replay;
     }
+
+    fn add_call(&mut self, call: &Call) {
+        self.calls += 1;
+        self.usage += call.usage;
+        self.cost_usd += call.cost_usd;
+        self.cost_estimated |= call.estimated && call.cost_usd > 0.0;
+    }
+}
+
+impl Spending {
+    fn add(&mut self, call: &Call) {
+        self.calls += 1;
+        self.failed += u32::from(call.failure.is_some());
+        self.usage += call.usage;
+        self.cost_usd += call.cost_usd;
+        self.cost_estimated |= call.estimated && call.cost_usd > 0.0;
+    }
+}
+
+/// The cost in a stored outcome can be out of date, since a run's notes are written after it has ended.
+fn with_cost_of(mut run: Run, calls: &[Call]) -> Run {
+    if let Some(outcome) = &mut run.outcome {
+        (outcome.cost_usd, outcome.cost_estimated) = (cost(calls), calls.iter().any(|call| call.estimated));
+    }
+    run
+}
+
+fn utc_date(at: i64) -> String {
+    jiff::Timestamp::from_millisecond(at).unwrap_or_default().strftime("%F").to_string()
 }
 
 impl Engine {
@@ -124,17 +158,27 @@ impl Engine {
     pub async fn stats(&self, days: Option<u32>) -> Result<Stats> {
         let since = days.map_or(0, |days| now() - i64::from(days) * DAY_MS);
         let mut stats = Stats::default();
+        let calls = self.store().calls_since::<Call>(since).await?;
+        let mut calls_by_run = HashMap::<&str, Vec<&Call>>::new();
+        for (run, at, call) in &calls {
+            stats.total.add_call(call);
+            stats.by_day.entry(utc_date(*at)).or_default().add_call(call);
+            stats.spending.entry(call.model.clone()).or_default().add(call);
+            calls_by_run.entry(run).or_default().push(call);
+        }
+
         let mut faults = BTreeMap::<String, u32>::new();
         for (at, outcome) in self.store().outcomes_since::<Outcome>(since).await? {
-            let day = jiff::Timestamp::from_millisecond(at).unwrap_or_default().strftime("%F").to_string();
-            stats.total.add(&outcome);
-            stats.by_day.entry(day).or_default().add(&outcome);
-            if let Some(model) = &outcome.tally.model {
-                stats.by_model.entry(model.clone()).or_default().add(&outcome);
-            }
-            for skill in &outcome.tally.skills {
-                stats.by_skill.entry(skill.clone()).or_default().add(&outcome);
-            }
+            let calls = outcome.run.as_deref().and_then(|run| calls_by_run.remove(run)).unwrap_or_default();
+            stats.total.add_run(&outcome, &calls);
+            stats.by_day.entry(utc_date(at)).or_default().add_run(&outcome, &calls);
+            let add_to = |groups: &mut BTreeMap<String, Figures>, name: &String| {
+                let figures = groups.entry(name.clone()).or_default();
+                figures.add_run(&outcome, &calls);
+                calls.iter().for_each(|call| figures.add_call(call));
+            };
+            outcome.tally.model.iter().for_each(|model| add_to(&mut stats.by_model, model));
+            outcome.tally.skills.iter().for_each(|skill| add_to(&mut stats.by_skill, skill));
             for signature in outcome.tally.faults {
                 *faults.entry(signature).or_default() += 1;
             }
@@ -143,13 +187,6 @@ impl Engine {
         stats.commonest_faults.sort_by_key(|fault| std::cmp::Reverse(fault.runs));
         stats.commonest_faults.truncate(COMMONEST);
 
-        for call in self.store().calls_since::<Call>(since).await? {
-            let spending = stats.spending.entry(call.model).or_default();
-            spending.calls += 1;
-            spending.failed += u32::from(call.failure.is_some());
-            spending.usage += call.usage;
-            spending.cost_usd += call.cost_usd;
-        }
         for note in self.notes().await? {
             stats.notes.extend(note.evidence.iter().map(|(model, evidence)| NoteEffect {
                 id: note.id.clone(),
@@ -165,9 +202,18 @@ impl Engine {
         Ok(stats)
     }
 
+    pub(crate) async fn with_current_cost(&self, run: Run) -> Result<Run> {
+        if run.outcome.is_none() {
+            return Ok(run);
+        }
+        let calls = self.store().calls_of(&run.id).await?;
+        Ok(with_cost_of(run, &calls))
+    }
+
     pub async fn run_record(&self, id: &str) -> Result<RunRecord> {
         let (run, versions) = (self.run(id).await?, self.versions_of_run(id).await?);
-        Ok(RunRecord { run, versions, calls: self.store().calls_of(id).await? })
+        let calls = self.store().calls_of(id).await?;
+        Ok(RunRecord { run: with_cost_of(run, &calls), versions, calls })
     }
 
     pub(crate) async fn versions_of_run(&self, run: &str) -> Result<Vec<Version>> {

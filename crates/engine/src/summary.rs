@@ -7,6 +7,7 @@ use vibeproof_memory::{Context, Pick, Selection};
 use vibeproof_model::Role;
 use vibeproof_store::{App, Status, now};
 
+use crate::account::REMOTE;
 use crate::lessons::sightings;
 use crate::remote::{REMOTE_OUTCOME, RemoteShare};
 use crate::running::{Running, cost};
@@ -53,9 +54,7 @@ pub async fn sum_up(running: &Running, record: &RunRecord, ending: Ending, cause
     outcome.cost_estimated = record.calls.iter().any(|call| call.estimated);
     outcome.tally = tally(running, record, shown).await?;
 
-    if let Some(RemoteShare { cost_usd, estimated, finished }) = running.recall(REMOTE_OUTCOME).await? {
-        outcome.cost_usd += cost_usd;
-        outcome.cost_estimated |= estimated;
+    if let Some(RemoteShare { finished, .. }) = running.recall(REMOTE_OUTCOME).await? {
         match finished {
             Some(remote) => outcome.tally = Tally { tiers: vec!["remote".into()], ..remote.tally },
             None => outcome.tally.tiers.insert(0, "remote".into()),
@@ -89,7 +88,7 @@ async fn tally(
     shown: Option<&Version>,
 ) -> Result<Tally> {
     let count = |holds: &dyn Fn(&Version) -> bool| versions.iter().filter(|version| holds(version)).count() as u32;
-    let calls: Vec<_> = calls.iter().filter(|call| call.role != Role::Learn).collect();
+    let calls: Vec<_> = calls.iter().filter(|call| call.role != Role::Learn && call.model != REMOTE).collect();
     let faults: BTreeSet<_> = versions.iter().flat_map(sightings).map(|it| it.signature.to_string()).collect();
     let first_reply = calls.iter().find(|call| call.role == Role::Generate && call.failure.is_none());
     let mut tally = Tally {

@@ -12,13 +12,16 @@ use vibeproof_model::{ModelError, Role};
 use vibeproof_store::{Hold, Holding, RunState, StoreError, patiently};
 
 use crate::event_log::EventLog;
-use crate::running::Running;
+use crate::remote::{REMOTE_OUTCOME, RemoteShare};
+use crate::running::{Running, cost};
 use crate::summary::sum_up;
-use crate::{Ending, Engine, EngineError, Event, Result, learning, remote, task};
+use crate::{Call, Ending, Engine, EngineError, Event, Result, account, learning, remote, task};
 
 /// How often a hold is renewed, which is also how soon a stop is noticed.
 const HEARTBEAT: Duration = Duration::from_millis(500);
 const LEARN_EVERY: Duration = Duration::from_secs(3);
+/// A run fails once its process has died this many times in a row with no new step stored.
+const MOST_CRASHES: i64 = 3;
 
 impl Engine {
     /// Works on queued runs and writes notes until `closing`. Unfinished runs then go back on the queue.
@@ -46,6 +49,7 @@ impl Engine {
         tokio::join!(queue, closing.run_until_cancelled(learn));
         runs.close();
         runs.wait().await;
+        account::flush().await;
     }
 
     /// Works on this one run, or waits while another process does, until it is over.
@@ -74,6 +78,7 @@ impl Engine {
         Box::pin(async move {
             let Some(hold) = patiently(|| self.store().claim(run)).await? else { return Ok(false) };
             let result = self.execute(hold.clone(), closing).await;
+            account::flush().await;
             match result {
                 Ok(true) | Err(EngineError::Store(StoreError::HoldLost)) => {}
                 Ok(false) | Err(EngineError::Store(StoreError::Unreachable(_))) => {
@@ -98,10 +103,11 @@ impl Engine {
         // A task of its own, so that work which blocks this one cannot cost it the run.
         let heartbeat =
             tokio_util::task::AbortOnDropHandle::new(tokio::spawn(keep_hold(self.clone(), running.hold.clone())));
+        settle_interrupted(&running).await?;
         let result = match self.store().renew(&running.hold).await? {
             Holding::StopAsked => Ok(Ending::Stopped),
             Holding::Held => tokio::select! {
-                result = AssertUnwindSafe(Box::pin(serve(&running))).catch_unwind() => result.unwrap_or_else(|_| {
+                result = AssertUnwindSafe(Box::pin(try_once(&running))).catch_unwind() => result.unwrap_or_else(|_| {
                     Err(EngineError::Unavailable("Vibeproof has a bug, and its log has the details".into()))
                 }),
                 ended = heartbeat => ended.unwrap_or(Err(StoreError::HoldLost.into())),
@@ -133,9 +139,47 @@ async fn keep_hold(engine: Engine, hold: Hold) -> Result<Ending> {
     }
 }
 
+/// Settles the calls that a killed worker left open, and tells listeners of a cost that no event has shown yet.
+async fn settle_interrupted(running: &Running) -> Result<()> {
+    let (store, run) = (running.store(), &running.hold.run);
+    store.settle_open_calls(run).await?;
+    let calls: Vec<Call> = store.calls_of(run).await?;
+    if let Some(Call { role, model, cost_usd: usd, estimated, failure: Some(_), .. }) = calls.last().cloned() {
+        running.emit(Event::Spent { role, model, usd, estimated, total_usd: cost(&calls) });
+    }
+    Ok(())
+}
+
+/// Works on the run, unless it keeps killing its process.
+async fn try_once(running: &Running) -> Result<Ending> {
+    let (store, last_tries) = (running.store(), &running.engine.0.last_tries);
+    let crashes = patiently(|| store.crashes(&running.hold)).await?;
+    if crashes >= MOST_CRASHES {
+        return Err(EngineError::Unavailable(format!(
+            "The process died {crashes} times at the same step of this run, so the run is given up. It may have run \
+             out of memory, or met a bug. The best version is kept; ask again to go on"
+        )));
+    }
+    // A crash ends every run in the process. Their last tries take turns, so that only the run at fault fails.
+    let _turn = match (crashes + 1 == MOST_CRASHES).then(|| last_tries.try_lock()) {
+        None => None,
+        Some(Ok(turn)) => Some(turn),
+        Some(Err(_)) => {
+            running.emit(Event::notice("Waiting for another run that was under way when the process died"));
+            Some(last_tries.lock().await)
+        }
+    };
+    patiently(|| store.begin_try(&running.hold)).await?;
+    serve(running).await
+}
+
 /// The remote tier if there is one, and this process otherwise.
 async fn serve(running: &Running) -> Result<Ending> {
-    if let Some(ending) = remote::hand_over(running).await? {
+    let ending = remote::hand_over(running).await?;
+    if let Some(RemoteShare { cost_usd, estimated, .. }) = running.recall(REMOTE_OUTCOME).await? {
+        account::set_remote_cost(running.store(), &running.hold.run, cost_usd, estimated).await?;
+    }
+    if let Some(ending) = ending {
         return Ok(ending);
     }
     let engine = running.engine.clone();
@@ -150,6 +194,10 @@ async fn serve(running: &Running) -> Result<Ending> {
 }
 
 async fn finish(running: &Running, ending: Ending, cause: Option<String>) -> Result<()> {
+    account::flush().await;
+    // Once another worker has the run, the open calls are its own.
+    patiently(|| running.store().renew(&running.hold)).await?;
+    patiently(|| running.store().settle_open_calls(&running.hold.run)).await?;
     let record = running.engine.run_record(&running.hold.run).await?;
     if ending.state() == RunState::Done
         && let Err(error) = running.once("reflect", learning::reflect(running, &record.versions)).await

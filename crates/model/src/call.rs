@@ -12,6 +12,7 @@ use crate::models::{REPLAY, Shared};
 use crate::provider::{Place, Provider};
 use crate::recording::Replay;
 use crate::request::{Received, Request, Stop};
+use crate::reservation::Reservation;
 use crate::{
     CallEvent, CallOutcome, CallRecord, Ledger, ModelError, Models, OnEvent, Profile, Prompt, Reply, Role, Usage,
     command, continuation, locked,
@@ -99,8 +100,7 @@ impl<'a> Call<'a> {
         if let Some(obstacle) = model.provider.as_ref().and_then(Provider::obstacle) {
             return Ok(Err(Failure::new(Cause::Provider, obstacle)));
         }
-        let is_command = model.provider.is_some() && model.server().is_none();
-        let mut time_left = Profile::of(model).time_cap.or(is_command.then_some(command::TIME_CAP));
+        let mut time_left = Profile::of(model).time_cap.or(model.is_command().then_some(command::TIME_CAP));
         let model = &match model.server().filter(|_| model.is_local()) {
             Some(server) => Cow::Owned(self.shared.wire.inspected(model, server).await),
             None => Cow::Borrowed(model),
@@ -157,27 +157,29 @@ impl<'a> Call<'a> {
             Ok(request) => request,
             Err(failure) => return Ok(Err(failure)),
         };
-        // The relay waits on a person, who takes no slot, and whose reply no vendor bills us for.
-        let is_relay = model.provider.is_none();
+        // The relay waits on a person, who takes no slot.
         let _slot = match slots.try_acquire() {
-            _ if is_relay => None,
+            _ if model.is_relay() => None,
             Ok(slot) => Some(slot),
             Err(_) => {
                 (self.on_event)(CallEvent::Queued);
                 slots.acquire().await.ok()
             }
         };
-        let most_output = if is_relay { 0 } else { request.max_output_tokens };
-        let ticket =
-            self.ledger.reserve(model.price().worst_case(request.prompt.estimated_tokens(), most_output)).await?;
-
         let on_event = self.on_event;
         let redacting = |event| match event {
             CallEvent::Text { text } => on_event(CallEvent::Text { text: catalog.redact(text) }),
             event => on_event(event),
         };
-        let (mut received, started) = (Received::new(&redacting), Instant::now());
-        let sent = tokio::time::timeout(time_left.unwrap_or(Duration::MAX), self.send(&request, &mut received)).await;
+        let mut received = Received::new(&redacting);
+        let reservation = Reservation::make(self.ledger, &request, received.progress.clone()).await?;
+
+        let started = Instant::now();
+        let sent = tokio::select! {
+            sent = tokio::time::timeout(time_left.unwrap_or(Duration::MAX), self.send(&request, &mut received)) => sent,
+            never = reservation.keep_renewed() => match never {},
+        };
+        received.publish_progress();
         *time_left = time_left.map(|left| left.saturating_sub(started.elapsed()));
         let stop = sent.unwrap_or_else(|_| Err(out_of_time(model))).and_then(|()| stop_of(&received));
         let mut stop = stop.map_err(|failure| Failure { reason: catalog.redact(failure.reason), ..failure });
@@ -194,17 +196,7 @@ impl<'a> Call<'a> {
                 truncated: std::mem::replace(stop, Stop::Complete) == Stop::OutputLimit,
             },
         };
-        let (usage, usage_is_guess) = received.billed(&request.prompt);
-        let record = CallRecord {
-            role: self.role,
-            model: model.reference.clone(),
-            usage,
-            cost_usd: received.cost_usd.unwrap_or_else(|| model.price().cost(usage)),
-            estimated: received.accepted && received.cost_usd.is_none() && (usage_is_guess || model.price_is_guess),
-            duration_ms: milliseconds(started.elapsed()),
-            outcome,
-        };
-        self.ledger.settle(ticket, &record).await?;
+        let record = reservation.settle(outcome, stop.as_ref().is_err_and(|failure| failure.unanswered)).await?;
         self.absorb(record);
         Ok(stop)
     }
@@ -222,8 +214,9 @@ impl<'a> Call<'a> {
     /// Puts a reply that needed no request in the ledger, which is where a resumed run looks for it.
     async fn settle_free(&mut self, model: &str, outcome: CallOutcome) -> Result<(), ModelError> {
         let (role, model, usage) = (self.role, model.to_owned(), Usage::default());
-        let record = CallRecord { role, model, usage, cost_usd: 0.0, estimated: false, duration_ms: 0, outcome };
-        self.ledger.settle(self.ledger.reserve(0.0).await?, &record).await?;
+        let (estimated, overran) = (false, false);
+        let record = CallRecord { role, model, usage, cost_usd: 0.0, estimated, overran, duration_ms: 0, outcome };
+        self.ledger.settle(self.ledger.reserve(0.0, &record).await?, &record).await?;
         self.absorb(record);
         Ok(())
     }
@@ -263,7 +256,8 @@ fn stop_of(received: &Received) -> Result<Stop, Failure> {
 
 fn out_of_time(model: &Model) -> Failure {
     let way_out = format!("raise `time_cap_seconds` under [models.table.\"{}\"] in the config", model.reference);
-    Failure::new(Cause::TimeCap, format!("the reply was not finished within the time cap; {way_out}"))
+    let reason = format!("the reply was not finished within the time cap; {way_out}");
+    Failure { unanswered: true, ..Failure::new(Cause::TimeCap, reason) }
 }
 
 /// Names every model's failure, under the kind that tells the user best what to do.
@@ -284,6 +278,6 @@ fn verdict(failures: &[(&Model, Failure)]) -> ModelError {
     }
 }
 
-fn milliseconds(duration: Duration) -> u64 {
+pub(crate) fn milliseconds(duration: Duration) -> u64 {
     duration.as_millis().try_into().unwrap_or(u64::MAX)
 }

@@ -37,7 +37,7 @@ pub(crate) struct Model {
     pub provider: Option<Provider>,
     pub entry: ModelEntry,
     pub price_is_guess: bool,
-    /// Set while only its address says that the model is free, since a proxy to a paid one has such an address too.
+    /// Set while nothing shows that a command or a local server runs the model itself, and does not pay for a hosted one.
     pub price_if_forwarded: Option<Price>,
 }
 
@@ -46,17 +46,29 @@ impl Model {
         self.price_if_forwarded.or(self.entry.price).unwrap_or_default()
     }
 
-    /// Why a model at a private address is counted, and the ways out.
+    /// Why a command or a local server's model is counted, and the ways out.
     pub fn doubt(&self) -> String {
+        let (what, free) = match self.is_command() {
+            true => ("command may call", "price = { input = 0, output = 0 }"),
+            false => ("server may forward to", "local = true"),
+        };
         format!(
-            "its server may forward to a paid model, so calls count against the caps at a guessed price; under \
-             [models.table.\"{}\"] in the config, set `local = true` if it is free, or else its `price`",
+            "its {what} a paid model, so calls count against the caps at a guessed price; under \
+             [models.table.\"{}\"] in the config, set `{free}` if it is free, or else its real `price`",
             self.reference
         )
     }
 
     pub fn is_local(&self) -> bool {
         self.entry.local == Some(true)
+    }
+
+    pub fn is_relay(&self) -> bool {
+        self.provider.is_none()
+    }
+
+    pub fn is_command(&self) -> bool {
+        matches!(self.provider, Some(Provider { place: Ok(Place::Command(_)), .. }))
     }
 
     pub fn server(&self) -> Option<&Server> {
@@ -150,31 +162,40 @@ impl Catalog {
             price_if_forwarded: None,
         };
         if reference == RELAY {
-            let price = self.built_in_chain(role)?[0].entry.price;
+            let price = self.usual_price(role);
             let own = self.user.table.get(RELAY).cloned().unwrap_or_default();
             model.entry = own.over(ModelEntry { price, takes_images: Some(true), ..ModelEntry::default() });
             return Ok(model);
         }
-        let is_command = matches!(model.provider, Some(Provider { place: Ok(Place::Command(_)), .. }));
-        if model.provider.is_none() || (id.is_empty() && !is_command) || reference.contains(char::is_control) {
+        if model.provider.is_none() || (id.is_empty() && !model.is_command()) || reference.contains(char::is_control) {
             let names = self.providers.keys().cloned().collect::<Vec<_>>().join(", ");
             return Err(ModelError::Invalid(format!(
                 "{reference:?} is not a model. Write PROVIDER:ID with one of {names}; or relay, replay:PATH or auto"
             )));
         }
-        self.fill_in(&mut model, is_command);
+        self.fill_in(&mut model);
+        if model.is_command() && model.entry.price.is_none() {
+            model.price_if_forwarded = self.hosted_price(id).or(self.usual_price(role));
+        }
         Ok(model)
     }
 
-    fn fill_in(&self, model: &mut Model, is_command: bool) {
+    /// The price of the role's first built-in model, which stands in for that of the relay and of commands.
+    fn usual_price(&self, role: Role) -> Option<Price> {
+        let first = &self.built_in.roles[&role].chain.as_ref().expect("models.toml is tested")[0];
+        self.built_in.table[first].price
+    }
+
+    fn fill_in(&self, model: &mut Model) {
         let name = format!("{}:{}", model.provider_name, model.id);
         let mut layers = [&self.built_in, &self.user].map(|config| matching(&config.table, &name));
         let said_local = layers.iter().flatten().filter_map(|(_, entry)| entry.local).next_back();
+        let user_said_local = layers[1].iter().any(|(_, entry)| entry.local.is_some());
         let is_private = said_local.is_none() && model.server().is_some_and(Server::is_local);
         let hosted_price = self.hosted_price(&model.id).filter(|_| is_private);
         let local = said_local.unwrap_or(is_private && hosted_price.is_none());
         let guess = hosted_price.or(self.built_in.table["*"].price);
-        if local || is_command {
+        if local || model.is_command() {
             // What is built in for a vendor's own API does not hold for another server that speaks its protocol.
             layers[0].clear();
         }
@@ -191,11 +212,9 @@ impl Catalog {
             model.entry = entry.clone().over(model.entry.clone());
         }
         model.entry.local = Some(local);
-        let has_key = model.provider.as_ref().is_some_and(|provider| provider.key.is_some());
-        let is_open_and_keyless = billions(&model.id) > 0.0 && !has_key;
         if is_private && !is_priced && !local {
             model.entry.price = guess;
-        } else if is_private && !is_priced && !is_open_and_keyless {
+        } else if local && !is_priced && !user_said_local {
             model.price_if_forwarded = guess;
         }
     }

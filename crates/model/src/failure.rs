@@ -20,11 +20,13 @@ pub(crate) enum Cause {
 pub(crate) struct Failure {
     pub cause: Cause,
     pub reason: String,
+    /// The request arrived, and then neither an answer nor a refusal did. Its prompt may be billed.
+    pub unanswered: bool,
 }
 
 impl Failure {
     pub fn new(cause: Cause, reason: impl Into<String>) -> Self {
-        Self { cause, reason: reason.into() }
+        Self { cause, reason: reason.into(), unanswered: false }
     }
 
     pub fn transient(reason: impl Into<String>) -> Self {

@@ -3,6 +3,7 @@
 use std::sync::Mutex;
 
 use async_trait::async_trait;
+use futures::future::{BoxFuture, ready};
 use serde::{Deserialize, Serialize};
 
 use crate::{ModelError, Role, Usage, locked};
@@ -36,18 +37,23 @@ pub struct CallRecord {
     pub usage: Usage,
     pub cost_usd: f64,
     pub estimated: bool,
+    /// The provider reported a cost above the worst case, so the model's price is wrong.
+    pub overran: bool,
     pub duration_ms: u64,
     pub outcome: CallOutcome,
 }
 
-/// A call that is dropped mid-request never settles its ticket: its worst case stays reserved.
+/// Every ticket is settled, unless its process is killed. Then its latest `so_far` is the request's record.
 #[async_trait]
 pub trait Ledger: Send + Sync {
     /// Refuses with [`ModelError::CapReached`]. A free model reserves 0.
-    async fn reserve(&self, worst_case_usd: f64) -> Result<Ticket, ModelError>;
+    async fn reserve(&self, worst_case_usd: f64, so_far: &CallRecord) -> Result<Ticket, ModelError>;
 
-    /// Runs before the reply is handed to anyone.
-    async fn settle(&self, ticket: Ticket, record: &CallRecord) -> Result<(), ModelError>;
+    /// Says, about once a second, that the request is still under way.
+    async fn renew(&self, _ticket: &Ticket, _so_far: &CallRecord) {}
+
+    /// Runs before the reply is handed to anyone. The record must be stored even if the future is never polled.
+    fn settle(&self, ticket: Ticket, record: &CallRecord) -> BoxFuture<'static, Result<(), ModelError>>;
 
     /// The text of a [`CallOutcome::Continued`] that this same call stored before its process was killed.
     async fn unfinished(&self) -> Option<String> {
@@ -79,7 +85,7 @@ impl MemoryLedger {
 
 #[async_trait]
 impl Ledger for MemoryLedger {
-    async fn reserve(&self, worst_case_usd: f64) -> Result<Ticket, ModelError> {
+    async fn reserve(&self, worst_case_usd: f64, _: &CallRecord) -> Result<Ticket, ModelError> {
         let mut entries = locked(&self.entries);
         let held =
             entries.iter().fold(0.0, |sum, (worst, record)| sum + record.as_ref().map_or(*worst, |r| r.cost_usd));
@@ -93,11 +99,10 @@ impl Ledger for MemoryLedger {
         Ok(Ticket((entries.len() - 1).to_string()))
     }
 
-    async fn settle(&self, ticket: Ticket, record: &CallRecord) -> Result<(), ModelError> {
+    fn settle(&self, ticket: Ticket, record: &CallRecord) -> BoxFuture<'static, Result<(), ModelError>> {
         let mut entries = locked(&self.entries);
         let entry = ticket.0.parse().ok().and_then(|index: usize| entries.get_mut(index));
-        entry.ok_or_else(|| ModelError::Unavailable("the ticket is from another ledger".into()))?.1 =
-            Some(record.clone());
-        Ok(())
+        let settled = entry.map(|entry| entry.1 = Some(record.clone()));
+        Box::pin(ready(settled.ok_or_else(|| ModelError::Unavailable("the ticket is from another ledger".into()))))
     }
 }

@@ -22,6 +22,7 @@ mod recording;
 mod relay;
 mod reply;
 mod request;
+mod reservation;
 pub mod scripted;
 #[cfg(test)]
 mod tests;

@@ -172,12 +172,12 @@ impl Models {
                     model = wire.inspected(&model, server).await;
                     facts.extend(model.entry.context_tokens.map(|tokens| format!("context of {tokens} tokens")));
                 }
-                if model.price_if_forwarded.is_some() {
-                    facts.push(model.doubt());
-                } else if model.price_is_guess {
-                    facts.push("its price is a guess".into());
-                }
             }
+        }
+        if model.price_if_forwarded.is_some() {
+            facts.push(model.doubt());
+        } else if model.price_is_guess {
+            facts.push("its price is a guess".into());
         }
         facts.extend(Profile::of(&model).small.then(|| "small profile".into()));
         Ok(self.redact(&facts.join(", ")))

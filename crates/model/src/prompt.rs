@@ -108,5 +108,9 @@ pub(crate) fn joined<'a>(parts: impl IntoIterator<Item = &'a Part>) -> String {
 }
 
 pub(crate) fn estimated_tokens(text: &str) -> u64 {
-    (text.len() as u64).div_ceil(3)
+    tokens_in_bytes(text.len())
+}
+
+pub(crate) fn tokens_in_bytes(bytes: usize) -> u64 {
+    (bytes as u64).div_ceil(3)
 }

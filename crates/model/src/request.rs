@@ -1,10 +1,12 @@
 //! One request as every provider gets it, and what has arrived of its answer.
 
+use std::sync::{Arc, Mutex};
+
 use crate::catalog::Model;
 use crate::config::RoleConfig;
 use crate::failure::{Cause, Failure};
-use crate::prompt::estimated_tokens;
-use crate::{CallEvent, OnEvent, Part, Prompt, Role, Usage};
+use crate::reservation::Progress;
+use crate::{CallEvent, OnEvent, Part, Prompt, Role, Usage, locked};
 
 pub const MAX_REPLY_BYTES: usize = 4 << 20;
 /// The smallest limit among the vendors, after base64.
@@ -111,12 +113,27 @@ pub(crate) struct Received<'a> {
     pub cost_usd: Option<f64>,
     /// The model began to work, so the request is billed.
     pub accepted: bool,
+    /// Why the model gave no answer, in a protocol whose usage and cost come after that news.
+    pub failure: Option<Failure>,
+    /// What the request's reservation reads while the answer still arrives.
+    pub progress: Arc<Mutex<Progress>>,
     pub on_event: OnEvent<'a>,
+    output_bytes: usize,
 }
 
 impl<'a> Received<'a> {
     pub fn new(on_event: OnEvent<'a>) -> Self {
-        Self { text: String::new(), stop: None, usage: None, cost_usd: None, accepted: false, on_event }
+        Self {
+            text: String::new(),
+            stop: None,
+            usage: None,
+            cost_usd: None,
+            accepted: false,
+            failure: None,
+            progress: Arc::default(),
+            on_event,
+            output_bytes: 0,
+        }
     }
 
     pub fn push(&mut self, text: &str) -> Result<(), Failure> {
@@ -125,20 +142,22 @@ impl<'a> Received<'a> {
         }
         if !text.is_empty() {
             self.text.push_str(text);
+            self.output_bytes += text.len();
+            self.publish_progress();
             (self.on_event)(CallEvent::Text { text: text.into() });
         }
         Ok(())
     }
 
-    /// The usage to bill, and whether any of it is our estimate.
-    pub fn billed(&self, prompt: &Prompt) -> (Usage, bool) {
-        let output = estimated_tokens(&self.text);
-        match self.usage {
-            _ if !self.accepted => (Usage::default(), false),
-            Some(usage) if self.stop.is_some() => (usage, false),
-            Some(usage) => (Usage { output: usage.output.max(output), ..usage }, output > usage.output),
-            None => (Usage { input: prompt.estimated_tokens(), output, ..Usage::default() }, true),
-        }
+    /// Thinking is no part of the reply, but is billed as output.
+    pub fn count_thinking(&mut self, text: &str) {
+        self.output_bytes += text.len();
+    }
+
+    pub fn publish_progress(&self) {
+        let Self { accepted, usage, cost_usd, output_bytes, .. } = *self;
+        let finished = self.stop.is_some() || self.failure.is_some();
+        *locked(&self.progress) = Progress { accepted, finished, usage, reported_usd: cost_usd, output_bytes };
     }
 }
 

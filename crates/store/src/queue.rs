@@ -73,6 +73,7 @@ impl Store {
     }
 
     /// Hands runs to `handle`, at most `slots` at once, until `closing`. It outlives a restart of the database.
+    /// The caller waits for the runs that are still under way then.
     pub async fn work<H>(&self, slots: usize, closing: CancellationToken, handle: H)
     where
         H: Fn(String) -> BoxFuture<'static, ()> + Clone + Send + Sync + 'static,
@@ -101,7 +102,12 @@ impl Store {
         H: Fn(String) -> BoxFuture<'static, ()> + Clone + Send + Sync + 'static,
     {
         // A task of its own, so that a run goes on when the queue's connection breaks.
-        let job = move |run: String| tokio::spawn(handle(run));
+        let signal = closing.clone();
+        let job = move |run: String| {
+            let (task, closing) = (tokio::spawn(handle(run)), signal.clone());
+            // A worker that waited for it would keep the connection that the run needs to go back on the queue.
+            async move { closing.run_until_cancelled(task).await.unwrap_or(Ok(())) }
+        };
         let wakings = Box::pin(stream::unfold(self.new_job.clone(), |new_job| async move {
             let _ = tokio::time::timeout(POLL, new_job.notified()).await;
             Some(((), new_job))

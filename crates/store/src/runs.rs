@@ -5,7 +5,7 @@ use std::time::Duration;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use sqlx::any::AnyRow;
-use sqlx::{Any, Row, Transaction};
+use sqlx::{Any, AnyConnection, Row, Transaction};
 use utoipa::ToSchema;
 
 use crate::json::parse_optional;
@@ -62,6 +62,12 @@ fn run_of<J: DeserializeOwned, O: DeserializeOwned>(row: &AnyRow) -> Result<Run<
         job: serde_json::from_str(row.try_get("job")?)?,
         outcome: parse_optional(row.try_get("outcome")?)?,
     })
+}
+
+async fn forget_tries(connection: &mut AnyConnection, hold: &Hold) -> Result<()> {
+    let delete = sqlx::query("DELETE FROM tries WHERE run IN (SELECT id FROM runs WHERE id = $1 AND holder = $2)");
+    delete.bind(&hold.run).bind(&hold.holder).execute(connection).await?;
+    Ok(())
 }
 
 impl Store {
@@ -138,8 +144,36 @@ impl Store {
         }
     }
 
+    /// Records that work on a run begins. Unless the run is then released or finished, its process has crashed.
+    pub async fn begin_try(&self, hold: &Hold) -> Result<()> {
+        let (crashes, steps) = self.crashes_and_steps(&hold.run).await?;
+        let (mut transaction, _) = self.while_holding(hold).await?;
+        let upsert = sqlx::query(
+            "INSERT INTO tries VALUES ($1, $2, $3) ON CONFLICT (run) DO UPDATE SET number = $2, steps = $3",
+        );
+        upsert.bind(&hold.run).bind(crashes + 1).bind(steps).execute(&mut *transaction).await?;
+        Ok(transaction.commit().await?)
+    }
+
+    /// How many times in a row the run's process has died since the run last stored a step.
+    pub async fn crashes(&self, hold: &Hold) -> Result<i64> {
+        Ok(self.crashes_and_steps(&hold.run).await?.0)
+    }
+
+    async fn crashes_and_steps(&self, run: &str) -> Result<(i64, i64)> {
+        let select = sqlx::query_as(
+            "SELECT COALESCE((SELECT CASE WHEN steps = total THEN number ELSE 1 END FROM tries WHERE run = $1), 0), total
+             FROM (
+                 SELECT (SELECT COUNT(*) FROM answers WHERE run = $1) + (SELECT COUNT(*) FROM versions WHERE run = $1)
+                 AS total
+             ) AS stored",
+        );
+        Ok(select.bind(run).fetch_one(&self.pool).await?)
+    }
+
     /// Hands an unfinished run to the next worker.
     pub async fn release(&self, hold: &Hold) -> Result<()> {
+        forget_tries(&mut *self.pool.acquire().await?, hold).await?;
         let update =
             sqlx::query("UPDATE runs SET state = 'queued', holder = '', held_until = $3 WHERE id = $1 AND holder = $2");
         update.bind(&hold.run).bind(&hold.holder).bind(after(QUEUE_PATIENCE)).execute(&self.pool).await?;
@@ -155,6 +189,7 @@ impl Store {
         last_event: &impl Serialize,
     ) -> Result<()> {
         let (mut transaction, _) = self.while_holding(hold).await?;
+        forget_tries(&mut transaction, hold).await?;
         let end = sqlx::query("UPDATE runs SET state = $2, outcome = $3, holder = '' WHERE id = $1").bind(&hold.run);
         end.bind(state.as_str()).bind(serde_json::to_string(outcome)?).execute(&mut *transaction).await?;
         let idle = sqlx::query(

@@ -103,11 +103,11 @@ async fn a_killed_call_goes_on_from_the_part_that_was_paid_for() {
     struct Resumed;
     #[async_trait]
     impl Ledger for Resumed {
-        async fn reserve(&self, _: f64) -> Result<Ticket, ModelError> {
+        async fn reserve(&self, _: f64, _: &CallRecord) -> Result<Ticket, ModelError> {
             Ok(Ticket::default())
         }
-        async fn settle(&self, _: Ticket, _: &CallRecord) -> Result<(), ModelError> {
-            Ok(())
+        fn settle(&self, _: Ticket, _: &CallRecord) -> futures::future::BoxFuture<'static, Result<(), ModelError>> {
+            Box::pin(async { Ok(()) })
         }
         async fn unfinished(&self) -> Option<String> {
             Some("Paid for.\nThe re".into())

@@ -17,7 +17,22 @@ async fn it_gets_the_prompt_on_stdin_and_the_images_in_its_folder() {
     let reply = bench.call(Role::Fix, &prompt).await.unwrap();
     assert!(reply.text.starts_with("big fix\npixels\n<task>\n\n$(id) "));
     assert!(reply.text.contains("(prompt.image-1.png)"));
-    assert_eq!((reply.cost_usd, reply.estimated), (0.0, true));
+}
+
+#[tokio::test]
+async fn it_is_free_only_if_the_config_says_so() {
+    // 3,000 bytes are a thousand output tokens, and the prompt is six.
+    for (entry, reference, dollars) in [
+        ("{}", "mine", 0.020024),
+        ("{}", "mine:claude-sonnet-5-6", 0.010012),
+        ("{ price = { input = 0, output = 0 } }", "mine", 0.0),
+        ("{ local = true }", "mine:big", 0.0),
+    ] {
+        let config = format!("providers.mine.command = ['printf', '%02999d', '0']\ntable.'mine:*' = {entry}");
+        let bench = Bench::with(&config, reference, Vendor::in_turn([Answer::bad_key()]).await);
+        assert_dollars(bench.generate().await.unwrap().cost_usd, dollars);
+        assert_eq!(bench.models.check(reference).await.unwrap().contains("may call a paid model"), dollars > 0.0);
+    }
 }
 
 #[tokio::test]

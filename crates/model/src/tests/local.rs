@@ -64,8 +64,10 @@ async fn a_private_address_alone_does_not_make_a_model_free() {
         ("openai:gpt-4o", 0.05),
         ("gateway:smart", 0.05),
         ("anthropic:opus", 0.05),
-        // A key is sent, so these open weights may be somebody's service.
+        // Open weights may be somebody's service, with a key or with none.
         ("anthropic:qwen3-235b", 0.05),
+        ("gateway:mlx-community/Qwen3-8B-4bit", 0.05),
+        ("gateway:claude-opus-distill-14b", 0.05),
         ("gateway:claude-opus-5-6", 0.02),
         ("gateway:bedrock/us.anthropic.claude-sonnet-5-6", 0.01),
     ] {
@@ -84,7 +86,7 @@ async fn a_proxy_is_stopped_by_the_cap_and_doctor_says_why_it_counts() {
 }
 
 #[tokio::test]
-async fn a_model_is_free_once_its_server_its_id_or_the_config_shows_that_it_runs_here() {
+async fn a_model_is_free_once_its_server_or_the_config_shows_that_it_runs_here() {
     for document in [
         ("/props", json!({ "default_generation_settings": {} })),
         ("/api/v0/models", json!({ "data": [{ "id": "mine", "type": "llm" }] })),
@@ -95,12 +97,30 @@ async fn a_model_is_free_once_its_server_its_id_or_the_config_shows_that_it_runs
     }
     for (config, reference) in [
         ("", "ollama:mine"),
-        ("", "gateway:mlx-community/Qwen3-8B-4bit"),
-        ("", "gateway:claude-opus-distill-14b"),
+        ("", "ollama:cloud-expert:8b"),
+        ("table.'ollama:*'.local = true", "ollama:gpt-oss:120b-cloud"),
         ("table.'gateway:*'.local = true", "gateway:claude-opus-5-6"),
         ("table.local.price = { input = 0, output = 0 }", "gateway:mine"),
     ] {
         assert_dollars(cost(config, reference, &[]).await, 0.0);
+    }
+}
+
+#[tokio::test]
+async fn ollamas_hosted_models_are_not_free() {
+    let hosted = json!({ "name": "copy:latest", "digest": "ab", "remote_host": "https://models.invalid" });
+    let (own, tagged) = (json!({ "name": "own", "digest": "ab" }), json!({ "name": "a:cloud", "digest": "ab" }));
+    let tags = ("/api/tags", json!({ "models": [hosted, own, tagged] }));
+    for (reference, shown, dollars) in [
+        ("ollama:gpt-oss:120b-cloud", &own, 0.05),
+        ("ollama:glm-4.6:cloud", &own, 0.05),
+        ("ollama:copy", &hosted, 0.05),
+        ("gateway:copy", &hosted, 0.05),
+        ("gateway:a:cloud", &own, 0.05),
+        ("ollama:own", &own, 0.0),
+        ("gateway:own", &own, 0.0),
+    ] {
+        assert_dollars(cost("", reference, &[tags.clone(), ("/api/show", shown.clone())]).await, dollars);
     }
 }
 

@@ -4,6 +4,7 @@ mod chains;
 #[cfg(unix)]
 mod commands;
 mod config;
+mod costs;
 mod local;
 mod protocols;
 mod relay;

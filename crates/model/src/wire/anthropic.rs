@@ -46,6 +46,7 @@ pub fn read(event: &Value, received: &mut Received) -> Result<Flow, Failure> {
         "content_block_delta" if event["delta"]["type"] == "text_delta" => {
             received.push(text(&event["delta"]["text"]))?
         }
+        "content_block_delta" => received.count_thinking(text(&event["delta"]["thinking"])),
         "message_delta" => {
             note_usage(&event["usage"], received);
             note_stop(&event["delta"], received)?;

@@ -54,8 +54,11 @@ pub fn read(event: &Value, received: &mut Received) -> Result<Flow, Failure> {
         return Err(stopped(reason));
     }
     let candidate = &event["candidates"][0];
-    for part in items(&candidate["content"]["parts"]).iter().filter(|part| part["thought"] != true) {
-        received.push(text(&part["text"]))?;
+    for part in items(&candidate["content"]["parts"]) {
+        match part["thought"] == true {
+            true => received.count_thinking(text(&part["text"])),
+            false => received.push(text(&part["text"]))?,
+        }
     }
     received.stop = match text(&candidate["finishReason"]) {
         "" | "FINISH_REASON_UNSPECIFIED" => received.stop,

@@ -29,6 +29,8 @@ const RUNTIMES: [&str; 5] = ["vllm", "sglang", "llamacpp", "llama-swap", "kobold
 struct Loaded {
     context: Option<u64>,
     takes_images: bool,
+    /// False for an Ollama that may pass the prompt on to a hosted model.
+    runs_model: bool,
 }
 
 impl Wire {
@@ -37,13 +39,20 @@ impl Wire {
         let loaded = self.loaded(model, server).await;
         let mut model = model.clone();
         if model.price_if_forwarded.is_some() {
-            if loaded.is_some() || self.is_other_runtime(&model, server).await {
+            let runs_model = match &loaded {
+                _ if is_ollama_cloud(&model.id) => false,
+                Some(loaded) => loaded.runs_model,
+                // An Ollama that is down or lacks the model fails the request, and is no proxy.
+                None if model.provider_name == "ollama" => server.is_local(),
+                None => self.is_other_runtime(&model, server).await,
+            };
+            if runs_model {
                 model.price_if_forwarded = None;
             } else {
                 model.price_is_guess = true;
             }
         }
-        let Loaded { context, takes_images } = loaded.unwrap_or_default();
+        let Loaded { context, takes_images, .. } = loaded.unwrap_or_default();
         let wanted = if Profile::of(&model).small { OLLAMA_SMALL_CONTEXT } else { OLLAMA_LARGE_CONTEXT };
         let wanted = (server.protocol == Protocol::Ollama).then_some(wanted);
         let limits = [model.entry.context_tokens.or(wanted), context.filter(|context| *context > 0)];
@@ -58,16 +67,20 @@ impl Wire {
             let shown = self.show(model, server).await.ok()?;
             let mut facts = shown["model_info"].as_object().into_iter().flatten();
             let context = facts.find(|(name, _)| name.ends_with(".context_length")).and_then(|(_, n)| n.as_u64());
-            return Some(Loaded { context, takes_images: items(&shown["capabilities"]).contains(&json!("vision")) });
+            let takes_images = items(&shown["capabilities"]).contains(&json!("vision"));
+            // A public address may be a service. Only a server that has the weights shows their Modelfile.
+            let runs_model = !is_remote(&shown) && (server.is_local() || !text(&shown["modelfile"]).is_empty());
+            return Some(Loaded { context, takes_images, runs_model });
         }
         let props = self.get(model, server, server.at("/props")).await.unwrap_or_default();
         if let settings @ Value::Object(_) = &props["default_generation_settings"] {
             let takes_images = props["modalities"]["vision"] == true;
-            return Some(Loaded { context: settings["n_ctx"].as_u64(), takes_images });
+            return Some(Loaded { context: settings["n_ctx"].as_u64(), takes_images, runs_model: true });
         }
         let list = self.get(model, server, server.at("/api/v0/models")).await.ok()?;
         let found = items(&list["data"]).iter().find(|item| item["id"] == model.id).unwrap_or(&Value::Null);
-        let loaded = Loaded { context: found["loaded_context_length"].as_u64(), takes_images: found["type"] == "vlm" };
+        let (context, takes_images) = (found["loaded_context_length"].as_u64(), found["type"] == "vlm");
+        let loaded = Loaded { context, takes_images, runs_model: true };
         items(&list["data"]).iter().any(|item| item["type"] == "llm" || item["type"] == "vlm").then_some(loaded)
     }
 
@@ -76,8 +89,9 @@ impl Wire {
         let list = async |path| self.get(model, server, server.at(path)).await.unwrap_or_default();
         let (models, tags) = tokio::join!(list("/v1/models"), list("/api/tags"));
         let is_this = |name: &Value| text(name).trim_end_matches(":latest") == model.id.trim_end_matches(":latest");
+        let has_weights = |item: &Value| item["digest"].is_string() && !is_remote(item);
         items(&models["data"]).iter().any(|item| is_this(&item["id"]) && RUNTIMES.contains(&text(&item["owned_by"])))
-            || items(&tags["models"]).iter().any(|item| is_this(&item["name"]) && item["digest"].is_string())
+            || items(&tags["models"]).iter().any(|item| is_this(&item["name"]) && has_weights(item))
     }
 
     /// Asks for the model's description, which tries the address, the key and the id.
@@ -119,6 +133,17 @@ impl Wire {
         let not_an_api = |_| Failure::new(Cause::Provider, format!("{} does not answer in JSON", server.origin()));
         serde_json::from_str(&body).map_err(not_an_api)
     }
+}
+
+/// Ollama's hosted models have tags such as `cloud` and `120b-cloud`.
+fn is_ollama_cloud(id: &str) -> bool {
+    id.rsplit_once(':')
+        .is_some_and(|(_, tag)| tag.rsplit('-').next().is_some_and(|it| it.eq_ignore_ascii_case("cloud")))
+}
+
+/// Whether Ollama describes a model as hosted, as it does for a copy of one under any name.
+fn is_remote(description: &Value) -> bool {
+    ["remote_host", "remote_model"].iter().any(|field| !text(&description[field]).is_empty())
 }
 
 /// Some local servers drop part of a long prompt and answer anyway. The tokens that they count give it away.

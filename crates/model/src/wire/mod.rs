@@ -1,6 +1,7 @@
 //! The vendors' HTTP protocols. One module for each writes the request and reads the events.
 
 mod anthropic;
+mod cost;
 mod errors;
 mod gemini;
 mod inspect;
@@ -87,6 +88,7 @@ impl Wire {
             Protocol::Ollama => ollama::read,
         };
         let (model, is_small) = (request.model, Profile::of(request.model).small);
+        received.cost_usd = cost::in_headers(response.headers());
         let mut events = events(response, server).await?;
         while let Some(event) = events.next().await {
             let event = match event {
@@ -98,19 +100,30 @@ impl Wire {
             let event = match event {
                 Ok(event) => event,
                 // Only the usage can follow the stop reason, and that can be estimated.
-                Err(_) if received.stop.is_some() => break,
-                Err(cause) => return Err(Failure::transient(format!("the stream broke: {cause}"))),
+                Err(_) if received.stop.is_some() || received.failure.is_some() => break,
+                Err(cause) => {
+                    return Err(Failure {
+                        unanswered: true,
+                        ..Failure::transient(format!("the stream broke: {cause}"))
+                    });
+                }
             };
+            received.cost_usd = cost::in_usage(&event["usage"]).or(received.cost_usd);
             if !event["error"].is_null() {
                 return Err(errors::in_stream(model, &event));
             }
             received.accepted = true;
-            if read(&event, received)? == Flow::End {
+            let flow = read(&event, received)?;
+            received.publish_progress();
+            if flow == Flow::End {
                 break;
             }
             if is_small && is_looping(&received.text) {
                 return Err(Failure::transient("the model is repeating itself"));
             }
+        }
+        if let Some(failure) = &received.failure {
+            return Err(failure.clone());
         }
         if model.is_local() {
             inspect::refuse_if_cut(request, received)?;
@@ -145,11 +158,9 @@ impl Wire {
     async fn fetch(&self, model: &Model, server: &Server, request: RequestBuilder) -> Result<Response, Failure> {
         let response = request.send().await.map_err(|error| {
             let hint = if error.is_connect() && server.is_local() { "; is the server running?" } else { "" };
-            Failure::transient(format!(
-                "no answer from {}: {}{hint}",
-                server.origin(),
-                self.describe(&error.without_url())
-            ))
+            let unanswered = error.is_timeout() && !error.is_connect();
+            let reason = format!("no answer from {}: {}{hint}", server.origin(), self.describe(&error.without_url()));
+            Failure { unanswered, ..Failure::transient(reason) }
         })?;
         if response.status().is_success() {
             return Ok(response);
@@ -249,6 +260,7 @@ data: {"type":"content_block_delta","delta":{"type":"text_delta","text":"é"}}
 data: {"type":"message_delta","delta":{"stop_reason":"max_tokens"},"usage":{"output_tokens":2}}"#,
         r#"data: {"candidates":[{"content":{"parts":[{"text":"a"}]},"finishReason":"STOP"}],"usageMetadata":{"promptTokenCount":9}}"#,
         r#"data: {"choices":[{"delta":{"content":"<think></think>a"},"finish_reason":"stop"}],"usage":{"prompt_tokens":9,"cost":0.1}}"#,
+        r#"data: {"usage":{"cost":"0.1","is_byok":true,"cost_details":{"upstream_inference_cost":2.5}}}"#,
         r#"{"message":{"content":"```a\n"},"done":true,"done_reason":"stop","prompt_eval_count":9,"eval_count":2}"#,
         r#"data: {"error":{"code":429,"type":"x","message":"é","details":[{"retryDelay":"1.5s"}]}}"#,
     ];
@@ -264,7 +276,9 @@ data: {"type":"message_delta","delta":{"stop_reason":"max_tokens"},"usage":{"out
             let response = axum::http::Response::new(reqwest::Body::wrap_stream(stream::iter(chunks))).into();
             let mut received = Received::new(&|_| {});
             let ended = runtime.block_on(wire.receive(response, model.server().unwrap(), &request, &mut received));
-            let cost = received.cost_usd.unwrap_or(model.price().cost(received.billed(&prompt).0));
+            received.publish_progress();
+            let (usage, _) = crate::locked(&received.progress).usage(prompt.estimated_tokens());
+            let cost = received.cost_usd.unwrap_or(model.price().cost(usage));
             assert!(cost.is_finite() && cost >= 0.0);
             errors::of_response(model, 429, &Default::default(), text.trim_start_matches("data: "));
             ended.is_ok() && received.stop.is_some()

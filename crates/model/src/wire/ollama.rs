@@ -40,6 +40,7 @@ pub fn write(server: &Server, request: &Request) -> (Url, Value) {
 }
 
 pub fn read(event: &Value, received: &mut Received) -> Result<Flow, Failure> {
+    received.count_thinking(text(&event["message"]["thinking"]));
     received.push(text(&event["message"]["content"]))?;
     if event["done"] != true {
         return Ok(Flow::More);

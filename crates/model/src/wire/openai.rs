@@ -50,21 +50,21 @@ pub fn read(event: &Value, received: &mut Received) -> Result<Flow, Failure> {
         let cache_write = count(&figures["prompt_tokens_details"]["cache_write_tokens"]);
         let input = prompt.saturating_sub(cache_read).saturating_sub(cache_write);
         received.usage = Some(Usage { input, output: count(&figures["completion_tokens"]), cache_read, cache_write });
-        received.cost_usd = figures["cost"].as_f64().filter(|cost| *cost >= 0.0);
     }
     let choice = &event["choices"][0];
     let message = choice.get("delta").unwrap_or(&choice["message"]);
     if !text(&message["refusal"]).is_empty() {
-        return Err(stopped("refusal"));
+        received.failure = Some(stopped("refusal"));
     }
+    received.count_thinking(text(message.get("reasoning_content").unwrap_or(&message["reasoning"])));
     received.push(text(&message["content"]))?;
-    received.stop = match text(&choice["finish_reason"]) {
-        "" => received.stop,
-        "stop" | "eos" => Some(Stop::Complete),
-        "length" => Some(Stop::OutputLimit),
-        "error" => return Err(Failure::transient("the server failed while the model was answering")),
-        other => return Err(stopped(other)),
-    };
+    match text(&choice["finish_reason"]) {
+        "" => {}
+        "stop" | "eos" => received.stop = Some(Stop::Complete),
+        "length" => received.stop = Some(Stop::OutputLimit),
+        "error" => received.failure = Some(Failure::transient("the server failed while the model was answering")),
+        other => received.failure = Some(stopped(other)),
+    }
     Ok(Flow::More)
 }
 

@@ -14,6 +14,8 @@ use crate::{add_app, add_run};
 on_both!(
     one_app_has_one_run_at_a_time,
     a_full_queue_says_so,
+    a_closing_worker_lets_go_of_the_queue_before_its_runs_end,
+    crashes_are_counted_afresh_after_a_step_or_an_orderly_end,
     a_worker_that_lost_its_hold_writes_nothing,
     a_reader_gets_every_event_once_and_then_the_end,
     a_silent_workers_run_comes_back_on_the_queue,
@@ -63,6 +65,43 @@ async fn one_app_has_one_run_at_a_time(store: Store) {
     assert_eq!(store.admit("clock", &"job", None, false, 100).await.unwrap(), Admission::Overtaken);
     assert_eq!(store.admit("clock", &"job", Some(&run), true, 100).await.unwrap(), Admission::Admitted(run.clone()));
     assert_eq!(store.renew(&store.claim(&run).await.unwrap().unwrap()).await.unwrap(), Holding::Held);
+}
+
+async fn crashes_are_counted_afresh_after_a_step_or_an_orderly_end(store: Store) {
+    let run = add_run(&store, "clock").await;
+    let crash_twice = async |hold: &Hold| {
+        for crashes in 0..2 {
+            assert_eq!(store.crashes(hold).await.unwrap(), crashes);
+            store.begin_try(hold).await.unwrap();
+        }
+        assert_eq!(store.crashes(hold).await.unwrap(), 2);
+    };
+    let hold = store.claim(&run).await.unwrap().unwrap();
+    crash_twice(&hold).await;
+    for slot in ["plan", "generate", "fix"] {
+        store.put_answer(&run, slot, &"reply").await.unwrap();
+        assert_eq!(store.crashes(&hold).await.unwrap(), 1);
+        store.begin_try(&hold).await.unwrap();
+    }
+    store.release(&hold).await.unwrap();
+
+    let hold = store.claim(&run).await.unwrap().unwrap();
+    crash_twice(&hold).await;
+    store.finish(&hold, RunState::Stopped, &"outcome", &json!({})).await.unwrap();
+    store.admit("clock", &"job", Some(&run), true, 100).await.unwrap();
+    crash_twice(&store.claim(&run).await.unwrap().unwrap()).await;
+}
+
+async fn a_closing_worker_lets_go_of_the_queue_before_its_runs_end(store: Store) {
+    let closing = CancellationToken::new();
+    let signal = closing.clone();
+    let handle = move |_| {
+        signal.cancel();
+        std::future::pending().boxed()
+    };
+    store.enqueue("run").await.unwrap();
+    tokio::time::timeout(Duration::from_secs(120), store.work(2, closing, handle)).await.expect("it never closed");
+    store.enqueue("run").await.unwrap();
 }
 
 async fn a_full_queue_says_so(store: Store) {

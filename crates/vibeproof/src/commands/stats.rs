@@ -55,7 +55,7 @@ fn overview(stats: &Stats) -> String {
                 it.calls,
                 it.failed,
                 tokens(it.usage),
-                dollars(it.cost_usd, false)
+                dollars(it.cost_usd, it.cost_estimated)
             )
         }),
     );
@@ -81,7 +81,7 @@ fn table(title: &str, rows: &BTreeMap<String, Figures>) -> String {
     }
     let line = |cells: [&str; 10]| {
         let [name, runs, apps, first, last, fixes, rounds, time, cached, cost] = cells;
-        format!("{name:<28}{runs:>6}{apps:>6}{first:>15}{last:>15}{fixes:>7}{rounds:>7}{time:>8}{cached:>8}{cost:>9}")
+        format!("{name:<28}{runs:>6}{apps:>6}{first:>15}{last:>15}{fixes:>7}{rounds:>7}{time:>8}{cached:>8}{cost:>14}")
     };
     let head = line([title, "runs", "apps", "first try", "in the end", "fixes", "rounds", "s/run", "cached", "cost"]);
     let stages = line(["", "", "", "built/ran/ver.", "built/ran/ver.", "", "", "", "", ""]);
@@ -98,7 +98,7 @@ fn table(title: &str, rows: &BTreeMap<String, Figures>) -> String {
             it.rounds.to_string(),
             (it.duration_ms / 1000 / u64::from(it.runs.max(1))).to_string(),
             format!("{}%", it.usage.cache_read * 100 / it.usage.prompt().max(1)),
-            dollars(it.cost_usd, false),
+            dollars(it.cost_usd, it.cost_estimated),
         ];
         let _ = writeln!(text, "{}", line(cells.each_ref().map(String::as_str)));
     }

@@ -9,6 +9,7 @@ mod iterate;
 mod layers;
 mod mcp;
 mod mcp_host;
+mod money;
 mod notes;
 mod product;
 mod rounds;

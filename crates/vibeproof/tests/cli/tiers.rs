@@ -36,6 +36,7 @@ async fn the_remote_makes_the_app_and_its_edits() {
     let product = using_remote(&ours, &remote.url);
     let ran = arrives(&product, &["remote"]).await;
     assert!(ran.json["cost_usd"].as_f64().unwrap() > 0.0 && ran.json["tally"]["model"].to_string().contains("opus"));
+    assert_eq!(product.run(&["stats"]).await.json["spending"]["remote"]["cost_usd"], ran.json["cost_usd"]);
     let edited = product.run(&["edit", "tools/tally", "Call it Sheep"]).await;
     assert_eq!(verdict(&edited.json), ("reached", "runs", 2), "{edited:?}");
     assert_eq!((theirs.requests().len(), ours.requests().len()), (2, 0));

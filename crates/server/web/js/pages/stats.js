@@ -10,6 +10,7 @@ import { layout } from "./layout.js";
 
 /** @import { Counts, Figures, Stats } from "../types.js" */
 /** @import { Child } from "../ui/dom.js" */
+/** @typedef {Stats & { total: { calls: number, runs_cost_usd: number } }} StatsWithCalls */
 
 const PERIODS = [
   { value: "7", label: "7 days" },
@@ -30,20 +31,30 @@ export async function statsPage() {
       (error) => toast(messageOf(error), "bad"),
     );
   await load(recall("days"));
-  const head = h("div", "row", h("h1", "grow", "Statistics"), segmented("Period", PERIODS, recall("days"), change));
+  const period = segmented("Period", PERIODS, recall("days"), change);
+  const head = h("div", "row", h("h1", "", "Statistics"), h("span", "grow"), period);
   return layout("Statistics", "stack loose", head, body);
 }
 
 /** @param {number} part @param {number} whole */
 const share = (part, whole) => (whole > 0 ? percent(part / whole) : "–");
 
+/** @param {{ cost_usd: number, cost_estimated?: boolean }} sum */
+const cost = (sum) => `${sum.cost_estimated ? "about " : ""}${money(sum.cost_usd)}`;
+
 /** @param {string} title @param {Child[]} content */
 const card = (title, ...content) => h("section", "card stack", h("h2", "", title), ...content);
 
-/** @param {Stats} stats */
+/** @param {StatsWithCalls} stats */
 function report(stats) {
   const { total } = stats;
+  const spent = figure(
+    "Spent",
+    cost(total),
+    total.runs > 0 ? `${money(total.runs_cost_usd / total.runs)} a run` : count(total.calls, "model call"),
+  );
   if (total.runs === 0) {
+    if (total.calls > 0) return [h("div", "tiles", spent), spending(stats)];
     const period = recall("days")
       ? "No run ended in this period."
       : "Success rates, cost and time appear here once a run has ended.";
@@ -61,7 +72,7 @@ function report(stats) {
       share(total.in_the_end.ran, total.apps),
       `${share(total.first_try.ran, total.apps)} at the first try, of ${count(total.apps, "app")}`,
     ),
-    figure("Spent", money(total.cost_usd), `${money(total.cost_usd / total.runs)} a run`),
+    spent,
     figure(
       "Time for a run",
       duration(total.duration_ms / total.runs),
@@ -146,7 +157,8 @@ function comparison(title, heading, groups) {
 
 /** @param {Stats} stats */
 function spending(stats) {
-  const rows = Object.entries(stats.spending).map(([model, { calls, failed, usage, cost_usd }]) => {
+  const rows = Object.entries(stats.spending).map(([model, spent]) => {
+    const { calls, failed, usage } = spent;
     const prompt = usage.input + usage.cache_read + usage.cache_write;
     return [
       h("span", "mono", model),
@@ -155,7 +167,7 @@ function spending(stats) {
       prompt.toLocaleString("en"),
       share(usage.cache_read, prompt),
       usage.output.toLocaleString("en"),
-      money(cost_usd),
+      cost(spent),
     ];
   });
   const headings = ["Model", "Calls", "Failed", "Tokens in", "From cache", "Tokens out", "Cost"];
