@@ -4,23 +4,25 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicU32, Ordering};
 
 use async_trait::async_trait;
-use vibeproof_evaluate::{Checks, Design, Evaluation, Evaluator, Event as Progress, Options, Probe, Report};
+use vibeproof_evaluate::{Checks, Design, Evaluation, Evaluator, Event as Progress, Options, Probe, Report, Ruling};
 use vibeproof_model::{Ask, Role};
 use vibeproof_spec::Spec;
 use vibeproof_store::Status;
 
 use crate::evidence::next_round;
 use crate::inspection::Stage;
+use crate::review::APPROVED;
 use crate::rounds::{Advice, Exam, Generator, Judged, Place};
 use crate::running::{Examiner, Running};
-use crate::submit::review_slot;
+use crate::shown_version::Offer;
 use crate::workshop::{Opening, Workshop};
-use crate::{Ending, Event, Level, Phase, Result, Review, RoundResult, Task, Version};
+use crate::{Ending, Event, Level, Phase, Result, RoundResult, Task, Version};
 
 pub struct AppGenerator<'a> {
     pub workshop: Workshop<'a>,
     pub spec: Spec,
-    pub threshold: u32,
+    /// What every evaluation of the run has in common.
+    pub options: Options,
     /// Of the first round.
     pub label: String,
     pub opening: Opening,
@@ -41,25 +43,27 @@ impl AppGenerator<'_> {
     fn regresses(&self, report: &Report) -> bool {
         let edited = self.inherited.as_ref().filter(|_| matches!(self.running().job.task, Task::Edit { .. }));
         let Some(before) = edited.and_then(|version| version.body.report.as_ref()) else { return false };
-        report
-            .regressions(before)
-            .iter()
-            .any(|check| before.check(&check.id).is_some_and(|old| old.title == check.title))
+        let is_ruled = |id: &str| report.decisions.iter().any(|it| it.check == id && it.ruling == Ruling::Regression);
+        !report.regressions(before).is_empty() || report.failed_checks().any(|check| is_ruled(&check.id))
     }
 
     /// Gives the run's ending, now that the rounds have given theirs.
     pub async fn close(&self, ending: Ending, best: Option<&Judged<i64>>) -> Result<Ending> {
-        let Some(best) = best else { return Ok(ending) };
-        if ending == Ending::Reached && self.running().job.level == Level::Production {
-            let mut approved = self.version(best.work).await?;
-            approved.head.status = Status::Verified;
-            self.running().save(&mut approved).await?;
-        }
-        if ending == Ending::Approved {
-            self.running().show(best.work).await?;
+        if let Some(number) = self.running().recall(APPROVED).await? {
+            return self.approve(self.version(number).await?).await;
         }
         let gave_up = matches!(ending, Ending::Exhausted | Ending::Escalated);
-        Ok(if gave_up && self.regresses(&best.report) { Ending::Regressed } else { ending })
+        Ok(if gave_up && best.is_some_and(|best| self.regresses(&best.report)) { Ending::Regressed } else { ending })
+    }
+
+    async fn approve(&self, mut version: Version) -> Result<Ending> {
+        let passed = version.body.report.as_ref().is_some_and(|report| report.passed);
+        if passed {
+            version.head.status = Status::Verified;
+            self.running().save(&mut version).await?;
+        }
+        self.running().offer(&version, Offer::Approved).await?;
+        Ok(if passed { Ending::Reached } else { Ending::Approved })
     }
 
     async fn evaluate(&self, slot: &str, version: &Version, checks: &Checks, exam: Exam<'_>) -> Result<Evaluation> {
@@ -67,7 +71,7 @@ impl AppGenerator<'_> {
         let stage = Stage::new(Arc::new(engine.site(version).await?.unwrap_or_default())).await?;
         let examiner = Examiner { running, models: self.workshop.models, slot, calls: AtomicU32::new(0) };
         let probe = Probe::Given(version.body.findings.clone());
-        let options = Options { threshold: self.threshold, probe, ..Options::default() };
+        let options = Options { probe, ..self.options.clone() };
         let (model, options) = match exam {
             Exam::Full { fresh_checks } => {
                 (Some(&examiner as &dyn Ask), Options { fresh_checks, live: engine.settings().live, ..options })
@@ -148,14 +152,21 @@ impl Generator for AppGenerator<'_> {
     }
 
     async fn keep(&self, best: &Judged<i64>) -> Result<()> {
-        if self.regresses(&best.report) {
-            return Ok(());
-        }
-        self.running().once(&format!("show-{}", best.work), self.running().show(best.work)).await
+        let running = self.running();
+        let offer = match &best.report {
+            report if report.passed => Offer::Succeeded,
+            report if self.regresses(report) => Offer::Regression,
+            _ => Offer::BestSoFar,
+        };
+        let offering = async { running.offer(&self.version(best.work).await?, offer).await.map(drop) };
+        running.best_version.store(best.work, Ordering::Relaxed);
+        running.once(&format!("show-{}", best.work), offering).await
     }
 
-    async fn review(&self, round: u32) -> Result<Option<Review>> {
-        self.running().recall(&review_slot(round)).await
+    fn needs_user(&self, report: &Report) -> bool {
+        let proposals = &self.workshop.inspector.template.proposals;
+        let is_proposed = |id: &String| proposals.iter().any(|proposal| proposal.part == *id);
+        report.failed_checks().any(|check| is_proposed(&check.id) || check.covers.iter().any(is_proposed))
     }
 
     async fn tell(&self, place: Place, round: RoundResult) -> Result<()> {

@@ -11,8 +11,8 @@ use crate::{Engine, Result, Version, image};
 const SNAPSHOT_BYTES: usize = 900;
 
 pub async fn next_round(engine: &Engine, version: &Version, report: &Report, advice: &Advice) -> Result<Round> {
-    let Advice { history, switch, stage, comment } = advice.clone();
-    let mut round = Round { history, switch, stage, comment, ..Round::default() };
+    let Advice { history, switch, stage } = advice.clone();
+    let mut round = Round { history, switch, stage, ..Round::default() };
     let on_topic = |topic| stage.is_none_or(|stage| stage == topic);
     for check in report.failed_checks() {
         let covered = report.requirement_results.iter().filter(|result| check.covers.contains(&result.id));

@@ -14,7 +14,8 @@ use vibeproof_store::{Status, VersionHead, now};
 
 use crate::old_data::faults_on_old_data;
 use crate::running::Running;
-use crate::{Engine, EngineError, Event, Phase, Result, Version, VersionBody};
+use crate::shown_version::Offer;
+use crate::{Engine, EngineError, Event, Phase, Result, Version, VersionBody, reproduction};
 
 /// About how long a browser takes to load an app and draw it.
 const FIRST_PAINT: Duration = Duration::from_millis(250);
@@ -53,8 +54,7 @@ impl Inspector<'_> {
         let good = shown.as_ref().filter(|shown| shown.head.status >= Status::Runs);
         if let Some(site) = &build.site {
             running.save(&mut version).await?;
-            if shown.as_ref().is_none_or(|shown| shown.body.site.is_none()) {
-                running.show(version.head.number).await?;
+            if running.offer(&version, Offer::Draft).await? {
                 make_way_for_the_studio(engine).await;
             }
             self.probe(&mut version, &build, site.clone(), good).await?;
@@ -63,12 +63,7 @@ impl Inspector<'_> {
         version.head.status = if body.faults.is_empty() { Status::Runs } else { Status::Broken };
         body.faults.iter().for_each(|fault| running.emit(Event::Fault { fault: fault.clone() }));
         running.save(&mut version).await?;
-
-        // A version that runs is replaced only by one that has been judged.
-        let shown = running.shown().await?;
-        if shown.is_none_or(|shown| shown.head.status < Status::Runs && version.soundness() >= shown.soundness()) {
-            running.show(version.head.number).await?;
-        }
+        running.offer(&version, Offer::Draft).await?;
         Ok(version.head.number)
     }
 
@@ -103,6 +98,10 @@ impl Inspector<'_> {
         body.faults = errors.map(|finding| placed(finding, build)).collect();
         if let Some(good) = good.filter(|good| body.faults.is_empty() && good.body.files != body.files) {
             body.faults = faults_on_old_data(engine, good, &stage.subject, build).await?;
+        }
+        if body.faults.is_empty() {
+            let remaining = reproduction::remaining_crash(self.running, &stage.subject).await?;
+            body.faults.extend(remaining.map(|finding| placed(&finding, build)));
         }
         if report.findings.iter().any(|finding| finding.is_error() && finding.kind == FindingKind::Crash) {
             // Hints are a help, and no reason to fail a run.

@@ -12,7 +12,7 @@ use vibeproof_model::Ask;
 use vibeproof_spec::Spec;
 
 use crate::rounds::{Advice, Exam, Generator, Judged, Place, Rounds, Rules};
-use crate::{Ending, EngineError, Result, Review, RoundResult, Variant};
+use crate::{Ending, EngineError, Result, RoundResult, Variant};
 
 /// The spec and the checks are values, read before the command first runs, so it cannot edit its own exam.
 pub struct Iteration<'a> {
@@ -37,7 +37,8 @@ pub struct Iterated {
 impl Iteration<'_> {
     /// `checks` gains what the model wrote, even when a later round fails.
     pub async fn run(&self, rounds: u32, checks: &mut Checks) -> Result<Iterated> {
-        let rules = Rules { rounds, variant: Variant::Sequential, candidates: 1, approval: false };
+        let rules =
+            Rules { rounds, variant: Variant::Sequential, candidates: 1, approval: false, stops_on_repeat: false };
         let mut rounds = Rounds::new(self, rules, checks.clone());
         let ending = rounds.run().await;
         *checks = rounds.checks;
@@ -86,10 +87,6 @@ impl Generator for Iteration<'_> {
 
     async fn keep(&self, _: &Judged<()>) -> Result<()> {
         Ok(())
-    }
-
-    async fn review(&self, _: u32) -> Result<Option<Review>> {
-        Ok(None)
     }
 
     async fn tell(&self, _: Place, result: RoundResult) -> Result<()> {

@@ -5,14 +5,14 @@ use utoipa::ToSchema;
 use vibeproof_generate::Element;
 use vibeproof_store::{App, Caps, Manifest};
 
-use crate::{Level, Outcome, Variant};
+use crate::{Level, Outcome, Overrule, Variant};
 
 pub type Run = vibeproof_store::Run<Job, Outcome>;
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, ToSchema)]
 #[serde(default, deny_unknown_fields)]
 pub struct CreateOrder {
-    /// A path such as `games/tetris`, or a sentence.
+    /// A path such as `games/tetris`, or a sentence. With a spec it may be empty.
     pub request: String,
     /// Markdown, used as it is.
     pub spec: Option<String>,
@@ -37,6 +37,9 @@ pub struct EditOrder {
     /// An error that the person hit in the preview, with its stack if it has one.
     pub error: Option<String>,
     pub images: Vec<String>,
+    /// The version that the person saw as current. The edit is refused if the app now shows another.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub version: Option<i64>,
     /// By default, the level at which the app was made.
     pub level: Option<Level>,
     pub variant: Variant,
@@ -47,13 +50,6 @@ pub struct EditOrder {
 pub struct Submitted {
     pub app: App,
     pub run: Option<String>,
-}
-
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
-#[serde(tag = "verdict", rename_all = "lowercase")]
-pub enum Review {
-    Approve,
-    Comment { text: String },
 }
 
 /// All that a worker needs, so that any worker does the same.
@@ -68,6 +64,7 @@ pub struct Job {
     pub level: Level,
     pub variant: Variant,
     pub allowance: Allowance,
+    pub overrule: Option<Overrule>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]

@@ -2,10 +2,11 @@
 
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
+use vibeproof_evaluate::Decision;
 use vibeproof_model::{Role, Usage};
 use vibeproof_store::{RunState, Status};
 
-use crate::Level;
+use crate::{Level, Proposal};
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
 pub struct Outcome {
@@ -19,8 +20,16 @@ pub struct Outcome {
     pub status: Status,
     pub version: Option<i64>,
     pub score: Option<f64>,
+    /// The best version that the run evaluated. The app may show an earlier one.
+    pub best_version: Option<i64>,
     pub message: String,
     pub still_failing: Vec<String>,
+    /// On each old check that failed after an edit.
+    #[serde(default)]
+    #[schema(value_type = Vec<Object>)]
+    pub decisions: Vec<Decision>,
+    #[serde(default)]
+    pub proposals: Vec<Proposal>,
     pub cost_usd: f64,
     /// Some model reported no usage, as the relay never does.
     pub cost_estimated: bool,
@@ -39,7 +48,7 @@ pub enum Ending {
     Exhausted,
     /// Three changes of approach did not help.
     Escalated,
-    /// Nothing fails, but the evaluator could not prove some requirement.
+    /// Nothing fails, but a requirement or the fix of a reported error could not be proved.
     Unproven,
     /// The change broke something else, so the earlier version stays.
     Regressed,

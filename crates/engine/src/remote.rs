@@ -10,6 +10,7 @@ use url::Url;
 use vibeproof_store::App;
 
 use crate::running::Running;
+use crate::shown_version::Offer;
 use crate::{
     CreateOrder, EditOrder, Ending, EngineError, Event, Level, Outcome, Result, Settings, Submitted, Task, Variant,
     Version,
@@ -97,7 +98,8 @@ async fn send(request: RequestBuilder) -> Result<Response> {
 pub async fn hand_over(running: &Running) -> Result<Option<Ending>> {
     let job = &running.job;
     // A named model and a person's review are this machine's business.
-    let ours = job.allowance.model.is_some() || job.variant == Variant::Person || job.level == Level::Production;
+    let has_person = job.variant == Variant::Person || job.level == Level::Production || job.overrule.is_some();
+    let ours = job.allowance.model.is_some() || has_person;
     let Some(remote) = running.engine.0.remote.as_ref().filter(|_| !ours) else { return Ok(None) };
     let share = match running.recall::<RemoteShare>(REMOTE_OUTCOME).await? {
         Some(share) => share,
@@ -190,7 +192,7 @@ impl Mirror<'_> {
                 self.remote.post("api/apps", &CreateOrder { request, spec, images, level, variant, again }).await
             }
             Task::Edit { instruction, element, error } => {
-                let order = EditOrder { instruction, element, spec, error, images, level, variant };
+                let order = EditOrder { instruction, element, spec, error, images, version: None, level, variant };
                 self.remote.post(&format!("api/apps/{}/edits", app.id), &order).await
             }
             Task::Import { .. } => Err(lost("imports are built here")),
@@ -206,7 +208,7 @@ impl Mirror<'_> {
                 (self.share.cost_usd, self.share.estimated) = (*total_usd, *estimated)
             }
             Event::Planned { spec, .. } => {
-                let planned = crate::planning::Planned { spec: Some(spec.clone()), related: Vec::new() };
+                let planned = crate::planning::Planned { spec: Some(spec.clone()), ..Default::default() };
                 self.running.store().put_answer(&self.running.hold.run, "plan", &planned).await?;
             }
             // Only the remote's owner can answer its relay.
@@ -223,7 +225,14 @@ impl Mirror<'_> {
             Some(ours) => *ours,
             None => self.copy(app, theirs).await?,
         };
-        self.running.show(ours).await
+        let version = self.running.engine.version(&self.running.app.id, ours).await?;
+        let offer = match &version.body.report {
+            Some(report) if report.passed => Offer::Succeeded,
+            Some(_) => Offer::BestSoFar,
+            None if self.running.job.level == Level::Quick && version.progress().ran => Offer::Succeeded,
+            None => Offer::Draft,
+        };
+        self.running.offer(&version, offer).await.map(drop)
     }
 
     async fn copy(&mut self, app: &App, theirs: i64) -> Result<i64> {
@@ -235,6 +244,8 @@ impl Mirror<'_> {
         version.body.slot = format!("remote/{}", version.body.slot);
         version.body.parent =
             version.body.parent.and_then(|parent| self.numbers.get(&parent).copied().or(running.job.base));
+        // Only this machine's user can give steps the right to read this machine's files.
+        version.body.user_spec = crate::planning::user_spec(running).await?;
         running.save(&mut version).await?;
         self.numbers.insert(theirs, version.head.number);
         Ok(version.head.number)

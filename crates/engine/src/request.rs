@@ -1,6 +1,7 @@
 //! From what a person typed to an app's path, host label and title.
 
 use unicode_normalization::UnicodeNormalization;
+use vibeproof_spec::Spec;
 
 use crate::{EngineError, Result};
 
@@ -52,6 +53,14 @@ impl Request {
                 Ok(Self { text: text.into(), path: label(&words, WORDS_IN_A_PATH), title: title(text) })
             }
         }
+    }
+
+    /// For a spec that comes with no request. Specs with different goals are different apps, whatever their titles.
+    pub fn from_spec(spec: &Spec) -> Result<Self> {
+        let requirements: Vec<&str> = spec.requirements.iter().map(|requirement| requirement.text.as_str()).collect();
+        let goal = if spec.goal.is_empty() { requirements.join("\n") } else { spec.goal.clone() };
+        let text = format!("{}\n{goal}", spec.title);
+        Self::parse(&text[..text.floor_char_boundary(LONGEST_REQUEST)])
     }
 
     /// One DNS label.
@@ -107,6 +116,17 @@ mod tests {
         let (one, other) = (path("A timer for my tea, in green"), path("A timer for my tea, in red"));
         assert!(one.starts_with("a-timer-for-my-tea-in-") && one != other, "{one} {other}");
         assert_eq!(one, path("a timer  for my tea,\nin green "));
+    }
+
+    #[test]
+    fn specs_with_no_request_are_told_apart_by_their_goals() {
+        let path = |goal| {
+            Request::from_spec(&Spec::parse(&format!("## Goal\n{goal}\n\n## Requirements\n- It opens.")).unwrap())
+                .unwrap()
+                .path
+        };
+        assert!(path("A tea timer.").starts_with("a-tea-timer-"));
+        assert_ne!(path("A tea timer."), path("A shopping list."));
     }
 
     #[test]

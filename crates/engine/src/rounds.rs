@@ -1,12 +1,14 @@
 //! The loop: make, judge, keep the best, and go on until it passes. It works over any generator.
 
+use std::collections::BTreeSet;
+
 use async_trait::async_trait;
 use futures::future::join_all;
 use vibeproof_evaluate::{Checks, Evaluation, Report, Status};
 use vibeproof_generate::Stage;
 
 use crate::course::{Course, Turn, stage_of};
-use crate::{Ending, Result, Review, RoundResult, Variant};
+use crate::{Ending, Result, RoundResult, Variant};
 
 /// The score from which the variant with a person asks them.
 const REVIEW_FROM: u32 = 70;
@@ -33,8 +35,10 @@ pub trait Generator: Sync {
     /// This is the best so far.
     async fn keep(&self, best: &Judged<Self::Work>) -> Result<()>;
 
-    /// None while the person has not answered.
-    async fn review(&self, round: u32) -> Result<Option<Review>>;
+    /// Whether this fails a part of the spec that the user must settle before another round can help.
+    fn needs_user(&self, _: &Report) -> bool {
+        false
+    }
 
     async fn tell(&self, place: Place, result: RoundResult) -> Result<()>;
 }
@@ -72,7 +76,6 @@ pub struct Advice {
     /// Which change of approach this round makes, from 1. Zero for none.
     pub switch: usize,
     pub stage: Option<Stage>,
-    pub comment: Option<String>,
 }
 
 pub struct Rules {
@@ -81,6 +84,8 @@ pub struct Rules {
     pub candidates: u32,
     /// A pass still needs a person's approval.
     pub approval: bool,
+    /// A round that mends none of the failures of the round before ends the run, with no change of approach.
+    pub stops_on_repeat: bool,
 }
 
 pub struct Rounds<'a, G: Generator> {
@@ -90,35 +95,43 @@ pub struct Rounds<'a, G: Generator> {
     pub best: Option<Judged<G::Work>>,
     advice: Advice,
     last_judged_round: u32,
+    /// For each round so far, the id of each failed check and the step at which it failed.
+    failures: Vec<BTreeSet<(String, usize)>>,
 }
 
 impl<'a, G: Generator> Rounds<'a, G> {
     pub fn new(generator: &'a G, rules: Rules, checks: Checks) -> Self {
-        Self { generator, rules, checks, best: None, advice: Advice::default(), last_judged_round: 0 }
+        Self {
+            generator,
+            rules,
+            checks,
+            best: None,
+            advice: Advice::default(),
+            last_judged_round: 0,
+            failures: Vec::new(),
+        }
     }
 
     pub async fn run(&mut self) -> Result<Ending> {
         let mut course = Course::default();
         for round in 1..=self.rules.rounds {
-            let changed = self.play(round).await?;
+            self.play(round).await?;
             let Some(Judged { report, .. }) = &self.best else { return Ok(Ending::Exhausted) };
-            if changed {
-                self.advice.comment = None;
+            let is_repeat =
+                matches!(&self.failures[..], [.., before, last] if before.is_subset(last) && !before.is_empty());
+            let is_last = round == self.rules.rounds
+                || round - self.last_judged_round >= MOST_BARREN_ROUNDS
+                || is_repeat && self.rules.stops_on_repeat
+                || self.generator.needs_user(report);
+            if self.rules.variant == Variant::Person && report.total_score >= REVIEW_FROM
+                || self.rules.approval && report.passed
+            {
+                return Ok(Ending::AwaitingReview);
             }
-            let is_last = round == self.rules.rounds || round - self.last_judged_round >= MOST_BARREN_ROUNDS;
-            let persons_turn = self.rules.variant == Variant::Person && report.total_score >= REVIEW_FROM
-                || self.rules.approval && report.passed;
-            if persons_turn && (changed || is_last) {
-                match self.generator.review(round).await? {
-                    None => return Ok(Ending::AwaitingReview),
-                    Some(Review::Approve) => return Ok(if report.passed { Ending::Reached } else { Ending::Approved }),
-                    Some(Review::Comment { text }) => (self.advice.comment, course) = (Some(text), Course::default()),
-                }
-            }
-            if self.advice.comment.is_none() && report.passed {
+            if report.passed {
                 return Ok(Ending::Reached);
             }
-            if self.advice.comment.is_none() && only_unproven(report) {
+            if report.is_unproven() {
                 return Ok(Ending::Unproven);
             }
             if is_last {
@@ -134,8 +147,8 @@ impl<'a, G: Generator> Rounds<'a, G> {
         Ok(Ending::Exhausted)
     }
 
-    /// Returns whether the round gave a new best.
-    async fn play(&mut self, round: u32) -> Result<bool> {
+    async fn play(&mut self, round: u32) -> Result<()> {
+        self.failures.push(BTreeSet::new());
         let lanes = if self.rules.variant == Variant::Parallel { self.rules.candidates } else { 1 };
         let places: Vec<Place> = (1..=lanes).map(|lane| Place { round, lane }).collect();
         let making = places.iter().map(|place| self.generator.make(*place, self.best.as_ref(), &self.advice));
@@ -149,7 +162,7 @@ impl<'a, G: Generator> Rounds<'a, G> {
                 Err(error) => trouble = Some(error),
             }
         }
-        trouble.filter(|_| !changed).map_or(Ok(changed), Err)
+        trouble.filter(|_| !changed).map_or(Ok(()), Err)
     }
 
     async fn weigh(&mut self, place: Place, work: Option<G::Work>) -> Result<bool> {
@@ -159,11 +172,14 @@ impl<'a, G: Generator> Rounds<'a, G> {
         self.last_judged_round = place.round;
         let exam = || Exam::Full { fresh_checks: place.round > 1 };
         let mut judged = self.generator.judge(&place.slot("judge"), &work, &self.checks, exam()).await?;
-        if only_unproven(&judged.report) {
+        if judged.report.is_unproven() {
             // That is the evaluator's failing, so it gets another try and the generator hears nothing of it.
             judged = self.generator.judge(&place.slot("judge-again"), &work, &judged.checks, exam()).await?;
         }
         let Evaluation { report, checks } = judged;
+        let failures =
+            report.failed_checks().filter_map(|check| Some((check.id.clone(), check.failure.as_ref()?.step)));
+        self.failures.last_mut().expect("a round has begun").extend(failures);
 
         // A work that passes has broken nothing, so it needs no comparison.
         if G::CAN_GO_BACK && !report.passed {
@@ -171,11 +187,10 @@ impl<'a, G: Generator> Rounds<'a, G> {
         }
         let broken = self.best.as_ref().map(|best| report.regressions(&best.report)).unwrap_or_default();
         let broken = broken.iter().flat_map(|check| check.covers.clone()).collect::<Vec<_>>();
-        let no_worse = self.best.as_ref().is_none_or(|best| {
-            let for_the_person =
-                self.advice.comment.is_some() && report.count(Status::Pass) >= best.report.count(Status::Pass);
-            report.passed && !best.report.passed || for_the_person || report.rank() >= best.report.rank()
-        });
+        let no_worse = self
+            .best
+            .as_ref()
+            .is_none_or(|best| report.passed && !best.report.passed || report.rank() >= best.report.rank());
         let kept = !G::CAN_GO_BACK || broken.is_empty() && no_worse;
         self.note(place, Some(&report), kept, summary(&report, &broken, kept)).await?;
         if kept {
@@ -206,10 +221,6 @@ impl<'a, G: Generator> Rounds<'a, G> {
         self.generator.tell(place, RoundResult { number: place.round, score, passed, kept, summary }).await?;
         Ok(kept)
     }
-}
-
-fn only_unproven(report: &Report) -> bool {
-    report.count(Status::Untested) > 0 && report.failed_checks().next().is_none() && report.probe_errors() == 0
 }
 
 fn summary(report: &Report, broken: &[String], kept: bool) -> String {

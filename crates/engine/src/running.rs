@@ -3,7 +3,7 @@
 //! Each costly step has a slot, such as `round-2/fix-1`, and its result is stored under that name. A resumed run goes
 //! through the same code from the top, and finds each finished step in the journal.
 
-use std::sync::atomic::{AtomicU32, Ordering};
+use std::sync::atomic::{AtomicI64, AtomicU32, Ordering};
 
 use async_trait::async_trait;
 use serde::Serialize;
@@ -13,7 +13,8 @@ use vibeproof_store::{App, Hold, Store};
 
 use crate::account::Account;
 use crate::event_log::EventLog;
-use crate::{Call, Engine, Event, Job, Result, Version};
+use crate::shown_version::{Lineage, Offer, Quality, replaces};
+use crate::{Call, Engine, Event, Job, Result, Task, Version};
 
 pub struct Running {
     pub engine: Engine,
@@ -23,6 +24,8 @@ pub struct Running {
     pub log: EventLog,
     /// The latest round that has begun.
     pub round: AtomicU32,
+    /// The number of the best version that the rounds have evaluated, or 0.
+    pub best_version: AtomicI64,
 }
 
 impl Running {
@@ -103,14 +106,23 @@ impl Running {
         self.engine.shown(&self.engine.app(&self.app.id).await?).await
     }
 
-    pub async fn show(&self, version: i64) -> Result<()> {
-        if self.engine.app(&self.app.id).await?.version != Some(version) {
-            // A worker that has lost its run must not change what people see.
-            self.store().renew(&self.hold).await?;
-            self.store().show_version(&self.app.id, version).await?;
-            self.emit(Event::Shown { version });
+    /// Shows the version unless the app shows a better one. Returns whether that changed what it shows.
+    pub async fn offer(&self, version: &Version, offer: Offer) -> Result<bool> {
+        let (shown, number) = (self.shown().await?, version.head.number);
+        let lineage = match &shown {
+            Some(shown) if shown.head.number == number => return Ok(false),
+            Some(shown) if shown.head.run == self.hold.run => Lineage::SameRun,
+            _ if self.job.task == Task::Generate => Lineage::Unrelated,
+            _ => Lineage::Derived,
+        };
+        if !replaces(offer, version.into(), shown.as_ref().map(Quality::from), lineage) {
+            return Ok(false);
         }
-        Ok(())
+        // A worker that has lost its run must not change what people see.
+        self.store().renew(&self.hold).await?;
+        self.store().show_version(&self.app.id, number).await?;
+        self.emit(Event::Shown { version: number });
+        Ok(true)
     }
 }
 

@@ -6,32 +6,38 @@ use vibeproof_evaluate::Mode;
 use vibeproof_model::Role;
 use vibeproof_source::Files;
 use vibeproof_spec::Spec;
-use vibeproof_store::{Admission, App, NewApp, RunState, Status};
+use vibeproof_store::{Admission, App, NewApp, RunState, Status, hash};
 
 use crate::request::LONGEST_REQUEST;
 use crate::{
-    Allowance, CreateOrder, EditOrder, Engine, EngineError, Job, Level, Request, Result, Review, Run, Submitted, Task,
-    Variant, Version, image,
+    Allowance, CreateOrder, EditOrder, Engine, EngineError, Job, Level, Request, Result, Run, Submitted, Task, Variant,
+    Version, image,
 };
 
 impl Engine {
     /// Starts a run, joins the one under way, or finds that the app has reached the level already.
     pub async fn create(&self, order: CreateOrder) -> Result<Submitted> {
-        let request = Request::parse(&order.request)?;
+        let (spec, images) = (read_spec(order.spec.as_deref())?, read_images(&order.images)?);
+        let request = match &spec {
+            Some(spec) if order.request.trim().is_empty() => Request::from_spec(spec)?,
+            _ => Request::parse(&order.request)?,
+        };
         let level = self.level_for(order.level.unwrap_or(self.settings().config.level), order.level.is_some()).await?;
-        let (spec, images) = (read_spec(order.spec)?, read_images(&order.images)?);
-        let app = self.add_app(&request).await?;
+        let (app, spec) = (self.add_app(&request).await?, spec.map(|spec| spec.text));
+        if app.status >= Status::Runs && !order.again {
+            self.refuse_new_images(&app, &images).await?;
+        }
         let images = self.keep_images(&app, &images).await?;
         loop {
             // The run is read first: if none has begun since, the app that is read next is the app as it stands.
             let last = self.runs(&app.id, 1).await?.pop();
             let app = self.app(&app.id).await?;
             let shown = self.shown(&app).await?;
-            let fresh = order.again || app.status == Status::Empty || !images.is_empty();
+            let fresh = order.again || app.status == Status::Empty || app.status < Status::Runs && !images.is_empty();
             let task = if fresh { Task::Generate } else { Task::Continue };
             let (base, allowance) = (app.version, self.allowance());
             let (spec, images, variant) = (spec.clone(), images.clone(), order.variant);
-            let mut job = Job { task, base, spec, images, level, variant, allowance };
+            let mut job = Job { task, base, spec, images, level, variant, allowance, overrule: None };
             let unfinished = last.as_ref().filter(|run| !order.again && asks_the_same(run, &job));
             let revived = unfinished.is_some_and(|run| can_go_on(run, &job));
             if let Some(run) = unfinished.filter(|_| revived) {
@@ -44,10 +50,22 @@ impl Engine {
             match self.admit(&app, &job, last.as_ref(), revived).await {
                 Ok(None) => {}
                 Ok(Some(submitted)) => return Ok(submitted),
-                Err(EngineError::Busy { run }) => return Ok(Submitted { app, run: Some(run) }),
+                Err(EngineError::Busy { run }) if answers(&self.run(&run).await?.job, &job, &order) => {
+                    return Ok(Submitted { app, run: Some(run) });
+                }
                 Err(error) => return Err(error),
             }
         }
+    }
+
+    /// New images would mean generating anew, and a working app is replaced only when the user says so.
+    async fn refuse_new_images(&self, app: &App, images: &[Vec<u8>]) -> Result<()> {
+        let hashes: Vec<String> = images.iter().map(|image| hash(image)).collect();
+        if hashes.is_empty() || self.runs(&app.id, i64::MAX).await?.iter().any(|run| run.job.images == hashes) {
+            return Ok(());
+        }
+        let advice = "send the images with an edit of it, or generate it anew with --again";
+        Err(EngineError::input(format!("there is an app at {} already; {advice}", app.path)))
     }
 
     /// What a visit to `/create/<path>` does. Only the first visit spends, so that a reload never costs anything.
@@ -62,8 +80,8 @@ impl Engine {
     }
 
     pub async fn edit(&self, app: &str, order: EditOrder) -> Result<Submitted> {
-        let EditOrder { instruction, element, spec, error, images, level, variant } = order;
-        let (spec, images) = (read_spec(spec)?, read_images(&images)?);
+        let EditOrder { instruction, element, spec, error, images, version, level, variant } = order;
+        let (spec, images) = (read_spec(spec.as_deref())?.map(|spec| spec.text), read_images(&images)?);
         if instruction.trim().is_empty() && spec.is_none() && error.is_none() {
             return Err(EngineError::input("say what to change"));
         }
@@ -72,13 +90,18 @@ impl Engine {
         }
         let app = self.app(app).await?;
         let shown = self.shown(&app).await?.ok_or_else(|| EngineError::input("this app has no version to edit yet"))?;
+        if version.is_some_and(|seen| seen != shown.head.number) {
+            let number = shown.head.number;
+            return Err(EngineError::input(format!("the app has moved on to version {number}; look at it first")));
+        }
         let mut level = self.level_for(level.unwrap_or(shown.body.level), level.is_some()).await?;
         if !shown.body.checks.is_empty() || spec.is_some() {
             // Saved checks are what keeps an edit from breaking the app, and `quick` would not run them.
             level = level.max(Level::Prototype);
         }
         let (task, images) = (Task::Edit { instruction, element, error }, self.keep_images(&app, &images).await?);
-        let job = Job { task, base: app.version, spec, images, level, variant, allowance: self.allowance() };
+        let job =
+            Job { task, base: app.version, spec, images, level, variant, allowance: self.allowance(), overrule: None };
         self.start(&app, &job).await
     }
 
@@ -87,7 +110,16 @@ impl Engine {
         let app = self.add_app(&Request::parse(name)?).await?;
         let task = Task::Import { files: self.keep_files(&app.id, files.iter()).await? };
         let (allowance, variant) = (Allowance { fixes: 0, ..self.allowance() }, Variant::default());
-        let job = Job { task, base: app.version, spec: None, images: vec![], level: Level::Quick, variant, allowance };
+        let job = Job {
+            task,
+            base: app.version,
+            spec: None,
+            images: vec![],
+            level: Level::Quick,
+            variant,
+            allowance,
+            overrule: None,
+        };
         self.start(&app, &job).await
     }
 
@@ -97,25 +129,17 @@ impl Engine {
         if !matches!(run.state, RunState::Stopped | RunState::Failed) {
             return Err(EngineError::input("only a run that was stopped or failed can go on"));
         }
-        self.revive(run).await
+        self.follow_up(&run, &Job { allowance: self.allowance_to_go_on(&run), ..run.job.clone() }, true).await
     }
 
-    /// Answers a run that awaits review, which then goes on.
-    pub async fn review(&self, run: &str, review: &Review) -> Result<Submitted> {
-        let run = self.run(run).await?;
-        let waiting = run.outcome.as_ref().filter(|_| run.state == RunState::AwaitingReview);
-        let round = waiting.ok_or_else(|| EngineError::input("this run does not await a review"))?.tally.rounds;
-        if matches!(review, Review::Comment { text } if text.trim().is_empty() || text.len() > LONGEST_REQUEST) {
-            return Err(EngineError::input(format!("a comment needs some text, of {LONGEST_REQUEST} bytes at most")));
-        }
-        self.store().put_answer(&run.id, &review_slot(round), review).await?;
-        self.revive(run).await
+    pub(crate) fn allowance_to_go_on(&self, run: &Run) -> Allowance {
+        let model = self.settings().model.clone().or(run.job.allowance.model.clone());
+        Allowance { model, caps: self.settings().config.caps, ..run.job.allowance.clone() }
     }
 
-    async fn revive(&self, run: Run) -> Result<Submitted> {
-        let caps = self.settings().config.caps;
-        let job = Job { allowance: Allowance { caps, ..run.job.allowance.clone() }, ..run.job.clone() };
-        let admitted = self.admit(&self.app(&run.app).await?, &job, Some(&run), true).await?;
+    /// Queues `job` after `run`, which must be the app's latest. With `resumes`, it is that same run.
+    pub(crate) async fn follow_up(&self, run: &Run, job: &Job, resumes: bool) -> Result<Submitted> {
+        let admitted = self.admit(&self.app(&run.app).await?, job, Some(run), resumes).await?;
         admitted.ok_or_else(|| EngineError::input("the app has had a later run, so this one cannot go on"))
     }
 
@@ -172,14 +196,19 @@ impl Engine {
     }
 }
 
-pub(crate) fn review_slot(round: u32) -> String {
-    format!("round-{round}/review")
+/// Whether the run under way gives all that the order asks for, so that the order can join it.
+fn answers(active: &Job, asked: &Job, order: &CreateOrder) -> bool {
+    (asked.spec.is_none() || asked.spec == active.spec)
+        && (asked.images.is_empty() || asked.images == active.images)
+        && (order.level.is_none() || asked.level <= active.level)
+        && (!order.again || active.task == Task::Generate)
 }
 
 fn asks_the_same(run: &Run, job: &Job) -> bool {
     let (old, is_edit) = (&run.job, |job: &Job| matches!(job.task, Task::Edit { .. } | Task::Import { .. }));
-    (is_edit(old), &old.spec, &old.images, old.level, old.variant)
-        == (is_edit(job), &job.spec, &job.images, job.level, job.variant)
+    old.overrule.is_none()
+        && (is_edit(old), &old.spec, &old.images, old.level, old.variant)
+            == (is_edit(job), &job.spec, &job.images, job.level, job.variant)
 }
 
 /// A recording is replayed from its start, so a run cannot pick one up halfway.
@@ -195,9 +224,8 @@ fn satisfies(shown: &Version, job: &Job) -> bool {
     }
 }
 
-fn read_spec(text: Option<String>) -> Result<Option<String>> {
-    let spec = text.as_deref().map(Spec::parse).transpose();
-    Ok(spec.map_err(|error| EngineError::input(format!("the spec cannot be read: {error}")))?.map(|spec| spec.text))
+fn read_spec(text: Option<&str>) -> Result<Option<Spec>> {
+    text.map(Spec::parse).transpose().map_err(|error| EngineError::input(format!("the spec cannot be read: {error}")))
 }
 
 fn read_images(encoded: &[String]) -> Result<Vec<Vec<u8>>> {

@@ -33,6 +33,9 @@ fn blank(app: &App, level: Level, ending: Ending) -> Outcome {
         status: app.status,
         version: app.version,
         score: app.score,
+        best_version: None,
+        decisions: Vec::new(),
+        proposals: Vec::new(),
         message: String::new(),
         still_failing: Vec::new(),
         cost_usd: 0.0,
@@ -45,10 +48,16 @@ pub async fn sum_up(running: &Running, record: &RunRecord, ending: Ending, cause
     let app = running.engine.app(&running.app.id).await?;
     let shown = record.versions.iter().find(|version| Some(version.head.number) == app.version);
     let mut outcome = Outcome { run: Some(record.run.id.clone()), ..blank(&app, running.job.level, ending) };
+    let best_number = running.best_version.load(Ordering::Relaxed);
+    let last_evaluated = || record.versions.iter().rfind(|version| version.body.report.is_some());
+    let best = record.versions.iter().find(|version| version.head.number == best_number).or_else(last_evaluated);
+    if let Some(Version { head, body }) = best {
+        (outcome.best_version, outcome.proposals) = (Some(head.number), body.proposals.clone());
+        outcome.decisions = body.report.iter().flat_map(|report| report.decisions.clone()).collect();
+    }
     outcome.message = cause.unwrap_or_else(|| message(ending, running.job.level, shown, app.version.is_some()).into());
     if ending != Ending::Reached {
-        let judged = record.versions.iter().rfind(|version| version.body.report.is_some());
-        outcome.still_failing = shown.or(judged).or(record.versions.last()).map(Version::failures).unwrap_or_default();
+        outcome.still_failing = best.or(shown).or(record.versions.last()).map(Version::failures).unwrap_or_default();
     }
     outcome.cost_usd = cost(&record.calls);
     outcome.cost_estimated = record.calls.iter().any(|call| call.estimated);
@@ -56,7 +65,10 @@ pub async fn sum_up(running: &Running, record: &RunRecord, ending: Ending, cause
 
     if let Some(RemoteShare { finished, .. }) = running.recall(REMOTE_OUTCOME).await? {
         match finished {
-            Some(remote) => outcome.tally = Tally { tiers: vec!["remote".into()], ..remote.tally },
+            Some(remote) => {
+                (outcome.decisions, outcome.proposals) = (remote.decisions, remote.proposals);
+                outcome.tally = Tally { tiers: vec!["remote".into()], ..remote.tally };
+            }
             None => outcome.tally.tiers.insert(0, "remote".into()),
         }
     }
@@ -65,18 +77,24 @@ pub async fn sum_up(running: &Running, record: &RunRecord, ending: Ending, cause
 
 fn message(ending: Ending, level: Level, shown: Option<&Version>, has_version: bool) -> &'static str {
     let runs = shown.is_some_and(|version| version.head.status >= Status::Runs);
+    let is_proven = runs && shown.is_some_and(|it| it.body.report.as_ref().is_none_or(|report| report.passed));
+    let earlier_stays = shown.is_none() && has_version;
     match ending {
         Ending::Reached if level == Level::Quick => "It loads, and survives being clicked",
         Ending::Reached => "Every requirement held in a real browser",
         Ending::Approved => "Approved as it is",
         Ending::AwaitingReview => "It awaits your review",
-        Ending::Exhausted if runs => "The rounds ran out or gave nothing that runs; the best version is kept",
-        Ending::Exhausted if shown.is_none() && has_version => {
+        Ending::Unproven if is_proven => {
+            "The change is in, but no steps caused the reported error before it, so the fix is not confirmed"
+        }
+        Ending::Unproven if earlier_stays => "The new version could not be proved, so the earlier one stays",
+        Ending::Exhausted | Ending::Escalated if earlier_stays => {
             "The new version does not work, so the earlier one stays"
         }
+        Ending::Exhausted if runs => "The rounds ran out or gave nothing that runs; the best version is kept",
         Ending::Exhausted => "The fixes did not get it working",
         Ending::Escalated => "Three changes of approach did not help; the best version is kept",
-        Ending::Unproven => "Nothing fails, but the evaluator could not prove every requirement",
+        Ending::Unproven => "Nothing fails, but not everything could be proved",
         Ending::Regressed => "The change breaks something that worked, so the earlier version stays",
         Ending::Capped | Ending::Stopped | Ending::Failed => "Stopped; ask again to go on without paying twice",
     }

@@ -1,7 +1,7 @@
 //! One job from its start to its ending, in this process.
 
-use vibeproof_evaluate::Checks;
-use vibeproof_generate::{Brief, Change};
+use vibeproof_evaluate::{Checks, Options, UserSpec};
+use vibeproof_generate::{Brief, Change, ask_for_reproduction};
 use vibeproof_memory::{Context, Selection};
 use vibeproof_model::{Models, Role};
 use vibeproof_source::Files;
@@ -9,13 +9,15 @@ use vibeproof_spec::Spec;
 use vibeproof_store::Status;
 
 use crate::app_rounds::AppGenerator;
+use crate::edit_context::edit_context;
 use crate::inspection::Inspector;
 use crate::library::PACKAGE_FILES;
-use crate::planning::plan;
+use crate::planning::{Planned, plan, user_spec};
 use crate::rounds::{Place, Rounds, Rules};
 use crate::running::Running;
+use crate::shown_version::Offer;
 use crate::workshop::{Opening, Workshop};
-use crate::{Ending, EngineError, Level, Result, Task, Version, VersionBody, image};
+use crate::{Ending, EngineError, Level, Result, Task, Version, VersionBody, image, reproduction};
 
 /// The slot of the notes that the first prompt had, and of what they were chosen for.
 pub const NOTES: &str = "notes";
@@ -24,13 +26,16 @@ const LABEL_CHARACTERS: usize = 60;
 pub async fn perform(running: &Running) -> Result<Ending> {
     let (engine, job, models) = (&running.engine, &running.job, running.models()?);
     let base = engine.version_if(&running.app.id, job.base).await?;
-    let files = match (&job.task, &base) {
+    let overruled = engine.version_if(&running.app.id, job.overrule.as_ref().map(|it| it.version)).await?;
+    let user_spec = user_spec(running).await?;
+    let users = user_spec.as_deref().map(Spec::parse).transpose().map_err(EngineError::input)?;
+    let files = match (&job.task, overruled.as_ref().or(base.as_ref())) {
         (Task::Import { files }, _) => engine.files(files).await?,
         (Task::Generate, _) | (_, None) => Files::new(),
         (_, Some(base)) => engine.files(&base.body.files).await?,
     };
     let mut brief = brief(running, &models, &files).await?;
-    let planned = running.once("plan", plan(running, &models, &brief, base.as_ref())).await?;
+    let planned = running.once("plan", plan(running, &models, &brief, base.as_ref(), users.as_ref())).await?;
     brief.spec = planned.spec.clone();
     brief.notes = running.once(NOTES, select_notes(running, &models, &brief)).await?.1.lines();
 
@@ -42,16 +47,31 @@ pub async fn perform(running: &Running) -> Result<Ending> {
         _ => base.as_ref().map(|base| base.body.own_package_files.clone()).unwrap_or_default(),
     };
     // The checks go with the app, whatever becomes of this run. Those of changed requirements retire when next run.
-    let inherited = base.filter(|_| job.task != Task::Generate);
-    let checks: Checks = inherited.as_ref().map(|base| base.body.checks.clone()).unwrap_or_default();
-    let (level, spec, related) = (job.level, planned.spec, planned.related);
-    let template =
-        VersionBody { level, spec, related, own_package_files, checks: checks.clone(), ..Default::default() };
+    let mut inherited = base.filter(|_| job.task != Task::Generate);
+    inherited.iter_mut().for_each(|base| base.body.user_spec.clone_from(&user_spec));
+    let spec = brief.spec.as_deref().map(Spec::parse).transpose().map_err(EngineError::input)?;
+    let edit = inherited.as_ref().zip(spec.as_ref()).and_then(|(before, spec)| edit_context(job, before, spec));
+    let checks: Checks = match (&overruled, &edit) {
+        (Some(overruled), _) => overruled.body.checks.clone(),
+        (None, Some(edit)) => edit.previous_checks.clone(),
+        (None, None) => inherited.as_ref().map(|base| base.body.checks.clone()).unwrap_or_default(),
+    };
+    let (level, Planned { related, proposals, .. }) = (job.level, planned);
+    let template = VersionBody {
+        level,
+        spec: brief.spec.clone(),
+        user_spec,
+        proposals,
+        related,
+        own_package_files,
+        checks: checks.clone(),
+        ..Default::default()
+    };
     let (label, opening) = match from_remote(running).await? {
         Some(files) => ("Taken over from the remote".into(), Opening::Files(files)),
+        None if overruled.is_some() => ("Checked again, as you ruled".into(), Opening::Files(files)),
         None => opening(running, &brief, inherited.as_ref(), files).await?,
     };
-    let spec = brief.spec.as_deref().map(Spec::parse).transpose().map_err(EngineError::input)?;
     let workshop = Workshop { running, models: &models, brief, inspector: Inspector { running, template } };
 
     let (Some(bar), Some(spec)) = (level.bar(), spec) else {
@@ -59,14 +79,20 @@ pub async fn perform(running: &Running) -> Result<Ending> {
         if made.head.status < Status::Runs {
             return Ok(Ending::Exhausted);
         }
-        running.show(made.head.number).await?;
-        return Ok(Ending::Reached);
+        running.offer(&made, Offer::Succeeded).await?;
+        return unless_fix_is_unconfirmed(running, Ending::Reached).await;
     };
-    let generator = AppGenerator { workshop, spec, threshold: bar.threshold, label, opening, inherited };
     let (variant, candidates, approval) = (job.variant, job.allowance.candidates, level == Level::Production);
-    let mut rounds = Rounds::new(&generator, Rules { rounds: bar.rounds, variant, candidates, approval }, checks);
+    let rules = Rules { rounds: bar.rounds, variant, candidates, approval, stops_on_repeat: edit.is_some() };
+    let options = Options { threshold: bar.threshold, edit, user_spec: UserSpec::Part(users), ..Options::default() };
+    let generator = AppGenerator { workshop, spec, options, label, opening, inherited };
+    let mut rounds = Rounds::new(&generator, rules, checks);
     let ending = rounds.run().await?;
-    generator.close(ending, rounds.best.as_ref()).await
+    unless_fix_is_unconfirmed(running, generator.close(ending, rounds.best.as_ref()).await?).await
+}
+
+async fn unless_fix_is_unconfirmed(running: &Running, ending: Ending) -> Result<Ending> {
+    Ok(if ending == Ending::Reached && reproduction::is_missing(running).await? { Ending::Unproven } else { ending })
 }
 
 async fn brief(running: &Running, models: &Models, files: &Files) -> Result<Brief> {
@@ -100,7 +126,11 @@ async fn select_notes(running: &Running, models: &Models, brief: &Brief) -> Resu
 }
 
 async fn opening(running: &Running, brief: &Brief, base: Option<&Version>, files: Files) -> Result<(String, Opening)> {
-    let edit = |prompt| Opening::Ask { role: Role::Fix, prompt, base: files.clone() };
+    let has_error = reproduction::is_missing(running).await? && !brief.small;
+    let edit = |prompt| {
+        let prompt = if has_error { ask_for_reproduction(prompt) } else { prompt };
+        Opening::Ask { role: Role::Fix, prompt, base: files.clone() }
+    };
     Ok(match &running.job.task {
         Task::Import { .. } => ("Imported".into(), Opening::Files(files)),
         Task::Continue if !files.is_empty() => ("Checked again".into(), Opening::Files(files)),

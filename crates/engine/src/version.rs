@@ -1,18 +1,17 @@
 //! One version of an app, and all that is known of it.
 
-use std::cmp::Reverse;
 use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 use vibeproof_browser::StorageState;
-use vibeproof_evaluate::{Checks, Report};
+use vibeproof_evaluate::{Checks, Origin, Report};
 use vibeproof_generate::Fault;
 use vibeproof_source::Repair;
 use vibeproof_spec::Finding;
 use vibeproof_store::{Manifest, NewVersion, Status, Store, VersionHead};
 
-use crate::{Level, Progress, Result};
+use crate::{Level, Progress, Proposal, Result};
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
 pub struct Version {
@@ -30,6 +29,9 @@ pub struct VersionBody {
     pub parent: Option<i64>,
     pub level: Level,
     pub spec: Option<String>,
+    /// The spec as the user last gave it. What `spec` still has of it is theirs alone to change.
+    pub user_spec: Option<String>,
+    pub proposals: Vec<Proposal>,
     /// Paths of apps that the same person may want.
     pub related: Vec<String>,
     #[schema(value_type = HashMap<String, String>)]
@@ -69,15 +71,15 @@ impl Version {
         Progress { built: self.body.site.is_some(), ran: status >= Status::Runs, verified: status == Status::Verified }
     }
 
-    /// Greater is better, among versions that the evaluator has not seen.
-    pub(crate) fn soundness(&self) -> (bool, Reverse<usize>) {
-        (self.body.site.is_some(), Reverse(self.body.faults.len()))
+    /// Whether that entry of its report is a scenario of the spec, and not a saved check.
+    pub(crate) fn is_scenario(&self, id: &str) -> bool {
+        self.body.report.as_ref().and_then(|report| report.check(id)).is_some_and(|check| check.origin == Origin::Spec)
     }
 
     /// Each thing that is wrong with it, in a line.
     pub fn failures(&self) -> Vec<String> {
         match &self.body.report {
-            Some(report) => report.critical_failures.clone(),
+            Some(report) => [&report.critical_failures[..], &report.doubts].concat(),
             None => self.body.faults.iter().map(ToString::to_string).collect(),
         }
     }

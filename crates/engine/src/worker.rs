@@ -98,7 +98,7 @@ impl Engine {
             log.emit(Event::notice("Going on from where the run left off"));
         }
         let (engine, app, round) = (self.clone(), self.app(&run.app).await?, AtomicU32::new(0));
-        let running = Running { engine, hold, app, job: run.job, log, round };
+        let running = Running { engine, hold, app, job: run.job, log, round, best_version: 0.into() };
 
         // A task of its own, so that work which blocks this one cannot cost it the run.
         let heartbeat =

@@ -2,7 +2,9 @@
 
 use std::collections::BTreeSet;
 
-use vibeproof_generate::{Approach, Brief, Fault, ask_again, refuse_unseen_changes, show_missing_files};
+use vibeproof_generate::{
+    Approach, Brief, Fault, ask_again, refuse_unseen_changes, show_missing_files, split_reproduction,
+};
 use vibeproof_model::{Models, Prompt, Role};
 use vibeproof_source::{Diagnostic, DiagnosticKind, Draft, Files, read_reply};
 use vibeproof_store::{Manifest, hash};
@@ -12,7 +14,8 @@ use crate::inspection::Inspector;
 use crate::lessons::signature;
 use crate::rounds::Place;
 use crate::running::Running;
-use crate::{Event, Phase, Result, Version};
+use crate::shown_version::Quality;
+use crate::{Event, Phase, Result, Version, reproduction};
 
 /// How a candidate begins.
 #[derive(Clone)]
@@ -51,7 +54,7 @@ impl Workshop<'_> {
             let fixed = self.attempt(&slot, &label, Some(latest.head.number), &step).await?;
             repeats = if kinds(&fixed.body.faults) == kinds(&latest.body.faults) { repeats + 1 } else { 0 };
             latest = fixed;
-            if latest.soundness() >= best.soundness() {
+            if Quality::from(&latest).build_rank() >= Quality::from(&best).build_rank() {
                 best = latest.clone();
             }
         }
@@ -118,7 +121,13 @@ impl Workshop<'_> {
                     let reply =
                         running.ask_overheard(self.models, &format!("{slot}/reply"), *role, prompt, &hear).await?;
                     anticipation.iter().for_each(Anticipation::start_nothing_more);
-                    let mut draft = read_reply(&reply.text, base);
+                    let mut text = reply.text;
+                    if reproduction::is_missing(running).await? {
+                        let steps;
+                        (text, steps) = split_reproduction(&text);
+                        reproduction::confirm(running, steps).await?;
+                    }
+                    let mut draft = read_reply(&text, base);
                     refuse_unseen_changes(&mut draft, prompt, base);
                     if draft.is_sound() && draft.files == *base && self.runs_as_it_is(base).await? {
                         draft.diagnostics.push(Diagnostic::new(

@@ -9,6 +9,7 @@ use crate::{Brief, Change};
 
 const PLANNER: &str = include_str!("../prompts/planner.md");
 const RELATED: &str = "Related:";
+const REMOVED: &str = "Removed:";
 const MAX_RELATED: usize = 4;
 
 #[derive(Clone, Debug, PartialEq)]
@@ -17,6 +18,8 @@ pub struct Plan {
     pub spec: Spec,
     /// Paths of other apps that the same person may want, such as `games/snake`.
     pub related: Vec<String>,
+    /// The ids of the requirements that a revision takes out.
+    pub removed: Vec<String>,
 }
 
 #[derive(Debug, thiserror::Error)]
@@ -57,18 +60,24 @@ pub fn read_plan(reply: &str) -> Result<Plan, PlanError> {
     let is_fence = |line: &&str| line.starts_with("```");
     let wrapped = lines[..start].iter().filter(|line| is_fence(line)).count() % 2 == 1;
     let closing = lines.iter().rposition(is_fence).filter(|&at| wrapped && at > start);
-    let related_at = lines
-        .iter()
-        .rposition(|line| line.trim_start_matches(['*', '#', ' ']).starts_with(RELATED))
-        .filter(|&at| at > start);
-    let end = closing.into_iter().chain(related_at).min().unwrap_or(lines.len());
+    let line_with = |label| {
+        lines
+            .iter()
+            .rposition(|line| line.trim_start_matches(['*', '#', '`', ' ']).starts_with(label))
+            .filter(|&at| at > start)
+    };
+    let (related_at, removed_at) = (line_with(RELATED), line_with(REMOVED));
+    let end = [closing, related_at, removed_at].into_iter().flatten().min().unwrap_or(lines.len());
 
     let body: Vec<_> = lines[start..end].iter().copied().filter(|line| line.trim() != "</spec>").collect();
     let spec = Spec::parse(&(body.join("\n").trim_end().to_owned() + "\n"))?;
     if spec.requirements.is_empty() {
         return Err(PlanError::NoSpec);
     }
-    Ok(Plan { spec, related: related_at.map(|at| paths_in(&lines[at..].join(" "))).unwrap_or_default() })
+    let related = related_at.map(|at| paths_in(&lines[at..].join(" "))).unwrap_or_default();
+    let words = removed_at.into_iter().flat_map(|at| lines[at].split([',', ' ', ';']));
+    let ids = words.map(|word| word.trim_matches(['`', '*', '.'])).filter(|word| word.contains(char::is_numeric));
+    Ok(Plan { spec, related, removed: ids.map(str::to_uppercase).collect() })
 }
 
 /// Only plain `category/name` paths, since each becomes a link.

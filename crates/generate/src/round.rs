@@ -46,15 +46,13 @@ pub struct Round {
     pub faults: Vec<Fault>,
     /// Where points were lost on design and craft.
     pub remarks: Vec<String>,
-    /// The app as it looks, for the remarks. Sent only if there are remarks or a comment, or the stage is design.
+    /// The app as it looks, for the remarks. Sent only if there are remarks, or the stage is design.
     pub screenshots: Vec<Part>,
     /// A line for each earlier round, oldest first, such as "Round 2: 64, FR-003 still fails; broke UI-001, so it was dropped".
     pub history: Vec<String>,
     /// Which change of approach this round makes, from 1. Zero for none.
     pub switch: usize,
     pub stage: Option<Stage>,
-    /// From the person who reviews the app.
-    pub comment: Option<String>,
 }
 
 impl Failure {
@@ -68,7 +66,7 @@ impl Failure {
 
 impl Round {
     fn pictures(&self) -> Vec<Part> {
-        let about_looks = !self.remarks.is_empty() || self.comment.is_some() || self.stage == Some(Stage::Design);
+        let about_looks = !self.remarks.is_empty() || self.stage == Some(Stage::Design);
         let looks = self
             .screenshots
             .iter()
@@ -96,7 +94,6 @@ impl Round {
             Some("always"),
             (!self.failures.is_empty()).then_some("failures"),
             (!self.remarks.is_empty()).then_some("remarks"),
-            self.comment.as_ref().map(|_| "comment"),
             stage,
             self.switch.checked_sub(1).map(|index| APPROACHES[index % APPROACHES.len()]),
         ];
@@ -107,7 +104,7 @@ impl Round {
 impl Brief {
     /// Asks for the changes that make the failing checks hold.
     pub fn improve(&self, files: &Files, round: &Round) -> Prompt {
-        let words = paragraphs(round.comment.iter().cloned().chain(round.failures.iter().map(Failure::render)));
+        let words = paragraphs(round.failures.iter().map(Failure::render));
         // A round that is dropped leaves the source as it was, so the next one reads it from the cache.
         let mut material = vec![Part::cached(self.listing(files, &files_of(&round.faults), &words))];
         material.extend(list("history", &round.history).map(Part::text));
@@ -116,7 +113,6 @@ impl Brief {
         let mut task: Vec<_> = round.failures.iter().map(|failure| tagged("failure", &failure.render())).collect();
         task.extend(diagnosis(&round.faults, self.small));
         task.extend(list("remarks", &round.remarks));
-        task.extend(round.comment.iter().map(|comment| tagged("comment", comment)));
         task.extend(round.instructions().map(String::from));
         task.push(self.answer_form());
         self.prompt(material, task)

@@ -95,6 +95,9 @@ impl Store {
         if waiting.fetch_one(&mut *transaction).await? >= queue_limit {
             return Ok(Admission::QueueFull);
         }
+        // A new run takes the place of a review that is still due.
+        let close = sqlx::query("UPDATE runs SET state = 'done' WHERE app = $1 AND state = 'awaiting_review'");
+        close.bind(app).execute(&mut *transaction).await?;
         let id = last_seen.filter(|_| again).map_or_else(|| uuid::Uuid::now_v7().simple().to_string(), str::to_owned);
         sqlx::query(
             "INSERT INTO runs (id, app, state, holder, held_until, stop_asked, created_at, job)

@@ -8,7 +8,9 @@ use std::process::Stdio;
 use futures::TryStreamExt;
 use serde_json::json;
 use tokio::process::Command;
-use vibeproof_engine::{Ending, Engine, EngineError, Event, Outcome as RunOutcome, Review, Status, Submitted};
+use vibeproof_engine::{
+    Ending, Engine, EngineError, Event, Outcome as RunOutcome, Review, ReviewAnswer, Status, Submitted,
+};
 use vibeproof_host::Preview;
 use vibeproof_server::ServerConfig;
 
@@ -100,7 +102,9 @@ pub async fn preview(engine: &Engine, app: &str) -> Result<Option<Preview>, Fail
 
 /// None if the person leaves it for later.
 async fn ask_for_review(engine: &Engine, outcome: &RunOutcome) -> Result<Option<Review>, Failure> {
-    let Some(preview) = preview(engine, &outcome.app).await? else { return Ok(None) };
+    let Some(number) = outcome.best_version.or(outcome.version) else { return Ok(None) };
+    let Some(site) = engine.site(&engine.version(&outcome.app, number).await?).await? else { return Ok(None) };
+    let preview = Preview::start(site.into()).await.map_err(Failure::ours)?;
     anstream::eprint!(
         "{}Try it at {}\nType `approve`, or what to change. An empty line leaves it for later.\n> ",
         describe(outcome),
@@ -111,11 +115,12 @@ async fn ask_for_review(engine: &Engine, outcome: &RunOutcome) -> Result<Option<
         line = reading => line.map_err(Failure::ours)?.unwrap_or_default(),
         () = shutdown::asked()? => String::new(),
     };
-    Ok(match line.trim() {
-        "" => None,
-        word if word.eq_ignore_ascii_case("approve") => Some(Review::Approve),
-        text => Some(Review::Comment { text: text.into() }),
-    })
+    let answer = match line.trim() {
+        "" => return Ok(None),
+        word if word.eq_ignore_ascii_case("approve") => ReviewAnswer::Approve,
+        text => ReviewAnswer::Comment { text: text.into() },
+    };
+    Ok(Some(Review { answer, version: Some(number) }))
 }
 
 /// Another process writes the notes, so that this one can end. Should it fail, the lessons stay stored for the next.
@@ -147,6 +152,7 @@ pub fn describe(outcome: &RunOutcome) -> String {
     for failure in &outcome.still_failing {
         let _ = writeln!(text, "  - {}", printable(failure));
     }
+    text += &crate::commands::overrule::describe(outcome);
     if let Some(run) = &outcome.run {
         let (cost, tally) = (dollars(outcome.cost_usd, outcome.cost_estimated), &outcome.tally);
         let seconds = tally.duration_ms as f64 / 1000.0;

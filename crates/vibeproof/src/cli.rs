@@ -31,6 +31,8 @@ pub enum Command {
     Demo(commands::demo::Args),
     /// Approve, or comment on, an app that awaits review
     Review(commands::review::Args),
+    /// Overrule the last edit's decision on an old check, or accept a change to what you wrote
+    Overrule(commands::overrule::Args),
     /// Make an app of a project folder
     Import(commands::import::Args),
     /// Take an app away as a static site, one HTML file, or a Vite project with tests
@@ -75,6 +77,7 @@ impl Command {
             Self::Iterate(args) => commands::iterate::run(args, context).await,
             Self::Demo(args) => commands::demo::run(args, context).await,
             Self::Review(args) => commands::review::run(args, context).await,
+            Self::Overrule(args) => commands::overrule::run(args, context).await,
             Self::Import(args) => commands::import::run(args, context).await,
             Self::Apps(args) => commands::apps::run(args, context).await,
             Self::Stats(args) => commands::stats::run(args, context).await,

@@ -1,6 +1,8 @@
 //! Which files of a large project a model sees, and that it changes no others.
 
-use vibeproof_generate::{Approach, Brief, Change, Element, Fault, Round, refuse_unseen_changes, show_missing_files};
+use vibeproof_generate::{
+    Approach, Brief, Change, Element, Failure, Fault, Round, refuse_unseen_changes, show_missing_files,
+};
 use vibeproof_model::Prompt;
 use vibeproof_source::{Diagnostic, DiagnosticKind, Draft, Files, IGNORED_LIST, read_reply};
 
@@ -53,7 +55,13 @@ fn a_file_that_is_named_or_pointed_to_is_always_shown() {
             plain.edit(&files, &Change { instruction: format!("Tidy {LAST}."), element: None }),
             plain.edit(&files, &Change { element, ..Change::default() }),
             plain.fix(&files, &[fault], Approach::Edit),
-            plain.improve(&files, &Round { comment: Some("See Profile.tsx".into()), ..Round::default() }),
+            plain.improve(
+                &files,
+                &Round {
+                    failures: vec![Failure { observation: "See Profile.tsx".into(), ..Failure::default() }],
+                    ..Round::default()
+                },
+            ),
             named.fix(&files, &[], Approach::Edit),
             named.improve(&files, &Round::default()),
         ] {

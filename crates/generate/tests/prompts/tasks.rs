@@ -89,7 +89,6 @@ fn improve() {
         history: vec!["Round 1: 61".into(), "Round 2: 63".into()],
         switch: 1,
         stage: Some(Stage::Function),
-        comment: Some("Bigger buttons".into()),
         ..Round::default()
     };
     insta::assert_snapshot!(task(brief("tools/till").improve(&app(), &round)));

@@ -57,6 +57,7 @@ pub fn router() -> Router<Studio> {
         .routes(routes!(runs::stop_run))
         .routes(routes!(runs::resume_run))
         .routes(routes!(runs::review_run))
+        .routes(routes!(runs::overrule_run))
         .routes(routes!(relay::list_prompts))
         .routes(routes!(relay::read_prompt, relay::answer_prompt))
         .routes(routes!(relay::read_prompt_image))

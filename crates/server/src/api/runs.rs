@@ -8,7 +8,7 @@ use axum::{BoxError, Json};
 use futures::future::ready;
 use futures::{StreamExt, TryStreamExt};
 use serde::Deserialize;
-use utoipa::IntoParams;
+use utoipa::{IntoParams, ToSchema};
 use vibeproof_engine::{Event, Job, Outcome, Review, Submitted};
 use vibeproof_store::{Run, Stamped};
 
@@ -77,7 +77,7 @@ pub async fn resume_run(State(studio): State<Studio>, Path(run): Path<String>) -
     studio.submit(studio.engine.resume(&run)).await.map(Json)
 }
 
-/// Approves or comments on a run that awaits review, which then goes on.
+/// Approves a run that awaits review, or comments on it, which starts an edit.
 #[utoipa::path(post, path = "/api/runs/{run}/review", request_body = Review, responses((status = OK, body = Submitted)))]
 pub async fn review_run(
     State(studio): State<Studio>,
@@ -85,4 +85,21 @@ pub async fn review_run(
     Body(review): Body<Review>,
 ) -> Answer<Submitted> {
     studio.submit(studio.engine.review(&run, &review)).await.map(Json)
+}
+
+#[derive(Deserialize, ToSchema)]
+#[serde(deny_unknown_fields)]
+pub struct OverruleOrder {
+    /// Of the outcome's `decisions` and `proposals`, such as `C3` or `FR-002`.
+    ids: Vec<String>,
+}
+
+/// Reverses an edit's decisions on old checks, or accepts its proposals, and checks the edit again.
+#[utoipa::path(post, path = "/api/runs/{run}/overrule", request_body = OverruleOrder, responses((status = OK, body = Submitted)))]
+pub async fn overrule_run(
+    State(studio): State<Studio>,
+    Path(run): Path<String>,
+    Body(order): Body<OverruleOrder>,
+) -> Answer<Submitted> {
+    studio.submit(studio.engine.overrule(&run, &order.ids)).await.map(Json)
 }

@@ -70,11 +70,28 @@ export interface Run {
     level: Level;
     images: string[];
     spec: string | null;
+    overrule: object | null;
     allowance: { caps: { run_usd: number } };
     task:
       | { kind: "generate" | "continue" | "import" }
       | { kind: "edit"; instruction: string; element: Picked | null; error: string | null };
   };
+}
+export interface Decision {
+  check: string;
+  title: string;
+  requirement: string;
+  ruling: "regression" | "outdated";
+  by_user: boolean;
+  reason: string;
+  cites: string | null;
+  old_steps: string[];
+  new_steps: string[];
+}
+export interface Proposal {
+  part: string;
+  written: string;
+  proposed: string | null;
 }
 export interface Outcome {
   ending:
@@ -91,7 +108,10 @@ export interface Outcome {
   status: Status;
   version: number | null;
   message: string;
+  best_version: number | null;
   still_failing: string[];
+  decisions: Decision[];
+  proposals: Proposal[];
   cost_usd: number;
   cost_estimated: boolean;
   tally: { duration_ms: number };

@@ -16,6 +16,7 @@ pub mod iterate;
 pub mod learn;
 pub mod mcp;
 pub mod notes;
+pub mod overrule;
 pub mod probe;
 pub mod review;
 pub mod serve;

@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use vibeproof_engine::Review;
+use vibeproof_engine::{Review, ReviewAnswer};
 
 use crate::attend::attend;
 use crate::context::Context;
@@ -15,7 +15,7 @@ pub struct Args {
     /// Take the app as it is
     #[arg(long, required_unless_present = "comment", conflicts_with = "comment")]
     approve: bool,
-    /// Say what the next round should change
+    /// Say what to change; it is made as an edit, and reviewed again
     #[arg(long, value_name = "TEXT")]
     comment: Option<String>,
     /// Write the app here, as a static site
@@ -27,6 +27,7 @@ pub async fn run(args: Args, context: &Context) -> Result<Outcome, Failure> {
     let engine = context.engine().await?;
     let latest = engine.runs(&engine.app(&args.app).await?.id, 1).await?.pop();
     let run = latest.ok_or_else(|| Failure::usage("this app has had no run"))?;
-    let review = args.comment.map_or(Review::Approve, |text| Review::Comment { text });
+    let answer = args.comment.map_or(ReviewAnswer::Approve, |text| ReviewAnswer::Comment { text });
+    let review = Review { answer, version: None };
     attend(engine, engine.review(&run.id, &review), args.out.as_deref()).await
 }

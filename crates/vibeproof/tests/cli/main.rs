@@ -5,6 +5,7 @@ mod build;
 mod check;
 mod create;
 mod doctor;
+mod edits;
 mod iterate;
 mod layers;
 mod mcp;

@@ -92,6 +92,7 @@ async fn with_a_person_and_no_terminal_the_run_awaits_each_review() {
     assert_eq!((approved.code, verdict(&approved.json)), (0, ("reached", "verified", 2)));
     let [_, second] = &requests(&vendor, Asked::Author)[..] else { panic!("a round was paid for twice") };
     assert!(second.mentions("Call it Sheep"));
+    assert!(requests(&vendor, Asked::Planner)[1].mentions("Call it Sheep"), "the comment did not revise the spec");
 }
 
 #[tokio::test]

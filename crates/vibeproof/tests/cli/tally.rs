@@ -38,8 +38,12 @@ impl Tally {
     }
 
     pub fn reply(self) -> Answer {
+        Answer::text(self.code())
+    }
+
+    pub fn code(self) -> String {
         let Self { add, take, clear, heading } = self;
-        Answer::text(format!(
+        format!(
             r#"```tsx App.tsx
 import {{ useState }} from "react";
 
@@ -56,7 +60,7 @@ export default function App() {{
   );
 }}
 ```"#
-        ))
+        )
     }
 }
 
@@ -78,9 +82,13 @@ pub fn asked(request: &Request) -> Asked {
     }
 }
 
-fn evaluate(request: &Request) -> String {
+pub fn design_answers() -> String {
     let questions = "styled hierarchy spacing legible coherent phone identity copy detail composition";
-    let answers: String = questions.split(' ').map(|id| format!("ANSWER {id}: yes, it is\n")).collect();
+    questions.split(' ').map(|id| format!("ANSWER {id}: yes, it is\n")).collect()
+}
+
+pub fn evaluate(request: &Request) -> String {
+    let answers = design_answers();
     if request.mentions("Answer each of these with one block") {
         return (1..30).map(|number| format!("FAULT C{number}: the count is wrong\n")).collect();
     }

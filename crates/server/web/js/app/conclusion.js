@@ -4,6 +4,7 @@ import { h } from "../ui/dom.js";
 import { duration, money } from "../ui/format.js";
 import { icon } from "../ui/icons.js";
 import { STATUSES, mark, seal } from "../ui/status.js";
+import { decisionList } from "./decisions.js";
 
 /** @import { Outcome, Run } from "../types.js" */
 /** @import { Workspace } from "./workspace.js" */
@@ -26,7 +27,8 @@ const MOST_FAILURES = 4;
 /** @param {Workspace} workspace @param {Run} run @param {boolean} isLatest */
 export function conclusion(workspace, run, isLatest) {
   const { outcome } = run;
-  if (!outcome) return null;
+  // The request that came in place of an approval follows right below.
+  if (!outcome || (outcome.ending === "awaiting_review" && !isLatest)) return null;
   const status = STATUSES[outcome.status];
   const [title, tone, name] =
     outcome.ending === "reached" ? [status.label, status.tone, status.icon] : ENDINGS[outcome.ending];
@@ -35,12 +37,14 @@ export function conclusion(workspace, run, isLatest) {
   const failures = outcome.still_failing
     .slice(0, MOST_FAILURES)
     .map((text) => h("p", "detail bad", icon("close"), h("span", "", text)));
+  const canOverrule = isLatest && (run.state === "done" || run.state === "awaiting_review");
   return h(
     "div",
     { class: "card conclusion stack tight", role: isLatest && "status" },
     h("div", "row", sign, h("b", "grow", title), h("span", "small-print", spent)),
     h("p", "muted", outcome.message),
     failures,
+    decisionList(outcome, canOverrule ? (id) => workspace.order(`runs/${run.id}/overrule`, { ids: [id] }) : null),
     h("div", "row", actions(workspace, run, outcome, isLatest)),
     isLatest && run.state === "awaiting_review" && reviewForm(workspace, run),
   );
@@ -49,7 +53,7 @@ export function conclusion(workspace, run, isLatest) {
 /** @param {Workspace} workspace @param {Run} run @param {Outcome} outcome @param {boolean} isLatest */
 function actions(workspace, run, outcome, isLatest) {
   const own = workspace.page.versions.filter((version) => version.run === run.id);
-  const judged = own.find((version) => version.number === outcome.version) ?? own.at(-1);
+  const judged = own.find((version) => version.number === (outcome.best_version ?? outcome.version)) ?? own.at(-1);
   const small = { look: "small" };
   const canGoOn = isLatest && (run.state === "stopped" || run.state === "failed");
   const neverRan =
@@ -79,9 +83,13 @@ function reviewForm(workspace, run) {
     "aria-label": "Your comment",
     placeholder: "What should be different?",
   });
-  const review = (/** @type {object} */ verdict) => workspace.order(`runs/${run.id}/review`, verdict);
+  const due = run.outcome?.best_version ?? run.outcome?.version ?? null;
+  // The server refuses an answer about another version than the one under review.
+  const review = (/** @type {object} */ verdict) =>
+    workspace.order(`runs/${run.id}/review`, { ...verdict, version: workspace.version?.number });
+  const look = due !== workspace.app.version && button(`Try version ${due}`, () => workspace.lookAt(due, "preview"), { look: "small" });
   const approve = button("Approve", () => review({ verdict: "approve" }), { icon: "check", look: "small primary" });
-  const buttons = h("div", "row end", button("Send comment", "submit", { look: "small" }), approve);
+  const buttons = h("div", "row end", look, button("Send comment", "submit", { look: "small" }), approve);
   return h(
     "form",
     { class: "stack tight", onsubmit: guarded(() => review({ verdict: "comment", text: text.value })) },

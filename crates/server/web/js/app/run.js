@@ -103,7 +103,7 @@ function asked({ app }, { job }) {
   const pictures = job.images.map((hash) => screenshot(blobUrl(hash), "Sent with the request"));
   const element =
     edit?.element && h("p", "mono muted", `${edit.element.description} · ${edit.element.file}:${edit.element.line}`);
-  return h("div", "said stack tight", h("p", "", text), element, h("div", "row", pictures));
+  return h("div", "said stack tight", h("p", "", job.overrule ? `Overrule, and check again: ${text}` : text), element, h("div", "row", pictures));
 }
 
 /** The phase, the time, the cost so far, and the way to stop. @param {Run} run */

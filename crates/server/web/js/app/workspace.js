@@ -95,7 +95,7 @@ export class Workspace extends EventTarget {
 
   /** @param {EditOrder} change */
   async edit(change) {
-    await this.order(`${this.path}/edits`, change);
+    await this.order(`${this.path}/edits`, { ...change, version: this.app.version });
     if (isNarrow()) this.show("activity");
   }
 

@@ -75,8 +75,8 @@ function promptBox(setup) {
 
   async function create() {
     const spec = attached.spec();
-    const request = text.value.trim() || spec?.text.match(/^#+ *(?:Spec: *)?(.+)/m)?.[1] || spec?.name;
-    if (!request) {
+    const request = text.value.trim();
+    if (!request && !spec) {
       text.focus();
       throw new Error("Say what the app should do first.");
     }
