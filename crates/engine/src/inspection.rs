@@ -12,9 +12,9 @@ use vibeproof_source::Draft;
 use vibeproof_spec::{Finding, FindingKind};
 use vibeproof_store::{Status, VersionHead, now};
 
-use crate::old_data::faults_on_old_data;
 use crate::running::Running;
 use crate::shown_version::Offer;
+use crate::stored_data::faults_on_stored_data;
 use crate::{Engine, EngineError, Event, Phase, Result, Version, VersionBody, reproduction};
 
 /// About how long a browser takes to load an app and draw it.
@@ -97,7 +97,7 @@ impl Inspector<'_> {
         let errors = report.findings.iter().filter(|finding| finding.is_error());
         body.faults = errors.map(|finding| placed(finding, build)).collect();
         if let Some(good) = good.filter(|good| body.faults.is_empty() && good.body.files != body.files) {
-            body.faults = faults_on_old_data(engine, good, &stage.subject, build).await?;
+            body.faults = faults_on_stored_data(self.running, good, &stage.subject, build).await?;
         }
         if body.faults.is_empty() {
             let remaining = reproduction::remaining_crash(self.running, &stage.subject).await?;

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeSet;
 
+use serde::de::IgnoredAny;
 use serde::{Deserialize, Serialize};
 use vibeproof_memory::{Context, Diagnosis, Lesson, Library, Origin, Outcome, Selection, Signature};
 use vibeproof_model::{ModelError, Role};
@@ -101,11 +102,37 @@ impl Engine {
                 Some(pending.clone())
             };
             if let Some(pending) = self.store().change_document(PENDING, &id, take).await? {
-                kept += usize::from(self.write_note(pending, on_event).await?);
-                self.store().change_document(PENDING, &id, |stored: &mut Option<Pending>| *stored = None).await?;
+                let run = pending.origin.run.clone();
+                let written = self.write_note(pending, on_event).await;
+                if self.run_exists(&run).await? {
+                    kept += usize::from(written?);
+                    self.store().delete_document(PENDING, &id).await?;
+                } else {
+                    // The app was deleted before or during the call.
+                    self.forget_deleted_runs().await?;
+                }
             }
         }
         Ok(kept)
+    }
+
+    async fn run_exists(&self, run: &str) -> Result<bool> {
+        Ok(self.store().run::<IgnoredAny, IgnoredAny>(run).await?.is_some())
+    }
+
+    /// Removes the pending lessons of deleted apps, and the faults and fixes that notes quote from them.
+    pub(crate) async fn forget_deleted_runs(&self) -> Result<()> {
+        // These are read before the runs, so that a run which begins meanwhile does not look deleted.
+        let (pending, notes) = (self.store().changes::<Pending>(PENDING, 0).await?.documents, self.notes().await?);
+        let runs = self.store().run_ids().await?;
+        let is_deleted = |origin: &Origin| !runs.contains(&origin.run);
+        for (id, _) in pending.iter().filter(|(_, it)| it.as_ref().is_none_or(|it| is_deleted(&it.origin))) {
+            self.store().delete_document(PENDING, id).await?;
+        }
+        for note in notes.iter().filter(|note| note.origin.as_ref().is_some_and(is_deleted)) {
+            self.change_note(&note.id, |note| note.origin = None).await?;
+        }
+        Ok(())
     }
 
     async fn pending_lessons(&self, through_relay: bool) -> Result<Vec<String>> {
@@ -122,13 +149,16 @@ impl Engine {
 
     async fn write_note(&self, pending: Pending, on_event: &(dyn Fn(Event) + Sync)) -> Result<bool> {
         let Pending { signature, library, origin, context, private, model, .. } = pending;
+        if !self.run_exists(&origin.run).await? {
+            return Ok(false);
+        }
         let tried: Vec<String> = self.memory().await?.about(&signature).map(|note| note.text()).collect();
         let prompt = vibeproof_generate::learn(&origin.fault, origin.fix.as_deref(), &tried);
         // The run is over, so only the day's cap applies.
         let caps = Caps { run_usd: f64::INFINITY, ..self.settings().config.caps };
         let slot = format!("learn/{signature}");
         let account = Account::new(self.store(), &origin.run, &slot, caps);
-        let models = self.models_named(self.settings().model.as_deref().or(model.as_deref()))?;
+        let models = self.models_named(self.settings().model.as_deref().or(model.as_deref()))?.labelled(&origin.run);
         let tell = |event| Event::of_call(&slot, Role::Learn, event).into_iter().for_each(on_event);
         let reply = match account.paid_reply().await? {
             Some(reply) => reply,

@@ -3,6 +3,7 @@
 use std::collections::BTreeSet;
 
 use bytes::Bytes;
+use futures::TryStreamExt;
 use serde::{Deserialize, Serialize};
 use similar::TextDiff;
 use utoipa::ToSchema;
@@ -11,7 +12,8 @@ use vibeproof_host::Site;
 use vibeproof_source::{Draft, Files};
 use vibeproof_store::{App, Manifest};
 
-use crate::{Engine, EngineError, Request, Result, Version, VersionBody};
+use crate::stored_data::RestorePlan;
+use crate::{Engine, EngineError, Event, Request, Result, Version, VersionBody};
 
 pub(crate) const PACKAGE_FILES: [&str; 2] = ["package.json", "package-lock.json"];
 
@@ -20,6 +22,13 @@ pub struct FileDiff {
     pub path: String,
     /// Unified, without the two header lines. Empty for a file that is not text.
     pub diff: String,
+}
+
+/// What came of asking to restore a version.
+pub enum Restore {
+    Done(Box<App>),
+    /// Nothing was changed, since the version would lose some of the person's data.
+    Warning(String),
 }
 
 impl Engine {
@@ -111,14 +120,22 @@ impl Engine {
         Ok(changed.collect())
     }
 
-    /// Shows an earlier version again. The later ones are kept.
-    pub async fn restore(&self, app: &str, number: i64) -> Result<App> {
+    /// Shows an earlier version again. The later ones are kept. With `force`, a warning about data does not stop it.
+    pub async fn restore(&self, app: &str, number: i64, force: bool) -> Result<Restore> {
         let app = self.idle_app(app).await?;
-        if self.version(&app.id, number).await?.body.site.is_none() {
+        let version = self.version(&app.id, number).await?;
+        if version.body.site.is_none() {
             return Err(EngineError::input(format!("version {number} does not build, so it cannot be shown")));
         }
+        let plan = Box::pin(RestorePlan::new(self, &app, &version)).await?;
+        if let Some(warning) = plan.warning.clone().filter(|_| !force) {
+            return Ok(Restore::Warning(warning));
+        }
+        // A run may have begun while the data was checked.
+        self.idle_app(&app.id).await?;
+        plan.apply(self.store(), &version).await?;
         self.store().show_version(&app.id, number).await?;
-        self.app(&app.id).await
+        Ok(Restore::Done(Box::new(self.app(&app.id).await?)))
     }
 
     /// A new app that starts from this version, with its spec and checks. With no `name`, one is made up.
@@ -142,8 +159,30 @@ impl Engine {
         self.app(&fork.id).await
     }
 
+    /// Deletes the app and everything that quotes it. The cost of its calls stays.
     pub async fn delete(&self, app: &str) -> Result<()> {
-        Ok(self.store().delete_app(&self.idle_app(app).await?.id).await?)
+        let app = self.idle_app(app).await?;
+        self.remove_relay_files(&app).await?;
+        self.store().delete_app(&app.id).await?;
+        self.forget_deleted_runs().await?;
+        Ok(self.store().truncate_log().await?)
+    }
+
+    async fn remove_relay_files(&self, app: &App) -> Result<()> {
+        let relay = self.0.models.relay();
+        let waiting = relay.pending()?;
+        for run in self.runs(&app.id, i64::MAX).await?.iter().filter(|run| !run.state.is_active()) {
+            // The prompt for a lesson is sent after its run has ended, so no event names it.
+            let lessons = waiting.iter().filter(|prompt| prompt.label == run.id);
+            lessons.for_each(|prompt| relay.remove(&prompt.id, prompt.role));
+            let mut events = std::pin::pin!(self.events(&run.id, 0));
+            while let Some(stamped) = events.try_next().await? {
+                if let Event::Relayed { id, role, .. } = stamped.event {
+                    relay.remove(&id, role);
+                }
+            }
+        }
+        Ok(())
     }
 
     async fn idle_app(&self, name: &str) -> Result<App> {

@@ -173,15 +173,16 @@ impl Mirror<'_> {
     async fn submit(&self) -> Result<Submitted> {
         let Running { job, app, engine, .. } = self.running;
         let (spec, level, variant) = (job.spec.clone(), Some(job.level), job.variant);
+        // The remote has its own id for the app.
+        let their_app = format!("api/apps/{}", app.path.replace('/', "%2F"));
         let mut images = Vec::new();
         for hash in &job.images {
             let bytes = engine.store().blob(hash).await?;
             images.extend(bytes.map(|bytes| base64::Engine::encode(&base64::prelude::BASE64_STANDARD, bytes)));
         }
         if let Some(base) = engine.version_if(&app.id, job.base).await?.filter(|_| job.task != Task::Generate) {
-            let AppPage { app: theirs } =
-                self.remote.get(&format!("api/apps/{}", app.id)).await?.json().await.map_err(lost)?;
-            let shown = self.remote.version(&app.id, theirs.version.unwrap_or_default()).await?;
+            let AppPage { app: theirs } = self.remote.get(&their_app).await?.json().await.map_err(lost)?;
+            let shown = self.remote.version(&theirs.id, theirs.version.unwrap_or_default()).await?;
             if shown.body.files != base.body.files {
                 return Err(lost("it shows another version of this app"));
             }
@@ -193,7 +194,7 @@ impl Mirror<'_> {
             }
             Task::Edit { instruction, element, error } => {
                 let order = EditOrder { instruction, element, spec, error, images, version: None, level, variant };
-                self.remote.post(&format!("api/apps/{}/edits", app.id), &order).await
+                self.remote.post(&format!("{their_app}/edits"), &order).await
             }
             Task::Import { .. } => Err(lost("imports are built here")),
         }

@@ -6,6 +6,7 @@ use vibeproof_browser::{Author, Crash, StepError, StorageState, Subject};
 use vibeproof_spec::{Finding, FindingKind, Severity, Step};
 
 use crate::inspection::Stage;
+use crate::preview_error::contains_masked;
 use crate::running::Running;
 use crate::{Result, Task};
 
@@ -51,7 +52,7 @@ pub async fn remaining_crash(running: &Running, subject: &Subject) -> Result<Opt
 
 /// Runs the steps on empty storage and on the person's. Each crash comes with whether it was on theirs.
 async fn crashes(running: &Running, subject: &Subject, steps: &[Step]) -> Result<Vec<(Crash, bool)>> {
-    let saved = running.store().saved_storage(&running.app.id, 1).await?.pop();
+    let saved = running.store().current_storage(&running.app.id).await?;
     let saved = saved.map(|saved| StorageState { local: saved.entries, ..StorageState::default() });
     let mut crashes = Vec::new();
     for (storage, is_saved) in [(StorageState::default(), false)].into_iter().chain(saved.map(|it| (it, true))) {
@@ -80,7 +81,8 @@ fn is_reported(crash: &Crash, reported: &str) -> bool {
         Some(format!("{path}:{}:", frame.line))
     });
     let message = reported.lines().next().unwrap_or_default().trim().trim_start_matches("Uncaught ");
-    !message.is_empty() && crash.message.contains(message) || place.is_some_and(|place| reported.contains(&place))
+    !message.is_empty() && contains_masked(&crash.message, message)
+        || place.is_some_and(|place| reported.contains(&place))
 }
 
 #[cfg(test)]

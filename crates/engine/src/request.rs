@@ -63,9 +63,10 @@ impl Request {
         Self::parse(&text[..text.floor_char_boundary(LONGEST_REQUEST)])
     }
 
-    /// One DNS label.
+    /// One DNS label, and another at each call. It names the app's origin, where browsers may still hold the data of
+    /// a deleted app at the same path.
     pub fn id(&self) -> String {
-        label(&self.path, usize::MAX)
+        format!("{}{:08x}", label(&self.path, usize::MAX).trim_end_matches(|letter| letter != '-'), fastrand::u32(..))
     }
 }
 

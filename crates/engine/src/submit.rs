@@ -99,6 +99,7 @@ impl Engine {
             // Saved checks are what keeps an edit from breaking the app, and `quick` would not run them.
             level = level.max(Level::Prototype);
         }
+        let (element, error) = self.mask_typed_text(&shown, element, error).await?;
         let (task, images) = (Task::Edit { instruction, element, error }, self.keep_images(&app, &images).await?);
         let job =
             Job { task, base: app.version, spec, images, level, variant, allowance: self.allowance(), overrule: None };

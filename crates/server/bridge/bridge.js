@@ -36,6 +36,14 @@
   setInterval(reportChangedStorage, STORAGE_POLL_MS);
   addEventListener("blur", reportChangedStorage);
 
+  async function eraseStorage() {
+    for (const area of [localStorage, sessionStorage]) area.clear();
+    // The app runs on until its frame is removed.
+    Storage.prototype.setItem = () => {};
+    for (const { name } of await indexedDB.databases()) indexedDB.deleteDatabase(name ?? "");
+    send({ type: "storage", entries: {}, asked: true });
+  }
+
   /** @param {unknown} error */
   function reportError(error) {
     send({ type: "error", message: String(error), stack: error instanceof Error ? (error.stack ?? "") : "" });
@@ -109,6 +117,7 @@
     if (origin !== studio || source !== parent) return;
     if (data.type === "pick") setPicking(data.on);
     if (data.type === "read-storage") send({ type: "storage", entries: readStorage(), asked: true });
+    if (data.type === "erase-storage") void eraseStorage();
     if (data.type === "write-storage") {
       sessionStorage.setItem(PENDING_STORAGE, JSON.stringify(data.entries));
       location.reload();

@@ -10,4 +10,7 @@ export type FromApp =
   | { type: "pick-cancelled" };
 
 export type ToApp =
-  { type: "pick"; on: boolean } | { type: "read-storage" } | { type: "write-storage"; entries: Record<string, string> };
+  | { type: "pick"; on: boolean }
+  | { type: "read-storage" }
+  | { type: "erase-storage" }
+  | { type: "write-storage"; entries: Record<string, string> };

@@ -45,6 +45,8 @@ pub enum FindingKind {
     Crash,
     Hang,
     Blank,
+    /// A new version drops or hides what the one before it stored.
+    LostData,
     Covered,
     BrokenLink,
     IgnoresInput,
@@ -65,6 +67,7 @@ impl FindingKind {
             Self::Crash => "crash",
             Self::Hang => "hang",
             Self::Blank => "blank",
+            Self::LostData => "lost_data",
             Self::Covered => "covered",
             Self::BrokenLink => "broken_link",
             Self::IgnoresInput => "ignores_input",

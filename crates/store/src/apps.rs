@@ -1,8 +1,12 @@
 //! Apps: one for each path.
 
+use std::collections::BTreeSet;
+
 use serde::{Deserialize, Serialize};
+use serde_json::Value;
 use utoipa::ToSchema;
 
+use crate::queue::Queue;
 use crate::{Result, Status, Store, now};
 
 const SEARCHED_CHARACTERS: usize = 400;
@@ -120,13 +124,48 @@ impl Store {
         Ok(())
     }
 
-    /// Deletes the app with its versions, its runs, and the files that no other app uses.
+    /// Deletes the app with its versions, its runs, the documents under its id, and the files that no other app uses.
+    /// Its calls stay, for their cost.
     pub async fn delete_app(&self, app: &str) -> Result<()> {
         let (mut transaction, _) = self.take_turn().await?;
-        sqlx::query("DELETE FROM apps WHERE id = $1").bind(app).execute(&mut *transaction).await?;
+        let calls = sqlx::query_as::<_, (String, String)>(
+            "SELECT id, body FROM calls WHERE body IS NOT NULL AND run IN (SELECT id FROM runs WHERE app = $1)",
+        );
+        for (id, body) in calls.bind(app).fetch_all(&mut *transaction).await? {
+            let update = sqlx::query("UPDATE calls SET body = $2 WHERE id = $1");
+            update.bind(id).bind(without_app_text(&body)?).execute(&mut *transaction).await?;
+        }
+        for delete in ["DELETE FROM apps WHERE id = $1", "DELETE FROM documents WHERE id = $1"] {
+            sqlx::query(delete).bind(app).execute(&mut *transaction).await?;
+        }
         sqlx::query("DELETE FROM blobs WHERE NOT EXISTS (SELECT 1 FROM blob_uses WHERE blob_uses.hash = blobs.hash)")
             .execute(&mut *transaction)
             .await?;
         Ok(transaction.commit().await?)
     }
+
+    /// The runs of all apps that exist.
+    pub async fn run_ids(&self) -> Result<BTreeSet<String>> {
+        Ok(sqlx::query_scalar("SELECT id FROM runs").fetch_all(&self.pool).await?.into_iter().collect())
+    }
+
+    /// Empties SQLite's write-ahead log, which still holds the rows that were deleted.
+    pub async fn truncate_log(&self) -> Result<()> {
+        if let Queue::Sqlite(pool) = &self.queue {
+            sqlx::query("PRAGMA wal_checkpoint(TRUNCATE)").execute(pool).await?;
+        }
+        Ok(())
+    }
+}
+
+/// A provider's error can quote the prompt, and the slot of a lesson's call quotes the fault.
+fn without_app_text(call: &str) -> Result<String> {
+    let mut call: Value = serde_json::from_str(call)?;
+    if let Some(Value::String(failure)) = call.get_mut("failure") {
+        *failure = "the cause was deleted with the app".into();
+    }
+    if let Some(Value::String(slot)) = call.get_mut("slot") {
+        slot.truncate(slot.find(':').unwrap_or(slot.len()));
+    }
+    Ok(call.to_string())
 }

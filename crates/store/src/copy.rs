@@ -20,7 +20,7 @@ const TABLES: &[(&str, &[Column])] = &[
     ("versions", &[Text, Integer, Text, Text, Text, Text, Real, Text, Integer, Text]),
     ("blobs", &[Text, Bytes]),
     ("blob_uses", &[Text, Text]),
-    ("saved_storage", &[Text, Text, Integer, Integer, Text]),
+    ("saved_storage", &[Text, Text, Integer, Integer, Text, Integer, Text]),
     ("runs", &[Text, Text, Text, Text, Integer, Integer, Integer, Text, Text]),
     ("events", &[Text, Integer, Integer, Text]),
     ("answers", &[Text, Text, Text]),

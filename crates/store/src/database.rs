@@ -49,7 +49,7 @@ impl Store {
                 let options = options.max_connections(4).test_before_acquire(false).after_connect(|connection, _| {
                     // Any write empties the other connections' caches, and the system caches the file anyway.
                     const PRAGMAS: &str = "PRAGMA busy_timeout = 30000; PRAGMA journal_mode = WAL;
-                        PRAGMA synchronous = NORMAL; PRAGMA cache_size = -256";
+                        PRAGMA synchronous = NORMAL; PRAGMA cache_size = -256; PRAGMA secure_delete = ON";
                     Box::pin(async move { sqlx::Executor::execute(connection, PRAGMAS).await.map(drop) })
                 });
                 let pool = options.connect_with(AnyConnectOptions::from_url(&file.to_url_lossy())?).await?;

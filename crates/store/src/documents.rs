@@ -45,6 +45,16 @@ impl Store {
         Ok(result)
     }
 
+    /// Deletes a document and its id. [`Self::changes`] does not report that.
+    pub async fn delete_document(&self, kind: &str, id: &str) -> Result<()> {
+        sqlx::query("DELETE FROM documents WHERE kind = $1 AND id = $2")
+            .bind(kind)
+            .bind(id)
+            .execute(&self.pool)
+            .await?;
+        Ok(())
+    }
+
     /// Stores those whose id is free, in a few transactions and not one each.
     pub async fn add_documents<D: Serialize>(&self, kind: &str, documents: &[(&str, &D)]) -> Result<()> {
         for batch in documents.chunks(ADDED_IN_A_TURN) {

@@ -26,6 +26,6 @@ pub use documents::Changes;
 pub use error::{Result, StoreError, patiently};
 pub use events::Stamped;
 pub use runs::{Admission, HOLD, Hold, Holding, Run};
-pub use saved_storage::SavedStorage;
+pub use saved_storage::{SavedStorage, StorageKind, StorageQuery};
 pub use status::{RunState, Status};
 pub use versions::{NewVersion, VersionHead};

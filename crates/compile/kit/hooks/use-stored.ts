@@ -37,8 +37,7 @@ function open<T>(key: string, initial: T, isValid: IsValid): Stored<T> {
     if (latest === null) return;
     const read = attempt(() => [JSON.parse(latest) as T].filter((it) => isValid(it)));
     if (read?.length) value = read[0];
-    // The next change would overwrite it, and a later version may know how to read it.
-    else write(`${key}.unreadable`, latest);
+    else setAside(key, latest);
   }
 
   const notify = (): void => listeners.forEach((listener) => listener());
@@ -61,6 +60,14 @@ function open<T>(key: string, initial: T, isValid: IsValid): Stored<T> {
     notify();
   });
   return { get, set, subscribe, use: () => useSyncExternalStore(subscribe, get) };
+}
+
+/** The next change would overwrite it, and another version may know how to read it. Earlier such copies stay. */
+function setAside(key: string, text: string): void {
+  for (let number = 1; ; number++) {
+    const place = `${key}.unreadable${number > 1 ? number : ""}`;
+    if ((attempt(() => localStorage.getItem(place)) ?? text) === text) return void write(place, text);
+  }
 }
 
 function attempt<T>(work: () => T): T | undefined {

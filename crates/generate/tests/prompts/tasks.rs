@@ -56,6 +56,7 @@ fn every_type_of_fault_has_its_instructions() {
         Crash,
         Hang,
         Blank,
+        LostData,
         Covered,
         BrokenLink,
         IgnoresInput,

@@ -79,6 +79,11 @@ impl Relay {
         Ok(fs_err::read_to_string(self.find(id)?.path)?)
     }
 
+    /// Deletes a call's files, with any reply that nobody took.
+    pub fn remove(&self, id: &str, role: Role) {
+        Slot { folder: self.folder_of(role), id: id.into() }.clear(false);
+    }
+
     /// The first answer wins, and the prompt is no longer pending once this returns.
     pub fn answer(&self, id: &str, text: &str) -> Result<(), RelayError> {
         if text.len() > MAX_REPLY_BYTES {

@@ -155,10 +155,7 @@ pub async fn change_access(
 /// Deletes the app with its versions, runs and saved storage.
 #[utoipa::path(delete, path = "/api/apps/{app}", responses((status = NO_CONTENT)))]
 pub async fn delete_app(State(studio): State<Studio>, Path(app): Path<String>) -> Result<StatusCode, Problem> {
-    let id = studio.engine.app(&app).await?.id;
-    studio.engine.delete(&id).await?;
-    // The next app at this path gets the same id, and must not inherit its permissions.
-    studio.change_origins(&id, |_| Ok(BTreeSet::new())).await?;
+    studio.engine.delete(&app).await?;
     Ok(StatusCode::NO_CONTENT)
 }
 

@@ -7,33 +7,38 @@ use axum::extract::State;
 use axum::http::StatusCode;
 use serde::Deserialize;
 use utoipa::{IntoParams, ToSchema};
-use vibeproof_store::SavedStorage;
+use vibeproof_store::{SavedStorage, StorageKind, StorageQuery};
 
 use super::Answer;
 use super::extract::{Body, Path, Query};
 use crate::problem::Problem;
 use crate::studio::Studio;
 
-const COPIES_LISTED: u8 = 20;
+const COPIES_ON_A_PAGE: u32 = 20;
 /// Browsers give an origin about five million characters.
 const LARGEST_COPY: usize = 16 << 20;
 
 #[derive(Deserialize, IntoParams)]
 #[into_params(parameter_in = Query)]
-pub struct Latest {
+pub struct StoragePage {
     /// 20 by default, and at most.
-    limit: Option<u8>,
+    limit: Option<u32>,
+    /// The `seq` of the last copy of the page before.
+    before: Option<i64>,
+    #[param(inline)]
+    kind: Option<StorageKind>,
 }
 
-/// The latest copies of the app's localStorage, newest first.
-#[utoipa::path(get, path = "/api/apps/{app}/storage", params(Latest), responses((status = OK, body = Vec<SavedStorage>)))]
+/// A page of the copies of the app's localStorage, newest first.
+#[utoipa::path(get, path = "/api/apps/{app}/storage", params(StoragePage), responses((status = OK, body = Vec<SavedStorage>)))]
 pub async fn list_storage(
     State(studio): State<Studio>,
     Path(app): Path<String>,
-    Query(latest): Query<Latest>,
+    Query(StoragePage { limit, before, kind }): Query<StoragePage>,
 ) -> Answer<Vec<SavedStorage>> {
     let id = studio.engine.app(&app).await?.id;
-    Ok(Json(studio.engine.store().saved_storage(&id, latest.limit.unwrap_or(u8::MAX).min(COPIES_LISTED).into()).await?))
+    let limit = limit.unwrap_or(u32::MAX).min(COPIES_ON_A_PAGE).into();
+    Ok(Json(studio.engine.store().saved_storage(&id, StorageQuery { limit, before, kind }).await?))
 }
 
 #[derive(Deserialize, ToSchema)]
@@ -42,6 +47,9 @@ pub struct StorageCopy {
     /// The version that wrote it.
     version: i64,
     entries: BTreeMap<String, String>,
+    /// Never prune this copy.
+    #[serde(default)]
+    pin: bool,
 }
 
 /// Keeps a copy. The next version of the app must load on it.
@@ -55,6 +63,9 @@ pub async fn save_storage(
         return Err(Problem::new(StatusCode::PAYLOAD_TOO_LARGE, "a copy of an app's storage may hold 16 MB at most"));
     }
     let id = studio.engine.app(&app).await?.id;
-    studio.engine.store().save_storage(&id, copy.version, copy.entries).await?;
+    let saved = studio.engine.store().save_storage(&id, copy.version, copy.entries).await?;
+    if copy.pin {
+        studio.engine.store().pin_storage(&saved).await?;
+    }
     Ok(StatusCode::NO_CONTENT)
 }

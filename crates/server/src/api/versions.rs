@@ -2,11 +2,12 @@
 
 use axum::Json;
 use axum::extract::State;
+use axum::http::StatusCode;
 use axum::http::header::{CACHE_CONTROL, CONTENT_DISPOSITION, CONTENT_TYPE};
 use axum::response::IntoResponse;
 use serde::Deserialize;
 use utoipa::{IntoParams, ToSchema};
-use vibeproof_engine::{FileDiff, Version, image};
+use vibeproof_engine::{FileDiff, Restore, Version, image};
 use vibeproof_export::{Export, Exportable, Format};
 use vibeproof_source::{Files, IGNORED_LIST};
 use vibeproof_store::App;
@@ -59,10 +60,32 @@ pub async fn read_diff(
     Ok(Json(studio.engine.diff(&from, &to).await?))
 }
 
-/// Shows this version again. The others are kept.
-#[utoipa::path(post, path = "/api/apps/{app}/versions/{number}/restore", responses((status = OK, body = App)))]
-pub async fn restore_version(State(studio): State<Studio>, Path((app, number)): Path<(String, i64)>) -> Answer<App> {
-    Ok(Json(studio.engine.restore(&app, number).await?))
+#[derive(Deserialize, IntoParams)]
+#[into_params(parameter_in = Query)]
+pub struct RestoreOptions {
+    /// Go ahead despite the warning about saved data.
+    #[serde(default)]
+    force: bool,
+}
+
+/// Shows this version again. The others are kept. If it would lose saved data, the answer is 428 with a warning.
+#[utoipa::path(
+    post,
+    path = "/api/apps/{app}/versions/{number}/restore",
+    params(RestoreOptions),
+    responses((status = OK, body = App)),
+)]
+pub async fn restore_version(
+    State(studio): State<Studio>,
+    Path((app, number)): Path<(String, i64)>,
+    Query(options): Query<RestoreOptions>,
+) -> Answer<App> {
+    match studio.engine.restore(&app, number, options.force).await? {
+        Restore::Done(app) => Ok(Json(*app)),
+        Restore::Warning(warning) => {
+            Err(Problem::new(StatusCode::PRECONDITION_REQUIRED, format!("{warning}\nTo go ahead, add ?force=true.")))
+        }
+    }
 }
 
 #[derive(Deserialize, ToSchema)]

@@ -43,6 +43,8 @@ export interface Address {
 }
 export interface SavedStorage {
   id: string;
+  seq: number;
+  kind: "autosave" | "before_loss" | "pinned" | "set_aside" | "pending";
   version: number;
   created_at: number;
   entries: Record<string, string>;

@@ -30,6 +30,7 @@ macro_rules! on_both {
 
 mod apps;
 mod runs;
+mod saved_storage;
 mod spending;
 
 async fn sqlite_store(folder: &std::path::Path) -> Store {

@@ -1,6 +1,7 @@
 // The frame that an app runs in, and the studio's end of the bridge. Nothing that the app says is trusted.
 import { get, post } from "../api.js";
 import { fill, h } from "../ui/dom.js";
+import { toast } from "../ui/toast.js";
 
 /** @import { FromApp, ToApp } from "../../../bridge/messages.js" */
 /** @import { Address, Picked, SavedStorage } from "../types.js" */
@@ -34,6 +35,7 @@ export class Frame {
   /** @type {((entries: Record<string, string> | null) => void)[]} */ #readers = [];
   /** @type {ReturnType<typeof setTimeout> | undefined} */ #autosave;
   #started = false;
+  /** The id of the pending copy that was last loaded. @type {string | null} */ #loadedCopy = null;
   #switching = Promise.resolve();
 
   /** @param {import("./workspace.js").Workspace} workspace */
@@ -89,17 +91,26 @@ export class Frame {
     this.#workspace.announce();
   }
 
-  /** Keeps a copy of the app's storage on the server. Says whether there was any. */
-  async saveStorage() {
+  /** Keeps a copy of the app's storage on the server, for good with `pin`. Says whether there was any. */
+  async saveStorage(pin = false) {
     if (!this.isLive || !this.#started || this.offer) return false;
-    /** @type {Record<string, string> | null} */
-    const entries = await new Promise((resolve) => {
+    return this.#save(await this.#ask({ type: "read-storage" }), this.#showing?.number, pin);
+  }
+
+  /** Removes what this browser holds for an app that has been deleted. */
+  async eraseStorage() {
+    this.withdrawOffer();
+    if (this.#started) await this.#ask({ type: "erase-storage" });
+  }
+
+  /** Sends a message that the app answers with its storage. @param {ToApp} message @returns {Promise<Record<string, string> | null>} */
+  #ask(message) {
+    return new Promise((resolve) => {
       this.#readers.push(resolve);
-      this.#say({ type: "read-storage" });
+      this.#say(message);
       // An app that hangs must not keep the person from fixing it.
       setTimeout(resolve, ANSWER_MS, null);
     });
-    return this.#save(entries, this.#showing?.number);
   }
 
   /** Marks an offer that has no answer yet. The app's own defaults fill its storage, so a reload would hide the loss. */
@@ -115,7 +126,7 @@ export class Frame {
   /** @param {SavedStorage} copy */
   async restoreStorage(copy) {
     this.withdrawOffer();
-    await this.saveStorage();
+    await this.saveStorage(true);
     clearTimeout(this.#autosave);
     this.#say({ type: "write-storage", entries: copy.entries });
     await this.#save(copy.entries, copy.version);
@@ -123,9 +134,9 @@ export class Frame {
   }
 
   /** @param {Record<string, string> | null} entries @param {number | undefined} version */
-  async #save(entries, version) {
+  async #save(entries, version, pin = false) {
     if (!entries || Object.keys(entries).length === 0) return false;
-    await post(`${this.#workspace.path}/storage`, { version, entries });
+    await post(`${this.#workspace.path}/storage`, { version, entries, pin });
     return true;
   }
 
@@ -139,7 +150,7 @@ export class Frame {
     switch (message.type) {
       case "started":
         [this.#started, this.picking, this.error] = [true, false, null];
-        if (this.isLive && (message.storageWasEmpty || localStorage.getItem(this.#offerKey))) void this.#offerCopy();
+        if (this.isLive) this.#findCopy(message.storageWasEmpty).catch(() => {});
         break;
       case "storage":
         return this.#heardStorage(message.entries, message.asked === true);
@@ -188,13 +199,27 @@ export class Frame {
       this.#autosave = setTimeout(() => this.offer || this.#save(entries, version).catch(() => {}), AUTOSAVE_MS);
   }
 
-  async #offerCopy() {
-    const iframe = this.#iframe;
-    /** @type {SavedStorage[]} */
-    const [newest] = await get(`${this.#workspace.path}/storage`, { limit: 1 }).catch(() => []);
-    if (!newest || iframe !== this.#iframe) return;
-    this.offer = newest;
-    localStorage.setItem(this.#offerKey, newest.id);
-    this.#workspace.announce();
+  /**
+   * Loads the data that a restored version brought back, or else offers the newest copy to a browser that has none.
+   * @param {boolean} storageWasEmpty
+   */
+  async #findCopy(storageWasEmpty) {
+    const [iframe, path] = [this.#iframe, `${this.#workspace.path}/storage`];
+    const wantsOffer = storageWasEmpty || localStorage.getItem(this.#offerKey);
+    /** @type {[SavedStorage[], SavedStorage[]]} */
+    const [[pending], [newest]] = await Promise.all([
+      get(path, { limit: 1, kind: "pending" }),
+      wantsOffer ? get(path, { limit: 1 }) : [],
+    ]);
+    if (iframe !== this.#iframe) return;
+    if (pending && pending.id !== this.#loadedCopy) {
+      this.#loadedCopy = pending.id;
+      await this.restoreStorage(pending);
+      toast("Your earlier data is back. What it replaced is under Settings.");
+    } else if (newest) {
+      this.offer = newest;
+      localStorage.setItem(this.#offerKey, newest.id);
+      this.#workspace.announce();
+    }
   }
 }

@@ -15,6 +15,16 @@ import { whenChanged } from "./workspace.js";
 /** @import { Child } from "../ui/dom.js" */
 /** @import { Panel, Workspace } from "./workspace.js" */
 
+const COPIES_ON_A_PAGE = 20;
+/** @type {Record<SavedStorage["kind"], string>} */
+const KINDS = {
+  autosave: "",
+  before_loss: "Before much was deleted",
+  pinned: "Always kept",
+  set_aside: "Set aside by a restore",
+  pending: "Being restored",
+};
+
 /** @param {string} title @param {string} text @param {Child[]} content */
 const section = (title, text, ...content) =>
   h("section", "stack", h("div", "stack tight", h("h2", "", title), h("p", "muted", text)), ...content);
@@ -40,6 +50,7 @@ function savedData(workspace) {
   const list = h("ul", "card flush list");
   /** @type {SavedStorage[] | string} */
   let copies = [];
+  let [pages, hasOlder] = [1, false];
 
   /** @param {SavedStorage} copy */
   function row(copy) {
@@ -48,7 +59,8 @@ function savedData(workspace) {
       toast("Data restored. What it replaced was saved first.");
       workspace.show("preview");
     };
-    const detail = `Version ${copy.version} · ${count(JSON.stringify(copy.entries).length, "character")} · ${Object.keys(copy.entries).join(", ")}`;
+    const [size, keys] = [count(JSON.stringify(copy.entries).length, "character"), Object.keys(copy.entries).join(", ")];
+    const detail = [`Version ${copy.version}`, KINDS[copy.kind], size, keys].filter(Boolean).join(" · ");
     const said = h(
       "div",
       "grow",
@@ -64,24 +76,37 @@ function savedData(workspace) {
     );
   }
 
+  async function load() {
+    /** @type {SavedStorage[]} */
+    const found = [];
+    do {
+      const query = { limit: COPIES_ON_A_PAGE, before: found.at(-1)?.seq ?? null };
+      const page = await get(`${workspace.path}/storage`, query);
+      found.push(...page);
+      hasOlder = page.length === COPIES_ON_A_PAGE;
+    } while (hasOlder && found.length < pages * COPIES_ON_A_PAGE);
+    return found;
+  }
+
+  const older = button("Show older copies", () => (pages++, update()), { look: "small quiet" });
   const draw = whenChanged(
-    () => [copies, frame.isLive],
+    () => [copies, hasOlder, frame.isLive],
     () => {
       if (typeof copies === "string" || copies.length === 0)
         fill(list, h("li", "list-row muted", String(copies) || "The app has stored nothing yet."));
-      else fill(list, copies.map(row));
+      else fill(list, copies.map(row), hasOlder && h("li", "list-row", older));
     },
   );
   const update = async () => {
-    copies = await get(`${workspace.path}/storage`).catch(messageOf);
+    copies = await load().catch(messageOf);
     draw();
   };
   const save = async () => {
-    toast((await frame.saveStorage()) ? "Saved" : "There is nothing to save");
+    toast((await frame.saveStorage(true)) ? "Saved" : "There is nothing to save");
     await update();
   };
   const text =
-    "What you type into the app stays in this browser. A copy is saved as you go and before each change of version, and every new version must load on it.";
+    "What you type into the app stays in this browser. A copy is saved as you go, and every new version must keep it. The last copy before each change of version is always kept, and the others thin out with age.";
   return {
     element: section("Your data", text, list, h("div", "row", button("Save a copy now", save, { icon: "data" }))),
     update,
@@ -129,7 +154,11 @@ function network(workspace) {
 /** @param {Workspace} workspace */
 function deletion(workspace) {
   // Going back to `/create/<path>` would make the app again, so that entry in the history is replaced.
-  const remove = () => send("DELETE", workspace.path).then(() => navigate("/", { replace: true }));
+  const remove = async () => {
+    await send("DELETE", workspace.path);
+    await workspace.frame.eraseStorage();
+    navigate("/", { replace: true });
+  };
   const ask = () => {
     const text = `This removes ${count(workspace.page.versions.length, "version")}, with the checks and the saved data. It cannot be undone.`;
     confirmFirst(`Delete ${workspace.app.title}?`, text, "Delete for good", remove);

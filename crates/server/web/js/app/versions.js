@@ -7,7 +7,6 @@ import { fill, h } from "../ui/dom.js";
 import { ago } from "../ui/format.js";
 import { codeLine } from "../ui/highlight.js";
 import { statusBadge, thumbnail } from "../ui/status.js";
-import { toast } from "../ui/toast.js";
 import { whenChanged } from "./workspace.js";
 
 /** @import { VersionHead } from "../types.js" */
@@ -53,7 +52,7 @@ function row(workspace, version) {
     statusBadge(version),
     isShown && h("span", "badge plain", "Current"),
   );
-  const restore = () => workspace.restore(number).then(() => toast(`Version ${number} is the current one again`));
+  const restore = () => workspace.restore(number);
   const quiet = { look: "small quiet" };
   const actions = [
     !isShown && button("View", () => workspace.lookAt(number, "preview"), quiet),

@@ -1,6 +1,9 @@
 // What the parts of an app's page share: the app as it stands, and what can be done to it.
-import { get, isActive, post } from "../api.js";
+import { get, hasStatus, isActive, post } from "../api.js";
 import { recall, remember } from "../router.js";
+import { messageOf } from "../ui/controls.js";
+import { confirmFirst } from "../ui/dialog.js";
+import { toast } from "../ui/toast.js";
 import { Frame } from "./frame.js";
 
 /** @import { AppPage, EditOrder, Version } from "../types.js" */
@@ -99,9 +102,19 @@ export class Workspace extends EventTarget {
     if (isNarrow()) this.show("activity");
   }
 
-  /** @param {number} number */
-  restore(number) {
-    return this.order(`${this.path}/versions/${number}/restore`);
+  /** Asks first if the version would lose some of the person's data. @param {number} number */
+  async restore(number) {
+    const restore = async (/** @type {boolean} */ force) => {
+      await this.order(`${this.path}/versions/${number}/restore?force=${force}`);
+      // After the dialog has closed, which would take the toast with it.
+      setTimeout(toast, 0, `Version ${number} is the current one again`);
+    };
+    await restore(false).catch((error) => {
+      if (!hasStatus(error, 428)) throw error;
+      // The rest of the message is for programs.
+      const [warning = ""] = messageOf(error).split("\n");
+      confirmFirst(`Restore version ${number}?`, warning, "Restore anyway", () => restore(true));
+    });
   }
 
   /** Takes an app that only runs on to a spec and its checks. */

@@ -1,0 +1,136 @@
+//! Checks that a version can take over the data that another one stored.
+//!
+//! Both versions run in a browser (`crawl`), on stand-ins for what people typed (`stand_ins`), and are compared
+//! value by value (`losses`). `restore` applies that to a version that is shown again.
+
+mod crawl;
+mod losses;
+mod merge;
+mod restore;
+mod stand_ins;
+mod values;
+mod variation;
+mod vocabulary;
+
+use std::sync::Arc;
+
+use vibeproof_browser::{Browser, StorageState, Subject};
+use vibeproof_compile::Build;
+use vibeproof_generate::Fault;
+use vibeproof_probe::{ProbeOptions, probe};
+use vibeproof_source::Files;
+use vibeproof_spec::{Finding, FindingKind, Severity};
+
+pub use self::restore::RestorePlan;
+use self::values::{Entries, Field, fields};
+pub use self::vocabulary::Vocabulary;
+use crate::inspection::{Stage, placed};
+use crate::lessons::signature;
+use crate::running::Running;
+use crate::{Engine, Result, Task, Version};
+
+const PROBE_ACTIONS: usize = 22;
+const SHAPE_BYTES: usize = 1500;
+const INSTRUCTION_BYTES: usize = 400;
+
+/// What goes wrong when `new`, which has no error on empty storage, runs on the data of `old`.
+pub async fn faults_on_stored_data(
+    running: &Running,
+    old: &Version,
+    new: &Subject,
+    build: &Build,
+) -> Result<Vec<Fault>> {
+    let engine = &running.engine;
+    let saved = engine.store().current_storage(&old.head.app).await?;
+    if saved.is_none() && old.body.storage.local.is_empty() {
+        return Ok(Vec::new());
+    }
+    let Some(change) = VersionChange::new(engine, old, new, &build.files).await? else { return Ok(Vec::new()) };
+    let peoples = saved.map(|saved| change.stand_ins_for(&saved.entries));
+    for storage in peoples.iter().chain([&old.body.storage]).filter(|storage| !storage.local.is_empty()) {
+        let findings = Box::pin(change.findings(storage)).await?;
+        if !findings.is_empty() {
+            let mut faults: Vec<Fault> = findings.iter().map(|finding| placed(finding, build)).collect();
+            let advice = advice(&running.job.task, &fields(&storage.local, &change.vocabulary));
+            faults[0].suggestion = Some(faults[0].suggestion.iter().fold(advice, |all, own| format!("{own} {all}")));
+            return Ok(faults);
+        }
+    }
+    Ok(Vec::new())
+}
+
+/// Two versions, both running.
+struct VersionChange<'a> {
+    browser: &'a Browser,
+    old: Stage,
+    new: &'a Subject,
+    vocabulary: Vocabulary,
+    /// What the old version stored under the probe.
+    old_sample: Entries,
+}
+
+impl<'a> VersionChange<'a> {
+    /// None if `old` does not build.
+    async fn new(engine: &'a Engine, old: &Version, new: &'a Subject, new_files: &Files) -> Result<Option<Self>> {
+        let Some(stage) = serve(engine, old).await? else { return Ok(None) };
+        let old_sample = old.body.storage.local.clone();
+        let vocabulary = Vocabulary::of(&[&engine.files(&old.body.files).await?, new_files], &old_sample);
+        Ok(Some(Self { browser: engine.browser(), old: stage, new, vocabulary, old_sample }))
+    }
+
+    fn stand_ins_for(&self, typed: &Entries) -> StorageState {
+        let today = jiff::tz::TimeZone::UTC.to_datetime(jiff::Timestamp::now()).date();
+        StorageState { local: stand_ins::replace(typed, &self.vocabulary, today), ..StorageState::default() }
+    }
+
+    /// The new version's errors on this storage, or else the data that it loses.
+    async fn findings(&self, storage: &StorageState) -> Result<Vec<Finding>> {
+        let on_storage = |subject: &Subject| Subject { storage: storage.clone(), ..subject.clone() };
+        let (old, new) = (on_storage(&self.old.subject), on_storage(self.new));
+        let mut errors = self.errors(&new).await?;
+        if !errors.is_empty() {
+            // An error that the old version has too is not the change's doing, and may be that of the stand-ins.
+            let of = |finding: &Finding| signature(&Fault::from(finding));
+            let known: Vec<_> = self.errors(&old).await?.iter().map(of).collect();
+            errors.retain(|error| !known.contains(&of(error)));
+        }
+        if !errors.is_empty() {
+            return Ok(errors);
+        }
+        let lost = losses::find(self, &old, &new).await?.into_iter();
+        Ok(lost.map(|message| Finding::new(FindingKind::LostData, Severity::Error, message, Vec::new())).collect())
+    }
+
+    async fn errors(&self, subject: &Subject) -> Result<Vec<Finding>> {
+        use FindingKind::{Blank, Crash, GarbageText, Hang};
+        let options = ProbeOptions { actions: PROBE_ACTIONS, audit: false };
+        let mut findings = probe(self.browser, subject, &options).await?.findings;
+        findings.retain(|it| it.is_error() && matches!(it.kind, Crash | Hang | Blank | GarbageText));
+        Ok(findings)
+    }
+}
+
+/// None if the version does not build.
+async fn serve(engine: &Engine, version: &Version) -> Result<Option<Stage>> {
+    let Some(site) = engine.site(version).await? else { return Ok(None) };
+    Stage::new(Arc::new(site)).await.map(Some)
+}
+
+fn advice(task: &Task, fields: &[Field]) -> String {
+    let clip = |text: &str, bytes| text[..text.floor_char_boundary(bytes)].to_owned();
+    let examples = fields.iter().map(|field| format!("{} = {}", field.path, clip(&field.values[0].to_string(), 40)));
+    let shape = clip(&examples.collect::<Vec<_>>().join("; "), SHAPE_BYTES);
+    // The fixer's prompt does not otherwise say what the edit was for.
+    let removal = match task {
+        Task::Edit { instruction, .. } if !instruction.trim().is_empty() => format!(
+            " The user asked: {:?}. Only if that removes a field or a feature: stop showing it, and keep its stored \
+             values under a field or key whose name has the word \"removed\", such as `removed_note`.",
+            clip(instruction, INSTRUCTION_BYTES)
+        ),
+        _ => String::new(),
+    };
+    format!(
+        "This happens only on data that the previous version stored. Read that data as it is, convert it as the app \
+         loads, show it, and write all of it back.{removal} Its localStorage, with made-up values: {shape}"
+    )
+}
