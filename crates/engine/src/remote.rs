@@ -162,12 +162,17 @@ impl Mirror<'_> {
             }
         }
         let outcome = last.ok_or_else(|| lost("it broke off"))?;
-        (self.share.cost_usd, self.share.estimated) = (outcome.cost_usd, outcome.cost_estimated);
+        self.record_cost(outcome.cost_usd, outcome.cost_estimated).await?;
         if matches!(outcome.ending, Ending::Failed | Ending::Capped | Ending::Stopped) {
             return Err(lost(outcome.message));
         }
         self.share.finished = Some(outcome);
         Ok(())
+    }
+
+    async fn record_cost(&mut self, usd: f64, estimated: bool) -> Result<()> {
+        (self.share.cost_usd, self.share.estimated) = (usd, estimated);
+        Ok(crate::account::set_remote_cost(self.running.store(), &self.running.hold.run, usd, estimated).await?)
     }
 
     async fn submit(&self) -> Result<Submitted> {
@@ -205,9 +210,7 @@ impl Mirror<'_> {
             Event::Version { version } => return self.copy(app, version.number).await.map(drop),
             Event::Shown { version } => return self.show(app, Some(*version)).await,
             Event::Step { screenshot, .. } => self.fetch(screenshot).await?,
-            Event::Spent { total_usd, estimated, .. } => {
-                (self.share.cost_usd, self.share.estimated) = (*total_usd, *estimated)
-            }
+            Event::Spent { total_usd, estimated, .. } => self.record_cost(*total_usd, *estimated).await?,
             Event::Planned { spec, .. } => {
                 let planned = crate::planning::Planned { spec: Some(spec.clone()), ..Default::default() };
                 self.running.store().put_answer(&self.running.hold.run, "plan", &planned).await?;

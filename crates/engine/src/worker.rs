@@ -12,7 +12,6 @@ use vibeproof_model::{ModelError, Role};
 use vibeproof_store::{Hold, Holding, RunState, StoreError, patiently};
 
 use crate::event_log::EventLog;
-use crate::remote::{REMOTE_OUTCOME, RemoteShare};
 use crate::running::{Running, cost};
 use crate::summary::sum_up;
 use crate::{Call, Ending, Engine, EngineError, Event, Result, account, learning, remote, task};
@@ -175,11 +174,7 @@ async fn try_once(running: &Running) -> Result<Ending> {
 
 /// The remote tier if there is one, and this process otherwise.
 async fn serve(running: &Running) -> Result<Ending> {
-    let ending = remote::hand_over(running).await?;
-    if let Some(RemoteShare { cost_usd, estimated, .. }) = running.recall(REMOTE_OUTCOME).await? {
-        account::set_remote_cost(running.store(), &running.hold.run, cost_usd, estimated).await?;
-    }
-    if let Some(ending) = ending {
+    if let Some(ending) = remote::hand_over(running).await? {
         return Ok(ending);
     }
     let engine = running.engine.clone();

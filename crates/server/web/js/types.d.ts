@@ -240,7 +240,9 @@ export interface Figures {
   first_try: Counts;
   in_the_end: Counts;
   fixes: number;
+  calls: number;
   cost_usd: number;
+  runs_cost_usd: number;
   duration_ms: number;
   model_ms: number;
   saved_by_rules: number;

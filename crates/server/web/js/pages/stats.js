@@ -10,7 +10,6 @@ import { layout } from "./layout.js";
 
 /** @import { Counts, Figures, Stats } from "../types.js" */
 /** @import { Child } from "../ui/dom.js" */
-/** @typedef {Stats & { total: { calls: number, runs_cost_usd: number } }} StatsWithCalls */
 
 const PERIODS = [
   { value: "7", label: "7 days" },
@@ -45,7 +44,7 @@ const cost = (sum) => `${sum.cost_estimated ? "about " : ""}${money(sum.cost_usd
 /** @param {string} title @param {Child[]} content */
 const card = (title, ...content) => h("section", "card stack", h("h2", "", title), ...content);
 
-/** @param {StatsWithCalls} stats */
+/** @param {Stats} stats */
 function report(stats) {
   const { total } = stats;
   const spent = figure(
