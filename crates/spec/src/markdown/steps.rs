@@ -22,6 +22,8 @@ static BULLET: LazyLock<Regex> = LazyLock::new(|| {
 #[derive(Clone, Copy, PartialEq, PartialOrd)]
 pub enum Likeness {
     Prose,
+    /// A step only beside other steps, as `Open: /cart` is.
+    Ambiguous,
     /// A step, if it stands where steps are expected.
     Possible,
     Evident,
@@ -52,6 +54,7 @@ pub fn likeness(line: &str) -> Likeness {
     };
     match argument {
         None if is_lower_case && matches!(verb.as_str(), "reload" | "back") => Likeness::Possible,
+        Some("") if is_lower_case && VERBS.contains(&verb.as_str()) => Likeness::Possible,
         None | Some("") => Likeness::Prose,
         Some(argument) if argument.starts_with('{') && (is_lower_case || VERBS.iter().any(is_near)) => {
             if VERBS.iter().any(is_near) { Likeness::Evident } else { Likeness::Possible }
@@ -59,8 +62,17 @@ pub fn likeness(line: &str) -> Likeness {
         Some(_) if DISTINCT_VERBS.contains(&verb.as_str()) && is_lower_case => Likeness::Evident,
         Some(_) if DISTINCT_VERBS.contains(&verb.as_str()) => Likeness::Possible,
         Some(_) if is_lower_case && VERBS.iter().any(is_near) => Likeness::Possible,
+        Some(_) if VERBS.contains(&verb.as_str()) => Likeness::Ambiguous,
         Some(_) => Likeness::Prose,
     }
+}
+
+/// `click Add` or `request { url: / }`, which a sentence would not be.
+pub fn lacks_colon(item: &str) -> bool {
+    let Some((verb, argument)) = item.split_once(' ') else { return false };
+    let is_name = argument.starts_with(|c: char| c.is_uppercase() || c == '"') && !argument.ends_with('.');
+    (VERBS.contains(&verb) && argument.starts_with('{'))
+        || (DISTINCT_VERBS.contains(&verb) && is_name && argument.split(' ').count() <= 2)
 }
 
 /// Reads lines as steps, whatever their bullets, escapes and quotes. An error counts from the first of them.

@@ -106,10 +106,10 @@ fn numbered_headings(blocks: &mut [Block], lines: &[&str]) {
     };
     let is_requirements = |block: &Block| matches!(Section::of(&block.text), Section::Requirements(_));
     let has_content = |next: &Block| number(next).is_none_or(|number| number == 1);
-    if !blocks[..end]
-        .windows(2)
-        .any(|pair| number(&pair[0]).is_some() && is_requirements(&pair[0]) && has_content(&pair[1]))
-    {
+    let lists_requirements =
+        |pair: &[Block]| number(&pair[0]).is_some() && is_requirements(&pair[0]) && has_content(&pair[1]);
+    let is_standard = |block: &&Block| number(block).is_some() && Section::of(&block.text).is_standard();
+    if !blocks[..end].windows(2).any(lists_requirements) && blocks[..end].iter().filter(is_standard).count() < 3 {
         return;
     }
     let mut expected = 1;

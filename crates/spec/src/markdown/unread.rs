@@ -53,7 +53,7 @@ fn reason(part: &Skipped, known_ids: &HashSet<Id>, is_beside_requirements: bool)
     let declared = ids::declared(text);
     let is_doubtful = match &part.place {
         Place::Steps(mistake) => {
-            return Some(format!("it looks like a step, but {mistake}. Correct it, or write it as a sentence"));
+            return Some(format!("it looks like a step, so correct it or write it as a sentence; {mistake}"));
         }
         Place::OpenComment => return Some("this comment hides the rest of the spec; end it with `-->`".to_owned()),
         // A remark on a requirement that is stated elsewhere.

@@ -68,7 +68,10 @@ impl Spec {
                 let is_empty_list = nth > 0 && ids::mentions(&shorter).is_empty();
                 document =
                     if is_empty_list { document.delete(&[line..=line]) } else { document.replace(line, shorter) };
-                if was_marked {
+                // A bare title that names no id would be taken for the heading of a group.
+                let is_bare =
+                    scenario.steps.is_empty() && scenario.description.is_empty() && scenario.covers.is_empty();
+                if was_marked || (nth == 0 && is_bare) {
                     document = mark_covers(document, line, scenario);
                 }
             }
@@ -272,7 +275,10 @@ impl Edit {
             .map(|item| format!("{}{}", &typed[..item.start()], &typed[item.end()..]));
         let cleared = document.delete(lines);
         let cut = cut.filter(|rest| !rest.trim().is_empty()).map(|rest| cleared.clone().replace(*first.start(), rest));
-        cut.chain([cleared.clone(), cleared.clone().replace(*first.start(), String::new())]).collect()
+        // A line such as `2.1 Adding` is a heading only while it has parts.
+        let heading = self.layout.headings.iter().copied().rfind(|line| line < first.start());
+        let marked = heading.map(|line| cleared.clone().replace(line, format!("### {}", cleared.line(line))));
+        cut.chain([cleared.clone(), cleared.clone().replace(*first.start(), String::new())]).chain(marked).collect()
     }
 
     fn choose(&self, candidates: Vec<Document>) -> Result<Spec, ParseError> {

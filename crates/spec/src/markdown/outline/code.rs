@@ -5,7 +5,7 @@ use std::ops::RangeInclusive;
 use super::{Open, Opener, Outline};
 use crate::markdown::blocks::{Block, Kind};
 use crate::markdown::sections::Section;
-use crate::markdown::steps::{Likeness, likeness, looks_like_steps, read_reformatted};
+use crate::markdown::steps::{Likeness, lacks_colon, likeness, looks_like_steps, read_reformatted};
 use crate::markdown::typed::BULLETS;
 use crate::markdown::unread::Place;
 use crate::markdown::{ids, wording};
@@ -13,6 +13,9 @@ use crate::{ParseError, Step, parse_steps};
 
 /// Of a scenario that is named after its requirement, since any number of them may be.
 const LONGEST_TITLE: usize = 1_000;
+
+/// How many lines are searched for one that shows that those before it are steps too.
+const LOOK_AHEAD: usize = 10;
 
 impl Outline {
     fn expects_steps(&self) -> bool {
@@ -67,7 +70,7 @@ impl Outline {
         let is_line = |block: &Block| matches!(block.kind, Kind::Item(_) | Kind::Paragraph | Kind::Continuation);
         let first = &blocks[0];
         let is_under_requirement = matches!(self.open, Open::Requirement(open) if open.holds(first));
-        if !is_line(first) || likeness(&first.text) == Likeness::Prose || self.section() == Section::OutOfScope {
+        if !is_line(first) || self.section() == Section::OutOfScope {
             return 0;
         }
         let is_more = |block: &&Block| match (Opener::of(first), &block.kind) {
@@ -77,7 +80,13 @@ impl Outline {
             (Opener::Item(_), Kind::Continuation) if lines[block.line - 1].starts_with(' ') => true,
             _ => is_line(block) && likeness(&block.text) != Likeness::Prose,
         };
-        if !self.are_steps(&[&first.text], is_under_requirement) {
+        let start = blocks
+            .iter()
+            .take(LOOK_AHEAD)
+            .take_while(|block| is_line(block) && likeness(&block.text) != Likeness::Prose);
+        let start: Vec<&str> = start.map(|block| block.text.as_str()).collect();
+        let is_mistyped = matches!(first.kind, Kind::Item(_)) && self.expects_steps() && lacks_colon(&first.text);
+        if !is_mistyped && !self.are_steps(&start, is_under_requirement) {
             return 0;
         }
         let count = 1 + blocks[1..].iter().take_while(is_more).count();
@@ -97,7 +106,7 @@ impl Outline {
 
     fn are_steps(&self, lines: &[&str], is_under_requirement: bool) -> bool {
         lines.iter().any(|line| match likeness(line) {
-            Likeness::Prose => false,
+            Likeness::Prose | Likeness::Ambiguous => false,
             Likeness::Possible => self.expects_steps(),
             Likeness::Evident => self.expects_steps() || is_under_requirement,
         })

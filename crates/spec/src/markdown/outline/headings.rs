@@ -25,6 +25,7 @@ impl Outline {
         self.headings.push((level, section));
         self.layout.headings.push(block.line);
         self.heading_line = block.line;
+        self.may_hide_requirements = level == LABEL_LEVEL || block.text.to_lowercase().contains("limitation");
         self.is_about_project = Section::of(&block.text) == Section::Project;
         self.open = Open::Nothing;
     }

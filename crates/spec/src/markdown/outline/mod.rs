@@ -125,6 +125,8 @@ pub struct Outline {
     has_title: bool,
     /// The nearest heading is one such as "Timeline", whatever section that is part of.
     is_about_project: bool,
+    /// The nearest heading is "Limitations", or a line that does not show where its section ends.
+    may_hide_requirements: bool,
     /// Set by a heading such as "Edge cases" above several scenarios.
     group: ScenarioKind,
     has_gherkin: bool,
@@ -224,10 +226,15 @@ impl Outline {
         let is_part =
             matches!(self.open, Open::Requirement(open) | Open::Scenario(open) if open.holds(block)) && !has_id;
         match (self.section(), self.open) {
-            (Section::OutOfScope, Open::Exclusion(_)) if block.kind == Kind::Continuation => {
-                self.extend_exclusion(block)
+            (Section::OutOfScope, open) => {
+                match open {
+                    Open::Exclusion(_) if block.kind == Kind::Continuation => self.extend_exclusion(block),
+                    _ => self.exclude(block),
+                }
+                if self.may_hide_requirements {
+                    self.skip(block, Place::Notes);
+                }
             }
-            (Section::OutOfScope, _) => self.exclude(block),
             (Section::Weights, _) => self.weight(block)?,
             _ if block.is_struck && (is_part || !lists_requirements) => {}
             _ if lists_requirements && !is_part && (block.is_struck || (is_item && wording::is_excluded(text))) => {
