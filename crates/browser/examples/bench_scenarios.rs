@@ -8,7 +8,7 @@ use std::time::Instant;
 
 use futures::{StreamExt, TryStreamExt, stream};
 use tracing_subscriber::EnvFilter;
-use vibeproof_browser::{Author, Browser, BrowserOptions, Subject};
+use vibeproof_browser::{AppUnderTest, Author, Browser, BrowserOptions};
 use vibeproof_packages::Packages;
 use vibeproof_spec::Spec;
 
@@ -23,7 +23,7 @@ async fn main() -> Result<(), Box<dyn Error>> {
     let browser = Browser::new(BrowserOptions { max_pages, ..BrowserOptions::from_env() }, Packages::from_env()?);
     browser.warm();
     let spec = Spec::parse(&fs_err::read_to_string(spec)?)?;
-    let (browser, subject) = (&browser, &Subject::foreign(url.parse()?, false).by(Author::User));
+    let (browser, subject) = (&browser, &AppUnderTest::foreign(url.parse()?, false).by(Author::User));
     let run = async |scenario: &vibeproof_spec::Scenario| {
         let asked = Instant::now();
         let mut page = browser.page(subject).await?;

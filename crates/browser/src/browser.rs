@@ -14,7 +14,7 @@ use crate::cdp::text;
 use crate::chromium::Chromium;
 use crate::script::driver_script;
 use crate::tab::{SILENCE_LIMIT, Tab};
-use crate::{Author, BrowserError, Page, SetupError, Subject, find_browser, locked};
+use crate::{AppUnderTest, Author, BrowserError, Page, SetupError, find_browser, locked};
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct BrowserOptions {
@@ -87,19 +87,19 @@ impl Browser {
     /// Opens the app with the subject's storage and no other, waiting for a server that is still starting.
     ///
     /// An app that throws or hangs as it loads still gives a page: [`Page::health`] or the first step reports it.
-    pub async fn page(&self, subject: &Subject) -> Result<Page, BrowserError> {
+    pub async fn page(&self, subject: &AppUnderTest) -> Result<Page, BrowserError> {
         subject.admit(&subject.url)?;
         let place = self.0.places.clone().acquire_owned().await.map_err(|_| BrowserError::Gone)?;
         Page::open(self.clone(), subject.clone(), place).await
     }
 
     /// Returns once the app can be opened.
-    pub async fn wait_for(&self, subject: &Subject) -> Result<(), BrowserError> {
+    pub async fn wait_for(&self, subject: &AppUnderTest) -> Result<(), BrowserError> {
         self.page(subject).await.map(drop)
     }
 
     /// Runs the user's Setup steps once. Every page of the subject that is returned starts with the login they made.
-    pub async fn log_in(&self, subject: &Subject, steps: &[Step]) -> Result<Subject, SetupError> {
+    pub async fn log_in(&self, subject: &AppUnderTest, steps: &[Step]) -> Result<AppUnderTest, SetupError> {
         let Some(last) = steps.len().checked_sub(1) else { return Ok(subject.clone()) };
         let opened = self.page(&subject.by(Author::User)).await;
         let mut page = opened.map_err(|error| SetupError { index: 0, error: error.into() })?;
@@ -110,7 +110,10 @@ impl Browser {
             page.settle().await?;
             page.storage().await
         };
-        Ok(Subject { storage: storage.await.map_err(|error| SetupError { index: last, error })?, ..subject.clone() })
+        Ok(AppUnderTest {
+            storage: storage.await.map_err(|error| SetupError { index: last, error })?,
+            ..subject.clone()
+        })
     }
 
     /// Ends the browser now. Pages that are still open fail, and a later page starts a new browser.
@@ -135,13 +138,13 @@ impl Browser {
     }
 
     /// A tab that showed this app before, if one is idle.
-    pub(crate) fn idle_tab(&self, subject: &Subject) -> Option<Tab> {
+    pub(crate) fn idle_tab(&self, subject: &AppUnderTest) -> Option<Tab> {
         let mut idle = locked(&self.0.idle);
         let found = idle.iter().rposition(|tab| tab.can_serve(subject))?;
         Some(idle.remove(found))
     }
 
-    pub(crate) async fn new_tab(&self, subject: &Subject) -> Result<Tab, BrowserError> {
+    pub(crate) async fn new_tab(&self, subject: &AppUnderTest) -> Result<Tab, BrowserError> {
         let chromium = self.chromium()?;
         let driver = self.0.driver.get_or_try_init(|| driver_script(&self.0.packages)).await?;
         timeout(SILENCE_LIMIT, Tab::open(chromium.clone(), subject, driver)).await.unwrap_or_else(|_| {
@@ -150,11 +153,11 @@ impl Browser {
         })
     }
 
-    pub(crate) fn note_hang(&self, subject: &Subject) {
+    pub(crate) fn note_hang(&self, subject: &AppUnderTest) {
         *locked(&self.0.hung) = Some(subject.url.origin());
     }
 
-    pub(crate) fn has_hung(&self, subject: &Subject) -> bool {
+    pub(crate) fn has_hung(&self, subject: &AppUnderTest) -> bool {
         *locked(&self.0.hung) == Some(subject.url.origin())
     }
 

@@ -1,6 +1,6 @@
 //! Chromium, page snapshots and the running of steps.
 //!
-//! A [`Browser`] opens a [`Page`] on a [`Subject`], and the page runs steps. The scripts in `page/` report facts from
+//! A [`Browser`] opens a [`Page`] on a [`AppUnderTest`], and the page runs steps. The scripts in `page/` report facts from
 //! inside the page, and the code here decides when to wait and what to say. The page's clock stands still between
 //! steps, so the load on the machine changes how long a run takes, and not its outcome.
 
@@ -37,7 +37,7 @@ pub use page::Page;
 pub use script::join_modules;
 pub use snapshot::Snapshot;
 pub use storage::StorageState;
-pub use subject::{Author, Patience, Subject, Trust, Viewport};
+pub use subject::{AppUnderTest, Author, Timeouts, Trust, Viewport};
 pub use target::PageTarget;
 pub use writes::{Requested, Trigger, TriggerKind, get_changes_data};
 

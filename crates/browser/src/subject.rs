@@ -46,7 +46,7 @@ impl Viewport {
 
 /// How long a page is given.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Patience {
+pub struct Timeouts {
     /// How far the page's clock may move while an action waits for its target.
     pub action: Duration,
     /// How far the page's clock may move while an expectation waits to hold.
@@ -57,7 +57,7 @@ pub struct Patience {
     pub server: Duration,
 }
 
-impl Patience {
+impl Timeouts {
     const USUAL: Self = Self {
         action: Duration::from_secs(5),
         expectation: Duration::from_secs(2),
@@ -66,15 +66,15 @@ impl Patience {
     };
 }
 
-impl Default for Patience {
+impl Default for Timeouts {
     fn default() -> Self {
         Self::USUAL
     }
 }
 
-/// The app under test. Make one with [`Subject::generated`] or [`Subject::foreign`], then set what differs.
+/// The app under test. Make one with [`AppUnderTest::generated`] or [`AppUnderTest::foreign`], then set what differs.
 #[derive(Clone, Debug)]
-pub struct Subject {
+pub struct AppUnderTest {
     pub url: Url,
     pub trust: Trust,
     /// Whether a host other than loopback may be opened.
@@ -94,12 +94,12 @@ pub struct Subject {
     /// What the page's clock reads at first. `None` is the moment that the page is opened.
     pub date: Option<SystemTime>,
     pub viewport: Viewport,
-    pub patience: Patience,
+    pub timeouts: Timeouts,
     /// Whether `fill` types a short text key by key, so that the app meets each prefix as it does with a person.
     pub types_by_key: bool,
 }
 
-impl Subject {
+impl AppUnderTest {
     /// An app that Vibeproof built. Its runs repeat: every page gets the same seed and date.
     pub fn generated(url: Url) -> Self {
         Self { trust: Trust::Generated, ..Self::foreign(url, false) }.repeatable()
@@ -119,7 +119,7 @@ impl Subject {
             seed: None,
             date: None,
             viewport: Viewport::DESKTOP,
-            patience: Patience::default(),
+            timeouts: Timeouts::default(),
             types_by_key: false,
         }
     }
@@ -173,7 +173,7 @@ mod tests {
 
     fn admitted(address: &str) -> bool {
         let url = Url::parse(address).unwrap();
-        Subject::foreign(url.clone(), false).admit(&url).is_ok()
+        AppUnderTest::foreign(url.clone(), false).admit(&url).is_ok()
     }
 
     #[test]

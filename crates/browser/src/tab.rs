@@ -15,7 +15,7 @@ use crate::loading::Loading;
 use crate::process::DEAD_PROXY;
 use crate::subject::is_loopback;
 use crate::traffic::{self, Rules};
-use crate::{Author, BrowserError, StepError, Subject, Trust, Viewport};
+use crate::{AppUnderTest, Author, BrowserError, StepError, Trust, Viewport};
 
 /// A command that gets no answer for this long, from a page that is not even busy, is given up.
 pub(crate) const SILENCE_LIMIT: Duration = Duration::from_secs(120);
@@ -48,7 +48,7 @@ pub(crate) struct Tab {
     start_script: Option<Value>,
 }
 
-pub(crate) fn rules_for(subject: &Subject, author: Author) -> Rules {
+pub(crate) fn rules_for(subject: &AppUnderTest, author: Author) -> Rules {
     Rules {
         origin: subject.url.origin(),
         hold_writes: subject.holds_writes_of(author),
@@ -63,7 +63,7 @@ fn confinement(url: &Url) -> Value {
 }
 
 impl Tab {
-    pub async fn open(chromium: Arc<Chromium>, subject: &Subject, driver: &str) -> Result<Self, BrowserError> {
+    pub async fn open(chromium: Arc<Chromium>, subject: &AppUnderTest, driver: &str) -> Result<Self, BrowserError> {
         let confined = subject.trust == Trust::Generated;
         let options = if confined { confinement(&subject.url) } else { json!({}) };
         let created = chromium.ask("Target.createBrowserContext", options).await?;
@@ -130,7 +130,7 @@ impl Tab {
         self.answered(self.context.chromium.root.call(method, params), SILENCE_LIMIT).await
     }
 
-    pub fn can_serve(&self, subject: &Subject) -> bool {
+    pub fn can_serve(&self, subject: &AppUnderTest) -> bool {
         let activity = self.activity.borrow();
         activity.is_reusable()
             && activity.rules.origin == subject.url.origin()

@@ -4,7 +4,9 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicU32, Ordering};
 
 use async_trait::async_trait;
-use vibeproof_evaluate::{Checks, Design, Evaluation, Evaluator, Event as Progress, Options, Probe, Report, Ruling};
+use vibeproof_evaluate::{
+    Checks, Design, Evaluation, EvaluationEvent as Progress, EvaluationOptions, Evaluator, Probe, Report, Ruling,
+};
 use vibeproof_model::{Ask, Role};
 use vibeproof_spec::Spec;
 use vibeproof_store::Status;
@@ -22,7 +24,7 @@ pub struct AppGenerator<'a> {
     pub workshop: Workshop<'a>,
     pub spec: Spec,
     /// What every evaluation of the run has in common.
-    pub options: Options,
+    pub options: EvaluationOptions,
     /// Of the first round.
     pub label: String,
     pub opening: Opening,
@@ -71,12 +73,15 @@ impl AppGenerator<'_> {
         let stage = Stage::new(Arc::new(engine.site(version).await?.unwrap_or_default())).await?;
         let examiner = Examiner { running, models: self.workshop.models, slot, calls: AtomicU32::new(0) };
         let probe = Probe::Given(version.body.findings.clone());
-        let options = Options { probe, ..self.options.clone() };
+        let options = EvaluationOptions { probe, ..self.options.clone() };
         let (model, options) = match exam {
-            Exam::Full { fresh_checks } => {
-                (Some(&examiner as &dyn Ask), Options { fresh_checks, live: engine.settings().live, ..options })
+            Exam::Full { fresh_checks } => (
+                Some(&examiner as &dyn Ask),
+                EvaluationOptions { fresh_checks, live: engine.settings().live, ..options },
+            ),
+            Exam::Replay(earlier) => {
+                (None, EvaluationOptions { design: Design::Given(earlier.answers.clone()), ..options })
             }
-            Exam::Replay(earlier) => (None, Options { design: Design::Given(earlier.answers.clone()), ..options }),
         };
         if model.is_none() {
             let text = format!("Running the new checks on version {} too, to compare", version.head.number);

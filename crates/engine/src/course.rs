@@ -1,7 +1,7 @@
 //! When rounds have stopped helping, and what to work on next.
 
-use vibeproof_evaluate::{Report, Status};
-use vibeproof_generate::Stage;
+use vibeproof_evaluate::{Report, RequirementStatus};
+use vibeproof_generate::Focus;
 use vibeproof_spec::RequirementKind;
 
 const PLATEAU_ROUNDS: usize = 3;
@@ -37,16 +37,19 @@ impl Course {
 }
 
 /// The first stage in which something fails.
-pub fn stage_of(report: &Report) -> Stage {
-    let failing = report.requirement_results.iter().filter(|it| matches!(it.status, Status::Fail | Status::Partial));
-    let stages: Vec<Stage> = failing.map(|result| stage_for(result.kind)).collect();
-    [Stage::Function, Stage::Interaction].into_iter().find(|stage| stages.contains(stage)).unwrap_or(Stage::Design)
+pub fn stage_of(report: &Report) -> Focus {
+    let failing = report
+        .requirement_results
+        .iter()
+        .filter(|it| matches!(it.status, RequirementStatus::Fail | RequirementStatus::Partial));
+    let stages: Vec<Focus> = failing.map(|result| stage_for(result.kind)).collect();
+    [Focus::Function, Focus::Interaction].into_iter().find(|stage| stages.contains(stage)).unwrap_or(Focus::Design)
 }
 
-pub fn stage_for(kind: RequirementKind) -> Stage {
+pub fn stage_for(kind: RequirementKind) -> Focus {
     match kind {
-        RequirementKind::Functional | RequirementKind::Acceptance => Stage::Function,
-        RequirementKind::Interaction => Stage::Interaction,
+        RequirementKind::Functional | RequirementKind::Acceptance => Focus::Function,
+        RequirementKind::Interaction => Focus::Interaction,
     }
 }
 

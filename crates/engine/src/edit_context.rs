@@ -1,6 +1,6 @@
 //! What the evaluator needs to tell a regression from a check that an edit has outdated.
 
-use vibeproof_evaluate::{Check, Checks, Edit, Verdict};
+use vibeproof_evaluate::{Check, CheckStatus, Checks, Edit};
 use vibeproof_spec::Spec;
 
 use crate::{Job, Task, Version};
@@ -22,7 +22,7 @@ pub fn edit_context(job: &Job, before: &Version, spec: &Spec) -> Option<Edit> {
 /// A planner may not loosen its own earlier steps either: those that held and are not in `elsewhere` become checks.
 fn keep_dropped_scenarios(before: &Version, previous_spec: &Spec, elsewhere: [&Spec; 2], saved: &mut Checks) {
     let held = before.body.report.iter().flat_map(|report| &report.checks);
-    for result in held.filter(|result| result.verdict == Verdict::Held && before.is_scenario(&result.id)) {
+    for result in held.filter(|result| result.verdict == CheckStatus::Held && before.is_scenario(&result.id)) {
         if elsewhere.iter().flat_map(|spec| &spec.scenarios).any(|scenario| scenario.steps == result.steps) {
             continue;
         }

@@ -1,7 +1,7 @@
 //! What the generator is told of a version that did not pass.
 
 use vibeproof_evaluate::{CheckResult, Report, RequirementResult};
-use vibeproof_generate::{Failure, Fault, Round, Stage};
+use vibeproof_generate::{FailedCheck, Fault, Focus, Round};
 use vibeproof_model::Part;
 
 use crate::course::stage_for;
@@ -23,7 +23,7 @@ pub async fn next_round(engine: &Engine, version: &Version, report: &Report, adv
         }
     }
     // Looks are worth a change only when points are missing: every change can break something.
-    if on_topic(Stage::Design) && (report.total_score < report.threshold || round.failures.is_empty()) {
+    if on_topic(Focus::Design) && (report.total_score < report.threshold || round.failures.is_empty()) {
         round.faults = report.findings.iter().map(Fault::from).collect();
         let lost = report.answers.iter().filter(|answer| !answer.yes);
         round.remarks = lost.map(|answer| format!("{} No: {}", answer.question, answer.reason)).collect();
@@ -32,12 +32,12 @@ pub async fn next_round(engine: &Engine, version: &Version, report: &Report, adv
     Ok(round)
 }
 
-fn failure(check: &CheckResult, covered: &[&RequirementResult], screenshot: Option<Part>) -> Option<Failure> {
+fn failure(check: &CheckResult, covered: &[&RequirementResult], screenshot: Option<Part>) -> Option<FailedCheck> {
     let failed = check.failure.as_ref()?;
     let texts: Vec<&str> = covered.iter().map(|result| result.text.as_str()).collect();
     let page = format!("The page then:\n{}", &failed.snapshot[..failed.snapshot.floor_char_boundary(SNAPSHOT_BYTES)]);
     let observed = [Some(failed.message.clone()), failed.diagnosis.clone(), Some(page)];
-    Some(Failure {
+    Some(FailedCheck {
         id: if covered.is_empty() { check.id.clone() } else { check.covers.join(", ") },
         requirement: if covered.is_empty() { check.title.clone() } else { texts.join(" ") },
         observation: observed.into_iter().flatten().collect::<Vec<_>>().join("\n"),

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 use std::time::Duration;
 
-use vibeproof_browser::Subject;
+use vibeproof_browser::AppUnderTest;
 use vibeproof_compile::{Build, BuildOptions, Types, explain_error};
 use vibeproof_generate::Fault;
 use vibeproof_host::{Preview, Site};
@@ -22,7 +22,7 @@ const FIRST_PAINT: Duration = Duration::from_millis(250);
 
 /// A site that is served for as long as this lives.
 pub struct Stage {
-    pub subject: Subject,
+    pub subject: AppUnderTest,
     _preview: Preview,
 }
 
@@ -30,7 +30,7 @@ impl Stage {
     pub async fn new(site: Arc<Site>) -> Result<Self> {
         let preview = Preview::start(site).await?;
         let url = preview.url.parse().map_err(|error: url::ParseError| EngineError::Unavailable(error.to_string()))?;
-        Ok(Self { subject: Subject::generated(url), _preview: preview })
+        Ok(Self { subject: AppUnderTest::generated(url), _preview: preview })
     }
 }
 

@@ -6,8 +6,8 @@ use async_trait::async_trait;
 use serde::Serialize;
 use tokio::io::AsyncWriteExt;
 use tokio::process::Command;
-use vibeproof_browser::Subject;
-use vibeproof_evaluate::{Checks, Evaluation, Evaluator, OnEvent, Options, Report};
+use vibeproof_browser::AppUnderTest;
+use vibeproof_evaluate::{Checks, Evaluation, EvaluationOptions, Evaluator, OnEvent, Report};
 use vibeproof_model::Ask;
 use vibeproof_spec::Spec;
 
@@ -18,10 +18,10 @@ use crate::{Ending, EngineError, Result, RoundResult, Variant};
 pub struct Iteration<'a> {
     pub command: &'a (dyn Fn() -> Command + Sync),
     pub spec: &'a Spec,
-    pub subject: &'a Subject,
+    pub subject: &'a AppUnderTest,
     pub evaluator: &'a Evaluator,
     pub model: Option<&'a dyn Ask>,
-    pub options: &'a Options,
+    pub options: &'a EvaluationOptions,
     pub on_progress: OnEvent<'a>,
     pub on_round: &'a (dyn Fn(RoundResult) + Send + Sync),
 }
@@ -80,8 +80,10 @@ impl Generator for Iteration<'_> {
     }
 
     async fn judge(&self, _: &str, (): &(), checks: &Checks, exam: Exam<'_>) -> Result<Evaluation> {
-        let options =
-            Options { fresh_checks: matches!(exam, Exam::Full { fresh_checks: true }), ..self.options.clone() };
+        let options = EvaluationOptions {
+            fresh_checks: matches!(exam, Exam::Full { fresh_checks: true }),
+            ..self.options.clone()
+        };
         Ok(self.evaluator.evaluate(self.spec, self.subject, checks, self.model, &options, self.on_progress).await?)
     }
 

@@ -1,6 +1,6 @@
 //! Finds, in a run's versions, the faults that cost a model call and the changes that fixed them.
 
-use vibeproof_evaluate::Verdict;
+use vibeproof_evaluate::CheckStatus;
 use vibeproof_generate::{Fault, FaultKind};
 use vibeproof_memory::Signature;
 
@@ -68,7 +68,7 @@ impl Sighting<'_> {
             Source::Probe => later.progress().ran,
             Source::Check(id) => {
                 let check = later.body.report.as_ref().and_then(|report| report.check(id));
-                check.is_some_and(|check| check.verdict == Verdict::Held)
+                check.is_some_and(|check| check.verdict == CheckStatus::Held)
             }
         }
     }

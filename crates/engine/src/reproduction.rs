@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use vibeproof_browser::{Author, Crash, StepError, StorageState, Subject};
+use vibeproof_browser::{AppUnderTest, Author, Crash, StepError, StorageState};
 use vibeproof_spec::{Finding, FindingKind, Severity, Step};
 
 use crate::inspection::Stage;
@@ -41,7 +41,7 @@ pub async fn confirm(running: &Running, proposed: Option<Vec<Step>>) -> Result<(
 }
 
 /// The crash that the confirmed steps still cause in `subject`, if they do.
-pub async fn remaining_crash(running: &Running, subject: &Subject) -> Result<Option<Finding>> {
+pub async fn remaining_crash(running: &Running, subject: &AppUnderTest) -> Result<Option<Finding>> {
     let Some(steps) = running.recall::<Vec<Step>>(CONFIRMED).await? else { return Ok(None) };
     Ok(crashes(running, subject, &steps).await?.into_iter().next().map(|(crash, on_saved_data)| {
         // A message can quote the person's data, and the finding goes to a model.
@@ -51,12 +51,12 @@ pub async fn remaining_crash(running: &Running, subject: &Subject) -> Result<Opt
 }
 
 /// Runs the steps on empty storage and on the person's. Each crash comes with whether it was on theirs.
-async fn crashes(running: &Running, subject: &Subject, steps: &[Step]) -> Result<Vec<(Crash, bool)>> {
+async fn crashes(running: &Running, subject: &AppUnderTest, steps: &[Step]) -> Result<Vec<(Crash, bool)>> {
     let saved = running.store().current_storage(&running.app.id).await?;
     let saved = saved.map(|saved| StorageState { local: saved.entries, ..StorageState::default() });
     let mut crashes = Vec::new();
     for (storage, is_saved) in [(StorageState::default(), false)].into_iter().chain(saved.map(|it| (it, true))) {
-        let mut page = running.engine.browser().page(&Subject { storage, ..subject.by(Author::Tool) }).await?;
+        let mut page = running.engine.browser().page(&AppUnderTest { storage, ..subject.by(Author::Tool) }).await?;
         let outcome = async {
             page.settle().await?;
             for step in steps.iter().filter(|step| !step.is_expectation()) {

@@ -4,8 +4,8 @@ use std::collections::BTreeSet;
 
 use async_trait::async_trait;
 use futures::future::join_all;
-use vibeproof_evaluate::{Checks, Evaluation, Report, Status};
-use vibeproof_generate::Stage;
+use vibeproof_evaluate::{Checks, Evaluation, Report, RequirementStatus};
+use vibeproof_generate::Focus;
 
 use crate::course::{Course, Turn, stage_of};
 use crate::{Ending, Result, RoundResult, Variant};
@@ -75,7 +75,7 @@ pub struct Advice {
     pub history: Vec<String>,
     /// Which change of approach this round makes, from 1. Zero for none.
     pub switch: usize,
-    pub stage: Option<Stage>,
+    pub stage: Option<Focus>,
 }
 
 pub struct Rules {
@@ -224,9 +224,12 @@ impl<'a, G: Generator> Rounds<'a, G> {
 }
 
 fn summary(report: &Report, broken: &[String], kept: bool) -> String {
-    let unmet = report.requirement_results.iter().filter(|it| matches!(it.status, Status::Fail | Status::Partial));
+    let unmet = report
+        .requirement_results
+        .iter()
+        .filter(|it| matches!(it.status, RequirementStatus::Fail | RequirementStatus::Partial));
     let unmet: Vec<&str> = unmet.map(|result| result.id.as_str()).collect();
-    let (held, all) = (report.count(Status::Pass), report.requirement_results.len());
+    let (held, all) = (report.count(RequirementStatus::Pass), report.requirement_results.len());
     let mut parts = vec![format!("score {}, {held} of {all} requirements hold", report.total_score)];
     parts.extend((!unmet.is_empty()).then(|| format!("failing: {}", unmet.join(", "))));
     parts.extend((!broken.is_empty()).then(|| format!("it broke {}", broken.join(", "))));

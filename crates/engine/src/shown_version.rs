@@ -2,7 +2,7 @@
 
 use std::cmp::Reverse;
 
-use vibeproof_evaluate::Status as RequirementStatus;
+use vibeproof_evaluate::RequirementStatus;
 use vibeproof_store::Status;
 
 use crate::Version;

@@ -1,6 +1,6 @@
 //! One job from its start to its ending, in this process.
 
-use vibeproof_evaluate::{Checks, Options, UserSpec};
+use vibeproof_evaluate::{Checks, EvaluationOptions, UserSpec};
 use vibeproof_generate::{Brief, Change, ask_for_reproduction};
 use vibeproof_memory::{Context, Selection};
 use vibeproof_model::{Models, Role};
@@ -84,7 +84,12 @@ pub async fn perform(running: &Running) -> Result<Ending> {
     };
     let (variant, candidates, approval) = (job.variant, job.allowance.candidates, level == Level::Production);
     let rules = Rules { rounds: bar.rounds, variant, candidates, approval, stops_on_repeat: edit.is_some() };
-    let options = Options { threshold: bar.threshold, edit, user_spec: UserSpec::Part(users), ..Options::default() };
+    let options = EvaluationOptions {
+        threshold: bar.threshold,
+        edit,
+        user_spec: UserSpec::Part(users),
+        ..EvaluationOptions::default()
+    };
     let generator = AppGenerator { workshop, spec, options, label, opening, inherited };
     let mut rounds = Rounds::new(&generator, rules, checks);
     let ending = rounds.run().await?;

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 use vibeproof_browser::StorageState;
-use vibeproof_evaluate::{Checks, Origin, Report};
+use vibeproof_evaluate::{CheckOrigin, Checks, Report};
 use vibeproof_generate::Fault;
 use vibeproof_source::Repair;
 use vibeproof_spec::Finding;
@@ -73,7 +73,11 @@ impl Version {
 
     /// Whether that entry of its report is a scenario of the spec, and not a saved check.
     pub(crate) fn is_scenario(&self, id: &str) -> bool {
-        self.body.report.as_ref().and_then(|report| report.check(id)).is_some_and(|check| check.origin == Origin::Spec)
+        self.body
+            .report
+            .as_ref()
+            .and_then(|report| report.check(id))
+            .is_some_and(|check| check.origin == CheckOrigin::Spec)
     }
 
     /// Each thing that is wrong with it, in a line.

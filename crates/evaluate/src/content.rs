@@ -8,7 +8,10 @@ use vibeproof_spec::Spec;
 use crate::consult::{Consultant, as_data, question_list, spec_section};
 use crate::reply::Block;
 use crate::score::{Part, Parts};
-use crate::{Dimension, EvaluateError, Event, Mode, OnEvent, Options, Report, RequirementResult, Status, rubric};
+use crate::{
+    Dimension, EvaluateError, EvaluationEvent, EvaluationOptions, Mode, OnEvent, Report, RequirementResult,
+    RequirementStatus, rubric,
+};
 
 pub(crate) const RULES: &str = include_str!("../prompts/content.md");
 const MAX_DOCUMENT_BYTES: usize = 300_000;
@@ -22,7 +25,7 @@ pub async fn evaluate_content(
     name: &str,
     document: &str,
     model: &dyn Ask,
-    options: &Options,
+    options: &EvaluationOptions,
     on_event: OnEvent<'_>,
 ) -> Result<Report, EvaluateError> {
     let weights = Mode::Content.weights(&spec.weights)?;
@@ -39,13 +42,14 @@ pub async fn evaluate_content(
         report: Report::of(spec),
     };
     if reading.plain.trim().is_empty() {
-        let absent = |requirement| RequirementResult::new(requirement, Status::Fail, "The document is empty.".into());
+        let absent =
+            |requirement| RequirementResult::new(requirement, RequirementStatus::Fail, "The document is empty.".into());
         reading
             .verdicts
             .extend(spec.requirements.iter().map(|requirement| (requirement.id.clone(), absent(requirement))));
     }
     while let Some(task) = reading.task().filter(|_| model.calls_left() > 0 && !reading.plain.trim().is_empty()) {
-        on_event(Event::Stage { text: "Asking the model for verdicts".into() });
+        on_event(EvaluationEvent::Stage { text: "Asking the model for verdicts".into() });
         let stable = PromptPart::cached(format!("{}\n\n{}", spec_section(spec), as_data(document)));
         let prompt = Prompt { system: vec![PromptPart::text(RULES)], user: vec![stable, PromptPart::text(task)] };
         let blocks =
@@ -57,9 +61,10 @@ pub async fn evaluate_content(
     for requirement in &spec.requirements {
         let unbacked = "The model gave no verdict with a quotation that is in the document.";
         let verdict = verdicts.remove(&requirement.id);
-        report
-            .requirement_results
-            .push(verdict.unwrap_or_else(|| RequirementResult::new(requirement, Status::Untested, unbacked.into())));
+        report.requirement_results.push(
+            verdict
+                .unwrap_or_else(|| RequirementResult::new(requirement, RequirementStatus::Untested, unbacked.into())),
+        );
     }
     (report.mode, report.subject) = (Mode::Content, name.into());
     (report.threshold, report.model_use) = (options.threshold, model.used);
@@ -106,9 +111,9 @@ impl Reading<'_> {
             let quote =
                 quote.filter(|quote| stands_in(&self.plain, quote)).map(|quote| quote.trim_matches(['"', '“', '”']));
             let status = match block.keyword.as_str() {
-                "PASS" => Status::Pass,
-                "PARTIAL" => Status::Partial,
-                "FAIL" | "MISSING" => Status::Fail,
+                "PASS" => RequirementStatus::Pass,
+                "PARTIAL" => RequirementStatus::Partial,
+                "FAIL" | "MISSING" => RequirementStatus::Fail,
                 "ANSWER" => {
                     let question = self.open_questions().find(|question| block.names(question.id));
                     match (question, block.yes_or_no(), quote) {
@@ -167,7 +172,7 @@ fn parts(report: &Report) -> Parts {
     let addressed = results().filter(|result| result.quotation.is_some());
     let correct = Part::counting(
         1.0,
-        addressed.map(|result| result.status != Status::Fail),
+        addressed.map(|result| result.status != RequirementStatus::Fail),
         "statements on requirements are right",
     );
     let answers = |dimension| Some(Part::of_answers(1.0, &report.answers, dimension));

@@ -1,7 +1,7 @@
 //! One evaluation of a web app, from its login to its report.
 
 use futures::future::BoxFuture;
-use vibeproof_browser::{Browser, Subject, Trust};
+use vibeproof_browser::{AppUnderTest, Browser, Trust};
 use vibeproof_model::Ask;
 use vibeproof_spec::Spec;
 
@@ -11,7 +11,7 @@ use crate::portrait::{self, FirstSight};
 use crate::run::{Job, Purpose, Runner};
 use crate::sitting::{self, Sitting};
 use crate::tour::{self, Toured};
-use crate::{Checks, Design, EvaluateError, Mode, OnEvent, Options, Probe, Report, score};
+use crate::{Checks, Design, EvaluateError, EvaluationOptions, Mode, OnEvent, Probe, Report, score};
 
 #[derive(Clone)]
 pub struct Evaluator {
@@ -34,10 +34,10 @@ impl Evaluator {
     pub fn evaluate<'a>(
         &'a self,
         spec: &'a Spec,
-        subject: &'a Subject,
+        subject: &'a AppUnderTest,
         saved: &'a Checks,
         model: Option<&'a dyn Ask>,
-        options: &'a Options,
+        options: &'a EvaluationOptions,
         on_event: OnEvent<'a>,
     ) -> BoxFuture<'a, Result<Evaluation, EvaluateError>> {
         // Boxed, so that its large state and its code stay out of every caller.
@@ -83,7 +83,7 @@ impl Evaluator {
         runner: &Runner<'_>,
         sitting: &mut Sitting<'_>,
         model: &mut Consultant<'_>,
-        options: &Options,
+        options: &EvaluationOptions,
     ) -> Result<Option<Scene>, EvaluateError> {
         runner.reset().await?;
         let FirstSight { mut scene, look } = match portrait::first_sight(&self.browser, &onlooker(runner)).await? {
@@ -126,7 +126,7 @@ impl Evaluator {
         &self,
         runner: &Runner<'_>,
         sitting: &mut Sitting<'_>,
-        options: &Options,
+        options: &EvaluationOptions,
     ) -> Result<bool, EvaluateError> {
         let report = &mut sitting.report;
         match &options.probe {
@@ -163,8 +163,8 @@ impl Evaluator {
 }
 
 /// Looking round changes no data, whatever is allowed, so the checks meet the app as the model saw it.
-fn onlooker(runner: &Runner) -> Subject {
+fn onlooker(runner: &Runner) -> AppUnderTest {
     let subject = runner.subject().clone();
     let trust = if subject.trust == Trust::Generated { subject.trust } else { Trust::Foreign { allow_writes: false } };
-    Subject { trust, seed: subject.seed.or(Some(1)), ..subject }
+    AppUnderTest { trust, seed: subject.seed.or(Some(1)), ..subject }
 }

@@ -25,15 +25,15 @@ mod tour_notes;
 
 pub use api::{OpenApi, evaluate_api};
 pub use calibration::{Calibration, CalibrationResult, Examples};
-pub use checks::{Check, Checks, Fault, SavedDecision, SavedDesign};
+pub use checks::{Check, Checks, ConfirmedFailure, SavedDecision, SavedDesign};
 pub use content::evaluate_content;
 pub use dimension::{Dimension, Mode};
 pub use edit::{Decision, Edit, Ruling};
 pub use error::EvaluateError;
 pub use evaluator::{Evaluation, Evaluator};
-pub use event::{Event, OnEvent};
-pub use options::{Design, Options, Probe, Reset, UserSpec};
+pub use event::{EvaluationEvent, OnEvent};
+pub use options::{Design, EvaluationOptions, Probe, Reset, UserSpec};
 pub use report::{
-    Answer, CheckResult, DimensionScore, Failure, ModelUse, Origin, Report, RequirementResult, Retired, Screenshot,
-    Status, Verdict,
+    CheckOrigin, CheckResult, CheckStatus, DimensionScore, ModelUse, Report, RequirementResult, RequirementStatus,
+    Retired, RubricAnswer, Screenshot, StepFailure,
 };

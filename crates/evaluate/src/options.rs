@@ -6,10 +6,10 @@ use async_trait::async_trait;
 use vibeproof_browser::Author;
 use vibeproof_spec::{Finding, Spec, Step};
 
-use crate::{Answer, Edit};
+use crate::{Edit, RubricAnswer};
 
 #[derive(Clone)]
-pub struct Options {
+pub struct EvaluationOptions {
     /// The score that a pass takes.
     pub threshold: u32,
     pub probe: Probe,
@@ -32,7 +32,7 @@ pub struct Options {
     pub user_spec: UserSpec,
 }
 
-impl Default for Options {
+impl Default for EvaluationOptions {
     fn default() -> Self {
         Self {
             threshold: 70,
@@ -92,7 +92,7 @@ pub enum Design {
     Ask,
     Skip,
     /// [`crate::Report::answers`] of this very version, so that a replay with no model gives a comparable score.
-    Given(Vec<Answer>),
+    Given(Vec<RubricAnswer>),
 }
 
 /// Puts the app's data back as it was.

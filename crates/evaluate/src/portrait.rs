@@ -1,6 +1,6 @@
 //! What the app looks like, for the design questions.
 
-use vibeproof_browser::{Browser, BrowserError, StepError, Subject, Viewport};
+use vibeproof_browser::{AppUnderTest, Browser, BrowserError, StepError, Viewport};
 use vibeproof_spec::Step;
 
 use crate::exam::{Scene, digest};
@@ -19,7 +19,7 @@ pub(crate) struct FirstSight {
 /// The inner error says why the app shows nothing.
 pub(crate) async fn first_sight(
     browser: &Browser,
-    subject: &Subject,
+    subject: &AppUnderTest,
 ) -> Result<Result<FirstSight, String>, BrowserError> {
     let sight = async {
         let mut page = browser.page(subject).await?;
@@ -33,7 +33,7 @@ pub(crate) async fn first_sight(
         let today = page.evaluate::<String>("new Date().toDateString()").await.ok().map(|date| excerpt(&date, 15));
         let look = digest(page.evaluate::<String>(LOOK).await? + &home);
         drop(page);
-        let mut page = browser.page(&Subject { viewport: Viewport::PHONE, ..subject.clone() }).await?;
+        let mut page = browser.page(&AppUnderTest { viewport: Viewport::PHONE, ..subject.clone() }).await?;
         page.settle().await?;
         let screenshots = [("the app as it loads", desktop), ("the same on a phone", page.screenshot().await?)];
         let screenshots = screenshots.map(|(caption, png)| (caption.to_owned(), Screenshot(png.into()))).into();
@@ -45,7 +45,7 @@ pub(crate) async fn first_sight(
 /// The app after `steps`, at both widths, since a first view is often empty. An app that fails on the way gives none.
 pub(crate) async fn in_use(
     browser: &Browser,
-    subject: &Subject,
+    subject: &AppUnderTest,
     steps: &[Step],
 ) -> Result<Vec<(String, Screenshot)>, BrowserError> {
     let sight = async {

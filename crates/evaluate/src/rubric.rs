@@ -2,7 +2,7 @@
 
 use std::sync::LazyLock;
 
-use crate::{Answer, Dimension, Mode};
+use crate::{Dimension, Mode, RubricAnswer};
 
 pub(crate) const SOURCE: &str = include_str!("../prompts/questions.txt");
 
@@ -13,8 +13,14 @@ pub(crate) struct Question {
 }
 
 impl Question {
-    pub fn answered(&self, yes: bool, reason: &str) -> Answer {
-        Answer { id: self.id.into(), dimension: self.dimension, question: self.text.into(), yes, reason: reason.into() }
+    pub fn answered(&self, yes: bool, reason: &str) -> RubricAnswer {
+        RubricAnswer {
+            id: self.id.into(),
+            dimension: self.dimension,
+            question: self.text.into(),
+            yes,
+            reason: reason.into(),
+        }
     }
 }
 

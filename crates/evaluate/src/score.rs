@@ -5,7 +5,9 @@ use std::collections::BTreeMap;
 use vibeproof_spec::{Finding, FindingKind, RequirementKind, ScenarioKind, Step};
 
 use crate::dimension::Weights;
-use crate::{Answer, CheckResult, Dimension, DimensionScore, Report, RequirementResult, Status, Verdict};
+use crate::{
+    CheckResult, CheckStatus, Dimension, DimensionScore, Report, RequirementResult, RequirementStatus, RubricAnswer,
+};
 
 /// One kind of evidence for a dimension.
 pub(crate) struct Part {
@@ -35,10 +37,10 @@ impl Part {
 
     pub fn of_checks<'a>(weight: f64, checks: impl Iterator<Item = &'a CheckResult>, what: &str) -> Option<Self> {
         let decided = checks.filter(|check| match check.verdict {
-            Verdict::Held => check.steps.iter().any(Step::is_expectation),
-            verdict => verdict == Verdict::Failed,
+            CheckStatus::Held => check.steps.iter().any(Step::is_expectation),
+            verdict => verdict == CheckStatus::Failed,
         });
-        Self::counting(weight, decided.map(|check| check.verdict == Verdict::Held), what)
+        Self::counting(weight, decided.map(|check| check.verdict == CheckStatus::Held), what)
     }
 
     pub fn of_edge_checks(weight: f64, checks: &[CheckResult]) -> Option<Self> {
@@ -47,15 +49,16 @@ impl Part {
     }
 
     pub fn of_requirements<'a>(weight: f64, results: impl Iterator<Item = &'a RequirementResult>) -> Option<Self> {
-        let statuses: Vec<Status> = results.map(|result| result.status).collect();
+        let statuses: Vec<RequirementStatus> = results.map(|result| result.status).collect();
         let count = |wanted| statuses.iter().filter(|&&status| status == wanted).count();
-        let (passed, partial, all) = (count(Status::Pass), count(Status::Partial), statuses.len());
+        let (passed, partial, all) =
+            (count(RequirementStatus::Pass), count(RequirementStatus::Partial), statuses.len());
         let partly = if partial > 0 { format!(", {partial} in part") } else { String::new() };
         let why = format!("{passed} of {all} requirements pass{partly}");
         (all > 0).then(|| Self::new(weight, (passed as f64 + partial as f64 / 2.0) / all as f64, why))
     }
 
-    pub fn of_answers(weight: f64, answers: &[Answer], dimension: Dimension) -> Self {
+    pub fn of_answers(weight: f64, answers: &[RubricAnswer], dimension: Dimension) -> Self {
         let answers = answers.iter().filter(|answer| answer.dimension == dimension).map(|answer| answer.yes);
         Self::counting(weight, answers, "questions are answered yes")
             .unwrap_or_else(|| Self::unscored(weight, "what only a model can judge"))
@@ -146,7 +149,7 @@ mod tests {
     use super::*;
     use crate::{Mode, rubric};
 
-    fn report(statuses: &[(RequirementKind, Status)]) -> Report {
+    fn report(statuses: &[(RequirementKind, RequirementStatus)]) -> Report {
         let result = |&(kind, status)| RequirementResult {
             id: String::new(),
             kind,
@@ -166,14 +169,14 @@ mod tests {
 
     #[test]
     fn with_no_model_and_no_probe_the_total_is_out_of_the_rest() {
-        use {RequirementKind::*, Status::*};
+        use {RequirementKind::*, RequirementStatus::*};
         let report = report(&[(Functional, Pass), (Acceptance, Partial), (Functional, Untested), (Interaction, Pass)]);
         assert_eq!(scored(report, false), (vec![(15.0, 30.0), (15.0, 15.0), (0.0, 0.0), (0.0, 0.0), (0.0, 0.0)], 67));
     }
 
     #[test]
     fn findings_and_answers_count_in_their_own_dimensions() {
-        let mut report = report(&[(RequirementKind::Functional, Status::Pass)]);
+        let mut report = report(&[(RequirementKind::Functional, RequirementStatus::Pass)]);
         report.findings = vec![
             Finding::new(FindingKind::DeadControl, Severity::Error, "", Vec::new()),
             Finding::new(FindingKind::Accessibility, Severity::Warning, "", Vec::new()),

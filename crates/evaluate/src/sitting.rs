@@ -1,6 +1,6 @@
 //! What web and API evaluations share: the login, the spec's scenarios, the saved checks, and a report of them.
 
-use vibeproof_browser::{Author, Subject};
+use vibeproof_browser::{AppUnderTest, Author};
 use vibeproof_spec::{ScenarioKind, Spec, Step};
 
 use crate::consult::Consultant;
@@ -8,8 +8,8 @@ use crate::exam::{Exam, proves};
 use crate::excerpt::counted;
 use crate::run::{Cause, Exchange, Job, Purpose, Run, Runner};
 use crate::{
-    CheckResult, Checks, Decision, EvaluateError, Evaluation, Mode, Options, Origin, Report, RequirementResult, Ruling,
-    Status, Verdict,
+    CheckOrigin, CheckResult, CheckStatus, Checks, Decision, EvaluateError, Evaluation, EvaluationOptions, Mode,
+    Report, RequirementResult, RequirementStatus, Ruling,
 };
 
 const EXPECTS_NOTHING: &str = "expects nothing of its actions, so it shows only that they can be done";
@@ -26,7 +26,12 @@ pub(crate) struct Sitting<'a> {
 }
 
 /// Refuses, before anything runs, steps of the user's that could not be run to their end.
-pub(crate) fn admit(spec: &Spec, subject: &Subject, options: &Options, mode: Mode) -> Result<(), EvaluateError> {
+pub(crate) fn admit(
+    spec: &Spec,
+    subject: &AppUnderTest,
+    options: &EvaluationOptions,
+    mode: Mode,
+) -> Result<(), EvaluateError> {
     subject.admit(&subject.url)?;
     let setup = Some(&spec.setup).filter(|steps| options.user_spec.author_of_setup(steps) == Author::User);
     let scenarios = spec.scenarios.iter().map(|scenario| &scenario.steps);
@@ -60,9 +65,9 @@ pub(crate) async fn log_in(spec: &Spec, runner: &mut Runner<'_>) -> Result<Optio
 fn result(Job { id, title, steps, purpose }: Job, run: &Run) -> Result<CheckResult, EvaluateError> {
     let stop = run.stops.first();
     let verdict = match stop.map(|stop| stop.cause) {
-        None => Verdict::Held,
-        Some(Cause::Refused | Cause::WriteHeld) => Verdict::Inconclusive,
-        Some(_) => Verdict::Failed,
+        None => CheckStatus::Held,
+        Some(Cause::Refused | Cause::WriteHeld) => CheckStatus::Inconclusive,
+        Some(_) => CheckStatus::Failed,
     };
     let (covers, kind, failure) = (Vec::new(), ScenarioKind::HappyPath, stop.map(|stop| stop.failure.clone()));
     let result = CheckResult {
@@ -70,7 +75,7 @@ fn result(Job { id, title, steps, purpose }: Job, run: &Run) -> Result<CheckResu
         title,
         covers,
         kind,
-        origin: Origin::Spec,
+        origin: CheckOrigin::Spec,
         steps,
         verdict,
         failure,
@@ -98,7 +103,7 @@ impl<'a> Sitting<'a> {
         let mut address = runner.subject().url.clone();
         // An address with no password refuses the change, and needs none.
         let _ = address.set_password(None);
-        let got_in = setup.as_ref().is_none_or(|setup| setup.verdict == Verdict::Held);
+        let got_in = setup.as_ref().is_none_or(|setup| setup.verdict == CheckStatus::Held);
         let (subject, checks) = (address.into(), setup.into_iter().collect());
         let report = Report { mode, subject, retired, checks, ..Report::of(spec) };
         let exam = Exam::new(spec, runner, current, last_number);
@@ -131,7 +136,7 @@ impl<'a> Sitting<'a> {
         let runs = runner.run_all(&jobs).await?;
         for ((job, run), (scenario, _)) in jobs.into_iter().zip(runs).zip(scenarios()) {
             let mut result = CheckResult { covers: scenario.covers.clone(), kind: scenario.kind, ..result(job, &run)? };
-            if result.verdict == Verdict::Held {
+            if result.verdict == CheckStatus::Held {
                 result.covers.retain(|id| self.spec.requirement(id).is_some_and(|it| proves(scenario, it)));
                 if result.covers != scenario.covers || !result.steps.iter().any(Step::is_expectation) {
                     self.report.notes.push(format!("{} {EXPECTS_NOTHING}.", result.id));
@@ -150,9 +155,9 @@ impl<'a> Sitting<'a> {
     }
 
     /// No model rewrites a scenario, so one that an edit breaks is a regression unless the user rules otherwise.
-    fn decision(&self, scenario: &CheckResult, options: &Options) -> Option<Decision> {
+    fn decision(&self, scenario: &CheckResult, options: &EvaluationOptions) -> Option<Decision> {
         let previous = &options.edit.as_ref()?.previous_spec.scenarios;
-        let failure = scenario.failure.as_ref().filter(|_| scenario.verdict == Verdict::Failed)?;
+        let failure = scenario.failure.as_ref().filter(|_| scenario.verdict == CheckStatus::Failed)?;
         previous.iter().find(|previous| previous.steps == scenario.steps)?;
         let user_ruling = self.exam.user_ruling(&scenario.id);
         let ruling = user_ruling.unwrap_or(Ruling::Regression);
@@ -174,18 +179,18 @@ impl<'a> Sitting<'a> {
     }
 
     /// Fresh checks are worth a call only when they alone stand between the app and a pass.
-    pub fn wants_fresh_checks(&self, options: &Options) -> bool {
+    pub fn wants_fresh_checks(&self, options: &EvaluationOptions) -> bool {
         options.fresh_checks && !self.exam.is_refreshed && self.all_held() && self.report.probe_errors() == 0
     }
 
     fn all_held(&self) -> bool {
-        self.report.checks.iter().all(|check| check.verdict == Verdict::Held)
+        self.report.checks.iter().all(|check| check.verdict == CheckStatus::Held)
             && self.exam.all_held()
             && self.exam.unchecked().is_empty()
     }
 
     /// The report, but for its score and its conclusion.
-    pub fn end(self, model: Option<Consultant>, options: &Options) -> Evaluation {
+    pub fn end(self, model: Option<Consultant>, options: &EvaluationOptions) -> Evaluation {
         let Self { spec, mut report, mut exam, got_in, .. } = self;
         exam.settle(false);
         if got_in {
@@ -207,8 +212,10 @@ impl<'a> Sitting<'a> {
                 }
             };
             let mut result = RequirementResult::of(requirement, &report.checks, &why_unchecked);
-            if exam.needs_replacement(&requirement.id) && matches!(result.status, Status::Pass | Status::Untested) {
-                result.status = Status::Untested;
+            if exam.needs_replacement(&requirement.id)
+                && matches!(result.status, RequirementStatus::Pass | RequirementStatus::Untested)
+            {
+                result.status = RequirementStatus::Untested;
                 result.observation = "You ruled a check of it outdated, and no new one has taken its place.".into();
             }
             report.requirement_results.push(result);

@@ -3,7 +3,7 @@
 use std::collections::{HashSet, VecDeque};
 use std::time::Duration;
 
-use vibeproof_browser::{Browser, BrowserError, Page, Patience, Snapshot, StepError, Subject};
+use vibeproof_browser::{AppUnderTest, Browser, BrowserError, Page, Snapshot, StepError, Timeouts};
 use vibeproof_probe::{Control, ControlKind, fill_steps, survey, target_of};
 use vibeproof_spec::Step;
 
@@ -78,9 +78,11 @@ pub(crate) struct Toured {
 }
 
 /// Tries each kind of control once, breadth first, and tells of each try that showed something new.
-pub(crate) async fn tour(browser: &Browser, subject: &Subject) -> Result<Toured, BrowserError> {
-    let subject =
-        Subject { patience: Patience { action: Duration::from_millis(500), ..subject.patience }, ..subject.clone() };
+pub(crate) async fn tour(browser: &Browser, subject: &AppUnderTest) -> Result<Toured, BrowserError> {
+    let subject = AppUnderTest {
+        timeouts: Timeouts { action: Duration::from_millis(500), ..subject.timeouts },
+        ..subject.clone()
+    };
     let mut tour = Tour::default();
     let mut trips = vec![Trip::default()];
     let mut visits = 0;
@@ -109,7 +111,7 @@ impl Tour {
         TOUR_BYTES.saturating_sub(self.views.iter().map(String::len).sum())
     }
 
-    async fn travel(&self, browser: &Browser, subject: &Subject, trip: &Trip) -> Result<Arrival, StepError> {
+    async fn travel(&self, browser: &Browser, subject: &AppUnderTest, trip: &Trip) -> Result<Arrival, StepError> {
         // Long enough for a view to slide in, and too short for a message to fade.
         let pause = Step::Wait(Duration::from_millis(400));
         let mut page = browser.page(subject).await?;
@@ -138,7 +140,7 @@ impl Tour {
         Ok(Arrival { snapshot, news, leads, motion })
     }
 
-    async fn leads(&self, page: &mut Page, subject: &Subject) -> Result<Vec<Lead>, StepError> {
+    async fn leads(&self, page: &mut Page, subject: &AppUnderTest) -> Result<Vec<Lead>, StepError> {
         let survey = survey(page).await?;
         let is_pressed = |control: &&Control| {
             use ControlKind::*;

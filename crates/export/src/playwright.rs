@@ -2,7 +2,9 @@
 
 use serde_json::Value;
 use vibeproof_evaluate::Checks;
-use vibeproof_spec::{DialogAnswer, Effect, Offset, Point, Property, Scroll, Sight, Spec, Step, Target, UploadFile};
+use vibeproof_spec::{
+    DialogAnswer, ExpectedEffect, Offset, Point, Property, Scroll, SeeTarget, Spec, Step, Target, UploadFile,
+};
 
 const OPENING: &str = r#"import { expand, test } from "./steps.js";
 
@@ -118,15 +120,15 @@ fn upload(file: &UploadFile) -> String {
     }
 }
 
-fn effect(expected: &Effect) -> (&'static str, Vec<String>) {
+fn effect(expected: &ExpectedEffect) -> (&'static str, Vec<String>) {
     match expected {
-        Effect::Url(url) => ("expectUrl", vec![text(url)]),
-        Effect::Download { name, text: phrase } => {
+        ExpectedEffect::Url(url) => ("expectUrl", vec![text(url)]),
+        ExpectedEffect::Download { name, text: phrase } => {
             ("expectDownload", std::iter::once(name).chain(phrase).map(|part| text(part)).collect())
         }
-        Effect::Sound(heard) => ("expectSound", vec![heard.to_string()]),
-        Effect::Clipboard(phrase) => ("expectClipboard", vec![text(phrase)]),
-        Effect::Dialog(phrase) => ("expectDialog", vec![text(phrase)]),
+        ExpectedEffect::Sound(heard) => ("expectSound", vec![heard.to_string()]),
+        ExpectedEffect::Clipboard(phrase) => ("expectClipboard", vec![text(phrase)]),
+        ExpectedEffect::Dialog(phrase) => ("expectDialog", vec![text(phrase)]),
     }
 }
 
@@ -142,10 +144,10 @@ fn property(property: &Property) -> (&'static str, String) {
 }
 
 /// In `see`, a bare string is a phrase, so a target is always a map there.
-fn sight(what: &Sight) -> String {
+fn sight(what: &SeeTarget) -> String {
     match what {
-        Sight::Phrase(phrase) => text(phrase),
-        Sight::Target(element) => target_map(element),
+        SeeTarget::Phrase(phrase) => text(phrase),
+        SeeTarget::Target(element) => target_map(element),
     }
 }
 

@@ -23,6 +23,6 @@ pub use learn::learn;
 pub use listing::{refuse_unseen_changes, show_missing_files};
 pub use plan::{Plan, PlanError, read_plan};
 pub use reproduction::{ask_for_reproduction, split_reproduction};
-pub use round::{Failure, Round, Stage};
+pub use round::{FailedCheck, Focus, Round};
 pub use skill::{Skill, SkillError};
 pub use skills::Skills;

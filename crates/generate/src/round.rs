@@ -17,7 +17,7 @@ const OBSERVATION_BYTES: usize = 1_500;
 
 /// A requirement or scenario that did not hold.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-pub struct Failure {
+pub struct FailedCheck {
     /// Such as `FR-002`.
     pub id: String,
     pub requirement: String,
@@ -32,7 +32,7 @@ pub struct Failure {
 /// What a staged run works on, in this order.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
-pub enum Stage {
+pub enum Focus {
     Function,
     Interaction,
     Design,
@@ -41,7 +41,7 @@ pub enum Stage {
 /// What the next round has to go on.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Round {
-    pub failures: Vec<Failure>,
+    pub failures: Vec<FailedCheck>,
     /// The probe's findings, warnings included.
     pub faults: Vec<Fault>,
     /// Where points were lost on design and craft.
@@ -52,10 +52,10 @@ pub struct Round {
     pub history: Vec<String>,
     /// Which change of approach this round makes, from 1. Zero for none.
     pub switch: usize,
-    pub stage: Option<Stage>,
+    pub stage: Option<Focus>,
 }
 
-impl Failure {
+impl FailedCheck {
     /// The failure in full.
     pub fn render(&self) -> String {
         let head =
@@ -66,7 +66,7 @@ impl Failure {
 
 impl Round {
     fn pictures(&self) -> Vec<Part> {
-        let about_looks = !self.remarks.is_empty() || self.stage == Some(Stage::Design);
+        let about_looks = !self.remarks.is_empty() || self.stage == Some(Focus::Design);
         let looks = self
             .screenshots
             .iter()
@@ -86,9 +86,9 @@ impl Round {
     /// The sections of the rounds' prompt file that apply.
     fn instructions(&self) -> impl Iterator<Item = &'static str> {
         let stage = self.stage.map(|stage| match stage {
-            Stage::Function => "function",
-            Stage::Interaction => "interaction",
-            Stage::Design => "design",
+            Focus::Function => "function",
+            Focus::Interaction => "interaction",
+            Focus::Design => "design",
         });
         let names = [
             Some("always"),
@@ -104,7 +104,7 @@ impl Round {
 impl Brief {
     /// Asks for the changes that make the failing checks hold.
     pub fn improve(&self, files: &Files, round: &Round) -> Prompt {
-        let words = paragraphs(round.failures.iter().map(Failure::render));
+        let words = paragraphs(round.failures.iter().map(FailedCheck::render));
         // A round that is dropped leaves the source as it was, so the next one reads it from the cache.
         let mut material = vec![Part::cached(self.listing(files, &files_of(&round.faults), &words))];
         material.extend(list("history", &round.history).map(Part::text));

@@ -5,7 +5,7 @@
 
 use std::time::Instant;
 
-use vibeproof_browser::{Browser, BrowserOptions, Subject};
+use vibeproof_browser::{AppUnderTest, Browser, BrowserOptions};
 use vibeproof_host::{Preview, Site};
 use vibeproof_packages::Packages;
 use vibeproof_probe::{ProbeOptions, probe};
@@ -27,7 +27,7 @@ async fn main() -> Result<(), Box<dyn std::error::Error>> {
         }
         let preview = Preview::start(site.into()).await?;
         let began = Instant::now();
-        let report = probe(&browser, &Subject::generated(preview.url.parse()?), &ProbeOptions::default()).await?;
+        let report = probe(&browser, &AppUnderTest::generated(preview.url.parse()?), &ProbeOptions::default()).await?;
         let took = began.elapsed().as_secs_f64();
         println!("{folder}: {took:.2} s, {} actions, {} controls", report.actions, report.controls_tried);
         for finding in &report.findings {

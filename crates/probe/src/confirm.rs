@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use serde::Deserialize;
 use serde_json::json;
-use vibeproof_browser::{Browser, BrowserError, Page, PageTarget, StepError, Subject, TargetProblem};
+use vibeproof_browser::{AppUnderTest, Browser, BrowserError, Page, PageTarget, StepError, TargetProblem};
 use vibeproof_spec::{Finding, Frame, Point, Severity, Step, Target};
 
 use crate::deletion::deletes_nothing;
@@ -40,7 +40,7 @@ struct Shown {
 /// `shorten` spends replays on finding fewer steps.
 pub async fn confirm(
     browser: &Browser,
-    subject: &Subject,
+    subject: &AppUnderTest,
     sighting: Sighting,
     shorten: bool,
 ) -> Result<Option<Finding>, BrowserError> {
@@ -83,7 +83,7 @@ pub async fn confirm(
 
 async fn shows(
     browser: &Browser,
-    subject: &Subject,
+    subject: &AppUnderTest,
     symptom: &Symptom,
     steps: &[Step],
 ) -> Result<Option<Shown>, BrowserError> {

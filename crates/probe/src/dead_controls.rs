@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::time::Duration;
 
 use serde_json::json;
-use vibeproof_browser::{Browser, BrowserError, Effect, Page, StepError, Subject};
+use vibeproof_browser::{AppUnderTest, Browser, BrowserError, Effect, Page, StepError};
 use vibeproof_spec::{Finding, FindingKind, Severity, Step, Target};
 
 use crate::evidence::{Evidence, Silence, Trial};
@@ -112,7 +112,7 @@ pub fn idle(evidence: &Evidence) -> Vec<String> {
 /// `shorten` spends replays on finding fewer steps.
 pub async fn confirm(
     browser: &Browser,
-    subject: &Subject,
+    subject: &AppUnderTest,
     suspect: Suspect,
     shorten: bool,
 ) -> Result<Option<Finding>, BrowserError> {
@@ -189,7 +189,7 @@ enum Compared {
 
 async fn compare(
     browser: &Browser,
-    subject: &Subject,
+    subject: &AppUnderTest,
     way: &[Step],
     trial: &Trial,
     silence: &Silence,

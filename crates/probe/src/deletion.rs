@@ -2,7 +2,7 @@
 
 use serde::Deserialize;
 use serde_json::json;
-use vibeproof_browser::{Effect, Page, StepError, Subject};
+use vibeproof_browser::{AppUnderTest, Effect, Page, StepError};
 use vibeproof_spec::{Finding, FindingKind, Severity, Step};
 
 use crate::confirm::OVERLAY_GOES;
@@ -89,7 +89,7 @@ impl Visit<'_> {
 /// The steps of a deletion that was confirmed or reported as done, if they leave everything as it was.
 pub async fn deletes_nothing(
     page: &mut Page,
-    subject: &Subject,
+    subject: &AppUnderTest,
     wanted: &Control,
 ) -> Result<Option<Vec<Step>>, StepError> {
     page.run(&Step::Wait(FRAMES_FOR)).await?;

@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use serde_json::json;
-use vibeproof_browser::{Browser, BrowserError, Page, PageTarget, StepError, Subject};
+use vibeproof_browser::{AppUnderTest, Browser, BrowserError, Page, PageTarget, StepError};
 use vibeproof_spec::{Finding, FindingKind, Point, Severity, Step, Target};
 
 use crate::evidence::{Evidence, GameSite};
@@ -20,7 +20,7 @@ const COUNTDOWN: Duration = Duration::from_secs(4);
 /// Notes a crash in play as a sighting, and a game that no input steers as a finding.
 pub async fn play(
     browser: &Browser,
-    subject: &Subject,
+    subject: &AppUnderTest,
     site: &GameSite,
     evidence: &mut Evidence,
 ) -> Result<Option<Finding>, BrowserError> {

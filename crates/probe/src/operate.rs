@@ -1,7 +1,9 @@
 //! Uses one control as a person would, and notes whether anything came of it.
 
 use url::Url;
-use vibeproof_browser::{Effect, Requested, Subject, TargetProblem, Trigger, TriggerKind, Trust, get_changes_data};
+use vibeproof_browser::{
+    AppUnderTest, Effect, Requested, TargetProblem, Trigger, TriggerKind, Trust, get_changes_data,
+};
 use vibeproof_spec::{FindingKind, Step, Target};
 
 use crate::confirm::OVERLAY_GOES;
@@ -48,24 +50,24 @@ impl Act {
 
 impl Control {
     /// Whether using it stays in the app, keeps the user's login, and opens no address that may change their data.
-    pub fn is_harmless(&self, subject: &Subject) -> bool {
+    pub fn is_harmless(&self, subject: &AppUnderTest) -> bool {
         !self.leaves(subject) && !self.ends_login(subject) && !self.may_change_data(subject)
     }
 
-    fn leaves(&self, subject: &Subject) -> bool {
+    fn leaves(&self, subject: &AppUnderTest) -> bool {
         let address = self.href.as_deref().and_then(|href| Url::parse(href).ok());
         address
             .is_some_and(|url| !matches!(url.scheme(), "javascript" | "data") && url.origin() != subject.url.origin())
     }
 
     /// All pages share the user's one login, and a server would end it for all of them.
-    fn ends_login(&self, subject: &Subject) -> bool {
+    fn ends_login(&self, subject: &AppUnderTest) -> bool {
         let logs_out = self.means(Meaning::LogsOut) || self.address_meanings.contains(&Meaning::LogsOut);
         logs_out && !subject.storage.is_empty() && subject.trust != Trust::Generated
     }
 
     /// The browser would hold such a link back, so it is not worth an action.
-    fn may_change_data(&self, subject: &Subject) -> bool {
+    fn may_change_data(&self, subject: &AppUnderTest) -> bool {
         let address = self.href.as_deref().filter(|href| href.starts_with("http") && !href.contains('#'));
         let is_bin_icon = self.label.ends_with(" icon") && self.means(Meaning::Deletes);
         let trigger =
@@ -75,7 +77,7 @@ impl Control {
             && address.and_then(|address| Url::parse(address).ok()).is_some_and(changes_data)
     }
 
-    fn path(&self, subject: &Subject) -> &str {
+    fn path(&self, subject: &AppUnderTest) -> &str {
         let href = self.href.as_deref().unwrap_or_default();
         href.strip_prefix(&subject.url.origin().ascii_serialization()).unwrap_or(href)
     }

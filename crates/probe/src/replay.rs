@@ -1,6 +1,6 @@
 //! Runs steps again on a fresh page, and makes them fewer.
 
-use vibeproof_browser::{Browser, BrowserError, Page, StepError, Subject};
+use vibeproof_browser::{AppUnderTest, Browser, BrowserError, Page, StepError};
 use vibeproof_spec::Step;
 
 /// How many steps one finding may replay while it is being shortened. A page load counts as five.
@@ -19,7 +19,7 @@ impl Replay {
     /// `ends` says which crashes end the run.
     pub async fn of(
         browser: &Browser,
-        subject: &Subject,
+        subject: &AppUnderTest,
         steps: &[Step],
         ends: &(dyn Fn(&StepError) -> bool + Sync),
     ) -> Result<Self, BrowserError> {

@@ -1,7 +1,7 @@
 //! What a probe hands back.
 
 use serde::{Deserialize, Serialize};
-use vibeproof_browser::{StorageState, Subject};
+use vibeproof_browser::{AppUnderTest, StorageState};
 use vibeproof_spec::{Finding, FindingKind};
 
 use crate::dead_controls;
@@ -37,7 +37,7 @@ impl ProbeReport {
         self.findings.iter().filter(|finding| finding.is_error())
     }
 
-    pub(crate) fn complete(mut self, evidence: Evidence, subject: &Subject) -> Self {
+    pub(crate) fn complete(mut self, evidence: Evidence, subject: &AppUnderTest) -> Self {
         self.only_login &= !evidence.saw_past_login;
         self.not_probed = evidence.not_probed.iter().map(|(control, why)| format!("{control}: {why}")).collect();
         self.add_notes(&evidence);
@@ -84,7 +84,7 @@ impl ProbeReport {
         }
     }
 
-    fn hide_secrets(&mut self, subject: &Subject) {
+    fn hide_secrets(&mut self, subject: &AppUnderTest) {
         let variables = &subject.variables;
         for finding in &mut self.findings {
             finding.message = variables.redact(&finding.message);

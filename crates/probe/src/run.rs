@@ -6,7 +6,7 @@ use std::time::Duration;
 use futures::future::BoxFuture;
 use futures::{FutureExt, StreamExt, TryStreamExt, stream};
 use tokio::sync::oneshot;
-use vibeproof_browser::{Author, Browser, BrowserError, Patience, StepError, Subject, Trust};
+use vibeproof_browser::{AppUnderTest, Author, Browser, BrowserError, StepError, Timeouts, Trust};
 use vibeproof_spec::Finding;
 
 use crate::evidence::{Evidence, Sighting};
@@ -44,13 +44,13 @@ impl ProbeOptions {
 /// Explores the app, and reports what is wrong with it. An error says nothing about the app.
 pub fn probe<'a>(
     browser: &'a Browser,
-    subject: &'a Subject,
+    subject: &'a AppUnderTest,
     options: &'a ProbeOptions,
 ) -> BoxFuture<'a, Result<ProbeReport, BrowserError>> {
     // Boxed, so that its large state and its code stay out of every caller.
     Box::pin(async move {
-        let mut subject = Subject { init_script: Some(SCRIPT.clone()), ..subject.by(Author::Tool) };
-        subject.patience = Patience { action: Duration::from_millis(400), ..subject.patience };
+        let mut subject = AppUnderTest { init_script: Some(SCRIPT.clone()), ..subject.by(Author::Tool) };
+        subject.timeouts = Timeouts { action: Duration::from_millis(400), ..subject.timeouts };
         // Ids made of a pinned seed and date would collide in a real database.
         if subject.trust != (Trust::Foreign { allow_writes: true }) {
             subject = subject.repeatable();
@@ -62,7 +62,11 @@ pub fn probe<'a>(
     })
 }
 
-async fn probe_once(browser: &Browser, subject: &Subject, options: &ProbeOptions) -> Result<ProbeReport, BrowserError> {
+async fn probe_once(
+    browser: &Browser,
+    subject: &AppUnderTest,
+    options: &ProbeOptions,
+) -> Result<ProbeReport, BrowserError> {
     let (send_map, map) = oneshot::channel();
     let main = main_walk(browser, subject, options, send_map);
     let side = side_walk(browser, subject, options, map);
@@ -116,7 +120,7 @@ struct Learnt {
 /// Builds up data and looks at it from every side, then takes it away again.
 async fn main_walk(
     browser: &Browser,
-    subject: &Subject,
+    subject: &AppUnderTest,
     options: &ProbeOptions,
     send: oneshot::Sender<Learnt>,
 ) -> Result<Evidence, BrowserError> {
@@ -152,7 +156,7 @@ async fn main_walk(
 /// Sees the app empty and narrow, and then, with the main walk's map, gives it odd input and plays it to the end.
 async fn side_walk(
     browser: &Browser,
-    subject: &Subject,
+    subject: &AppUnderTest,
     options: &ProbeOptions,
     learnt: oneshot::Receiver<Learnt>,
 ) -> Result<(Evidence, ProbeReport), BrowserError> {

@@ -4,8 +4,8 @@ use std::time::Duration;
 
 use futures::future::BoxFuture;
 use serde_json::json;
-use vibeproof_browser::{Browser, BrowserError, Effect, Page, StepError, Subject, TargetProblem};
-use vibeproof_spec::{Sight, Step, Target};
+use vibeproof_browser::{AppUnderTest, Browser, BrowserError, Effect, Page, StepError, TargetProblem};
+use vibeproof_spec::{SeeTarget, Step, Target};
 
 use crate::evidence::{Evidence, Ways};
 use crate::map::Map;
@@ -49,7 +49,7 @@ pub struct Reaction {
 }
 
 pub struct Visit<'a> {
-    pub subject: &'a Subject,
+    pub subject: &'a AppUnderTest,
     pub page: Page,
     pub now: Survey,
     pub evidence: Evidence,
@@ -72,7 +72,7 @@ pub struct Visit<'a> {
 
 impl<'a> Visit<'a> {
     /// Call [`Self::arrive`] next.
-    pub async fn open(browser: &Browser, subject: &'a Subject, map: Map) -> Result<Self, BrowserError> {
+    pub async fn open(browser: &Browser, subject: &'a AppUnderTest, map: Map) -> Result<Self, BrowserError> {
         let page = browser.page(subject).await?;
         let (now, evidence, trace, route, deposits, thrown_at_load) = Default::default();
         let (odd, lacks_network, narrow) = Default::default();
@@ -257,7 +257,7 @@ impl<'a> Visit<'a> {
         }
         // What comes from a socket or a worker takes real time, which an expectation gives it.
         if self.now.fill != Fill::Shell {
-            let anything = Step::See(Sight::Target(Target::css("a, button, input, h1, h2, li, canvas, img")));
+            let anything = Step::See(SeeTarget::Target(Target::css("a, button, input, h1, h2, li, canvas, img")));
             match self.page.run(&anything).await {
                 Ok(()) | Err(StepError::Unmet(_)) => self.now = survey(&mut self.page).await?,
                 Err(error) => return Err(error),

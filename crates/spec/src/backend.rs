@@ -6,14 +6,14 @@ use serde_json::Value;
 
 /// `request: { method: POST, url: /api/tasks, json: { title: A }, expect: { status: 201 }, save: { id: /id } }`
 #[derive(Clone, Debug, PartialEq)]
-pub struct Request {
+pub struct RequestStep {
     /// In capitals. `GET` unless written.
     pub method: String,
     /// A path from the app's origin, or a whole URL.
     pub url: String,
     pub headers: Vec<(String, String)>,
     pub body: Option<Body>,
-    pub expect: Response,
+    pub expect: ExpectedResponse,
     /// Names and JSON pointers into the response. Later steps read each as `${saved.NAME}`.
     pub save: Vec<(String, String)>,
 }
@@ -28,8 +28,8 @@ pub enum Body {
 
 /// What a response must be like.
 #[derive(Clone, Debug, Default, PartialEq)]
-pub struct Response {
-    pub status: Option<Status>,
+pub struct ExpectedResponse {
+    pub status: Option<ExpectedStatus>,
     /// The body holds at least this: objects may have more keys.
     pub json: Option<Value>,
     /// Each header's value holds that text.
@@ -41,13 +41,13 @@ pub struct Response {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Status {
+pub enum ExpectedStatus {
     Exactly(u16),
     /// `4xx` is `Class(4)`.
     Class(u16),
 }
 
-impl Status {
+impl ExpectedStatus {
     pub fn matches(self, code: u16) -> bool {
         match self {
             Self::Exactly(wanted) => code == wanted,

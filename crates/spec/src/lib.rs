@@ -12,14 +12,14 @@ mod step;
 mod target;
 mod variables;
 
-pub use backend::{Body, Query, Request, Response, Status};
+pub use backend::{Body, ExpectedResponse, ExpectedStatus, Query, RequestStep};
 pub use error::ParseError;
 pub use finding::{Finding, FindingKind, Frame, Severity};
 pub use json::yaml_to_json;
 pub use parse::{MAX_TEXT_BYTES, parse_steps, plain_text};
 pub use print::steps_to_yaml;
 pub use spec::{Requirement, RequirementKind, Scenario, ScenarioKind, Spec, Unread};
-pub use step::{DialogAnswer, Effect, Property, Scroll, Sight, Step, UploadFile};
+pub use step::{DialogAnswer, ExpectedEffect, Property, Scroll, SeeTarget, Step, UploadFile};
 pub use target::{Offset, Point, Target};
 pub use variables::{VariableError, Variables};
 

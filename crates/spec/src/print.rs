@@ -6,8 +6,8 @@ use std::time::Duration;
 use serde::{Deserialize, Deserializer, Serialize, Serializer, de};
 
 use crate::{
-    Body, DialogAnswer, Effect, Offset, Property, Query, Request, Response, Scroll, Sight, Status, Step, Target,
-    UploadFile,
+    Body, DialogAnswer, ExpectedEffect, ExpectedResponse, ExpectedStatus, Offset, Property, Query, RequestStep, Scroll,
+    SeeTarget, Step, Target, UploadFile,
 };
 
 /// A YAML list with one step on each line.
@@ -122,7 +122,7 @@ impl Display for Target {
     }
 }
 
-impl Display for Sight {
+impl Display for SeeTarget {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
             Self::Phrase(phrase) => Text(phrase).fmt(f),
@@ -140,7 +140,7 @@ impl Display for Offset {
     }
 }
 
-impl Display for Status {
+impl Display for ExpectedStatus {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
             Self::Exactly(code) => write!(f, "{code}"),
@@ -233,24 +233,26 @@ fn put_property(map: Map, property: &Property) -> Map {
     }
 }
 
-fn effect_map(effect: &Effect) -> Map {
+fn effect_map(effect: &ExpectedEffect) -> Map {
     match effect {
-        Effect::Url(url) => Map::of("url", Text(url)),
-        Effect::Download { name, text } => Map::of("download", Text(name)).maybe("text", text.as_deref().map(Text)),
-        Effect::Sound(played) => Map::of("sound", played),
-        Effect::Clipboard(phrase) => Map::of("clipboard", Text(phrase)),
-        Effect::Dialog(phrase) => Map::of("dialog", Text(phrase)),
+        ExpectedEffect::Url(url) => Map::of("url", Text(url)),
+        ExpectedEffect::Download { name, text } => {
+            Map::of("download", Text(name)).maybe("text", text.as_deref().map(Text))
+        }
+        ExpectedEffect::Sound(played) => Map::of("sound", played),
+        ExpectedEffect::Clipboard(phrase) => Map::of("clipboard", Text(phrase)),
+        ExpectedEffect::Dialog(phrase) => Map::of("dialog", Text(phrase)),
     }
 }
 
-fn request_map(request: &Request) -> Map {
+fn request_map(request: &RequestStep) -> Map {
     let map = Map::of("method", &request.method).put("url", Text(&request.url)).pairs("headers", &request.headers);
     let map = match &request.body {
         Some(Body::Json(json)) => map.put("json", Json(json)),
         Some(Body::Text(text)) => map.put("body", Text(text)),
         None => map,
     };
-    let Response { status, json, headers, text, within } = &request.expect;
+    let ExpectedResponse { status, json, headers, text, within } = &request.expect;
     let expect = Map::default()
         .maybe("status", *status)
         .maybe("json", json.as_ref().map(Json))

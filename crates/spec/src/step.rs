@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use crate::{Point, Query, Request, Target};
+use crate::{Point, Query, RequestStep, Target};
 
 /// A step. It displays as one line of YAML that parses back, and serde uses that same line.
 #[derive(Clone, Debug, PartialEq)]
@@ -71,28 +71,28 @@ pub enum Step {
     Clock(String),
     /// `seed: 7` restarts the page's random numbers.
     Seed(u32),
-    See(Sight),
-    NotSee(Sight),
+    See(SeeTarget),
+    NotSee(SeeTarget),
     /// Every one of `properties` holds. There is at least one.
     Expect {
         that: Target,
         properties: Vec<Property>,
     },
     /// `expect: { url: /cart }` and the like.
-    ExpectEffect(Effect),
+    ExpectEffect(ExpectedEffect),
     Changes {
         that: Target,
         after: Vec<Step>,
     },
     /// An HTTP call beside the page. The evaluator runs it, not the browser.
-    Request(Box<Request>),
+    Request(Box<RequestStep>),
     /// A read-only database query. The evaluator runs it, not the browser.
     Query(Query),
 }
 
 /// What `see` and `not_see` look for.
 #[derive(Clone, Debug, PartialEq)]
-pub enum Sight {
+pub enum SeeTarget {
     Phrase(String),
     Target(Target),
 }
@@ -110,7 +110,7 @@ pub enum Property {
 
 /// What `expect` asks of the page as a whole, since the scenario began.
 #[derive(Clone, Debug, PartialEq)]
-pub enum Effect {
+pub enum ExpectedEffect {
     /// The address is this path or URL. Its query and fragment count only if written; `*` stands for any text.
     Url(String),
     /// `expect: { download: "*.csv", text: Total }`: a file of that name (`*` for any text), holding that phrase.
@@ -160,7 +160,7 @@ impl Step {
         match self {
             Self::See(_) | Self::NotSee(_) | Self::Expect { .. } | Self::ExpectEffect(_) => true,
             Self::Changes { .. } | Self::Query(_) => true,
-            Self::Request(request) => request.expect != crate::Response::default(),
+            Self::Request(request) => request.expect != crate::ExpectedResponse::default(),
             _ => false,
         }
     }
@@ -179,8 +179,8 @@ impl Step {
             | Self::ClickAt { on: target, .. }
             | Self::Draw { on: target, .. }
             | Self::Upload { into: target, .. }
-            | Self::See(Sight::Target(target))
-            | Self::NotSee(Sight::Target(target))
+            | Self::See(SeeTarget::Target(target))
+            | Self::NotSee(SeeTarget::Target(target))
             | Self::Expect { that: target, .. } => vec![target],
             Self::Drag { from, to } => vec![from, to],
             Self::Scroll { to: Scroll::Target(target), within } => std::iter::once(target).chain(within).collect(),

@@ -11,7 +11,7 @@ use regex::Regex;
 use serde_json::Value;
 
 use self::secret::find_secrets;
-use crate::{Body, DialogAnswer, Effect, Property, Sight, Step, Target, UploadFile};
+use crate::{Body, DialogAnswer, ExpectedEffect, Property, SeeTarget, Step, Target, UploadFile};
 
 static VARIABLE: LazyLock<Regex> =
     LazyLock::new(|| Regex::new(r"\$\{\s*(?:unique|(env|saved)\.(\w+))\s*\}").expect("a valid pattern"));
@@ -128,12 +128,16 @@ fn visit_texts(step: &mut Step, visit: &mut Visitor) {
         | Step::Fill { text, .. }
         | Step::Select { option: text, .. }
         | Step::Dialog(DialogAnswer::Text(text))
-        | Step::See(Sight::Phrase(text))
-        | Step::NotSee(Sight::Phrase(text))
+        | Step::See(SeeTarget::Phrase(text))
+        | Step::NotSee(SeeTarget::Phrase(text))
         | Step::Upload { file: UploadFile::Path(text) | UploadFile::Base64 { name: text, .. }, .. }
-        | Step::ExpectEffect(Effect::Url(text) | Effect::Clipboard(text) | Effect::Dialog(text)) => visit(text),
+        | Step::ExpectEffect(
+            ExpectedEffect::Url(text) | ExpectedEffect::Clipboard(text) | ExpectedEffect::Dialog(text),
+        ) => visit(text),
         Step::Upload { file: UploadFile::Text { name, text }, .. } => [name, text].into_iter().for_each(visit),
-        Step::ExpectEffect(Effect::Download { name, text }) => std::iter::once(name).chain(text).for_each(visit),
+        Step::ExpectEffect(ExpectedEffect::Download { name, text }) => {
+            std::iter::once(name).chain(text).for_each(visit)
+        }
         Step::Expect { properties, .. } => {
             for property in properties {
                 if let Property::Text(text) | Property::Value(text) = property {

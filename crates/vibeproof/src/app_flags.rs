@@ -7,9 +7,9 @@ use std::time::Duration;
 
 use async_trait::async_trait;
 use url::Url;
-use vibeproof_browser::Subject;
+use vibeproof_browser::AppUnderTest;
 use vibeproof_engine::Settings;
-use vibeproof_evaluate::{Options, Reset};
+use vibeproof_evaluate::{EvaluationOptions, Reset};
 use vibeproof_spec::{Spec, Step};
 
 use crate::outcome::Failure;
@@ -41,11 +41,12 @@ impl AppFlags {
         spec: &Spec,
         spec_path: &Path,
         settings: &Settings,
-    ) -> Result<Subject, Failure> {
+    ) -> Result<AppUnderTest, Failure> {
         let address = address.trim();
         let url = Url::parse(&if address.contains("://") { address.into() } else { format!("http://{address}") });
         let url = url.map_err(|why| Failure::usage(format!("`{address}` is not an address: {why}")))?;
-        let mut subject = Subject { allow_remote: self.allow_remote, ..Subject::foreign(url, self.allow_writes) };
+        let mut subject =
+            AppUnderTest { allow_remote: self.allow_remote, ..AppUnderTest::foreign(url, self.allow_writes) };
         subject.admit(&subject.url).map_err(Failure::usage)?;
         subject.folder = spec_path.parent().unwrap_or(Path::new("")).to_owned();
         let steps = spec.setup.iter().chain(spec.scenarios.iter().flat_map(|scenario| &scenario.steps));
@@ -54,9 +55,9 @@ impl AppFlags {
         Ok(subject)
     }
 
-    pub fn options(&self, threshold: u32) -> Options {
+    pub fn options(&self, threshold: u32) -> EvaluationOptions {
         let reset = self.reset.clone().map(|command| Arc::new(ShellReset(command)) as Arc<dyn Reset>);
-        Options { threshold, reset, database: self.database.clone(), ..Options::default() }
+        EvaluationOptions { threshold, reset, database: self.database.clone(), ..EvaluationOptions::default() }
     }
 }
 

@@ -2,7 +2,7 @@
 
 use std::fmt::Write;
 
-use vibeproof_evaluate::{Decision, Report, Ruling, Status};
+use vibeproof_evaluate::{Decision, Report, RequirementStatus, Ruling};
 use vibeproof_spec::Finding;
 
 use crate::outcome::{BAD, CAUTION, FAINT, GOOD};
@@ -11,14 +11,14 @@ pub fn summary(report: &Report) -> String {
     let mut text = format!("{} {FAINT}{}{FAINT:#}\n\n", plain(&report.title), plain(&report.subject));
     for result in &report.requirement_results {
         let style = match result.status {
-            Status::Pass => GOOD,
-            Status::Fail => BAD,
-            Status::Partial | Status::Untested => CAUTION,
+            RequirementStatus::Pass => GOOD,
+            RequirementStatus::Fail => BAD,
+            RequirementStatus::Partial | RequirementStatus::Untested => CAUTION,
         };
         let _ = writeln!(text, "{style}{:8}{style:#} {}  {}", result.status, result.id, plain(&result.text));
         let failed: Vec<_> = report.failed_checks().filter(|check| result.checks.contains(&check.id)).collect();
         let mut details: Vec<String> = failed.iter().map(|check| check.observation()).collect();
-        if details.is_empty() && result.status != Status::Pass {
+        if details.is_empty() && result.status != RequirementStatus::Pass {
             details.push(result.observation.clone());
             details.extend(result.quotation.iter().map(|quotation| format!("“{quotation}”")));
         }

@@ -6,7 +6,7 @@ use percent_encoding::percent_decode_str;
 use serde::Deserialize;
 use serde_json::{Value, json};
 use url::{Position, Url};
-use vibeproof_spec::{Effect as Expected, Property, Sight, Target};
+use vibeproof_spec::{ExpectedEffect as Expected, Property, SeeTarget, Target};
 
 use super::Page;
 use super::miss::{Description, Miss, Why};
@@ -35,17 +35,17 @@ struct Facts {
 
 impl Page {
     fn expectation_waiting(&self) -> Waiting {
-        Waiting::up_to(self.subject.patience.expectation)
+        Waiting::up_to(self.subject.timeouts.expectation)
     }
 
     /// What is still sliding or fading in must not count as absent.
     async fn finish_revealing(&mut self) -> Result<(), StepError> {
-        let (mut waiting, limit) = (self.expectation_waiting(), self.subject.patience.expectation.as_millis());
+        let (mut waiting, limit) = (self.expectation_waiting(), self.subject.timeouts.expectation.as_millis());
         while self.call("isRevealing", json!([limit])).await? && self.wait_more(&mut waiting).await? {}
         Ok(())
     }
 
-    pub(super) async fn see(&mut self, sight: &Sight, wanted: bool) -> Result<(), StepError> {
+    pub(super) async fn see(&mut self, sight: &SeeTarget, wanted: bool) -> Result<(), StepError> {
         if !wanted {
             self.pass(SETTLE).await?;
             self.finish_revealing().await?;
@@ -53,26 +53,26 @@ impl Page {
         let mut waiting = self.expectation_waiting();
         let mut at_first = None;
         while self.is_seen(sight).await? != wanted {
-            if let (Sight::Phrase(phrase), None) = (sight, &at_first) {
+            if let (SeeTarget::Phrase(phrase), None) = (sight, &at_first) {
                 at_first = Some(self.what_page_shows(phrase).await?);
             }
             if self.wait_more(&mut waiting).await? {
                 continue;
             }
             return Err(StepError::Unmet(match (sight, wanted) {
-                (Sight::Phrase(phrase), _) => {
+                (SeeTarget::Phrase(phrase), _) => {
                     let (not, shown) = (if wanted { "" } else { "not " }, self.what_page_shows(phrase).await?);
                     let shown = with_later(at_first.unwrap_or_default(), shown, &waiting);
                     format!("expected {not}to see {}, but {shown}", self.quote(phrase, 200))
                 }
-                (Sight::Target(target), true) => {
+                (SeeTarget::Target(target), true) => {
                     format!(
                         "expected to see {}, but nothing matches; {}",
                         self.written(target),
                         self.what_is_there(target).await?
                     )
                 }
-                (Sight::Target(target), false) => {
+                (SeeTarget::Target(target), false) => {
                     format!(
                         "expected not to see {}, but there is {}",
                         self.written(target),
@@ -84,10 +84,10 @@ impl Page {
         Ok(())
     }
 
-    async fn is_seen(&self, sight: &Sight) -> Result<bool, StepError> {
+    async fn is_seen(&self, sight: &SeeTarget) -> Result<bool, StepError> {
         let phrase = match sight {
-            Sight::Target(target) => return Ok(self.matches(target).await?.0 > 0),
-            Sight::Phrase(phrase) => json!([phrase]),
+            SeeTarget::Target(target) => return Ok(self.matches(target).await?.0 > 0),
+            SeeTarget::Phrase(phrase) => json!([phrase]),
         };
         let frames = self.foreign_frames().await?;
         for frame in std::iter::once(None).chain(frames.iter().map(Some)) {

@@ -118,7 +118,7 @@ impl Page {
     }
 
     pub(super) fn action_waiting(&self) -> Waiting {
-        Waiting::up_to(self.subject.patience.action)
+        Waiting::up_to(self.subject.timeouts.action)
     }
 
     pub(super) fn describe(&self, element: &Description) -> String {

@@ -20,12 +20,12 @@ use self::mouse::Button;
 use self::time::PageClock;
 use crate::snapshot::clip;
 use crate::tab::{Tab, rules_for};
-use crate::{Author, Browser, BrowserError, Crash, Effect, StepError, Subject, Trigger, Viewport};
+use crate::{AppUnderTest, Author, Browser, BrowserError, Crash, Effect, StepError, Trigger, Viewport};
 
 /// One visit to the app. Dropping it frees its tab for the next page.
 pub struct Page {
     browser: Browser,
-    subject: Subject,
+    subject: AppUnderTest,
     author: Author,
     /// Absent only while the page is being dropped.
     tab: Option<Tab>,
@@ -54,7 +54,7 @@ impl std::fmt::Debug for Page {
 impl Page {
     pub(crate) async fn open(
         browser: Browser,
-        subject: Subject,
+        subject: AppUnderTest,
         place: OwnedSemaphorePermit,
     ) -> Result<Self, BrowserError> {
         let (tab, author, clock) = (browser.idle_tab(&subject), subject.author, PageClock::new(&subject));
@@ -113,7 +113,7 @@ impl Page {
                 Ok(())
             }
             &Step::Viewport { width, height } => {
-                let hang = self.subject.patience.hang;
+                let hang = self.subject.timeouts.hang;
                 self.tab_mut().resize(Viewport { width, height }, hang).await?;
                 self.beat_with_frame().await
             }

@@ -109,7 +109,7 @@ impl Page {
 
     pub(super) async fn set_checked(&mut self, target: &Target, wanted: bool) -> Result<(), StepError> {
         let frame = self.click_unless(target, Button::Left, 1, Some(wanted)).await?;
-        let mut waiting = Waiting::up_to(self.subject.patience.expectation);
+        let mut waiting = Waiting::up_to(self.subject.timeouts.expectation);
         while self.call_in(frame.as_ref(), "checkedAfterClick", &json!([])).await? == !wanted {
             if !self.wait_more(&mut waiting).await? {
                 let state = if wanted { "unticked" } else { "ticked" };

@@ -45,7 +45,7 @@ impl Page {
             self.restore_storage().await?;
         }
         let (rules, viewport) = (rules_for(&self.subject, self.author), self.subject.viewport);
-        let (has_hung, hang) = (self.browser.has_hung(&self.subject), self.subject.patience.hang);
+        let (has_hung, hang) = (self.browser.has_hung(&self.subject), self.subject.timeouts.hang);
         let tab = self.tab_mut();
         if has_hung {
             tab.attach_debugger();
@@ -89,7 +89,7 @@ impl Page {
 
     /// Navigates, and knocks again while the server is not ready.
     async fn load(&self, url: &Url) -> Result<(), StepError> {
-        let give_up = Instant::now() + self.subject.patience.server;
+        let give_up = Instant::now() + self.subject.timeouts.server;
         let mut pause = Duration::from_millis(50);
         let unreachable = |reason: String| BrowserError::Unreachable { url: self.redact(url.as_str()), reason }.into();
         loop {

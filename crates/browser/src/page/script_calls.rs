@@ -35,7 +35,7 @@ impl Page {
     ///
     /// The page's timers do not fire meanwhile. The result is as the page gave it, so it can hold secrets.
     pub async fn evaluate<T: DeserializeOwned>(&mut self, expression: &str) -> Result<T, StepError> {
-        decode(&self.evaluate_in(None, expression, self.subject.patience.hang * OWN_SCRIPT_ALLOWANCE).await?)
+        decode(&self.evaluate_in(None, expression, self.subject.timeouts.hang * OWN_SCRIPT_ALLOWANCE).await?)
     }
 
     /// As [`Page::evaluate`], for a script that needs `setTimeout` to work.
@@ -67,13 +67,13 @@ impl Page {
 
     /// Sends a command that needs the page's thread.
     pub(super) async fn command(&self, method: &'static str, params: Value) -> Result<Value, StepError> {
-        self.tab().answered(self.tab().session.call(method, params), self.subject.patience.hang).await
+        self.tab().answered(self.tab().session.call(method, params), self.subject.timeouts.hang).await
     }
 
     /// Sends input events all at once. The browser keeps their order.
     pub(super) async fn input(&self, method: &'static str, events: Vec<Value>) -> Result<(), StepError> {
         let sent = try_join_all(events.into_iter().map(|event| self.tab().session.call(method, event)));
-        self.tab().answered(sent, self.subject.patience.hang).await.map(drop)
+        self.tab().answered(sent, self.subject.timeouts.hang).await.map(drop)
     }
 
     pub(super) async fn call<T: DeserializeOwned>(&self, function: &str, arguments: Value) -> Result<T, StepError> {
@@ -91,7 +91,7 @@ impl Page {
         self.evaluate_in(
             frame,
             &format!("__vibeproof.{function}(...{arguments})"),
-            self.subject.patience.hang * allowance,
+            self.subject.timeouts.hang * allowance,
         )
         .await
     }

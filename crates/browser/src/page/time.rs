@@ -9,7 +9,7 @@ use tokio::time::{Instant, timeout_at};
 use super::Page;
 use super::miss::Miss;
 use crate::tab::SILENCE_LIMIT;
-use crate::{StepError, Subject, Trust};
+use crate::{AppUnderTest, StepError, Trust};
 
 /// One frame. An action is given this long before it, to show that its target is still, and as long after it.
 pub(super) const BEAT: Duration = Duration::from_millis(17);
@@ -33,7 +33,7 @@ pub(super) struct PageClock {
 }
 
 impl PageClock {
-    pub fn new(subject: &Subject) -> Self {
+    pub fn new(subject: &AppUnderTest) -> Self {
         let since_epoch = subject.date.unwrap_or_else(SystemTime::now).duration_since(UNIX_EPOCH).unwrap_or_default();
         let now = since_epoch.as_millis() as f64;
         Self { now, elapsed: Duration::ZERO, live: false, has_canvas: false, requests_before_step: 0, planned: None }
@@ -150,7 +150,7 @@ impl Page {
                 // Only a command that needs the page's thread shows whether a script is stuck while the page loads.
                 let ping =
                     async { Ok(tab.session.call("Runtime.evaluate", json!({ "expression": "0" })).await.is_ok()) };
-                tab.answered(ping, self.subject.patience.hang * 2).await?;
+                tab.answered(ping, self.subject.timeouts.hang * 2).await?;
             }
         }
     }
@@ -176,7 +176,7 @@ impl Page {
             "seedCrypto": hold_writes || self.subject.trust == Trust::Generated,
             "holdWrites": hold_writes,
         });
-        let hang = self.subject.patience.hang;
+        let hang = self.subject.timeouts.hang;
         self.tab_mut().plan_start(&settings, hang).await
     }
 
@@ -185,15 +185,15 @@ impl Page {
         let now = self.call::<Option<f64>>("setDate", json!([local])).await?.filter(|&now| now >= 0.0);
         self.clock.now = now.ok_or_else(|| StepError::Refused(format!("{local} is not a date from 1970 on")))?;
         let date = Some(UNIX_EPOCH + Duration::from_millis(self.clock.now as u64));
-        self.restart_if_untouched(Subject { date, ..self.subject.clone() }).await
+        self.restart_if_untouched(AppUnderTest { date, ..self.subject.clone() }).await
     }
 
     pub(super) async fn set_seed(&mut self, seed: u32) -> Result<(), StepError> {
         self.call::<Value>("seedRandom", json!([seed])).await?;
-        self.restart_if_untouched(Subject { seed: Some(seed), ..self.subject.clone() }).await
+        self.restart_if_untouched(AppUnderTest { seed: Some(seed), ..self.subject.clone() }).await
     }
 
-    async fn restart_if_untouched(&mut self, subject: Subject) -> Result<(), StepError> {
+    async fn restart_if_untouched(&mut self, subject: AppUnderTest) -> Result<(), StepError> {
         if self.touched {
             return self.pass(BEAT).await;
         }

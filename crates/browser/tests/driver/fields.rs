@@ -122,7 +122,7 @@ fn a_fill_by_key_shows_the_app_each_prefix_and_takes_no_more_time() {
         let server = Server::start(site(app)).await;
         let mut times = Vec::new();
         for (types_by_key, seen) in [(false, &["101", "a\nb"][..]), (true, &["1", "10", "101", "a\nb"])] {
-            let subject = vibeproof_browser::Subject { types_by_key, ..server.subject() };
+            let subject = vibeproof_browser::AppUnderTest { types_by_key, ..server.subject() };
             let mut page = BROWSER.page(&subject).await.unwrap();
             run(&mut page, "fill: { into: Tip, text: 101 }").await.unwrap();
             assert_eq!(page.evaluate::<Vec<String>>("seen").await.unwrap(), seen[..seen.len() - 1]);

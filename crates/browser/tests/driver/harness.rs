@@ -9,7 +9,7 @@ use axum::response::Html;
 use tokio::net::TcpListener;
 use tokio::runtime::Runtime;
 use url::Url;
-use vibeproof_browser::{Author, Browser, BrowserOptions, Page, StepError, Subject};
+use vibeproof_browser::{AppUnderTest, Author, Browser, BrowserOptions, Page, StepError};
 use vibeproof_packages::Packages;
 use vibeproof_spec::parse_steps;
 
@@ -58,8 +58,8 @@ impl Server {
     }
 
     /// The app, for steps that the user wrote.
-    pub fn subject(&self) -> Subject {
-        Subject::foreign(self.url.clone(), false).by(Author::User)
+    pub fn subject(&self) -> AppUnderTest {
+        AppUnderTest::foreign(self.url.clone(), false).by(Author::User)
     }
 }
 

@@ -6,7 +6,7 @@ use std::process::{Command, Stdio};
 use std::time::Duration;
 
 use rustix::process::{Pid, Signal, kill_process_group};
-use vibeproof_browser::{BrowserError, BrowserOptions, Patience, StepError, Subject};
+use vibeproof_browser::{AppUnderTest, BrowserError, BrowserOptions, StepError, Timeouts};
 
 use crate::harness::{BROWSER, Server, block_on, open, own_browser, run, site};
 
@@ -50,15 +50,15 @@ fn a_hang_is_cut_off_and_the_page_can_start_again() {
         let server =
             Server::start(site("<button onclick=spin()>Spin</button><script>debugger; while (location.search);\nfunction spin() { for (;;); }</script>"))
                 .await;
-        let patience = Patience { hang: Duration::from_millis(400), ..Patience::default() };
-        let subject = Subject { patience, ..server.subject() };
+        let timeouts = Timeouts { hang: Duration::from_millis(400), ..Timeouts::default() };
+        let subject = AppUnderTest { timeouts, ..server.subject() };
         let mut page = BROWSER.page(&subject).await.unwrap();
         assert_eq!(run(&mut page, "click: Spin").await, Err(StepError::Hang));
         page.reset().await.unwrap();
         run(&mut page, "see: Spin").await.unwrap();
         assert_eq!(run(&mut page, "click: Spin").await, Err(StepError::Hang));
         assert_eq!(page.hang_stack().first().map(|frame| frame.line), Some(2));
-        let at_load = Subject { url: server.url.join("?spin").unwrap(), ..subject };
+        let at_load = AppUnderTest { url: server.url.join("?spin").unwrap(), ..subject };
         assert_eq!(BROWSER.page(&at_load).await.unwrap().health().await, Err(StepError::Hang));
     });
 }

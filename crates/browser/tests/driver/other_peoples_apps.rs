@@ -7,7 +7,7 @@ use std::time::Duration;
 use axum::http::StatusCode;
 use axum::routing::{get, post};
 use tokio::net::TcpSocket;
-use vibeproof_browser::{Author, BrowserError, Effect, Patience, StepError, Subject};
+use vibeproof_browser::{AppUnderTest, Author, BrowserError, Effect, StepError, Timeouts};
 use vibeproof_spec::parse_steps;
 
 use crate::harness::{BROWSER, Server, block_on, run, site};
@@ -57,7 +57,9 @@ fn steps_that_the_user_did_not_write_send_no_write_and_stay_on_the_origin() {
 fn writes_go_through_when_they_are_allowed() {
     block_on(async {
         let (app, _api) = writer().await;
-        run(&mut BROWSER.page(&Subject::foreign(app.url.clone(), true)).await.unwrap(), "click: Form").await.unwrap();
+        run(&mut BROWSER.page(&AppUnderTest::foreign(app.url.clone(), true)).await.unwrap(), "click: Form")
+            .await
+            .unwrap();
         assert_eq!(app.writes(), ["POST /form"]);
     });
 }
@@ -99,7 +101,7 @@ fn secrets_and_files_are_for_the_users_steps_and_are_never_shown() {
                    <input type=file aria-label=File onchange='this.files[0].text().then(say)'>";
         let (server, folder) = (Server::start(site(app)).await, tempfile::tempdir().unwrap());
         fs_err::write(folder.path().join("a.txt"), "from disk").unwrap();
-        let mut subject = Subject { folder: folder.path().into(), ..server.subject() };
+        let mut subject = AppUnderTest { folder: folder.path().into(), ..server.subject() };
         subject.variables.env.insert("KEY".into(), "hunter2 \"and\" more".into());
         let (fill, upload) = ("fill: { into: Key, text: '${env.KEY}' }", "upload: { into: File, path: a.txt }");
 
@@ -150,8 +152,10 @@ fn a_server_that_is_starting_is_waited_for_and_one_that_never_does_is_our_proble
         // Bound and not yet listening: connections are refused, and no other test can take the port.
         let socket = TcpSocket::new_v4().unwrap();
         socket.bind("127.0.0.1:0".parse().unwrap()).unwrap();
-        let subject = Subject::foreign(format!("http://{}/", socket.local_addr().unwrap()).parse().unwrap(), false);
-        let hasty = Subject { patience: Patience { server: Duration::ZERO, ..Patience::default() }, ..subject.clone() };
+        let subject =
+            AppUnderTest::foreign(format!("http://{}/", socket.local_addr().unwrap()).parse().unwrap(), false);
+        let hasty =
+            AppUnderTest { timeouts: Timeouts { server: Duration::ZERO, ..Timeouts::default() }, ..subject.clone() };
         let refused =
             BrowserError::Unreachable { url: subject.url.to_string(), reason: "net::ERR_CONNECTION_REFUSED".into() };
         assert_eq!(BROWSER.wait_for(&hasty).await, Err(refused));

@@ -1,6 +1,6 @@
 //! A generated app reaches its own address and no other.
 
-use vibeproof_browser::{Effect, Subject};
+use vibeproof_browser::{AppUnderTest, Effect};
 
 use crate::harness::{BROWSER, Server, block_on, run, site};
 
@@ -19,7 +19,7 @@ fn a_generated_app_cannot_reach_another_server_in_any_way() {
             ]).then(() => say('all ended'));
           </script>";
         let server = Server::start(site(&app.replace("OTHER", other.url.as_str()))).await;
-        let mut page = BROWSER.page(&Subject::generated(server.url.clone())).await.unwrap();
+        let mut page = BROWSER.page(&AppUnderTest::generated(server.url.clone())).await.unwrap();
         run(&mut page, "see: all ended\n click: Leave\n click: Pop\n expect: { url: / }\n see: all ended")
             .await
             .unwrap();

@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use axum::routing::get;
-use vibeproof_browser::Subject;
+use vibeproof_browser::AppUnderTest;
 
 use crate::harness::{BROWSER, Server, block_on, check, check_failures, open, run, site};
 
@@ -62,7 +62,7 @@ fn a_generated_app_repeats_but_a_reload_gets_new_random_numbers() {
     block_on(async {
         let server =
             Server::start(site("<script>say([Math.random(), crypto.randomUUID()]); say(Date.now())</script>")).await;
-        let mut page = BROWSER.page(&Subject::generated(server.url.clone())).await.unwrap();
+        let mut page = BROWSER.page(&AppUnderTest::generated(server.url.clone())).await.unwrap();
         let first = page.text().await.unwrap();
         run(&mut page, "reload").await.unwrap();
         assert_ne!(page.text().await.unwrap().lines().next(), first.lines().next());

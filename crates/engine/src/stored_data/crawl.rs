@@ -5,7 +5,7 @@ use std::hash::{DefaultHasher, Hash, Hasher};
 use std::time::Duration;
 
 use serde::Deserialize;
-use vibeproof_browser::{Browser, Page, Patience, StepError, StorageState, Subject};
+use vibeproof_browser::{AppUnderTest, Browser, Page, StepError, StorageState, Timeouts};
 use vibeproof_probe::{ControlKind, fill_steps, survey, target_of};
 use vibeproof_spec::Step;
 
@@ -68,17 +68,17 @@ impl View {
 
 pub struct Crawl<'a> {
     browser: &'a Browser,
-    subject: Subject,
+    subject: AppUnderTest,
     /// The first is the page as it loads.
     views: Vec<View>,
 }
 
 impl<'a> Crawl<'a> {
     /// None if the app fails as it loads.
-    pub async fn of(browser: &'a Browser, subject: &Subject) -> Result<Option<Self>> {
-        let patience = Patience { action: Duration::from_millis(500), ..subject.patience };
+    pub async fn of(browser: &'a Browser, subject: &AppUnderTest) -> Result<Option<Self>> {
+        let timeouts = Timeouts { action: Duration::from_millis(500), ..subject.timeouts };
         let subject =
-            Subject { init_script: Some(include_str!("../../page/view.js").into()), patience, ..subject.clone() };
+            AppUnderTest { init_script: Some(include_str!("../../page/view.js").into()), timeouts, ..subject.clone() };
         let mut crawl = Self { browser, subject, views: Vec::new() };
         let Some(loaded) = crawl.load(&crawl.subject.storage.local).await? else { return Ok(None) };
         let size = |storage: &StorageState| storage.local.values().map(String::len).sum::<usize>();
@@ -105,11 +105,11 @@ impl<'a> Crawl<'a> {
     }
 
     /// The app with the storage that one load leaves. Data that shows only on the first load is as good as lost.
-    async fn load(&self, local: &Entries) -> Result<Option<Subject>> {
+    async fn load(&self, local: &Entries) -> Result<Option<AppUnderTest>> {
         let storage = StorageState { local: local.clone(), ..self.subject.storage.clone() };
-        let subject = Subject { storage, ..self.subject.clone() };
+        let subject = AppUnderTest { storage, ..self.subject.clone() };
         let loaded = visit(self.browser, &subject, Route::default()).await?;
-        Ok(loaded.map(|(view, _)| Subject { storage: view.storage, ..subject }))
+        Ok(loaded.map(|(view, _)| AppUnderTest { storage: view.storage, ..subject }))
     }
 
     pub fn first_view(&self) -> &View {
@@ -163,7 +163,7 @@ struct Shown {
 }
 
 /// None if the app fails on the way.
-async fn visit(browser: &Browser, subject: &Subject, route: Route) -> Result<Option<(View, Page)>> {
+async fn visit(browser: &Browser, subject: &AppUnderTest, route: Route) -> Result<Option<(View, Page)>> {
     let mut page = browser.page(subject).await?;
     let look = async {
         page.settle().await?;
@@ -189,7 +189,7 @@ fn unless_app_fails<T>(result: std::result::Result<T, StepError>) -> Result<Opti
 /// The routes that go one click further, for each control not tried yet. One row stands for its list.
 async fn routes_on(
     page: &mut Page,
-    subject: &Subject,
+    subject: &AppUnderTest,
     from: &Route,
     tried: &mut HashSet<String>,
 ) -> std::result::Result<Vec<Route>, StepError> {

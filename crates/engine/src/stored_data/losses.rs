@@ -8,7 +8,7 @@
 use std::collections::{BTreeSet, HashMap, HashSet};
 
 use serde_json::Value;
-use vibeproof_browser::Subject;
+use vibeproof_browser::AppUnderTest;
 
 use super::VersionChange;
 use super::crawl::{Crawl, View};
@@ -24,7 +24,7 @@ const SHORTEST_TEXT: usize = 4;
 const TEXTS_SEARCHED: usize = 50;
 
 /// One sentence for each loss. Both subjects have the same storage.
-pub async fn find(change: &VersionChange<'_>, old: &Subject, new: &Subject) -> Result<Vec<String>> {
+pub async fn find(change: &VersionChange<'_>, old: &AppUnderTest, new: &AppUnderTest) -> Result<Vec<String>> {
     let Some(crawl) = Crawl::of(change.browser, new).await? else { return Ok(Vec::new()) };
     let data = Data::new(&new.storage.local, &change.vocabulary);
     let saves: Vec<Save> = crawl.saves().map(|view| data.after(view)).collect();

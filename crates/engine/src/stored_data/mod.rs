@@ -14,7 +14,7 @@ mod vocabulary;
 
 use std::sync::Arc;
 
-use vibeproof_browser::{Browser, StorageState, Subject};
+use vibeproof_browser::{AppUnderTest, Browser, StorageState};
 use vibeproof_compile::Build;
 use vibeproof_generate::Fault;
 use vibeproof_probe::{ProbeOptions, probe};
@@ -37,7 +37,7 @@ const INSTRUCTION_BYTES: usize = 400;
 pub async fn faults_on_stored_data(
     running: &Running,
     old: &Version,
-    new: &Subject,
+    new: &AppUnderTest,
     build: &Build,
 ) -> Result<Vec<Fault>> {
     let engine = &running.engine;
@@ -63,7 +63,7 @@ pub async fn faults_on_stored_data(
 struct VersionChange<'a> {
     browser: &'a Browser,
     old: Stage,
-    new: &'a Subject,
+    new: &'a AppUnderTest,
     vocabulary: Vocabulary,
     /// What the old version stored under the probe.
     old_sample: Entries,
@@ -71,7 +71,7 @@ struct VersionChange<'a> {
 
 impl<'a> VersionChange<'a> {
     /// None if `old` does not build.
-    async fn new(engine: &'a Engine, old: &Version, new: &'a Subject, new_files: &Files) -> Result<Option<Self>> {
+    async fn new(engine: &'a Engine, old: &Version, new: &'a AppUnderTest, new_files: &Files) -> Result<Option<Self>> {
         let Some(stage) = serve(engine, old).await? else { return Ok(None) };
         let old_sample = old.body.storage.local.clone();
         let vocabulary = Vocabulary::of(&[&engine.files(&old.body.files).await?, new_files], &old_sample);
@@ -85,7 +85,7 @@ impl<'a> VersionChange<'a> {
 
     /// The new version's errors on this storage, or else the data that it loses.
     async fn findings(&self, storage: &StorageState) -> Result<Vec<Finding>> {
-        let on_storage = |subject: &Subject| Subject { storage: storage.clone(), ..subject.clone() };
+        let on_storage = |subject: &AppUnderTest| AppUnderTest { storage: storage.clone(), ..subject.clone() };
         let (old, new) = (on_storage(&self.old.subject), on_storage(self.new));
         let mut errors = self.errors(&new).await?;
         if !errors.is_empty() {
@@ -101,7 +101,7 @@ impl<'a> VersionChange<'a> {
         Ok(lost.map(|message| Finding::new(FindingKind::LostData, Severity::Error, message, Vec::new())).collect())
     }
 
-    async fn errors(&self, subject: &Subject) -> Result<Vec<Finding>> {
+    async fn errors(&self, subject: &AppUnderTest) -> Result<Vec<Finding>> {
         use FindingKind::{Blank, Crash, GarbageText, Hang};
         let options = ProbeOptions { actions: PROBE_ACTIONS, audit: false };
         let mut findings = probe(self.browser, subject, &options).await?.findings;

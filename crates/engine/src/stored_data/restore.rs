@@ -3,7 +3,7 @@
 //! If that version cannot take over the data, the person is warned and the data is set aside. It comes back, with
 //! the rows added meanwhile, when a version that can read it is restored.
 
-use vibeproof_browser::{StorageState, Subject};
+use vibeproof_browser::{AppUnderTest, StorageState};
 use vibeproof_store::{App, SavedStorage, StorageKind, StorageQuery, Store};
 
 use super::crawl::Crawl;
@@ -92,7 +92,7 @@ impl RestorePlan {
 struct Trial<'a> {
     engine: &'a Engine,
     target: &'a Version,
-    subject: &'a Subject,
+    subject: &'a AppUnderTest,
 }
 
 impl Trial<'_> {
@@ -143,6 +143,6 @@ impl Trial<'_> {
 
     async fn crawl(&self, entries: &Entries) -> Result<Option<Crawl<'_>>> {
         let storage = StorageState { local: entries.clone(), ..StorageState::default() };
-        Crawl::of(self.engine.browser(), &Subject { storage, ..self.subject.clone() }).await
+        Crawl::of(self.engine.browser(), &AppUnderTest { storage, ..self.subject.clone() }).await
     }
 }

@@ -7,9 +7,9 @@ mod schema;
 use std::collections::BTreeSet;
 use std::time::{Duration, Instant};
 
-use vibeproof_browser::{BrowserError, Subject};
+use vibeproof_browser::{AppUnderTest, BrowserError};
 use vibeproof_model::Ask;
-use vibeproof_spec::{Request, Response, ScenarioKind, Spec, Status, Step};
+use vibeproof_spec::{ExpectedResponse, ExpectedStatus, RequestStep, ScenarioKind, Spec, Step};
 
 use self::openapi::Departure;
 pub use self::openapi::OpenApi;
@@ -20,7 +20,8 @@ use crate::run::{Exchange, Job, Purpose, Runner};
 use crate::score::{Part, Parts};
 use crate::sitting::{self, Sitting};
 use crate::{
-    CheckResult, Checks, Dimension, EvaluateError, Evaluation, Mode, OnEvent, Options, Probe, Report, Verdict,
+    CheckResult, CheckStatus, Checks, Dimension, EvaluateError, Evaluation, EvaluationOptions, Mode, OnEvent, Probe,
+    Report,
 };
 
 /// A response that takes longer costs points.
@@ -34,11 +35,11 @@ const MAX_LISTED: usize = 10;
 /// Judges an HTTP API. It needs no browser. In place of the probe, it reads each path that takes no parameter.
 pub async fn evaluate_api(
     spec: &Spec,
-    subject: &Subject,
+    subject: &AppUnderTest,
     openapi: Option<&OpenApi>,
     saved: &Checks,
     model: Option<&dyn Ask>,
-    options: &Options,
+    options: &EvaluationOptions,
     on_event: OnEvent<'_>,
 ) -> Result<Evaluation, EvaluateError> {
     let weights = Mode::Api.weights(&spec.weights)?;
@@ -123,7 +124,7 @@ fn spec_expects(spec: &Spec, exchange: &Exchange, status: u16) -> bool {
     };
     spec.scenarios.iter().flat_map(|scenario| &scenario.steps).any(|step| {
         let Step::Request(request) = step else { return false };
-        let statuses = [Status::Exactly(status), Status::Class(status / 100)];
+        let statuses = [ExpectedStatus::Exactly(status), ExpectedStatus::Class(status / 100)];
         request.expect.status.is_some_and(|wanted| statuses.contains(&wanted))
             && request.method == exchange.method
             && names_address(&request.url)
@@ -131,8 +132,8 @@ fn spec_expects(spec: &Spec, exchange: &Exchange, status: u16) -> bool {
 }
 
 /// Waits for a server that is still starting.
-async fn wait_for(subject: &Subject) -> Result<(), BrowserError> {
-    let deadline = Instant::now() + subject.patience.server;
+async fn wait_for(subject: &AppUnderTest) -> Result<(), BrowserError> {
+    let deadline = Instant::now() + subject.timeouts.server;
     let host = subject.url.host_str().unwrap_or_default().trim_matches(['[', ']']);
     let port = subject.url.port_or_known_default().unwrap_or(80);
     // A remote host may be reachable only through a proxy, which the requests themselves will use.
@@ -148,8 +149,8 @@ async fn wait_for(subject: &Subject) -> Result<(), BrowserError> {
 }
 
 fn read(url: String) -> Job {
-    let (headers, save, expect) = (Vec::new(), Vec::new(), Response::default());
-    let request = Request { method: "GET".into(), url, headers, body: None, expect, save };
+    let (headers, save, expect) = (Vec::new(), Vec::new(), ExpectedResponse::default());
+    let request = RequestStep { method: "GET".into(), url, headers, body: None, expect, save };
     Job {
         id: String::new(),
         title: String::new(),
@@ -159,12 +160,12 @@ fn read(url: String) -> Job {
 }
 
 fn expects_refusal(check: &CheckResult) -> bool {
-    let is_refusal = |status| matches!(status, Some(Status::Class(4) | Status::Exactly(400..500)));
+    let is_refusal = |status| matches!(status, Some(ExpectedStatus::Class(4) | ExpectedStatus::Exactly(400..500)));
     check.steps.iter().any(|step| matches!(step, Step::Request(request) if is_refusal(request.expect.status)))
 }
 
 fn parts(report: &Report, exchanges: &[Exchange], openapi: Option<&OpenApi>) -> Parts {
-    let checks = || report.checks.iter().filter(|check| check.verdict != Verdict::Inconclusive);
+    let checks = || report.checks.iter().filter(|check| check.verdict != CheckStatus::Inconclusive);
     let answered = || exchanges.iter().filter(|exchange| exchange.status.is_some());
     let ordinary = || checks().filter(|check| check.kind == ScenarioKind::HappyPath && !expects_refusal(check));
     let served = exchanges.iter().map(|exchange| exchange.status.is_some_and(|status| status < 500));

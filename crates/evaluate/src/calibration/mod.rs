@@ -10,13 +10,16 @@ use axum::response::Html;
 use serde::{Deserialize, Serialize};
 use tokio_util::task::AbortOnDropHandle;
 use url::Url;
-use vibeproof_browser::Subject;
+use vibeproof_browser::AppUnderTest;
 use vibeproof_model::Ask;
 
 pub use self::examples::Examples;
 use self::examples::{Example, Work};
 use crate::exam::digest;
-use crate::{Checks, Dimension, EvaluateError, Evaluator, Event, Mode, ModelUse, OnEvent, Options, Report, Status};
+use crate::{
+    Checks, Dimension, EvaluateError, EvaluationEvent, EvaluationOptions, Evaluator, Mode, ModelUse, OnEvent, Report,
+    RequirementStatus,
+};
 use crate::{evaluate_api, evaluate_content, rubric};
 
 /// A dimension that is off by this many points in a hundred, on average, gets a suggestion.
@@ -64,7 +67,7 @@ impl Evaluator {
         &self,
         set: &Examples,
         model: &dyn Ask,
-        running: &(dyn Fn(Url) -> Subject + Sync),
+        running: &(dyn Fn(Url) -> AppUnderTest + Sync),
         on_event: OnEvent<'_>,
     ) -> Result<Calibration, EvaluateError> {
         let reports = set.examples.iter().map(|example| self.judge(set, example, model, running, on_event));
@@ -75,7 +78,7 @@ impl Evaluator {
         let mut model_use = ModelUse::default();
         let mut examples = Vec::new();
         for (Example { name, worth, band, .. }, report) in set.examples.iter().zip(reports) {
-            let (score, untested) = (report.total_score, report.count(Status::Untested));
+            let (score, untested) = (report.total_score, report.count(RequirementStatus::Untested));
             if untested > 0 {
                 suggestions.push(format!(
                     "The model left {untested} of the requirements of {name} untested: try a stronger one."
@@ -94,13 +97,13 @@ impl Evaluator {
         set: &Examples,
         example: &Example,
         model: &dyn Ask,
-        running: &(dyn Fn(Url) -> Subject + Sync),
+        running: &(dyn Fn(Url) -> AppUnderTest + Sync),
         on_event: OnEvent<'_>,
     ) -> Result<Report, EvaluateError> {
-        let (options, none) = (Options::default(), Checks::default());
+        let (options, none) = (EvaluationOptions::default(), Checks::default());
         let on_event = &|event| {
-            if let Event::Stage { text } = event {
-                on_event(Event::Stage { text: format!("{}: {text}", example.name) });
+            if let EvaluationEvent::Stage { text } = event {
+                on_event(EvaluationEvent::Stage { text: format!("{}: {text}", example.name) });
             }
         };
         let (subject, _server) = match &example.work {
@@ -122,12 +125,14 @@ impl Evaluator {
     }
 }
 
-async fn serve(router: Router) -> Result<(Subject, Option<AbortOnDropHandle<std::io::Result<()>>>), EvaluateError> {
+async fn serve(
+    router: Router,
+) -> Result<(AppUnderTest, Option<AbortOnDropHandle<std::io::Result<()>>>), EvaluateError> {
     let failed = |error| EvaluateError::Unavailable(format!("no port could be opened for an example: {error}"));
     let listener = tokio::net::TcpListener::bind("127.0.0.1:0").await.map_err(failed)?;
     let url = Url::parse(&format!("http://{}/", listener.local_addr().map_err(failed)?)).expect("an address is a host");
     let server = AbortOnDropHandle::new(tokio::spawn(axum::serve(listener, router).into_future()));
-    Ok((Subject::generated(url), Some(server)))
+    Ok((AppUnderTest::generated(url), Some(server)))
 }
 
 /// Where an example gives no figure for a dimension, its worth stands in.

@@ -7,7 +7,7 @@ use std::sync::LazyLock;
 use regex::Regex;
 use vibeproof_spec::{ParseError, ScenarioKind, parse_steps, plain_text};
 
-use super::{Check, Checks, Fault, SavedDesign};
+use super::{Check, Checks, ConfirmedFailure, SavedDesign};
 use crate::{Mode, rubric};
 
 const MOST_CHECKS: usize = 5_000;
@@ -44,7 +44,7 @@ impl fmt::Display for Checks {
             if !check.proven {
                 writeln!(f, "{UNPROVEN}")?;
             }
-            if let Some(Fault { step, page, diagnosis }) = &check.fault {
+            if let Some(ConfirmedFailure { step, page, diagnosis }) = &check.fault {
                 writeln!(f, "Failed at step {step} on page {page}: {}", one_line(diagnosis))?;
             }
             writeln!(f, "\n```yaml")?;
@@ -129,7 +129,8 @@ impl Checks {
                 check.proven &= line != UNPROVEN;
                 if let Some(found) = fault.captures(line) {
                     let step = found[1].parse().map_err(|_| mistake("a step's number is written in digits"))?;
-                    check.fault = Some(Fault { step, page: found[2].into(), diagnosis: found[3].trim().into() });
+                    check.fault =
+                        Some(ConfirmedFailure { step, page: found[2].into(), diagnosis: found[3].trim().into() });
                 }
             }
         }

@@ -5,7 +5,7 @@ mod file;
 use serde::{Deserialize, Serialize};
 use vibeproof_spec::{ScenarioKind, Spec, Step};
 
-use crate::{Answer, Retired, Ruling};
+use crate::{Retired, RubricAnswer, Ruling};
 
 /// It displays as Markdown that [`Checks::parse`] reads back.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -27,7 +27,7 @@ pub struct Check {
     /// It has held at least once, so its targets and its wording were right.
     pub proven: bool,
     /// The last failure that the model confirmed as the app's fault.
-    pub fault: Option<Fault>,
+    pub fault: Option<ConfirmedFailure>,
     /// Kept for the later rounds of an edit. The Markdown form leaves it out.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub decision: Option<SavedDecision>,
@@ -42,7 +42,7 @@ pub struct SavedDecision {
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Fault {
+pub struct ConfirmedFailure {
     /// Counted from 1.
     pub step: usize,
     /// A digest of the page at that step. While it is the same, there is nothing new to look into.
@@ -54,7 +54,7 @@ pub struct Fault {
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct SavedDesign {
     pub look: String,
-    pub answers: Vec<Answer>,
+    pub answers: Vec<RubricAnswer>,
 }
 
 impl Check {

@@ -1,13 +1,13 @@
 //! One check during an evaluation: how it went, and what a model's reply may do to it.
 
-use vibeproof_spec::{Property, Sight, Step, parse_steps, steps_to_yaml};
+use vibeproof_spec::{Property, SeeTarget, Step, parse_steps, steps_to_yaml};
 
 use super::digest;
 use super::rewrite::{self, Scope};
 use super::strength::{self, Control};
 use crate::reply::Block;
 use crate::run::{Cause, Exchange, Job, Purpose, Stop};
-use crate::{Check, Failure, Fault, Ruling, SavedDecision, Screenshot};
+use crate::{Check, ConfirmedFailure, Ruling, SavedDecision, Screenshot, StepFailure};
 
 const MAX_STEPS: usize = 80;
 
@@ -32,8 +32,8 @@ pub(super) struct Entry {
 pub(super) enum State {
     Unrun,
     Held(Option<Screenshot>),
-    Failed(Failure),
-    Inconclusive(Failure),
+    Failed(StepFailure),
+    Inconclusive(StepFailure),
     /// It failed, and the fault may be the check's.
     Doubted(Vec<Stop>),
     /// It cannot be used, whatever the app does. `written` is its steps as the model gave them.
@@ -116,7 +116,7 @@ impl Entry {
             }
             _ if is_final => {
                 let diagnosis = known.filter(|_| is_as_before).map(|fault| fault.diagnosis.clone());
-                self.state = State::Failed(Failure { diagnosis, ..failure });
+                self.state = State::Failed(StepFailure { diagnosis, ..failure });
             }
             _ => {
                 if self.saved().is_none() {
@@ -208,14 +208,17 @@ impl Entry {
                 stop.failure
             }
         };
-        let fault = Fault { step: failure.step, page: page_digest(&failure.snapshot), diagnosis: diagnosis.into() };
+        let fault =
+            ConfirmedFailure { step: failure.step, page: page_digest(&failure.snapshot), diagnosis: diagnosis.into() };
         self.check.fault = (!is_left_open).then_some(fault);
         if self.held_before_edit && self.check.decision.as_ref().is_none_or(|it| it.ruling == Ruling::Regression) {
             self.check.decision =
                 Some(SavedDecision { ruling: Ruling::Regression, reason: diagnosis.into(), cites: None });
         }
-        self.state =
-            State::Failed(Failure { diagnosis: Some(diagnosis.into()).filter(|_| !diagnosis.is_empty()), ..failure });
+        self.state = State::Failed(StepFailure {
+            diagnosis: Some(diagnosis.into()).filter(|_| !diagnosis.is_empty()),
+            ..failure
+        });
         true
     }
 
@@ -223,11 +226,11 @@ impl Entry {
     pub fn settle(&mut self, model_had_its_say: bool) -> bool {
         let unexplained = |failure| {
             let diagnosis = Some("no model has told whether the check or the app is wrong".into());
-            State::Inconclusive(Failure { diagnosis, ..failure })
+            State::Inconclusive(StepFailure { diagnosis, ..failure })
         };
         let Some((check, Stop { cause, mut failure })) = self.failed.take() else {
             if let State::SentBack { why, .. } = &self.state {
-                self.state = unexplained(Failure::saying(why));
+                self.state = unexplained(StepFailure::saying(why));
             }
             return false;
         };
@@ -244,7 +247,7 @@ impl Entry {
 /// Whether the check would stop there if the markup changed, though the app still did right.
 fn may_have_moved(check: &Check, stop: &Stop) -> bool {
     let looks_for_elements = |step: &Step| match step {
-        Step::See(Sight::Target(_)) => true,
+        Step::See(SeeTarget::Target(_)) => true,
         Step::Expect { properties, .. } => properties.iter().any(|property| matches!(property, Property::Count(1..))),
         _ => false,
     };

@@ -17,7 +17,7 @@ use self::entry::{Entry, State};
 pub(crate) use self::prompt::RULES;
 pub(crate) use self::strength::proves;
 use crate::run::{Cause, Exchange, Job, Purpose, Run, Runner};
-use crate::{Check, CheckResult, Checks, Edit, EvaluateError, Failure, Origin, SavedDesign, Verdict};
+use crate::{Check, CheckOrigin, CheckResult, CheckStatus, Checks, Edit, EvaluateError, SavedDesign, StepFailure};
 
 pub(crate) struct Exam<'a> {
     spec: &'a Spec,
@@ -164,15 +164,15 @@ impl<'a> Exam<'a> {
     pub fn results(&self) -> Vec<CheckResult> {
         let result = |Entry { check, state, .. }: &Entry| {
             let (verdict, failure) = match state {
-                State::Held(_) => (Verdict::Held, None),
-                State::Failed(failure) => (Verdict::Failed, Some(failure.clone())),
-                State::Inconclusive(failure) => (Verdict::Inconclusive, Some(failure.clone())),
-                _ => (Verdict::Inconclusive, Some(Failure::saying("not run"))),
+                State::Held(_) => (CheckStatus::Held, None),
+                State::Failed(failure) => (CheckStatus::Failed, Some(failure.clone())),
+                State::Inconclusive(failure) => (CheckStatus::Inconclusive, Some(failure.clone())),
+                _ => (CheckStatus::Inconclusive, Some(StepFailure::saying("not run"))),
             };
             let (id, covers) = (check.id(), vec![check.requirement.clone()]);
             let Check { title, kind, steps, .. } = check.clone();
             let screenshot = if let State::Held(screenshot) = state { screenshot.clone() } else { None };
-            CheckResult { id, title, covers, kind, origin: Origin::Model, steps, verdict, failure, screenshot }
+            CheckResult { id, title, covers, kind, origin: CheckOrigin::Model, steps, verdict, failure, screenshot }
         };
         self.in_spec_order().into_iter().map(result).collect()
     }

@@ -3,7 +3,7 @@
 
 use std::mem::discriminant;
 
-use vibeproof_spec::{Property, Sight, Step, Target};
+use vibeproof_spec::{Property, SeeTarget, Step, Target};
 
 use super::strength::{is_input, mentions, word_matches};
 use crate::Check;
@@ -195,7 +195,7 @@ impl Rules<'_> {
     /// Wording that comes neither from the spec nor from the check's own input, and holds no number.
     fn is_guess(&self, step: &Step) -> bool {
         let phrase = match step {
-            Step::See(Sight::Phrase(phrase)) => phrase,
+            Step::See(SeeTarget::Phrase(phrase)) => phrase,
             Step::Expect { properties, .. } => match &properties[..] {
                 [Property::Text(phrase)] => phrase,
                 _ => return false,
@@ -285,7 +285,7 @@ mod tests {
 
     use super::super::strength::tests::steps;
     use super::*;
-    use crate::Fault;
+    use crate::ConfirmedFailure;
 
     fn check(lines: &str, failed_at: usize) -> Check {
         Check {
@@ -296,7 +296,7 @@ mod tests {
             kind: ScenarioKind::HappyPath,
             steps: steps(lines),
             proven: true,
-            fault: Some(Fault { step: failed_at, page: String::new(), diagnosis: String::new() }),
+            fault: Some(ConfirmedFailure { step: failed_at, page: String::new(), diagnosis: String::new() }),
             decision: None,
         }
     }

@@ -2,7 +2,7 @@
 
 use vibeproof_spec::steps_to_yaml;
 
-use super::{CheckResult, Report, Status};
+use super::{CheckResult, Report, RequirementStatus};
 use crate::excerpt::excerpt;
 
 /// Pages are shown for this many failures. Later ones mostly repeat them.
@@ -17,7 +17,9 @@ impl Report {
         let mut sections: Vec<String> =
             self.failed_checks().enumerate().map(|(index, check)| self.failure(check, index < PAGES_SHOWN)).collect();
         let unchecked = self.requirement_results.iter().filter(|result| result.checks.is_empty());
-        for result in unchecked.filter(|result| matches!(result.status, Status::Fail | Status::Partial)) {
+        for result in
+            unchecked.filter(|result| matches!(result.status, RequirementStatus::Fail | RequirementStatus::Partial))
+        {
             sections.push(format!("## {} fails: {}\n{}", result.id, result.text, result.observation));
         }
         for finding in self.findings.iter().filter(|finding| finding.is_error()) {

@@ -2,7 +2,7 @@
 
 use askama::Template;
 
-use super::{CheckResult, DimensionScore, Report, RequirementResult, Screenshot, Status, Verdict};
+use super::{CheckResult, CheckStatus, DimensionScore, Report, RequirementResult, RequirementStatus, Screenshot};
 use crate::Ruling;
 
 #[derive(Template)]
@@ -23,13 +23,15 @@ impl Page<'_> {
     /// What fails comes first.
     fn requirements(&self) -> Vec<&RequirementResult> {
         let mut results: Vec<_> = self.report.requirement_results.iter().collect();
-        results.sort_by_key(|result| (result.status == Status::Pass, result.status == Status::Untested));
+        results.sort_by_key(|result| {
+            (result.status == RequirementStatus::Pass, result.status == RequirementStatus::Untested)
+        });
         results
     }
 
     fn checks(&self) -> Vec<&CheckResult> {
         let mut checks: Vec<_> = self.report.checks.iter().collect();
-        checks.sort_by_key(|check| (check.verdict == Verdict::Held, check.verdict == Verdict::Inconclusive));
+        checks.sort_by_key(|check| (check.verdict == CheckStatus::Held, check.verdict == CheckStatus::Inconclusive));
         checks
     }
 
@@ -44,9 +46,9 @@ impl Page<'_> {
 
     fn label(check: &CheckResult) -> (&'static str, &'static str) {
         match check.verdict {
-            Verdict::Held => ("pass", "Held"),
-            Verdict::Failed => ("fail", "Failed"),
-            Verdict::Inconclusive => ("untested", "Open"),
+            CheckStatus::Held => ("pass", "Held"),
+            CheckStatus::Failed => ("fail", "Failed"),
+            CheckStatus::Inconclusive => ("untested", "Open"),
         }
     }
 

@@ -3,7 +3,7 @@
 use quick_junit::{NonSuccessKind, TestCase, TestCaseStatus, TestSuite};
 use vibeproof_spec::steps_to_yaml;
 
-use super::{CheckResult, Report, Status};
+use super::{CheckResult, Report, RequirementStatus};
 
 impl Report {
     /// One test for each requirement, for each other failure or doubt, and for the score: all pass only if the report does.
@@ -12,7 +12,7 @@ impl Report {
         for result in &self.requirement_results {
             let failed = self.failed_checks().filter(|check| result.checks.contains(&check.id));
             let details = failed.map(details).collect::<Vec<_>>().join("\n");
-            let failure = (result.status != Status::Pass)
+            let failure = (result.status != RequirementStatus::Pass)
                 .then(|| (format!("{}: {}", result.status, result.observation), details));
             suite.add_test_case(case("requirements", format!("{}: {}", result.id, result.text), failure));
         }

@@ -40,11 +40,11 @@ pub struct Report {
     pub checks: Vec<CheckResult>,
     /// What the probe found.
     pub findings: Vec<Finding>,
-    /// The page after the steps of each error in `findings`, with [`crate::Options::photograph_findings`].
+    /// The page after the steps of each error in `findings`, with [`crate::EvaluationOptions::photograph_findings`].
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub finding_screenshots: Vec<Option<Screenshot>>,
     /// The model's answers to the rubric's yes-or-no questions.
-    pub answers: Vec<Answer>,
+    pub answers: Vec<RubricAnswer>,
     /// Saved checks that were given up, because their requirement changed or went, or the user ruled them outdated.
     pub retired: Vec<Retired>,
     /// After an edit, the ruling on each check that held before it and then failed.
@@ -69,18 +69,18 @@ impl Report {
         self.findings.iter().filter(|finding| finding.is_error()).count()
     }
 
-    pub fn count(&self, status: Status) -> usize {
+    pub fn count(&self, status: RequirementStatus) -> usize {
         self.requirement_results.iter().filter(|result| result.status == status).count()
     }
 
     /// Nothing is known to be wrong, but not everything was shown to be right.
     pub fn is_unproven(&self) -> bool {
-        self.critical_failures.is_empty() && (self.count(Status::Untested) > 0 || !self.doubts.is_empty())
+        self.critical_failures.is_empty() && (self.count(RequirementStatus::Untested) > 0 || !self.doubts.is_empty())
     }
 
     /// Greater is better: fewer probe errors, then more requirements passed, then the score.
     pub fn rank(&self) -> (Reverse<usize>, usize, u32) {
-        (Reverse(self.probe_errors()), self.count(Status::Pass), self.total_score)
+        (Reverse(self.probe_errors()), self.count(RequirementStatus::Pass), self.total_score)
     }
 
     pub fn check(&self, id: &str) -> Option<&CheckResult> {
@@ -88,13 +88,13 @@ impl Report {
     }
 
     pub fn failed_checks(&self) -> impl Iterator<Item = &CheckResult> {
-        self.checks.iter().filter(|check| check.verdict == Verdict::Failed)
+        self.checks.iter().filter(|check| check.verdict == CheckStatus::Failed)
     }
 
     /// The checks that held in `earlier` and fail here.
     pub fn regressions(&self, earlier: &Self) -> Vec<&CheckResult> {
         let held_before = |check: &&CheckResult| {
-            earlier.checks.iter().any(|old| old.verdict == Verdict::Held && old.is_same_check(check))
+            earlier.checks.iter().any(|old| old.verdict == CheckStatus::Held && old.is_same_check(check))
         };
         self.failed_checks().filter(held_before).collect()
     }
@@ -127,7 +127,7 @@ pub struct RequirementResult {
     pub id: String,
     pub kind: RequirementKind,
     pub text: String,
-    pub status: Status,
+    pub status: RequirementStatus,
     pub observation: String,
     /// The ids of the entries of [`Report::checks`] behind the status.
     pub checks: Vec<String>,
@@ -138,7 +138,7 @@ pub struct RequirementResult {
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "UPPERCASE")]
-pub enum Status {
+pub enum RequirementStatus {
     Pass,
     Fail,
     /// Some of its checks held, and some failed.
@@ -146,7 +146,7 @@ pub enum Status {
     Untested,
 }
 
-impl fmt::Display for Status {
+impl fmt::Display for RequirementStatus {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.pad(match self {
             Self::Pass => "PASS",
@@ -165,13 +165,13 @@ pub struct CheckResult {
     pub title: String,
     pub covers: Vec<String>,
     pub kind: ScenarioKind,
-    pub origin: Origin,
+    pub origin: CheckOrigin,
     /// As written, so with `${env.NAME}` and not its value.
     pub steps: Vec<Step>,
-    pub verdict: Verdict,
+    pub verdict: CheckStatus,
     /// Present unless the check held.
-    pub failure: Option<Failure>,
-    /// The page at the end of a check that held, with [`crate::Options::live`].
+    pub failure: Option<StepFailure>,
+    /// The page at the end of a check that held, with [`crate::EvaluationOptions::live`].
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub screenshot: Option<Screenshot>,
 }
@@ -185,8 +185,8 @@ impl CheckResult {
     fn is_same_check(&self, other: &Self) -> bool {
         match self.origin {
             // A scenario's number shifts when the spec is edited. A check keeps its id when a target is found anew.
-            Origin::Spec => self.steps == other.steps,
-            Origin::Model => self.id == other.id && self.title == other.title,
+            CheckOrigin::Spec => self.steps == other.steps,
+            CheckOrigin::Model => self.id == other.id && self.title == other.title,
         }
     }
 }
@@ -194,14 +194,14 @@ impl CheckResult {
 /// Who wrote a check's steps.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
-pub enum Origin {
+pub enum CheckOrigin {
     Spec,
     Model,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
-pub enum Verdict {
+pub enum CheckStatus {
     Held,
     Failed,
     /// It could not be run to an end that says anything about the app.
@@ -210,7 +210,7 @@ pub enum Verdict {
 
 /// Where a check stopped, and what was there.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Failure {
+pub struct StepFailure {
     /// Counted from 1. It is 0 if the page did not get as far as the first step.
     pub step: usize,
     pub message: String,
@@ -225,7 +225,7 @@ pub struct Failure {
     pub screenshot: Option<Screenshot>,
 }
 
-impl Failure {
+impl StepFailure {
     pub(crate) fn saying(message: impl Into<String>) -> Self {
         let (message, snapshot) = (message.into(), String::new());
         Self { step: 0, message, diagnosis: None, snapshot, stack: Vec::new(), screenshot: None }
@@ -234,7 +234,7 @@ impl Failure {
 
 /// A yes-or-no question of the rubric, answered. Yes is always the good answer.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Answer {
+pub struct RubricAnswer {
     pub id: String,
     pub dimension: Dimension,
     pub question: String,

@@ -2,30 +2,31 @@
 
 use vibeproof_spec::Requirement;
 
-use super::{CheckResult, Origin, Report, RequirementResult, Status, Verdict};
+use super::{CheckOrigin, CheckResult, CheckStatus, Report, RequirementResult, RequirementStatus};
 
 impl RequirementResult {
     /// `why_unchecked` is the observation for a requirement that no check covers.
     pub(crate) fn of(requirement: &Requirement, checks: &[CheckResult], why_unchecked: &str) -> Self {
         let covering: Vec<_> = checks.iter().filter(|check| check.covers.contains(&requirement.id)).collect();
         let first = |verdict| covering.iter().find(|check| check.verdict == verdict);
-        let (status, observation) = match (first(Verdict::Failed), first(Verdict::Inconclusive), first(Verdict::Held)) {
-            (Some(failed), _, None) => (Status::Fail, failed.observation()),
-            (Some(failed), _, Some(_)) => (Status::Partial, failed.observation()),
-            (None, Some(open), _) => (Status::Untested, open.observation()),
-            (None, None, None) => (Status::Untested, why_unchecked.to_owned()),
-            (None, None, Some(_)) => {
-                let titles: Vec<_> = covering.iter().map(|check| check.title.as_str()).collect();
-                (Status::Pass, format!("Held: {}", titles.join("; ")))
-            }
-        };
+        let (status, observation) =
+            match (first(CheckStatus::Failed), first(CheckStatus::Inconclusive), first(CheckStatus::Held)) {
+                (Some(failed), _, None) => (RequirementStatus::Fail, failed.observation()),
+                (Some(failed), _, Some(_)) => (RequirementStatus::Partial, failed.observation()),
+                (None, Some(open), _) => (RequirementStatus::Untested, open.observation()),
+                (None, None, None) => (RequirementStatus::Untested, why_unchecked.to_owned()),
+                (None, None, Some(_)) => {
+                    let titles: Vec<_> = covering.iter().map(|check| check.title.as_str()).collect();
+                    (RequirementStatus::Pass, format!("Held: {}", titles.join("; ")))
+                }
+            };
         Self {
             checks: covering.iter().map(|check| check.id.clone()).collect(),
             ..Self::new(requirement, status, observation)
         }
     }
 
-    pub(crate) fn new(requirement: &Requirement, status: Status, observation: String) -> Self {
+    pub(crate) fn new(requirement: &Requirement, status: RequirementStatus, observation: String) -> Self {
         let Requirement { id, kind, text } = requirement.clone();
         Self { id, kind, text, status, observation, checks: Vec::new(), quotation: None }
     }
@@ -53,17 +54,21 @@ struct Conclusion {
 fn decide(report: &Report) -> Conclusion {
     let failures: Vec<String> = report.critical_failures.iter().cloned().chain(itemized_failures(report)).collect();
     // A model's check that is left open shows as its untested requirement. Steps of the spec may cover none.
-    let is_open = |check: &&CheckResult| check.verdict == Verdict::Inconclusive && check.origin == Origin::Spec;
+    let is_open =
+        |check: &&CheckResult| check.verdict == CheckStatus::Inconclusive && check.origin == CheckOrigin::Spec;
     let open = report.checks.iter().filter(is_open).map(|check| format!("Could not be run: {}", check.observation()));
     let doubts: Vec<String> = report.doubts.iter().cloned().chain(open).collect();
-    let all_pass = report.count(Status::Pass) == report.requirement_results.len();
+    let all_pass = report.count(RequirementStatus::Pass) == report.requirement_results.len();
     let passed = all_pass && failures.is_empty() && doubts.is_empty() && report.total_score >= report.threshold;
     Conclusion { passed, failures, doubts }
 }
 
 /// The failures that a requirement, a scenario or a finding of the report stands for.
 fn itemized_failures(report: &Report) -> Vec<String> {
-    let unmet = report.requirement_results.iter().filter(|it| matches!(it.status, Status::Fail | Status::Partial));
+    let unmet = report
+        .requirement_results
+        .iter()
+        .filter(|it| matches!(it.status, RequirementStatus::Fail | RequirementStatus::Partial));
     let uncovering = report.failed_checks().filter(|check| check.covers.is_empty());
     let errors = report.findings.iter().filter(|finding| finding.is_error());
     unmet
@@ -91,16 +96,17 @@ impl Report {
         if self.passed {
             return format!("Accept: every requirement holds, and {} reaches {}.", self.total_score, self.threshold);
         }
-        let ids = |statuses: &[Status]| {
+        let ids = |statuses: &[RequirementStatus]| {
             let having = self.requirement_results.iter().filter(|result| statuses.contains(&result.status));
             having.map(|result| result.id.as_str()).collect::<Vec<_>>().join(", ")
         };
-        let (failing, untested) = (ids(&[Status::Fail, Status::Partial]), ids(&[Status::Untested]));
+        let (failing, untested) =
+            (ids(&[RequirementStatus::Fail, RequirementStatus::Partial]), ids(&[RequirementStatus::Untested]));
         let mut advice = Vec::new();
         if !failing.is_empty() {
             advice.push(format!("Fix {failing}."));
         }
-        if self.critical_failures.len() > self.count(Status::Fail) + self.count(Status::Partial) {
+        if self.critical_failures.len() > self.count(RequirementStatus::Fail) + self.count(RequirementStatus::Partial) {
             advice.push(format!("Fix this: {}", self.critical_failures.last().map_or("", String::as_str)));
         }
         if !untested.is_empty() {
@@ -125,9 +131,9 @@ mod tests {
     use vibeproof_spec::{RequirementKind, ScenarioKind};
 
     use super::*;
-    use crate::Failure;
+    use crate::StepFailure;
 
-    fn check(origin: Origin, covers: &[&str], verdict: Verdict) -> CheckResult {
+    fn check(origin: CheckOrigin, covers: &[&str], verdict: CheckStatus) -> CheckResult {
         CheckResult {
             id: "C1".into(),
             title: "Adds".into(),
@@ -136,14 +142,14 @@ mod tests {
             origin,
             steps: Vec::new(),
             verdict,
-            failure: (verdict != Verdict::Held).then(|| Failure::saying("the cause")),
+            failure: (verdict != CheckStatus::Held).then(|| StepFailure::saying("the cause")),
             screenshot: None,
         }
     }
 
     /// Concludes a report whose one requirement has a check that held, after `change` has been applied to it.
     fn concluded(change: fn(&mut Report)) -> Report {
-        let checks = vec![check(Origin::Model, &["FR-001"], Verdict::Held)];
+        let checks = vec![check(CheckOrigin::Model, &["FR-001"], CheckStatus::Held)];
         let mut report = Report { total_score: 70, threshold: 70, checks, ..Report::default() };
         change(&mut report);
         let requirement = Requirement { id: "FR-001".into(), kind: RequirementKind::Functional, text: "Adds.".into() };
@@ -154,8 +160,8 @@ mod tests {
 
     #[test]
     fn only_full_proof_passes_and_every_report_names_what_stands_in_the_way() {
-        use Origin::{Model, Spec};
-        use Verdict::{Failed, Inconclusive};
+        use CheckOrigin::{Model, Spec};
+        use CheckStatus::{Failed, Inconclusive};
         type Case = (fn(&mut Report), &'static str);
         let cases: [Case; 11] = [
             (|_| {}, "passed PASS"),

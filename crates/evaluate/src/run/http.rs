@@ -7,7 +7,7 @@ use reqwest::header::{CONTENT_TYPE, COOKIE, HeaderMap, SET_COOKIE};
 use serde_json::Value;
 use url::Url;
 use vibeproof_browser::{Requested, StorageState, Trigger, get_changes_data};
-use vibeproof_spec::{Body, Request, Response, Status};
+use vibeproof_spec::{Body, ExpectedResponse, ExpectedStatus, RequestStep};
 
 use crate::EvaluateError;
 use crate::excerpt::excerpt;
@@ -49,7 +49,7 @@ pub(super) fn cookies_for(storage: &StorageState, url: &Url) -> Cookies {
     storage.cookies.iter().filter_map(sent).collect()
 }
 
-pub(super) fn is_write(request: &Request) -> bool {
+pub(super) fn is_write(request: &RequestStep) -> bool {
     match request.method.as_str() {
         // Only the path and the query are judged, so any base will do.
         "GET" | "HEAD" => Url::parse("http://localhost")
@@ -63,7 +63,7 @@ pub(super) fn is_write(request: &Request) -> bool {
 pub(super) async fn send(
     client: &reqwest::Client,
     url: Url,
-    request: &Request,
+    request: &RequestStep,
     cookies: &Cookies,
 ) -> Result<Exchange, String> {
     let method = request.method.parse().map_err(|_| format!("`{}` is not an HTTP method", request.method))?;
@@ -133,11 +133,13 @@ impl Exchange {
     }
 
     /// The error says what was expected and did not come.
-    pub(super) fn meets(&self, wanted: &Response) -> Result<(), String> {
+    pub(super) fn meets(&self, wanted: &ExpectedResponse) -> Result<(), String> {
         let Some(status) = self.status else { return Err("expected an answer".into()) };
         match wanted.status {
-            Some(Status::Exactly(code)) if code != status => return Err(format!("expected status {code}")),
-            Some(Status::Class(class)) if class != status / 100 => return Err(format!("expected status {class}xx")),
+            Some(ExpectedStatus::Exactly(code)) if code != status => return Err(format!("expected status {code}")),
+            Some(ExpectedStatus::Class(class)) if class != status / 100 => {
+                return Err(format!("expected status {class}xx"));
+            }
             None if status >= 400 => return Err("expected success, as the step names no status".into()),
             _ => {}
         }

@@ -10,13 +10,13 @@ use std::sync::atomic::{AtomicBool, Ordering};
 
 use futures::StreamExt;
 use futures::stream::FuturesOrdered;
-use vibeproof_browser::{Author, Browser, BrowserError, Subject, Trust};
+use vibeproof_browser::{AppUnderTest, Author, Browser, BrowserError, Trust};
 use vibeproof_spec::Step;
 
 pub(crate) use self::http::Exchange;
 pub(crate) use self::sight::{noteworthy, with_groups};
 use self::walk::Walk;
-use crate::{EvaluateError, Event, Failure, OnEvent, Options, Screenshot};
+use crate::{EvaluateError, EvaluationEvent, EvaluationOptions, OnEvent, Screenshot, StepFailure};
 
 /// A list of steps to run on a fresh page.
 pub(crate) struct Job {
@@ -70,7 +70,7 @@ pub(crate) struct Run {
 #[derive(Clone, Debug)]
 pub(crate) struct Stop {
     pub cause: Cause,
-    pub failure: Failure,
+    pub failure: StepFailure,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -88,7 +88,7 @@ pub(crate) enum Cause {
 /// Where every job starts from.
 #[derive(Clone)]
 struct Login {
-    subject: Subject,
+    subject: AppUnderTest,
     cookies: http::Cookies,
     /// The saved values that were not text.
     numbers: BTreeMap<String, serde_json::Value>,
@@ -98,7 +98,7 @@ pub(crate) struct Runner<'a> {
     /// `None` in API mode.
     browser: Option<&'a Browser>,
     login: Login,
-    pub options: &'a Options,
+    pub options: &'a EvaluationOptions,
     on_event: OnEvent<'a>,
     /// Made on first use, since reading the system's certificates takes longer than a scenario does.
     client: tokio::sync::OnceCell<reqwest::Client>,
@@ -109,7 +109,12 @@ pub(crate) struct Runner<'a> {
 }
 
 impl<'a> Runner<'a> {
-    pub fn new(browser: Option<&'a Browser>, subject: &Subject, options: &'a Options, on_event: OnEvent<'a>) -> Self {
+    pub fn new(
+        browser: Option<&'a Browser>,
+        subject: &AppUnderTest,
+        options: &'a EvaluationOptions,
+        on_event: OnEvent<'a>,
+    ) -> Self {
         Self {
             browser,
             login: Login { subject: subject.by(Author::Tool), cookies: BTreeMap::new(), numbers: BTreeMap::new() },
@@ -122,12 +127,12 @@ impl<'a> Runner<'a> {
     }
 
     /// The app, logged in once [`Self::log_in`] has held.
-    pub fn subject(&self) -> &Subject {
+    pub fn subject(&self) -> &AppUnderTest {
         &self.login.subject
     }
 
     pub fn announce(&self, text: impl Into<String>) {
-        (self.on_event)(Event::Stage { text: text.into() });
+        (self.on_event)(EvaluationEvent::Stage { text: text.into() });
     }
 
     pub async fn log_in(&mut self, job: &Job) -> Result<Run, EvaluateError> {
@@ -182,7 +187,7 @@ impl<'a> Runner<'a> {
 
     fn tell(&self, job: &Job, run: &Run) {
         if matches!(job.purpose, Purpose::Scenario(_) | Purpose::Check) {
-            (self.on_event)(Event::Checked {
+            (self.on_event)(EvaluationEvent::Checked {
                 id: job.id.clone(),
                 title: job.title.clone(),
                 held: run.stops.is_empty(),

@@ -3,11 +3,11 @@
 use std::time::{Duration, Instant};
 
 use vibeproof_browser::{Author, Effect, Page, StepError, Trust};
-use vibeproof_spec::{Body, Request, Status, Step};
+use vibeproof_spec::{Body, ExpectedStatus, RequestStep, Step};
 
 use super::{Cause, Job, Login, Purpose, Run, Runner, Stop, database, http, noteworthy, with_groups};
 use crate::excerpt::excerpt;
-use crate::{EvaluateError, Event, Failure, Screenshot};
+use crate::{EvaluateError, EvaluationEvent, Screenshot, StepFailure};
 
 /// How many failures one [`Purpose::Repeat`] gathers.
 const MAX_STOPS: usize = 3;
@@ -78,9 +78,9 @@ impl<'a> Walk<'a> {
                 outcome = Err((
                     Cause::Broke,
                     match outcome {
-                        Ok(()) => Failure::saying(message),
+                        Ok(()) => StepFailure::saying(message),
                         Err((_, failure)) => {
-                            Failure { message: format!("{message}, and {}", failure.message), ..failure }
+                            StepFailure { message: format!("{message}, and {}", failure.message), ..failure }
                         }
                     },
                 ));
@@ -90,7 +90,7 @@ impl<'a> Walk<'a> {
                 if let Some(message) = self.held_write(false).filter(|_| !was_refused && server_error.is_none()) {
                     (cause, failure.message) = (Cause::WriteHeld, message);
                 }
-                let stop = self.stop(cause, Failure { step: number, ..failure }).await;
+                let stop = self.stop(cause, StepFailure { step: number, ..failure }).await;
                 let goes_on = stop.cause == Cause::Unmet && job.purpose == Purpose::Repeat;
                 self.run.stops.push(stop);
                 if !goes_on || self.run.stops.len() == MAX_STOPS {
@@ -102,14 +102,18 @@ impl<'a> Walk<'a> {
                 if camera.is_some()
                     && let Some(screenshot) = self.screenshot().await
                 {
-                    (runner.on_event)(Event::Step { check: job.title.clone(), step: step.to_string(), screenshot });
+                    (runner.on_event)(EvaluationEvent::Step {
+                        check: job.title.clone(),
+                        step: step.to_string(),
+                        screenshot,
+                    });
                     last_frame = Some(Instant::now());
                 }
             }
         }
         // A page may show a change before its server has taken it. Beacons to other hosts do not matter.
         if let Some(message) = self.held_write(true).filter(|_| self.run.stops.is_empty()) {
-            let failure = Failure { step: job.steps.len(), ..Failure::saying(message) };
+            let failure = StepFailure { step: job.steps.len(), ..StepFailure::saying(message) };
             self.run.stops.push(Stop { cause: Cause::WriteHeld, failure });
         }
         Ok(true)
@@ -135,8 +139,8 @@ impl<'a> Walk<'a> {
         Ok(self.run)
     }
 
-    async fn step(&mut self, written: &Step) -> Result<Result<(), (Cause, Failure)>, EvaluateError> {
-        let refusal = |message: String| Ok(Err((Cause::Refused, Failure::saying(message))));
+    async fn step(&mut self, written: &Step) -> Result<Result<(), (Cause, StepFailure)>, EvaluateError> {
+        let refusal = |message: String| Ok(Err((Cause::Refused, StepFailure::saying(message))));
         let is_users = self.job.purpose.author() == Author::User;
         if !is_users && (written.reads_local_data() || matches!(written, Step::Query(_))) {
             return refusal(
@@ -163,13 +167,13 @@ impl<'a> Walk<'a> {
             }
         };
         let hidden = |message: &str| excerpt(&self.state.subject.variables.redact(message), 700);
-        Ok(outcome.map_err(|(cause, message)| (cause, Failure::saying(hidden(&message)))))
+        Ok(outcome.map_err(|(cause, message)| (cause, StepFailure::saying(hidden(&message)))))
     }
 
     async fn request(
         &mut self,
-        written: &Request,
-        mut request: Request,
+        written: &RequestStep,
+        mut request: RequestStep,
     ) -> Result<Result<(), (Cause, String)>, EvaluateError> {
         let subject = &self.state.subject;
         let Ok(url) = subject.url.join(&request.url) else {
@@ -219,7 +223,7 @@ impl<'a> Walk<'a> {
         Ok(outcome)
     }
 
-    async fn stop(&mut self, cause: Cause, mut failure: Failure) -> Stop {
+    async fn stop(&mut self, cause: Cause, mut failure: StepFailure) -> Stop {
         if self.job.purpose.is_judged() && cause != Cause::WriteHeld {
             failure.snapshot = self.snapshot().await;
             if self.run.stops.is_empty() {
@@ -242,7 +246,7 @@ impl<'a> Walk<'a> {
         let subdomain = format!(".{}", home.host_str().unwrap_or_default().trim_start_matches("www."));
         url::Url::parse(address).is_ok_and(|url| {
             url.host_str().is_some_and(|host| format!(".{host}").ends_with(&subdomain))
-                || vibeproof_browser::Subject::foreign(home.clone(), false).admit(&url).is_ok()
+                || vibeproof_browser::AppUnderTest::foreign(home.clone(), false).admit(&url).is_ok()
         })
     }
 
@@ -282,8 +286,8 @@ impl<'a> Walk<'a> {
     }
 }
 
-fn expects(request: &Request, status: u16) -> bool {
-    [Some(Status::Exactly(status)), Some(Status::Class(status / 100))].contains(&request.expect.status)
+fn expects(request: &RequestStep, status: u16) -> bool {
+    [Some(ExpectedStatus::Exactly(status)), Some(ExpectedStatus::Class(status / 100))].contains(&request.expect.status)
 }
 
 fn needs_writes(method: &str, url: &str) -> String {
@@ -291,12 +295,12 @@ fn needs_writes(method: &str, url: &str) -> String {
     format!("not run to its end: it sends {method} {address}, and a model's steps may write only with --allow-writes")
 }
 
-fn classify(error: StepError) -> Result<(Cause, Failure), EvaluateError> {
-    let failure = Failure::saying(error.to_string());
+fn classify(error: StepError) -> Result<(Cause, StepFailure), EvaluateError> {
+    let failure = StepFailure::saying(error.to_string());
     Ok(match error {
         StepError::Target { .. } => (Cause::Target, failure),
         StepError::Unmet(_) => (Cause::Unmet, failure),
-        StepError::Crash(crash) => (Cause::Broke, Failure { stack: crash.stack, ..failure }),
+        StepError::Crash(crash) => (Cause::Broke, StepFailure { stack: crash.stack, ..failure }),
         StepError::Hang => (Cause::Broke, failure),
         StepError::Refused(_) => (Cause::Refused, failure),
         StepError::Browser(error) => return Err(error.into()),

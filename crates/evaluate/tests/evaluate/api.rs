@@ -6,8 +6,8 @@ use axum::http::{HeaderMap, StatusCode};
 use axum::routing::{get, post};
 use axum::{Json, Router};
 use serde_json::{Value, json};
-use vibeproof_browser::Subject;
-use vibeproof_evaluate::{Checks, Dimension, OpenApi, Options, Report, evaluate_api};
+use vibeproof_browser::AppUnderTest;
+use vibeproof_evaluate::{Checks, Dimension, EvaluationOptions, OpenApi, Report, evaluate_api};
 use vibeproof_model::scripted::ScriptedAsk;
 use vibeproof_spec::Spec;
 
@@ -56,9 +56,10 @@ async fn the_login_is_reused_the_schema_is_held_to_and_a_model_writes_only_when_
 
     for (allow_writes, wanted, writes) in [(false, "PASS UNTESTED", 0), (true, "PASS PASS", 1)] {
         let check = "CHECK FR-002: adds\n- request: { method: POST, url: /v1/notes, json: { title: A }, expect: { status: 201 } }";
-        let (model, subject) = (ScriptedAsk::new([check]), Subject::foreign(url.clone(), allow_writes));
+        let (model, subject) = (ScriptedAsk::new([check]), AppUnderTest::foreign(url.clone(), allow_writes));
         let evaluation =
-            evaluate_api(&spec, &subject, Some(&openapi), &none, Some(&model), &Options::default(), &|_| {}).await;
+            evaluate_api(&spec, &subject, Some(&openapi), &none, Some(&model), &EvaluationOptions::default(), &|_| {})
+                .await;
         let report = evaluation.unwrap().report;
         assert_eq!((statuses(&report).as_str(), *added.lock().unwrap()), (wanted, writes), "{report:#?}");
         let broken = r#"GET /v1/notes/{id} gave 200, and the body breaks its schema: "title" is a required property"#;
@@ -73,7 +74,7 @@ async fn report_on(step: &str, paths: &str) -> Report {
         .route("/health", get(Json(json!({}))))
         .route("/orders", get(StatusCode::SERVICE_UNAVAILABLE))
         .route("/cache/purge", get(StatusCode::INTERNAL_SERVER_ERROR));
-    let mut subject = Subject::foreign(serve(routes).await, false);
+    let mut subject = AppUnderTest::foreign(serve(routes).await, false);
     subject.variables.env.insert("PW".into(), "my p@ss".into());
     let spec = format!(
         "# A\n## Requirements\n- FR-001: It answers.\n## Scenarios\n### Scenario: A (FR-001)\n```yaml\n- {step}\n```"
@@ -83,7 +84,8 @@ async fn report_on(step: &str, paths: &str) -> Report {
     let (spec, file) =
         (Spec::parse(&spec).unwrap(), openapi(&format!("openapi: 3.1.0\npaths: {{ {} }}", paths.join(", "))));
     let evaluation =
-        evaluate_api(&spec, &subject, Some(&file), &Checks::default(), None, &Options::default(), &|_| {}).await;
+        evaluate_api(&spec, &subject, Some(&file), &Checks::default(), None, &EvaluationOptions::default(), &|_| {})
+            .await;
     evaluation.unwrap().report
 }
 

@@ -1,6 +1,6 @@
 //! Calibration on the built-in examples.
 
-use vibeproof_browser::Subject;
+use vibeproof_browser::AppUnderTest;
 use vibeproof_evaluate::{Calibration, Dimension, Examples, Mode};
 use vibeproof_model::scripted::ScriptedAsk;
 
@@ -8,7 +8,7 @@ use crate::evaluator;
 
 async fn calibrate(mode: Mode, reply: impl Fn(&str) -> String + Send + Sync + 'static) -> Calibration {
     let model = ScriptedAsk::with(move |_, prompt, _| Ok(reply(&prompt.text())));
-    evaluator().calibrate(&Examples::built_in(mode), &model, &Subject::generated, &|_| {}).await.unwrap()
+    evaluator().calibrate(&Examples::built_in(mode), &model, &AppUnderTest::generated, &|_| {}).await.unwrap()
 }
 
 #[tokio::test]

@@ -1,6 +1,6 @@
 //! Content mode: no verdict without a quotation that is really there.
 
-use vibeproof_evaluate::{Options, evaluate_content};
+use vibeproof_evaluate::{EvaluationOptions, evaluate_content};
 use vibeproof_model::scripted::ScriptedAsk;
 use vibeproof_spec::Spec;
 
@@ -23,9 +23,10 @@ async fn an_invented_quotation_is_sent_back_and_never_passes() {
     let second = format!("FAIL FR-002: it is $9\nQUOTE: Tickets cost $90.\n{invented}");
     let model = ScriptedAsk::new([first.as_str(), &second, invented]);
     let document = "We open on **3 May**.\nTickets cost $90.";
-    let report = evaluate_content(&Spec::parse(spec).unwrap(), "a.md", document, &model, &Options::default(), &|_| {})
-        .await
-        .unwrap();
+    let report =
+        evaluate_content(&Spec::parse(spec).unwrap(), "a.md", document, &model, &EvaluationOptions::default(), &|_| {})
+            .await
+            .unwrap();
     assert_eq!(statuses(&report), "PASS FAIL UNTESTED FAIL");
     assert!(model.asked()[1].1.text().contains("quotations for FR-002, FR-003 were not in the document"));
     assert_eq!((report.passed, report.total_score), (false, 74));

@@ -8,8 +8,8 @@ use axum::Router;
 use axum::http::StatusCode;
 use axum::response::Html;
 use axum::routing::{get, post};
-use vibeproof_browser::{Browser, BrowserOptions, Subject};
-use vibeproof_evaluate::{Checks, Evaluator, Options, UserSpec, evaluate_api, evaluate_content};
+use vibeproof_browser::{AppUnderTest, Browser, BrowserOptions};
+use vibeproof_evaluate::{Checks, EvaluationOptions, Evaluator, UserSpec, evaluate_api, evaluate_content};
 use vibeproof_model::scripted::ScriptedAsk;
 use vibeproof_packages::Packages;
 use vibeproof_spec::{Spec, Unread};
@@ -24,7 +24,7 @@ async fn a_failed_check_that_the_model_does_not_settle_stays_and_is_no_pass() {
     let fix = |wait: &str| STOPS.replace("CHECK FR-001", "FIX C2").replace("- see", &format!("{wait}- see"));
     let vacuous = "FIX C2: x\n- click: Add\n- see: Counter";
     let (one, two, same) = (fix("- wait: 1s\n"), fix("- wait: 2s\n"), fix(""));
-    let bench = Bench { options: Options { max_calls: 3, ..checks_only() }, ..bench };
+    let bench = Bench { options: EvaluationOptions { max_calls: 3, ..checks_only() }, ..bench };
     for [second, third] in [
         ["The app is wrong.", "The app is wrong."],
         [&one, &two],
@@ -48,7 +48,7 @@ async fn a_check_that_fails_once_fails() {
     let flaky = move || async move { Html(if visits.fetch_add(1, SeqCst) == 0 { "Busy" } else { COUNTER }) };
     let bench = Bench::new(COUNTER_SPEC);
     let saved = saved_checks(&bench.spec, &["click: Add; see: 'Count: 1'"]);
-    let subject = Subject::foreign(serve(Router::new().route("/", get(flaky))).await, false);
+    let subject = AppUnderTest::foreign(serve(Router::new().route("/", get(flaky))).await, false);
     let report = bench.judge(&subject, &saved, None).await.report;
     assert!(!report.passed && report.critical_failures[0].contains("flaky"), "{report:#?}");
 }
@@ -65,7 +65,7 @@ async fn a_check_that_wrote_is_not_tried_again_on_its_own_row() {
             Html(format!("<button onclick=\"{add}\">Add</button><ul id=list>{}</ul>", read.lock().unwrap()))
         };
         let add = move || async move { written.lock().unwrap().push_str("<li>Milk</li>") };
-        let subject = Subject::foreign(serve(Router::new().route("/", get(show).post(add))).await, true);
+        let subject = AppUnderTest::foreign(serve(Router::new().route("/", get(show).post(add))).await, true);
         let report = bench.judge(&subject, &saved, None).await.report;
         assert!(statuses(&report) == "FAIL" && report.critical_failures[0].contains(cause), "{report:#?}");
         assert_eq!(*rows.lock().unwrap(), "<li>Milk</li>");
@@ -99,7 +99,7 @@ async fn a_server_error_fails_the_steps_that_met_it_unless_they_expect_it() {
     // No second reply is needed: a server error is not the model's to explain away.
     let model = ScriptedAsk::new(["CHECK FR-004: a\n- click: Keep\n- not_see: Keep\n\
          CHECK FR-005: b\n- request: { method: POST, url: /save, expect: { status: 4xx } }"]);
-    let report = bench.judge(&Subject::foreign(url, true), &Checks::default(), Some(&model)).await.report;
+    let report = bench.judge(&AppUnderTest::foreign(url, true), &Checks::default(), Some(&model)).await.report;
     assert_eq!(statuses(&report), "FAIL FAIL PASS FAIL FAIL", "{report:#?}");
     for failure in &report.critical_failures {
         assert!(failure.contains("/save answered 500") || failure.contains("/save gave 500"), "{failure}");
@@ -119,7 +119,7 @@ async fn a_write_is_not_sent_again_after_the_browser_dies() {
         "Sent"
     };
     let form = get(Html("<form method=post><button>Send</button></form>"));
-    let subject = Subject::foreign(serve(Router::new().route("/", form.post(write))).await, false);
+    let subject = AppUnderTest::foreign(serve(Router::new().route("/", form.post(write))).await, false);
     let spec = Spec::parse(&spec("- FR-001: Sends.", &[("Send (FR-001)", "click: Send; see: Sent")])).unwrap();
     let (evaluator, none, options) = (Evaluator::new(browser), Checks::default(), checks_only());
     let error = evaluator.evaluate(&spec, &subject, &none, None, &options, &|_| {}).await.unwrap_err();
@@ -132,7 +132,7 @@ async fn steps_that_the_user_did_not_write_do_not_get_their_rights() {
     let folder = tempfile::tempdir().unwrap();
     std::fs::write(folder.path().join("private.txt"), "my diary").unwrap();
     let viewer = "<input type=file aria-label=File onchange='files[0].text().then(text => shown.textContent = text)'><p id=shown>";
-    let subject = Subject { folder: folder.path().into(), ..page(viewer).await };
+    let subject = AppUnderTest { folder: folder.path().into(), ..page(viewer).await };
     let upload = "upload: { into: File, path: private.txt }";
     let own = ("Mine (FR-001)", &*format!("{upload}; see: my diary"));
     let planned = [
@@ -143,8 +143,10 @@ async fn steps_that_the_user_did_not_write_do_not_get_their_rights() {
         ("Elsewhere", &*format!("request: {{ url: '{}', expect: {{ status: 200 }} }}", page("").await.url)),
     ];
     let user_spec = UserSpec::Part(Some(Spec::parse(&spec("- FR-001: Shows.", &[own])).unwrap()));
-    let bench =
-        Bench { options: Options { user_spec, ..checks_only() }, ..Bench::new(&spec("- FR-001: Shows.", &planned)) };
+    let bench = Bench {
+        options: EvaluationOptions { user_spec, ..checks_only() },
+        ..Bench::new(&spec("- FR-001: Shows.", &planned))
+    };
     let report = bench.judge(&subject, &Checks::default(), None).await.report;
     assert_eq!(
         (statuses(&report).as_str(), report.is_unproven(), report.doubts.len()),
@@ -155,7 +157,8 @@ async fn steps_that_the_user_did_not_write_do_not_get_their_rights() {
     assert!(report.evidence().is_empty() && !format!("{:?}", &report.checks[1..]).contains("diary"));
 
     let spec = Spec::parse(&format!("{COUNTER_SPEC}## Setup\n```yaml\n- {upload}\n```")).unwrap();
-    let bench = Bench { spec, options: Options { user_spec: UserSpec::Part(None), ..checks_only() }, ..bench };
+    let bench =
+        Bench { spec, options: EvaluationOptions { user_spec: UserSpec::Part(None), ..checks_only() }, ..bench };
     let report = bench.judge(&subject, &Checks::default(), None).await.report;
     assert!(report.is_unproven() && report.doubts[0].contains("Setup, step 1"), "{report:#?}");
 }
@@ -165,7 +168,8 @@ async fn a_part_of_the_spec_that_was_not_read_is_a_doubt_in_every_mode() {
     let mut bench =
         Bench::new(&spec("- FR-001: Answers.", &[("Get (FR-001)", "request: { url: /, expect: { status: 200 } }")]));
     bench.spec.unread.push(Unread { line: 9, text: "It is fast".into(), reason: "it may be a requirement".into() });
-    let (subject, none, options) = (page(COUNTER).await, Checks::default(), Options { max_calls: 1, ..checks_only() });
+    let (subject, none, options) =
+        (page(COUNTER).await, Checks::default(), EvaluationOptions { max_calls: 1, ..checks_only() });
     let model = ScriptedAsk::new(["PASS FR-001: it does\nQUOTE: It always answers."]);
     for report in [
         bench.judge(&subject, &none, None).await.report,

@@ -1,6 +1,6 @@
 //! After an edit: a check that held and now fails is a regression or outdated, and the user has the last word.
 
-use vibeproof_evaluate::{Checks, Edit, Options, Report, Ruling};
+use vibeproof_evaluate::{Checks, Edit, EvaluationOptions, Report, Ruling};
 use vibeproof_spec::Spec;
 
 use crate::{Bench, checks_only, page, saved_checks, spec, statuses};
@@ -27,7 +27,7 @@ fn edit(rulings: &[(&str, Ruling)], scenarios: &[(&str, &str)]) -> Bench {
         previous_checks: before(),
         rulings: rulings.iter().map(|&(id, ruling)| (id.into(), ruling)).collect(),
     };
-    Bench { options: Options { edit: Some(edit), ..checks_only() }, ..Bench::new(&spec(AFTER, scenarios)) }
+    Bench { options: EvaluationOptions { edit: Some(edit), ..checks_only() }, ..Bench::new(&spec(AFTER, scenarios)) }
 }
 
 fn rulings(report: &Report) -> Vec<(&str, Ruling, bool)> {

@@ -15,8 +15,8 @@ mod scenarios;
 use axum::Router;
 use axum::response::Html;
 use url::Url;
-use vibeproof_browser::{Browser, BrowserOptions, Subject};
-use vibeproof_evaluate::{Checks, Design, Evaluation, Evaluator, Options, Probe, Report};
+use vibeproof_browser::{AppUnderTest, Browser, BrowserOptions};
+use vibeproof_evaluate::{Checks, Design, Evaluation, EvaluationOptions, Evaluator, Probe, Report};
 use vibeproof_model::Ask;
 use vibeproof_model::scripted::ScriptedAsk;
 use vibeproof_packages::Packages;
@@ -38,19 +38,19 @@ async fn serve(router: Router) -> Url {
     url
 }
 
-async fn page(html: &str) -> Subject {
-    Subject::foreign(serve(Router::new().fallback(Html(html.to_owned()))).await, false)
+async fn page(html: &str) -> AppUnderTest {
+    AppUnderTest::foreign(serve(Router::new().fallback(Html(html.to_owned()))).await, false)
 }
 
-fn checks_only() -> Options {
-    Options { probe: Probe::Skip, design: Design::Skip, ..Options::default() }
+fn checks_only() -> EvaluationOptions {
+    EvaluationOptions { probe: Probe::Skip, design: Design::Skip, ..EvaluationOptions::default() }
 }
 
 /// One browser for the evaluations of one test.
 struct Bench {
     evaluator: Evaluator,
     spec: Spec,
-    options: Options,
+    options: EvaluationOptions,
 }
 
 impl Bench {
@@ -58,7 +58,7 @@ impl Bench {
         Self { evaluator: evaluator(), spec: Spec::parse(spec).unwrap(), options: checks_only() }
     }
 
-    async fn judge(&self, subject: &Subject, saved: &Checks, model: Option<&ScriptedAsk>) -> Evaluation {
+    async fn judge(&self, subject: &AppUnderTest, saved: &Checks, model: Option<&ScriptedAsk>) -> Evaluation {
         let model = model.map(|model| model as &dyn Ask);
         self.evaluator.evaluate(&self.spec, subject, saved, model, &self.options, &|_| {}).await.unwrap()
     }

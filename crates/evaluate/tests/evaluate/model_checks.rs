@@ -1,6 +1,6 @@
 //! A first evaluation: what the model is shown, and what becomes of the checks that it writes.
 
-use vibeproof_evaluate::{Checks, Design, EvaluateError, Options, Verdict};
+use vibeproof_evaluate::{CheckStatus, Checks, Design, EvaluateError, EvaluationOptions};
 use vibeproof_model::scripted::ScriptedAsk;
 
 use crate::{Bench, COUNTER, COUNTER_SPEC, checks_only, page, statuses};
@@ -17,7 +17,8 @@ pub fn design_answers(answer: &str) -> String {
 
 #[tokio::test]
 async fn one_call_shows_the_views_but_no_source_and_later_runs_are_free() {
-    let bench = Bench { options: Options { design: Design::Ask, ..checks_only() }, ..Bench::new(COUNTER_SPEC) };
+    let bench =
+        Bench { options: EvaluationOptions { design: Design::Ask, ..checks_only() }, ..Bench::new(COUNTER_SPEC) };
     let reply = format!("{ADDS}{STOPS}{}", design_answers("yes"));
     let (first, prompts) = bench.converse(COUNTER, &Checks::default(), &[&reply]).await;
     assert_eq!((first.report.passed, first.report.total_score, first.report.answers.len()), (true, 100, 10));
@@ -99,7 +100,7 @@ async fn a_models_steps_cannot_read_secrets_or_send_writes() {
     let report = Bench::new(COUNTER_SPEC).judge(&subject, &Checks::default(), Some(&model)).await.report;
     let second = model.asked()[1].1.text();
     assert!(second.contains("only steps that the user wrote may read the environment") && !second.contains("hunter2"));
-    assert_eq!(report.checks[0].verdict, Verdict::Inconclusive);
+    assert_eq!(report.checks[0].verdict, CheckStatus::Inconclusive);
     assert!(report.requirement_results[0].observation.contains("--allow-writes"));
 }
 

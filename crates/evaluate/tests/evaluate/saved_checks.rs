@@ -1,6 +1,6 @@
 //! Later rounds: replay, targets that move, requirements that change, and fresh checks.
 
-use vibeproof_evaluate::{Checks, Options};
+use vibeproof_evaluate::{Checks, EvaluationOptions};
 use vibeproof_spec::Spec;
 
 use crate::model_checks::{ADDS, STOPS};
@@ -61,8 +61,10 @@ async fn no_fix_hides_a_lost_key_double_click_or_phone_layout() {
     let regressed = "<meta name=viewport content='width=device-width'><style>@media (max-width: 500px) { #order { display: none } }</style>
         <button id=order onclick=\"shown.textContent = 'Ordered'\">Order</button><p id=shown></p>
         <button onclick=\"shown.textContent = 'Saved'\">Save</button><button onclick=\"shown.textContent = 'Renaming'\">Rename</button>";
-    let bench =
-        Bench { options: Options { max_calls: 2, ..checks_only() }, ..Bench::new(&spec(SHOP_REQUIREMENTS, &[])) };
+    let bench = Bench {
+        options: EvaluationOptions { max_calls: 2, ..checks_only() },
+        ..Bench::new(&spec(SHOP_REQUIREMENTS, &[]))
+    };
     let saved = saved_checks(&bench.spec, &SHOP_CHECKS);
     let dropping = fixes(["click: Order; see: Ordered", "click: Save; see: Saved", "click: Rename; see: Renaming"]);
     let wider = SHOP_CHECKS[0].replace("375", "900");
@@ -111,7 +113,8 @@ async fn a_check_follows_its_text_and_retires_when_that_changes() {
 
 #[tokio::test]
 async fn fresh_checks_expose_an_app_that_was_fitted_to_the_old_ones() {
-    let bench = Bench { options: Options { fresh_checks: true, ..checks_only() }, ..Bench::new(COUNTER_SPEC) };
+    let bench =
+        Bench { options: EvaluationOptions { fresh_checks: true, ..checks_only() }, ..Bench::new(COUNTER_SPEC) };
     let fitted = COUNTER.replace("+ 1, 2", "+ 1, 1");
     let (evaluation, prompts) =
         bench.converse(&fitted, &saved(), &[&format!("{ADDS}{STOPS}"), "FAULT C5: it stops at 1"]).await;
@@ -123,7 +126,7 @@ async fn fresh_checks_expose_an_app_that_was_fitted_to_the_old_ones() {
 
 #[tokio::test]
 async fn fresh_checks_share_a_call_with_the_design_questions() {
-    let options = Options { fresh_checks: true, design: vibeproof_evaluate::Design::Ask, ..checks_only() };
+    let options = EvaluationOptions { fresh_checks: true, design: vibeproof_evaluate::Design::Ask, ..checks_only() };
     let bench = Bench { options, ..Bench::new(COUNTER_SPEC) };
     let reply = format!("{STOPS}{}", crate::model_checks::design_answers("yes"));
     let (evaluation, prompts) = bench.converse(COUNTER, &saved(), &[&reply]).await;

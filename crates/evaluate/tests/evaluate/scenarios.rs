@@ -6,8 +6,8 @@ use axum::Router;
 use axum::response::Html;
 use axum::routing::get;
 use sqlx::ConnectOptions;
-use vibeproof_browser::Subject;
-use vibeproof_evaluate::{Checks, Event, Options, Report};
+use vibeproof_browser::AppUnderTest;
+use vibeproof_evaluate::{Checks, EvaluationEvent, EvaluationOptions, Report};
 
 use crate::{Bench, COUNTER, checks_only, page, serve, spec, statuses};
 
@@ -19,11 +19,13 @@ async fn each_requirement_gets_the_status_that_its_scenarios_earn() {
         ("Add (FR-001, UI-001)", "click: Add; see: 'Count: 1'"),
         ("Reset (FR-002, UI-001)", "click: Add; click: Reset; see: 'Count: 0'"),
     ];
-    let bench =
-        Bench { options: Options { live: true, ..checks_only() }, ..Bench::new(&spec(requirements, &scenarios)) };
+    let bench = Bench {
+        options: EvaluationOptions { live: true, ..checks_only() },
+        ..Bench::new(&spec(requirements, &scenarios))
+    };
     let (subject, frames) = (page(COUNTER).await, Mutex::new(Vec::new()));
     let on_event = |event| {
-        if let Event::Step { screenshot, .. } = event {
+        if let EvaluationEvent::Step { screenshot, .. } = event {
             frames.lock().unwrap().push(screenshot);
         }
     };
@@ -62,7 +64,7 @@ async fn scenarios_that_write_take_turns_and_write_once() {
         *written.lock().unwrap() += 1;
         form(*written.lock().unwrap())
     };
-    let subject = Subject::foreign(serve(Router::new().route("/", get(show).post(add))).await, false);
+    let subject = AppUnderTest::foreign(serve(Router::new().route("/", get(show).post(add))).await, false);
     let steps = ["see: 'Count: 0'", "click: Add; see: 'Count: 1'", "see: 'Count: 1'", "click: Add; see: 'Count: 2'"];
     let bench = Bench::new(&spec("- FR-001: Counts.", &steps.map(|steps| ("Count (FR-001)", steps))));
     let report = bench.judge(&subject, &Checks::default(), None).await.report;
@@ -89,9 +91,9 @@ async fn a_scenario_reads_an_endpoint_and_a_database_and_cannot_write_to_it() {
         ("Read (FR-001)", read),
         ("Miscount (FR-003)", "query: { sql: select count(*) from notes, value: 2 }"),
     ];
-    let options = Options { database: Some(file.display().to_string()), ..checks_only() };
+    let options = EvaluationOptions { database: Some(file.display().to_string()), ..checks_only() };
     let bench = Bench { options, ..Bench::new(&spec("- FR-001: A.\n- FR-002: B.\n- FR-003: C.", &scenarios)) };
-    let report = bench.judge(&Subject::foreign(serve(router).await, false), &Checks::default(), None).await.report;
+    let report = bench.judge(&AppUnderTest::foreign(serve(router).await, false), &Checks::default(), None).await.report;
     assert_eq!(statuses(&report), "PASS FAIL FAIL", "{:?}", report.critical_failures);
     assert!(
         report.critical_failures[0].contains("readonly") && report.critical_failures[1].contains("count(*) = \"1\"")
@@ -111,7 +113,7 @@ async fn a_query_reads_postgres_with_typed_parameters_and_cannot_write_to_it() {
             "query: { sql: 'select * from notes where id = $1 and title = $2', params: [7, it's], row: { id: 7 } }",
         ),
     ];
-    let options = Options { database: Some(postgres.url.clone()), ..checks_only() };
+    let options = EvaluationOptions { database: Some(postgres.url.clone()), ..checks_only() };
     let bench = Bench { options, ..Bench::new(&spec("- FR-001: A.\n- FR-002: B.", &scenarios)) };
     let report = bench.judge(&crate::page(COUNTER).await, &Checks::default(), None).await.report;
     assert_eq!(statuses(&report), "PASS FAIL", "{:?}", report.critical_failures);

@@ -1,7 +1,7 @@
 //! Which files of a large project a model sees, and that it changes no others.
 
 use vibeproof_generate::{
-    Approach, Brief, Change, Element, Failure, Fault, Round, refuse_unseen_changes, show_missing_files,
+    Approach, Brief, Change, Element, FailedCheck, Fault, Round, refuse_unseen_changes, show_missing_files,
 };
 use vibeproof_model::Prompt;
 use vibeproof_source::{Diagnostic, DiagnosticKind, Draft, Files, IGNORED_LIST, read_reply};
@@ -58,7 +58,7 @@ fn a_file_that_is_named_or_pointed_to_is_always_shown() {
             plain.improve(
                 &files,
                 &Round {
-                    failures: vec![Failure { observation: "See Profile.tsx".into(), ..Failure::default() }],
+                    failures: vec![FailedCheck { observation: "See Profile.tsx".into(), ..FailedCheck::default() }],
                     ..Round::default()
                 },
             ),

@@ -8,7 +8,7 @@ use axum::response::Html;
 use tokio::net::TcpListener;
 use tokio::runtime::Runtime;
 use url::Url;
-use vibeproof_browser::{Browser, BrowserOptions, Subject};
+use vibeproof_browser::{AppUnderTest, Browser, BrowserOptions};
 use vibeproof_packages::Packages;
 use vibeproof_probe::{ProbeOptions, ProbeReport, probe};
 
@@ -37,9 +37,9 @@ pub fn site(body: &str) -> Router {
 
 pub fn report_with(body: &str, options: &ProbeOptions) -> ProbeReport {
     RUNTIME.block_on(async {
-        let mut subject = Subject::generated(serve(site(body)).await);
+        let mut subject = AppUnderTest::generated(serve(site(body)).await);
         // A busy machine takes long to give a page the usual seconds of processor time.
-        subject.patience.hang = Duration::from_secs(1);
+        subject.timeouts.hang = Duration::from_secs(1);
         probe(&BROWSER, &subject, options).await.unwrap()
     })
 }

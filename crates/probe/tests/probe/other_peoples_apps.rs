@@ -4,7 +4,7 @@ use std::sync::{Arc, Mutex};
 
 use axum::Router;
 use axum::extract::Request;
-use vibeproof_browser::Subject;
+use vibeproof_browser::AppUnderTest;
 use vibeproof_probe::{ProbeReport, probe};
 use vibeproof_spec::parse_steps;
 
@@ -32,7 +32,7 @@ fn probe_app(logs_in: bool, allow_writes: bool) -> (ProbeReport, Vec<String>) {
             ([("access-control-allow-origin", "*")], "{}")
         }))
         .await;
-        let mut subject = Subject::foreign(serve(site(&APP.replace("API", api.as_str()))).await, allow_writes);
+        let mut subject = AppUnderTest::foreign(serve(site(&APP.replace("API", api.as_str()))).await, allow_writes);
         subject.variables.env.insert("USER".into(), "grace@navy.test".into());
         let setup = "- fill: { into: Email, text: ${env.USER} }\n- fill: { into: Password, text: open sesame }\n- click: Log in";
         let subject = BROWSER.log_in(&subject, &parse_steps(if logs_in { setup } else { "" }).unwrap()).await.unwrap();
@@ -77,7 +77,7 @@ fn a_get_that_changes_data_is_not_sent_and_an_article_about_deleting_is_read() {
         async { request }
     }));
     let report = RUNTIME
-        .block_on(async { probe(&BROWSER, &Subject::foreign(serve(routes).await, false), &QUICK).await.unwrap() });
+        .block_on(async { probe(&BROWSER, &AppUnderTest::foreign(serve(routes).await, false), &QUICK).await.unwrap() });
     let requests = requests.lock().unwrap();
     assert!(!requests.iter().any(|path| path.starts_with("/api")), "{requests:?}");
     assert!(requests.iter().any(|path| path.starts_with("/blog")), "{requests:?}");

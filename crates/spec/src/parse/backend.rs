@@ -1,11 +1,11 @@
 //! Reads `request` and `query` steps.
 
 use super::yaml::{Node, Value};
-use crate::{Body, ParseError, Query, Request, Response, Status};
+use crate::{Body, ExpectedResponse, ExpectedStatus, ParseError, Query, RequestStep};
 
 const METHODS: &[&str] = &["GET", "HEAD", "POST", "PUT", "PATCH", "DELETE", "OPTIONS"];
 
-pub fn request(node: &Node) -> Result<Request, ParseError> {
+pub fn request(node: &Node) -> Result<RequestStep, ParseError> {
     let fields = node.fields(
         &["method", "url", "headers", "json", "body", "expect", "save"],
         "request: { method: POST, url: /api/tasks, json: { title: Milk }, expect: { status: 201 } }",
@@ -16,7 +16,7 @@ pub fn request(node: &Node) -> Result<Request, ParseError> {
         (None, Some(text)) => Some(Body::Text(text.text()?)),
         (None, None) => None,
     };
-    Ok(Request {
+    Ok(RequestStep {
         method: fields.optional("method", method)?.unwrap_or_else(|| "GET".to_owned()),
         url: fields.need("url")?.phrase()?,
         headers: fields.optional("headers", Node::pairs)?.unwrap_or_default(),
@@ -34,9 +34,9 @@ fn method(node: &Node) -> Result<String, ParseError> {
     Err(node.error(format!("`{method}` is not an HTTP method: {}", super::values::suggest(&method, METHODS))))
 }
 
-fn response(node: &Node) -> Result<Response, ParseError> {
+fn response(node: &Node) -> Result<ExpectedResponse, ParseError> {
     let fields = node.fields(&["status", "json", "headers", "text", "within"], "expect: { status: 200 }")?;
-    Ok(Response {
+    Ok(ExpectedResponse {
         status: fields.optional("status", status)?,
         json: fields.optional("json", Node::json)?,
         headers: fields.optional("headers", Node::pairs)?.unwrap_or_default(),
@@ -45,10 +45,10 @@ fn response(node: &Node) -> Result<Response, ParseError> {
     })
 }
 
-fn status(node: &Node) -> Result<Status, ParseError> {
+fn status(node: &Node) -> Result<ExpectedStatus, ParseError> {
     match node.text()?.to_lowercase().strip_suffix("xx").map(str::parse) {
-        Some(Ok(class @ 1..=5)) => Ok(Status::Class(class)),
-        _ => node.whole(100..=599).map(Status::Exactly),
+        Some(Ok(class @ 1..=5)) => Ok(ExpectedStatus::Class(class)),
+        _ => node.whole(100..=599).map(ExpectedStatus::Exactly),
     }
 }
 

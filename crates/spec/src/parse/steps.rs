@@ -3,7 +3,7 @@
 use super::backend;
 use super::values::{Fields, normal_name, suggest};
 use super::yaml::{Node, QUOTE_IT, Value};
-use crate::{DialogAnswer, Effect, ParseError, Point, Property, Scroll, Sight, Step, Target, UploadFile};
+use crate::{DialogAnswer, ExpectedEffect, ParseError, Point, Property, Scroll, SeeTarget, Step, Target, UploadFile};
 
 type Result<T> = std::result::Result<T, ParseError>;
 
@@ -137,10 +137,10 @@ pub fn target(node: &Node) -> Result<Target> {
     Ok(found)
 }
 
-fn sight(node: &Node) -> Result<Sight> {
+fn sight(node: &Node) -> Result<SeeTarget> {
     match node.value {
-        Value::Map(_) => target(node).map(Sight::Target),
-        _ => node.phrase().map(Sight::Phrase),
+        Value::Map(_) => target(node).map(SeeTarget::Target),
+        _ => node.phrase().map(SeeTarget::Phrase),
     }
 }
 
@@ -244,19 +244,19 @@ fn expect(node: &Node) -> Result<Step> {
     Ok(Step::Expect { that: target(that)?, properties })
 }
 
-fn effect(fields: &Fields) -> Result<Effect> {
+fn effect(fields: &Fields) -> Result<ExpectedEffect> {
     let mut names: Vec<&str> = fields.entries.iter().map(|(name, _)| name.as_str()).collect();
     names.sort_unstable();
     Ok(match names.as_slice() {
-        ["url"] => Effect::Url(fields.need("url")?.phrase()?),
+        ["url"] => ExpectedEffect::Url(fields.need("url")?.phrase()?),
         ["download"] | ["download", "text"] => {
             let name = fields.need("download")?.phrase()?;
             let name = if name == "true" { "*".to_owned() } else { name };
-            Effect::Download { name, text: fields.optional("text", Node::phrase)? }
+            ExpectedEffect::Download { name, text: fields.optional("text", Node::phrase)? }
         }
-        ["sound"] => Effect::Sound(fields.need("sound")?.boolean()?),
-        ["clipboard"] => Effect::Clipboard(fields.need("clipboard")?.phrase()?),
-        ["dialog"] => Effect::Dialog(fields.need("dialog")?.phrase()?),
+        ["sound"] => ExpectedEffect::Sound(fields.need("sound")?.boolean()?),
+        ["clipboard"] => ExpectedEffect::Clipboard(fields.need("clipboard")?.phrase()?),
+        ["dialog"] => ExpectedEffect::Dialog(fields.need("dialog")?.phrase()?),
         _ => {
             return Err(
                 fields.error("give `that`, or just one of `url`, `download`, `sound`, `clipboard` and `dialog`")

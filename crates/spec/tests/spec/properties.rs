@@ -3,7 +3,7 @@
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 use vibeproof_fuzz::fuzz;
-use vibeproof_spec::{ParseError, Sight, Spec, Step, TEMPLATE, Target, parse_steps, steps_to_yaml};
+use vibeproof_spec::{ParseError, SeeTarget, Spec, Step, TEMPLATE, Target, parse_steps, steps_to_yaml};
 
 use crate::steps::EVERY_FORM;
 
@@ -26,8 +26,8 @@ fn step() -> impl Strategy<Value = Step> {
     let leaf = prop_oneof![
         target().prop_map(Step::Click),
         awkward_text().prop_map(Step::Type),
-        phrase().prop_map(|text| Step::See(Sight::Phrase(text))),
-        target().prop_map(|target| Step::NotSee(Sight::Target(target))),
+        phrase().prop_map(|text| Step::See(SeeTarget::Phrase(text))),
+        target().prop_map(|target| Step::NotSee(SeeTarget::Target(target))),
         (target(), awkward_text()).prop_map(|(into, text)| Step::Fill { into, text }),
     ];
     leaf.prop_recursive(2, 4, 2, |inner| {

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use vibeproof_spec::{BACKEND_STEP_GUIDE, Body, STEP_GUIDE, Sight, Step, Target, parse_steps};
+use vibeproof_spec::{BACKEND_STEP_GUIDE, Body, STEP_GUIDE, SeeTarget, Step, Target, parse_steps};
 
 pub const EVERY_FORM: &str = r#"- open: /cart?step=2
 - reload
@@ -60,7 +60,7 @@ fn every_form_prints_as_it_was_read() {
 #[test]
 fn a_scalar_is_the_text_that_was_typed() {
     for text in ["1.50", "No", "null", "~", "007", "1e3", "12:30", "C#", "Größe 大"] {
-        assert_eq!(one(&format!("see: {text}")), Step::See(Sight::Phrase(text.into())));
+        assert_eq!(one(&format!("see: {text}")), Step::See(SeeTarget::Phrase(text.into())));
     }
     assert_eq!(one("click: No"), Step::Click(Target::named("No")));
     assert_eq!(one("wait: 1.5m"), Step::Wait(Duration::from_secs(90)));

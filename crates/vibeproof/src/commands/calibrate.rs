@@ -4,7 +4,7 @@ use std::fmt::Write;
 use std::path::PathBuf;
 
 use serde_json::json;
-use vibeproof_browser::Subject;
+use vibeproof_browser::AppUnderTest;
 use vibeproof_evaluate::{Calibration, Evaluator, Examples, Mode};
 
 use super::check::show_progress;
@@ -50,7 +50,8 @@ async fn calibrate(args: &Args, context: &Context) -> Result<Vec<Calibration>, F
     };
     let engine = context.engine_with(|settings| args.spending.apply(settings)).await?;
     let (evaluator, model) = (Evaluator::new(context.browser()?.clone()), context.asker(&engine, &args.model)?);
-    let running = |url| Subject { allow_remote: args.allow_remote, ..Subject::foreign(url, args.allow_writes) };
+    let running =
+        |url| AppUnderTest { allow_remote: args.allow_remote, ..AppUnderTest::foreign(url, args.allow_writes) };
     let mut calibrations = Vec::new();
     for set in &sets {
         let calibration = evaluator.calibrate(set, &model, &running, &show_progress).await?;

@@ -5,8 +5,8 @@ use std::path::{Path, PathBuf};
 use serde_json::json;
 use vibeproof_disk::{check_output_file, check_output_folder, is_same_file};
 use vibeproof_evaluate::{
-    Checks, EvaluateError, Evaluation, Evaluator, Event, OnEvent, OpenApi, Options, Probe, Report, evaluate_api,
-    evaluate_content,
+    Checks, EvaluateError, Evaluation, EvaluationEvent, EvaluationOptions, Evaluator, OnEvent, OpenApi, Probe, Report,
+    evaluate_api, evaluate_content,
 };
 use vibeproof_model::Ask;
 use vibeproof_spec::{MAX_TEXT_BYTES, Spec};
@@ -95,8 +95,8 @@ pub async fn run(args: Args, context: &Context) -> Result<Outcome, Failure> {
     outcome(&report.map_err(|failure| failure.with_fields(fields))?)
 }
 
-pub fn show_progress(event: Event) {
-    if let Event::Stage { text } = event {
+pub fn show_progress(event: EvaluationEvent) {
+    if let EvaluationEvent::Stage { text } = event {
         anstream::eprintln!("{FAINT}{text}{FAINT:#}");
     }
 }
@@ -110,7 +110,7 @@ pub async fn check(args: &Args, context: &Context, on_event: OnEvent<'_>) -> Res
         }
         None => None,
     };
-    let options = Options {
+    let options = EvaluationOptions {
         probe: if args.no_probe { Probe::Skip } else { Probe::Run },
         photograph_findings: args.html.is_some(),
         ..args.app.options(args.threshold)
@@ -136,7 +136,7 @@ async fn check_running(
     url: &str,
     spec: &Spec,
     model: Option<&dyn Ask>,
-    options: &Options,
+    options: &EvaluationOptions,
     context: &Context,
     on_event: OnEvent<'_>,
 ) -> Result<Report, Failure> {
@@ -163,7 +163,7 @@ async fn check_running(
     // A run with no model leaves the file alone, so that CI never changes the work tree.
     if model.is_some() && *checks != saved {
         write(&path, &checks.to_string())?;
-        on_event(Event::Stage { text: format!("Saved the checks in {}", path.display()) });
+        on_event(EvaluationEvent::Stage { text: format!("Saved the checks in {}", path.display()) });
     }
     Ok(evaluation?.report)
 }

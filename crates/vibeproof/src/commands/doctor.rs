@@ -7,7 +7,7 @@ use std::path::Path;
 use futures::future::join_all;
 use serde::Serialize;
 use serde_json::json;
-use vibeproof_browser::Subject;
+use vibeproof_browser::AppUnderTest;
 use vibeproof_compile::BuildOptions;
 use vibeproof_engine::Settings;
 use vibeproof_host::Preview;
@@ -150,7 +150,7 @@ async fn tools(context: &Context) -> Vec<Check> {
         let browser = context.browser()?;
         let version = browser.version().await.map_err(Failure::ours)?;
         let Some(preview) = &preview else { return Ok(version) };
-        let subject = Subject::generated(preview.url.parse().map_err(Failure::ours)?);
+        let subject = AppUnderTest::generated(preview.url.parse().map_err(Failure::ours)?);
         let mut page = browser.page(&subject).await.map_err(Failure::ours)?;
         for step in vibeproof_spec::parse_steps(TRIAL_STEPS).map_err(Failure::ours)? {
             page.run(&step)

@@ -1,6 +1,6 @@
 //! What the prompts teach is true: the skills' examples and the kit build, pass the type checker and work in a browser.
 
-use vibeproof_browser::{Browser, BrowserOptions, Effect, Page, Subject};
+use vibeproof_browser::{AppUnderTest, Browser, BrowserOptions, Effect, Page};
 use vibeproof_compile::{BuildOptions, Compiler, CompilerOptions, Types, kit};
 use vibeproof_generate::{Brief, Skills};
 use vibeproof_host::Preview;
@@ -55,7 +55,7 @@ impl Bench {
         let build = self.compiler.build(read_reply(reply, &Files::new()), &options).await.unwrap();
         assert_eq!((build.repairs, build.diagnostics, build.hints), (vec![], vec![], vec![]), "{name}");
         let preview = Preview::start(build.site.unwrap()).await.unwrap();
-        let page = self.browser.page(&Subject::generated(preview.url.parse().unwrap())).await.unwrap();
+        let page = self.browser.page(&AppUnderTest::generated(preview.url.parse().unwrap())).await.unwrap();
         (preview, page)
     }
 }

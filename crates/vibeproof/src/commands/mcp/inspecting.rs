@@ -8,7 +8,7 @@ use rmcp::{tool, tool_router};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
-use vibeproof_evaluate::{Event, Report, Status};
+use vibeproof_evaluate::{EvaluationEvent, Report, RequirementStatus};
 
 use super::Server;
 use super::answer::Answer;
@@ -123,9 +123,9 @@ impl Server {
             let context = self.context.observed_by(Arc::new(move |event| observed.observe(event)));
             async move {
                 let tell = |event| match event {
-                    Event::Stage { text } => job.say(&text),
-                    Event::Checked { title, .. } => job.say(&format!("Checked: {title}")),
-                    Event::Step { .. } => {}
+                    EvaluationEvent::Stage { text } => job.say(&text),
+                    EvaluationEvent::Checked { title, .. } => job.say(&format!("Checked: {title}")),
+                    EvaluationEvent::Step { .. } => {}
                 };
                 Ok(verdict(&check::check(&args, &context, &tell).await?))
             }
@@ -166,7 +166,7 @@ fn verdict(report: &Report) -> Answer {
         "requirements": statuses.collect::<serde_json::Map<_, _>>(), "probe_errors": report.probe_errors(),
     });
     // The evidence covers what failed. These say why a requirement was not proved either way.
-    let unproved = report.requirement_results.iter().filter(|result| result.status == Status::Untested);
+    let unproved = report.requirement_results.iter().filter(|result| result.status == RequirementStatus::Untested);
     let unproved = unproved.map(|result| format!("{} is untested: {}", result.id, result.observation));
     let lines = [report.recommendation.clone()].into_iter().chain(unproved).chain(report.notes.clone());
     let text = format!("{}\n\n{}", lines.collect::<Vec<_>>().join("\n"), report.evidence());

@@ -3,7 +3,7 @@
 use std::time::{Duration, Instant};
 
 use serde::de::DeserializeOwned;
-use vibeproof_browser::{Author, Browser, BrowserOptions, Page, StepError, Subject};
+use vibeproof_browser::{AppUnderTest, Author, Browser, BrowserOptions, Page, StepError};
 use vibeproof_packages::Packages;
 use vibeproof_spec::parse_steps;
 
@@ -17,7 +17,7 @@ pub struct Visitor {
 impl Visitor {
     pub async fn at(url: &str) -> Self {
         let browser = Browser::new(BrowserOptions::from_env(), Packages::from_env().unwrap());
-        let subject = Subject::foreign(url.parse().unwrap(), true).by(Author::User);
+        let subject = AppUnderTest::foreign(url.parse().unwrap(), true).by(Author::User);
         Self { page: browser.page(&subject).await.unwrap() }
     }
 
