@@ -34,7 +34,8 @@ pub struct View {
     text: String,
     /// A hash of the text and of how the page is drawn.
     look: u64,
-    keys_read: Vec<String>,
+    /// After a form, those that the next load reads.
+    pub keys_read: Vec<String>,
     pub storage: StorageState,
 }
 
@@ -88,7 +89,7 @@ impl<'a> Crawl<'a> {
             if queue.is_empty() {
                 break;
             }
-            let Some((view, mut page)) = visit(browser, &loaded, queue.remove(0)).await? else { continue };
+            let Some((mut view, mut page)) = visit(browser, &loaded, queue.remove(0)).await? else { continue };
             let is_new = crawl.views.iter().all(|known| known.look != view.look);
             // What follows a deletion would look like a loss.
             let has_deleted = crawl.views.first().is_some_and(|first| size(&view.storage) < size(&first.storage));
@@ -96,6 +97,13 @@ impl<'a> Crawl<'a> {
                 queue.extend(
                     unless_app_fails(routes_on(&mut page, &loaded, &view.route, &mut tried).await)?.unwrap_or_default(),
                 );
+            }
+            drop(page);
+            if view.follows_form() {
+                let next_load = AppUnderTest { storage: view.storage.clone(), ..loaded.clone() };
+                if let Some((reloaded, _)) = visit(browser, &next_load, Route::default()).await? {
+                    view.keys_read = reloaded.keys_read;
+                }
             }
             if is_new || view.follows_form() {
                 crawl.views.push(view);

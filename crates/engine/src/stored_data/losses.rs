@@ -74,14 +74,16 @@ impl<'a> Data<'a> {
         values.filter(|value| self.is_distinctive(value)).map(|value| text(&value)).collect()
     }
 
-    /// A key whose values were copied to a new key is left out: what was not copied is out of the app's reach.
+    /// A key that was migrated to a new one and is no longer read is left out: what stayed behind is out of reach.
     pub fn after<'v>(&self, view: &'v View) -> Save<'v> {
         let (mut entries, written) = (view.readable(), view.written(self.entries));
         let new_keys = written.iter().filter(|(key, _)| !self.entries.contains_key(*key) && !key.contains(REMOVED));
         let copied: HashSet<String> = new_keys.flat_map(|(key, stored)| self.distinctive_texts(key, stored)).collect();
         if !copied.is_empty() {
             entries.retain(|key, stored| {
-                written.contains_key(key) || self.distinctive_texts(key, stored).is_disjoint(&copied)
+                written.contains_key(key)
+                    || view.keys_read.contains(key)
+                    || self.distinctive_texts(key, stored).is_disjoint(&copied)
             });
         }
         let fields = fields(&entries, self.vocabulary);

@@ -47,7 +47,9 @@ pub async fn faults_on_stored_data(
     }
     let Some(change) = VersionChange::new(engine, old, new, &build.files).await? else { return Ok(Vec::new()) };
     let peoples = saved.map(|saved| change.stand_ins_for(&saved.entries));
-    for storage in peoples.iter().chain([&old.body.storage]).filter(|storage| !storage.local.is_empty()) {
+    // The crawl types what the probe typed, so that data gets stand-ins too, to be told from new entries.
+    let probes = StorageState { local: change.stand_ins_for(&change.old_sample).local, ..old.body.storage.clone() };
+    for storage in peoples.iter().chain([&probes]).filter(|storage| !storage.local.is_empty()) {
         let findings = Box::pin(change.findings(storage)).await?;
         if !findings.is_empty() {
             let mut faults: Vec<Fault> = findings.iter().map(|finding| placed(finding, build)).collect();

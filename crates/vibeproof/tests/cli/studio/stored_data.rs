@@ -259,6 +259,19 @@ async fn a_migration_a_redesign_and_a_new_format_lose_nothing() {
 }
 
 #[tokio::test]
+async fn a_new_key_that_quotes_a_row_is_not_a_migration_that_drops_the_rest() {
+    let quoting =
+        Diary { goal: r#"<p>Goal: {read("goal", 0)}, first: {write("first", all[0]?.title ?? "")}</p>"#, ..DIARY };
+    let dropping = Diary {
+        load: r#"read("v2", null) ?? read("diary", []).map(({ note, ...e }: any) => e)"#,
+        save: r#"write("v2", next)"#,
+        row: WITHOUT_NOTE,
+        ..DIARY
+    };
+    expect_losses(&[(quoting, None), (dropping, Some("`diary[].note` are erased"))]).await;
+}
+
+#[tokio::test]
 async fn a_field_or_a_feature_can_be_removed_if_its_values_stay() {
     let no_note = Diary { entry: "{ title, kg: Number(kg) || 0, done: false }", row: WITHOUT_NOTE, ..DIARY };
     let replaced = Diary {
