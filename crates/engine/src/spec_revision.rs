@@ -181,11 +181,14 @@ impl Merge<'_> {
         let mut added: Vec<Scenario> = plan.spec.scenarios.iter().filter(is_new).cloned().collect();
         for scenario in &mut added {
             scenario.covers = scenario.covers.iter().filter_map(|id| self.ids.get(id).cloned()).collect();
+            scenario.title = self.with_merged_ids(&scenario.title);
         }
         let mut kept = 0;
         for scenario in &old.scenarios {
             let is_copied = plan.spec.scenarios.iter().any(|new| is_same_scenario(scenario, new));
-            let rewritten = added.iter().position(|new| new.title == scenario.title).filter(|_| !is_copied);
+            let is_namesake =
+                |new: &Scenario| [scenario.title.clone(), self.with_merged_ids(&scenario.title)].contains(&new.title);
+            let rewritten = added.iter().position(is_namesake).filter(|_| !is_copied);
             if self.users.scenarios.iter().any(|own| is_same_scenario(own, scenario)) {
                 if let Some(new) = rewritten.map(|index| added.remove(index)) {
                     let (written, proposed) = (scenario_text(scenario), Some(scenario_text(&new)));
@@ -201,6 +204,16 @@ impl Merge<'_> {
             self.spec = self.spec.with_scenario(scenario)?;
         }
         Ok(())
+    }
+
+    /// A title names the requirements that its scenario covers.
+    fn with_merged_ids(&self, title: &str) -> String {
+        let is_separator = |letter: char| !letter.is_alphanumeric() && letter != '-';
+        let renamed = title.split_inclusive(is_separator).map(|piece| {
+            let (word, separator) = piece.split_at(piece.trim_end_matches(is_separator).len());
+            format!("{}{separator}", self.ids.get(word).map_or(word, String::as_str))
+        });
+        renamed.collect()
     }
 
     fn is_unchanged(&self, id: &str) -> bool {
@@ -262,6 +275,17 @@ mod tests {
         assert!(spec.scenarios.is_empty());
         let Revision { spec, proposals } = revised(true, &removing);
         assert_eq!((spec.requirements.len(), &proposals[0].part[..], &proposals[0].proposed), (3, "FR-001", &None));
+    }
+
+    #[test]
+    fn a_new_requirement_under_the_users_id_gets_another_and_so_does_its_scenario() {
+        let reply = CART
+            .replace("A mug costs $12", "It has a heading")
+            .replace("a mug (", "heading (")
+            .replace("see: $12", "see: Cart");
+        let Revision { spec, .. } = revised(true, &reply);
+        let covers: Vec<_> = spec.scenarios.iter().map(|scenario| scenario.covers.join(" ")).collect();
+        assert_eq!(covers, ["FR-001", "FR-003"]);
     }
 
     #[test]
