@@ -8,29 +8,7 @@ use serde::{Deserialize, Serialize};
 use url::{Host, Url};
 use vibeproof_spec::Variables;
 
-use crate::{BrowserError, StorageState};
-
-/// Who built the app, which decides what the browser lets it reach and send.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub enum Trust {
-    /// Vibeproof built it. The browser denies it every address but its own.
-    Generated,
-    /// Somebody else's app, which may hold real data. It may call other origins.
-    Foreign {
-        /// Whether steps that the user did not write may send writes.
-        allow_writes: bool,
-    },
-}
-
-/// Who wrote the steps that a page is running.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
-pub enum Author {
-    /// The user. The steps may send writes, leave the origin, and read the environment and local files.
-    User,
-    /// The probe or a model. The steps may do none of that.
-    #[default]
-    Tool,
-}
+use crate::{Author, BrowserError, Policy, StorageState};
 
 /// The size of the window, in CSS pixels.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -76,7 +54,7 @@ impl Default for Timeouts {
 #[derive(Clone, Debug)]
 pub struct AppUnderTest {
     pub url: Url,
-    pub trust: Trust,
+    pub policy: Policy,
     /// Whether a host other than loopback may be opened.
     pub allow_remote: bool,
     /// Who wrote the steps. It covers the loading of the page too, and [`crate::Page::set_author`] changes it.
@@ -102,14 +80,14 @@ pub struct AppUnderTest {
 impl AppUnderTest {
     /// An app that Vibeproof built. Its runs repeat: every page gets the same seed and date.
     pub fn generated(url: Url) -> Self {
-        Self { trust: Trust::Generated, ..Self::foreign(url, false) }.repeatable()
+        Self { policy: Policy::GENERATED, ..Self::foreign(url, false) }.repeatable()
     }
 
     /// Somebody else's app. Pages do not share a seed or date, since ids made of them would collide in its database.
     pub fn foreign(url: Url, allow_writes: bool) -> Self {
         Self {
             url,
-            trust: Trust::Foreign { allow_writes },
+            policy: Policy::foreign(allow_writes),
             allow_remote: false,
             author: Author::Tool,
             storage: StorageState::default(),
@@ -145,10 +123,6 @@ impl AppUnderTest {
             return Ok(());
         }
         Err(BrowserError::RemoteHost { host: self.variables.redact(url.host_str().unwrap_or_default()) })
-    }
-
-    pub(crate) fn holds_writes_of(&self, author: Author) -> bool {
-        author == Author::Tool && self.trust == Trust::Foreign { allow_writes: false }
     }
 }
 

@@ -15,7 +15,7 @@ use crate::loading::Loading;
 use crate::process::DEAD_PROXY;
 use crate::subject::is_loopback;
 use crate::traffic::{self, Rules};
-use crate::{AppUnderTest, Author, BrowserError, StepError, Trust, Viewport};
+use crate::{AppUnderTest, Author, BrowserError, Policy, StepError, Viewport};
 
 /// A command that gets no answer for this long, from a page that is not even busy, is given up.
 pub(crate) const SILENCE_LIMIT: Duration = Duration::from_secs(120);
@@ -41,7 +41,7 @@ pub(crate) struct Tab {
     pub used: bool,
     pub debugging: bool,
     context: ContextGuard,
-    trust: Trust,
+    policy: Policy,
     init_script: Option<Arc<str>>,
     viewport: Option<Viewport>,
     /// The script that hands the next document its clock and seed.
@@ -51,8 +51,8 @@ pub(crate) struct Tab {
 pub(crate) fn rules_for(subject: &AppUnderTest, author: Author) -> Rules {
     Rules {
         origin: subject.url.origin(),
-        hold_writes: subject.holds_writes_of(author),
-        may_leave: author == Author::User && subject.trust != Trust::Generated,
+        hold_writes: subject.policy.blocks_writes_of(author),
+        may_leave: author == Author::User && !subject.policy.confined,
     }
 }
 
@@ -64,7 +64,7 @@ fn confinement(url: &Url) -> Value {
 
 impl Tab {
     pub async fn open(chromium: Arc<Chromium>, subject: &AppUnderTest, driver: &str) -> Result<Self, BrowserError> {
-        let confined = subject.trust == Trust::Generated;
+        let confined = subject.policy.confined;
         let options = if confined { confinement(&subject.url) } else { json!({}) };
         let created = chromium.ask("Target.createBrowserContext", options).await?;
         let context = ContextGuard { id: text(&created["browserContextId"]).to_owned(), chromium };
@@ -97,7 +97,7 @@ impl Tab {
             ("Network.enable", json!({ "maxTotalBufferSize": 0, "maxResourceBufferSize": 0 })),
             // The next version of an app is served at the same addresses.
             ("Network.setCacheDisabled", json!({ "cacheDisabled": true })),
-            ("Fetch.enable", traffic::interception(subject.holds_writes_of(Author::Tool))),
+            ("Fetch.enable", traffic::interception(subject.policy.blocks_writes_of(Author::Tool))),
             ("Performance.enable", json!({})),
             ("Animation.enable", json!({})),
             ("Animation.setPlaybackRate", json!({ "playbackRate": 0 })),
@@ -110,14 +110,14 @@ impl Tab {
         .chain(scripts.map(|source| ("Page.addScriptToEvaluateOnNewDocument", json!({ "source": source }))))
         .chain([("Runtime.runIfWaitingForDebugger", json!({}))]);
         try_join_all(setup.map(|(method, params)| session.call(method, params))).await?;
-        let (trust, init_script) = (subject.trust, subject.init_script.clone());
+        let (policy, init_script) = (subject.policy, subject.init_script.clone());
         Ok(Self {
             session,
             activity,
             used: false,
             debugging: false,
             context,
-            trust,
+            policy,
             init_script,
             viewport: None,
             start_script: None,
@@ -134,7 +134,7 @@ impl Tab {
         let activity = self.activity.borrow();
         activity.is_reusable()
             && activity.rules.origin == subject.url.origin()
-            && (self.trust, &self.init_script) == (subject.trust, &subject.init_script)
+            && (self.policy, &self.init_script) == (subject.policy, &subject.init_script)
     }
 
     pub async fn resize(&mut self, viewport: Viewport, hang: Duration) -> Result<(), StepError> {

@@ -1,7 +1,7 @@
 //! One evaluation of a web app, from its login to its report.
 
 use futures::future::BoxFuture;
-use vibeproof_browser::{AppUnderTest, Browser, Trust};
+use vibeproof_browser::{AppUnderTest, Browser};
 use vibeproof_model::Ask;
 use vibeproof_spec::Spec;
 
@@ -165,6 +165,5 @@ impl Evaluator {
 /// Looking round changes no data, whatever is allowed, so the checks meet the app as the model saw it.
 fn onlooker(runner: &Runner) -> AppUnderTest {
     let subject = runner.subject().clone();
-    let trust = if subject.trust == Trust::Generated { subject.trust } else { Trust::Foreign { allow_writes: false } };
-    AppUnderTest { trust, seed: subject.seed.or(Some(1)), ..subject }
+    AppUnderTest { policy: subject.policy.protecting_shared_data(), seed: subject.seed.or(Some(1)), ..subject }
 }

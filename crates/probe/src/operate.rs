@@ -2,7 +2,7 @@
 
 use url::Url;
 use vibeproof_browser::{
-    AppUnderTest, Effect, Requested, TargetProblem, Trigger, TriggerKind, Trust, get_changes_data,
+    AppUnderTest, Author, Effect, Requested, TargetProblem, Trigger, TriggerKind, get_changes_data,
 };
 use vibeproof_spec::{FindingKind, Step, Target};
 
@@ -63,7 +63,7 @@ impl Control {
     /// All pages share the user's one login, and a server would end it for all of them.
     fn ends_login(&self, subject: &AppUnderTest) -> bool {
         let logs_out = self.means(Meaning::LogsOut) || self.address_meanings.contains(&Meaning::LogsOut);
-        logs_out && !subject.storage.is_empty() && subject.trust != Trust::Generated
+        logs_out && !subject.storage.is_empty() && !subject.policy.fresh_data
     }
 
     /// The browser would hold such a link back, so it is not worth an action.
@@ -73,7 +73,7 @@ impl Control {
         let trigger =
             Trigger { kind: TriggerKind::Link, label: if is_bin_icon { "delete" } else { &self.label }.into() };
         let changes_data = |url| get_changes_data(&url, Requested::Page, &trigger);
-        subject.trust == (Trust::Foreign { allow_writes: false })
+        subject.policy.blocks_writes_of(Author::Tool)
             && address.and_then(|address| Url::parse(address).ok()).is_some_and(changes_data)
     }
 

@@ -6,7 +6,7 @@ use std::time::Duration;
 use futures::future::BoxFuture;
 use futures::{FutureExt, StreamExt, TryStreamExt, stream};
 use tokio::sync::oneshot;
-use vibeproof_browser::{AppUnderTest, Author, Browser, BrowserError, StepError, Timeouts, Trust};
+use vibeproof_browser::{AppUnderTest, Author, Browser, BrowserError, StepError, Timeouts};
 use vibeproof_spec::Finding;
 
 use crate::evidence::{Evidence, Sighting};
@@ -52,7 +52,7 @@ pub fn probe<'a>(
         let mut subject = AppUnderTest { init_script: Some(SCRIPT.clone()), ..subject.by(Author::Tool) };
         subject.timeouts = Timeouts { action: Duration::from_millis(400), ..subject.timeouts };
         // Ids made of a pinned seed and date would collide in a real database.
-        if subject.trust != (Trust::Foreign { allow_writes: true }) {
+        if !subject.policy.changes_shared_data(Author::Tool) {
             subject = subject.repeatable();
         }
         match probe_once(browser, &subject, options).boxed().await {
@@ -71,7 +71,7 @@ async fn probe_once(
     let main = main_walk(browser, subject, options, send_map);
     let side = side_walk(browser, subject, options, map);
     // Pages that write to one server would change each other's data.
-    let at_once = if subject.trust == (Trust::Foreign { allow_writes: true }) { 1 } else { 2 };
+    let at_once = if subject.policy.changes_shared_data(Author::Tool) { 1 } else { 2 };
     let (mut evidence, (side_evidence, mut report)) =
         if at_once == 1 { (main.await?, side.await?) } else { tokio::try_join!(main, side)? };
     evidence.absorb(side_evidence);

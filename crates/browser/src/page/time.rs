@@ -9,7 +9,7 @@ use tokio::time::{Instant, timeout_at};
 use super::Page;
 use super::miss::Miss;
 use crate::tab::SILENCE_LIMIT;
-use crate::{AppUnderTest, StepError, Trust};
+use crate::{AppUnderTest, StepError};
 
 /// One frame. An action is given this long before it, to show that its target is still, and as long after it.
 pub(super) const BEAT: Duration = Duration::from_millis(17);
@@ -173,7 +173,7 @@ impl Page {
         let settings = json!({
             "now": earliest + spare,
             "seed": self.subject.seed.map(|seed| seed.wrapping_add(documents.wrapping_mul(7919))),
-            "seedCrypto": hold_writes || self.subject.trust == Trust::Generated,
+            "seedCrypto": hold_writes || self.subject.policy.fresh_data,
             "holdWrites": hold_writes,
         });
         let hang = self.subject.timeouts.hang;

@@ -10,7 +10,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 
 use futures::StreamExt;
 use futures::stream::FuturesOrdered;
-use vibeproof_browser::{AppUnderTest, Author, Browser, BrowserError, Trust};
+use vibeproof_browser::{AppUnderTest, Author, Browser, BrowserError};
 use vibeproof_spec::Step;
 
 pub(crate) use self::http::Exchange;
@@ -175,14 +175,11 @@ impl<'a> Runner<'a> {
 
     /// Whether a second run of a check starts from the same data as the first.
     pub fn can_repeat(&self) -> bool {
-        self.options.reset.is_some() || self.login.subject.trust != Trust::Foreign { allow_writes: true }
+        self.options.reset.is_some() || !self.login.subject.policy.changes_shared_data(Author::Tool)
     }
 
     fn may_write(&self, job: &Job) -> bool {
-        match self.login.subject.trust {
-            Trust::Generated => false,
-            Trust::Foreign { allow_writes } => allow_writes || job.purpose.author() == Author::User,
-        }
+        self.login.subject.policy.changes_shared_data(job.purpose.author())
     }
 
     fn tell(&self, job: &Job, run: &Run) {

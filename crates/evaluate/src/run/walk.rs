@@ -2,7 +2,7 @@
 
 use std::time::{Duration, Instant};
 
-use vibeproof_browser::{Author, Effect, Page, StepError, Trust};
+use vibeproof_browser::{Author, Effect, Page, StepError};
 use vibeproof_spec::{Body, ExpectedStatus, RequestStep, Step};
 
 use super::{Cause, Job, Login, Purpose, Run, Runner, Stop, database, http, noteworthy, with_groups};
@@ -38,14 +38,14 @@ impl<'a> Walk<'a> {
         let mut state = runner.login.clone();
         state.subject.variables.unique = std::iter::repeat_with(fastrand::lowercase).take(8).collect();
         match rehearsal {
-            true => state.subject.trust = Trust::Foreign { allow_writes: false },
+            true => state.subject.policy = state.subject.policy.protecting_shared_data(),
             false => state.subject.author = job.purpose.author(),
         }
         // The model's steps meet the chance that it saw on its tour, unless ids made by chance could reach a server.
-        if job.purpose.author() == Author::Tool && state.subject.trust == (Trust::Foreign { allow_writes: false }) {
+        if state.subject.policy.blocks_writes_of(job.purpose.author()) {
             state.subject.seed.get_or_insert(1);
         }
-        state.subject.types_by_key = job.purpose.author() == Author::Tool && state.subject.trust == Trust::Generated;
+        state.subject.types_by_key = job.purpose.author() == Author::Tool && state.subject.policy.fresh_data;
         let page = match runner.browser {
             Some(browser) => Some(browser.page(&state.subject).await?),
             None => None,
@@ -183,7 +183,7 @@ impl<'a> Walk<'a> {
             subject.admit(&url)?;
         } else if url.origin() != subject.url.origin() {
             return Ok(Err((Cause::Refused, "only steps that the user wrote may call another origin".into())));
-        } else if http::is_write(&request) && subject.trust == (Trust::Foreign { allow_writes: false }) {
+        } else if http::is_write(&request) && subject.policy.blocks_writes_of(Author::Tool) {
             return Ok(Err((Cause::WriteHeld, needs_writes(&request.method, url.as_str()))));
         }
         if let (Some(Body::Json(written)), Some(Body::Json(body))) = (&written.body, &mut request.body) {
