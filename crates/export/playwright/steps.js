@@ -294,11 +294,11 @@ class App {
     return this.#eventually(async () => expect(this.#dialogs.join("\n")).toMatch(phrase(text)));
   }
 
-  /** @param {Target} target @param {() => Promise<void>} steps */
+  /** @param {Target} target @param {(app: App) => Promise<void>} steps */
   async changes(target, steps) {
     const element = await this.#find(target);
     const before = await element.screenshot();
-    await steps();
+    await steps(this);
     await this.#eventually(async () => expect(before.equals(await element.screenshot()), "same pixels").toBe(false));
   }
 }

@@ -3,7 +3,8 @@
 use serde_json::Value;
 use vibeproof_evaluate::Checks;
 use vibeproof_spec::{
-    DialogAnswer, ExpectedEffect, Offset, Point, Property, Scroll, SeeTarget, Spec, Step, Target, UploadFile,
+    Comparison, DialogAnswer, ExpectedEffect, Offset, Point, Property, Reading, Scroll, SeeTarget, Spec, Step, Target,
+    UploadFile,
 };
 
 const OPENING: &str = r#"import { expand, test } from "./steps.js";
@@ -38,19 +39,13 @@ fn test(title: &str, steps: &[Step], trusted: bool) -> String {
 
 /// An exported project has no server or database, and none of the files that lay beside the spec.
 fn can_run(step: &Step) -> bool {
-    match step {
-        Step::Request(_) | Step::Query(_) | Step::Upload { file: UploadFile::Path(_), .. } => false,
-        Step::Changes { after, .. } => after.iter().all(can_run),
-        _ => true,
-    }
+    !step
+        .walk()
+        .any(|step| matches!(step, Step::Request(_) | Step::Query(_) | Step::Upload { file: UploadFile::Path(_), .. }))
 }
 
 fn moves_the_clock(step: &Step) -> bool {
-    match step {
-        Step::Wait(_) | Step::Hold { .. } | Step::Clock(_) => true,
-        Step::Changes { after, .. } => after.iter().any(moves_the_clock),
-        _ => false,
-    }
+    step.walk().any(|step| matches!(step, Step::Wait(_) | Step::Hold { .. } | Step::Clock(_)))
 }
 
 fn lines(steps: &[Step], indent: &str) -> String {
@@ -94,12 +89,48 @@ fn call(step: &Step, indent: &str) -> (&'static str, Vec<String>) {
         Step::NotSee(what) => ("notSee", vec![sight(what)]),
         Step::Expect { that, properties } => ("expect", vec![target(that), object(properties.iter().map(property))]),
         Step::ExpectEffect(expected) => effect(expected),
-        Step::Changes { that, after } => {
-            let body = lines(after, &format!("{indent}  "));
-            ("changes", vec![target(that), format!("async () => {{\n{body}{indent}}}")])
+        Step::Changes { that, after } => ("changes", vec![target(that), function(after, indent)]),
+        Step::Unchanged { that, after } => ("unchanged", vec![target(that), function(after, indent)]),
+        Step::Swipe { on, direction } => {
+            ("swipe", std::iter::once(text(&direction.to_string())).chain(on.as_ref().map(target)).collect())
         }
+        Step::Remember { that, reading, name } => {
+            let method = match reading {
+                Reading::Text => "remember",
+                Reading::Number => "rememberNumber",
+                Reading::Count => "rememberCount",
+            };
+            (method, vec![target(that), text(name)])
+        }
+        Step::Repeat { steps, until, limit } => {
+            let until = (!until.is_empty()).then(|| function(until, indent));
+            ("repeat", [limit.to_string(), function(steps, indent)].into_iter().chain(until).collect())
+        }
+        Step::Together(people) => {
+            let part = |(name, steps): &(String, Vec<Step>)| format!("[{}, {}]", text(name), function(steps, indent));
+            ("together", people.iter().map(part).collect())
+        }
+        Step::As(name) => ("as", vec![text(name)]),
+        Step::Tab(number) => ("tab", vec![number.to_string()]),
+        Step::Device(device) => ("device", vec![text(&device.to_string())]),
+        Step::Timezone(zone) => ("timezone", vec![text(zone)]),
+        Step::Offline(is_offline) => ("offline", vec![is_offline.to_string()]),
         Step::Request(_) | Step::Query(_) => ("needsBackend", vec![text(&step.to_string())]),
     }
+}
+
+/// Nested steps, as a function of the `app` that runs them.
+fn function(steps: &[Step], indent: &str) -> String {
+    format!("async (app) => {{\n{}{indent}}}", lines(steps, &format!("{indent}  ")))
+}
+
+fn comparison(comparison: &Comparison) -> String {
+    let mut parts = vec![text(comparison.relation())];
+    for (index, (operator, operand)) in comparison.terms().iter().enumerate() {
+        parts.extend((index > 0).then(|| format!("\"{operator}\"")));
+        parts.push(text(operand));
+    }
+    format!("[{}]", parts.join(", "))
 }
 
 fn scroll(to: &Scroll, within: Option<&Target>) -> (&'static str, Vec<String>) {
@@ -129,6 +160,7 @@ fn effect(expected: &ExpectedEffect) -> (&'static str, Vec<String>) {
         ExpectedEffect::Sound(heard) => ("expectSound", vec![heard.to_string()]),
         ExpectedEffect::Clipboard(phrase) => ("expectClipboard", vec![text(phrase)]),
         ExpectedEffect::Dialog(phrase) => ("expectDialog", vec![text(phrase)]),
+        ExpectedEffect::Title(phrase) => ("expectTitle", vec![text(phrase)]),
     }
 }
 
@@ -140,6 +172,12 @@ fn property(property: &Property) -> (&'static str, String) {
         Property::Checked(state) => ("checked", state.to_string()),
         Property::Enabled(state) => ("enabled", state.to_string()),
         Property::Focused(state) => ("focused", state.to_string()),
+        Property::CountComparison(wanted) => ("count", comparison(wanted)),
+        Property::Number(wanted) => ("number", comparison(wanted)),
+        Property::InView(state) => ("inView", state.to_string()),
+        Property::Loaded(state) => ("loaded", state.to_string()),
+        Property::Color(color) => ("color", text(color)),
+        Property::Background(color) => ("background", text(color)),
     }
 }
 
@@ -147,6 +185,9 @@ fn property(property: &Property) -> (&'static str, String) {
 fn sight(what: &SeeTarget) -> String {
     match what {
         SeeTarget::Phrase(phrase) => text(phrase),
+        SeeTarget::AnyPhrase(phrases) => {
+            format!("[{}]", phrases.iter().map(|phrase| text(phrase)).collect::<Vec<_>>().join(", "))
+        }
         SeeTarget::Target(element) => target_map(element),
     }
 }
@@ -205,7 +246,7 @@ mod tests {
   await app.check({ role: "checkbox", in: { role: "listitem", has: "Milk" }, nth: 2 });
   await app.see({ name: "Done" });
   await app.expect("Total", { text: "$1.50" });
-  await app.changes({ css: "canvas" }, async () => {
+  await app.changes({ css: "canvas" }, async (app) => {
     await app.wait(2000);
   });
 });

@@ -5,6 +5,7 @@ mod error;
 mod finding;
 mod json;
 mod markdown;
+mod number;
 mod parse;
 mod print;
 mod spec;
@@ -16,10 +17,13 @@ pub use backend::{Body, ExpectedResponse, ExpectedStatus, Query, RequestStep};
 pub use error::ParseError;
 pub use finding::{Finding, FindingKind, Frame, Severity};
 pub use json::yaml_to_json;
+pub use number::{Comparison, NumberError, read_number};
 pub use parse::{MAX_TEXT_BYTES, parse_steps, plain_text};
 pub use print::steps_to_yaml;
-pub use spec::{Requirement, RequirementKind, Scenario, ScenarioKind, Spec, Unread};
-pub use step::{DialogAnswer, ExpectedEffect, Property, Scroll, SeeTarget, Step, UploadFile};
+pub use spec::{AccessRow, Requirement, RequirementKind, Scenario, ScenarioKind, Spec, Unread};
+pub use step::{
+    Device, DialogAnswer, Direction, ExpectedEffect, Property, Reading, Scroll, SeeTarget, Step, UploadFile,
+};
 pub use target::{Offset, Point, Target};
 pub use variables::{VariableError, Variables};
 

@@ -6,8 +6,8 @@ use std::time::Duration;
 use serde::{Deserialize, Deserializer, Serialize, Serializer, de};
 
 use crate::{
-    Body, DialogAnswer, ExpectedEffect, ExpectedResponse, ExpectedStatus, Offset, Property, Query, RequestStep, Scroll,
-    SeeTarget, Step, Target, UploadFile,
+    Body, Device, DialogAnswer, Direction, ExpectedEffect, ExpectedResponse, ExpectedStatus, Offset, Property, Query,
+    Reading, RequestStep, Scroll, SeeTarget, Step, Target, UploadFile,
 };
 
 /// A YAML list with one step on each line.
@@ -126,6 +126,7 @@ impl Display for SeeTarget {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
             Self::Phrase(phrase) => Text(phrase).fmt(f),
+            Self::AnyPhrase(phrases) => Map::of("any", list(phrases.iter().map(|phrase| Text(phrase)))).fmt(f),
             Self::Target(target) => target_map(target).fmt(f),
         }
     }
@@ -137,6 +138,36 @@ impl Display for Offset {
             Self::Pixels(pixels) => write!(f, "{pixels}"),
             Self::Percent(percent) => write!(f, "{percent}%"),
         }
+    }
+}
+
+impl Display for Direction {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(match self {
+            Self::Left => "left",
+            Self::Right => "right",
+            Self::Up => "up",
+            Self::Down => "down",
+        })
+    }
+}
+
+impl Display for Device {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(match self {
+            Self::Desktop => "desktop",
+            Self::Phone => "phone",
+        })
+    }
+}
+
+impl Display for Reading {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(match self {
+            Self::Text => "that",
+            Self::Number => "number",
+            Self::Count => "count",
+        })
     }
 }
 
@@ -190,17 +221,41 @@ impl Display for Step {
                 step("expect", &properties.iter().fold(Map::of("that", that), put_property))
             }
             Self::ExpectEffect(effect) => step("expect", &effect_map(effect)),
-            Self::Changes { that, after } => {
-                let after = list(after.iter().map(|step| match step {
-                    Self::Reload | Self::Back => step.to_string(),
-                    _ => format!("{{ {step} }}"),
-                }));
-                step("changes", &Map::of("that", that).put("after", after))
+            Self::Changes { that, after } => step("changes", &Map::of("that", that).put("after", step_list(after))),
+            Self::Unchanged { that, after } => step("unchanged", &Map::of("that", that).put("after", step_list(after))),
+            Self::Swipe { on: None, direction } => step("swipe", direction),
+            Self::Swipe { on: Some(on), direction } => step("swipe", &Map::of("on", on).put("to", direction)),
+            Self::Remember { that, reading, name } => {
+                step("remember", &Map::of(&reading.to_string(), that).put("as", Text(name)))
             }
+            Self::Repeat { steps, until, limit } => {
+                let map = Map::of("steps", step_list(steps));
+                if until.is_empty() {
+                    step("repeat", &map.put("times", limit))
+                } else {
+                    step("repeat", &map.put("until", step_list(until)).put("at_most", limit))
+                }
+            }
+            Self::Together(people) => step(
+                "together",
+                &people.iter().fold(Map::default(), |map, (name, steps)| map.put(name, step_list(steps))),
+            ),
+            Self::As(name) => step("as", &Text(name)),
+            Self::Tab(number) => step("tab", number),
+            Self::Device(device) => step("device", device),
+            Self::Timezone(zone) => step("timezone", &Text(zone)),
+            Self::Offline(is_offline) => step("offline", is_offline),
             Self::Request(request) => step("request", &request_map(request)),
             Self::Query(query) => step("query", &query_map(query)),
         }
     }
+}
+
+fn step_list(steps: &[Step]) -> String {
+    list(steps.iter().map(|step| match step {
+        Step::Reload | Step::Back => step.to_string(),
+        _ => format!("{{ {step} }}"),
+    }))
 }
 
 fn scroll_map(to: &Scroll) -> Map {
@@ -230,6 +285,12 @@ fn put_property(map: Map, property: &Property) -> Map {
         Property::Checked(state) => map.put("checked", state),
         Property::Enabled(state) => map.put("enabled", state),
         Property::Focused(state) => map.put("focused", state),
+        Property::CountComparison(comparison) => map.put("count", Text(&comparison.to_string())),
+        Property::Number(comparison) => map.put("number", Text(&comparison.to_string())),
+        Property::InView(state) => map.put("in_view", state),
+        Property::Loaded(state) => map.put("loaded", state),
+        Property::Color(color) => map.put("color", Text(color)),
+        Property::Background(color) => map.put("background", Text(color)),
     }
 }
 
@@ -242,6 +303,7 @@ fn effect_map(effect: &ExpectedEffect) -> Map {
         ExpectedEffect::Sound(played) => Map::of("sound", played),
         ExpectedEffect::Clipboard(phrase) => Map::of("clipboard", Text(phrase)),
         ExpectedEffect::Dialog(phrase) => Map::of("dialog", Text(phrase)),
+        ExpectedEffect::Title(phrase) => Map::of("title", Text(phrase)),
     }
 }
 

@@ -18,6 +18,9 @@ pub struct Spec {
     pub scenarios: Vec<Scenario>,
     /// The user's own weights, by dimension as written, in lower case with `_` between words.
     pub weights: BTreeMap<String, f64>,
+    /// The table under `## Access`. `None` if the spec has none.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub access: Option<Vec<AccessRow>>,
     /// Parts that may be requirements or steps, and were not read as such. Each one rules out a pass.
     #[serde(default)]
     pub unread: Vec<Unread>,
@@ -34,6 +37,16 @@ impl Spec {
     pub fn requirement(&self, id: &str) -> Option<&Requirement> {
         self.requirements.iter().find(|requirement| requirement.id == id)
     }
+}
+
+/// Who may do what to one kind of record. Each cell is as written, such as `anyone` or `its owner, an admin`.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct AccessRow {
+    pub records: String,
+    pub read: String,
+    pub create: String,
+    pub change: String,
+    pub delete: String,
 }
 
 /// A part of a spec that could be a requirement or not.

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use crate::{Point, Query, RequestStep, Target};
+use crate::{Comparison, Point, Query, RequestStep, Target};
 
 /// A step. It displays as one line of YAML that parses back, and serde uses that same line.
 #[derive(Clone, Debug, PartialEq)]
@@ -84,16 +84,82 @@ pub enum Step {
         that: Target,
         after: Vec<Step>,
     },
+    /// Its pixels are the same after those steps.
+    Unchanged {
+        that: Target,
+        after: Vec<Step>,
+    },
+    /// `swipe: left`, `swipe: { on: T, to: left }`. With no `on`, across the middle of the viewport.
+    Swipe {
+        on: Option<Target>,
+        direction: Direction,
+    },
+    /// `remember: { that: T, as: name }`. Later steps read it as `${saved.name}`.
+    Remember {
+        that: Target,
+        reading: Reading,
+        name: String,
+    },
+    /// `repeat: { steps: […], times: 3 }`, or `repeat: { steps: […], until: { see: Done }, at_most: 20 }`.
+    Repeat {
+        steps: Vec<Step>,
+        /// Expectations, tried before each round and after the last. If empty, every round runs.
+        until: Vec<Step>,
+        /// The number of rounds: `times`, or `at_most`.
+        limit: u32,
+    },
+    /// `together: { Ada: […], Ben: […] }`: two people or more, each running their steps at the same moment.
+    Together(Vec<(String, Vec<Step>)>),
+    /// `as: Ada` goes on as that person, in their own browser context.
+    As(String),
+    /// `tab: 2` goes on in that tab of this person, counted from 1.
+    Tab(u32),
+    /// `device: phone`, before a person's first action.
+    Device(Device),
+    /// `timezone: America/Los_Angeles`, before a person's first action. Only the form of the name has been checked.
+    Timezone(String),
+    /// `offline: true` cuts this person's network.
+    Offline(bool),
     /// An HTTP call beside the page. The evaluator runs it, not the browser.
     Request(Box<RequestStep>),
     /// A read-only database query. The evaluator runs it, not the browser.
     Query(Query),
 }
 
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub enum Device {
+    #[default]
+    Desktop,
+    /// 375 by 667, with touch and no hover.
+    Phone,
+}
+
+/// The way that the finger moves.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Direction {
+    Left,
+    Right,
+    Up,
+    Down,
+}
+
+/// What `remember` reads from its target.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Reading {
+    /// `that: T`: a field's value, or another element's text.
+    Text,
+    /// `number: T`: the one number in that value or text.
+    Number,
+    /// `count: T`: how many elements match.
+    Count,
+}
+
 /// What `see` and `not_see` look for.
 #[derive(Clone, Debug, PartialEq)]
 pub enum SeeTarget {
     Phrase(String),
+    /// `see: { any: [Won, Lost] }`: one of these phrases. For `not_see`, none of them.
+    AnyPhrase(Vec<String>),
     Target(Target),
 }
 
@@ -106,6 +172,18 @@ pub enum Property {
     Checked(bool),
     Enabled(bool),
     Focused(bool),
+    /// `count: "> ${saved.rows}"`
+    CountComparison(Comparison),
+    /// `number: ">= 5"`: the one number in its value or text.
+    Number(Comparison),
+    /// It is in the viewport, without scrolling.
+    InView(bool),
+    /// The image, or each image in it, has loaded.
+    Loaded(bool),
+    /// The colour of its text: a basic name such as `red`, for any shade of it, or `#rrggbb`.
+    Color(String),
+    /// The colour behind its text, written as for [`Self::Color`].
+    Background(String),
 }
 
 /// What `expect` asks of the page as a whole, since the scenario began.
@@ -121,6 +199,8 @@ pub enum ExpectedEffect {
     Clipboard(String),
     /// `expect: { dialog: Are you sure }`: a native dialog showed this phrase.
     Dialog(String),
+    /// The document's title holds this phrase.
+    Title(String),
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -159,15 +239,50 @@ impl Step {
     pub fn is_expectation(&self) -> bool {
         match self {
             Self::See(_) | Self::NotSee(_) | Self::Expect { .. } | Self::ExpectEffect(_) => true,
-            Self::Changes { .. } | Self::Query(_) => true,
+            Self::Changes { .. } | Self::Unchanged { .. } | Self::Query(_) => true,
             Self::Request(request) => request.expect != crate::ExpectedResponse::default(),
-            _ => false,
+            _ => self.nested().into_iter().flatten().any(Self::is_expectation),
         }
+    }
+
+    /// The lists of steps directly inside this one, in the order written.
+    pub fn nested(&self) -> Vec<&Vec<Step>> {
+        match self {
+            Self::Changes { after, .. } | Self::Unchanged { after, .. } => vec![after],
+            Self::Repeat { steps, until, .. } => vec![steps, until],
+            Self::Together(people) => people.iter().map(|(_, steps)| steps).collect(),
+            _ => Vec::new(),
+        }
+    }
+
+    /// [`Self::nested`], for editing.
+    pub fn nested_mut(&mut self) -> Vec<&mut Vec<Step>> {
+        self.parts_mut().1
+    }
+
+    /// This step and every step inside it, at any depth, in the order written.
+    pub fn walk(&self) -> impl Iterator<Item = &Step> {
+        let mut pending = vec![self];
+        std::iter::from_fn(move || {
+            let step = pending.pop()?;
+            pending.extend(step.nested().into_iter().flatten().rev());
+            Some(step)
+        })
     }
 
     /// Every target in the step, those of nested steps included, in the order written.
     pub fn targets_mut(&mut self) -> Vec<&mut Target> {
-        match self {
+        let (mut targets, nested) = self.parts_mut();
+        targets.extend(nested.into_iter().flatten().flat_map(Self::targets_mut));
+        targets
+    }
+
+    /// The step's own targets, and the lists of steps directly inside it.
+    pub(crate) fn parts_mut(&mut self) -> (Vec<&mut Target>, Vec<&mut Vec<Step>>) {
+        let targets = match self {
+            Self::Changes { that, after } | Self::Unchanged { that, after } => return (vec![that], vec![after]),
+            Self::Repeat { steps, until, .. } => return (Vec::new(), vec![steps, until]),
+            Self::Together(people) => return (Vec::new(), people.iter_mut().map(|(_, steps)| steps).collect()),
             Self::Click(target)
             | Self::DoubleClick(target)
             | Self::RightClick(target)
@@ -181,14 +296,13 @@ impl Step {
             | Self::Upload { into: target, .. }
             | Self::See(SeeTarget::Target(target))
             | Self::NotSee(SeeTarget::Target(target))
+            | Self::Remember { that: target, .. }
             | Self::Expect { that: target, .. } => vec![target],
             Self::Drag { from, to } => vec![from, to],
             Self::Scroll { to: Scroll::Target(target), within } => std::iter::once(target).chain(within).collect(),
-            Self::Scroll { within, .. } => within.iter_mut().collect(),
-            Self::Changes { that, after } => {
-                std::iter::once(that).chain(after.iter_mut().flat_map(Self::targets_mut)).collect()
-            }
+            Self::Scroll { within: target, .. } | Self::Swipe { on: target, .. } => target.iter_mut().collect(),
             _ => Vec::new(),
-        }
+        };
+        (targets, Vec::new())
     }
 }

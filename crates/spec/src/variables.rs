@@ -33,16 +33,20 @@ pub struct Variables {
 pub enum VariableError {
     #[error("the environment variable {0} is not set, and a step reads it")]
     Unset(String),
-    #[error("nothing was saved as `{0}`: add `save: {{ {0}: /pointer }}` to an earlier request")]
+    #[error(
+        "nothing was saved as `{0}`: add an earlier `remember` step, or `save: {{ {0}: /pointer }}` to an earlier request"
+    )]
     Unsaved(String),
 }
 
 impl Variables {
     /// The step with its variables filled in. Run this one, but show the original.
+    ///
+    /// Nested steps stay as written, since one may read what another remembers. Expand each when it is run.
     pub fn expand(&self, step: &Step) -> Result<Step, VariableError> {
         let mut step = step.clone();
         let mut missing = None;
-        visit_texts(&mut step, &mut |text| {
+        visit_own_texts(&mut step, &mut |text| {
             let expanded = VARIABLE.replace_all(text, |found: &regex::Captures| {
                 let value = match found.get(1).map(|scope| scope.as_str()) {
                     None => Ok(&self.unique),
@@ -105,11 +109,8 @@ impl Step {
 
     /// Whether the step reads the environment or a local file, which only steps that the user wrote may do.
     pub fn reads_local_data(&self) -> bool {
-        match self {
-            Self::Upload { file: UploadFile::Path(_), .. } => true,
-            Self::Changes { after, .. } if after.iter().any(Self::reads_local_data) => true,
-            _ => !self.env_names().is_empty(),
-        }
+        self.walk().any(|step| matches!(step, Self::Upload { file: UploadFile::Path(_), .. }))
+            || !self.env_names().is_empty()
     }
 }
 
@@ -117,11 +118,12 @@ type Visitor<'a> = dyn FnMut(&mut String) + 'a;
 
 /// Visits each text that may hold a variable, once.
 fn visit_texts(step: &mut Step, visit: &mut Visitor) {
-    if let Step::Changes { that, after } = step {
-        visit_target(that, visit);
-        return after.iter_mut().for_each(|step| visit_texts(step, visit));
-    }
-    step.targets_mut().into_iter().for_each(|target| visit_target(target, visit));
+    visit_own_texts(step, visit);
+    step.nested_mut().into_iter().flatten().for_each(|step| visit_texts(step, visit));
+}
+
+fn visit_own_texts(step: &mut Step, visit: &mut Visitor) {
+    step.parts_mut().0.into_iter().for_each(|target| visit_target(target, visit));
     match step {
         Step::Open(text)
         | Step::Type(text)
@@ -132,16 +134,26 @@ fn visit_texts(step: &mut Step, visit: &mut Visitor) {
         | Step::NotSee(SeeTarget::Phrase(text))
         | Step::Upload { file: UploadFile::Path(text) | UploadFile::Base64 { name: text, .. }, .. }
         | Step::ExpectEffect(
-            ExpectedEffect::Url(text) | ExpectedEffect::Clipboard(text) | ExpectedEffect::Dialog(text),
+            ExpectedEffect::Url(text)
+            | ExpectedEffect::Clipboard(text)
+            | ExpectedEffect::Dialog(text)
+            | ExpectedEffect::Title(text),
         ) => visit(text),
         Step::Upload { file: UploadFile::Text { name, text }, .. } => [name, text].into_iter().for_each(visit),
         Step::ExpectEffect(ExpectedEffect::Download { name, text }) => {
             std::iter::once(name).chain(text).for_each(visit)
         }
+        Step::See(SeeTarget::AnyPhrase(phrases)) | Step::NotSee(SeeTarget::AnyPhrase(phrases)) => {
+            phrases.iter_mut().for_each(visit)
+        }
         Step::Expect { properties, .. } => {
             for property in properties {
-                if let Property::Text(text) | Property::Value(text) = property {
-                    visit(text);
+                match property {
+                    Property::Text(text) | Property::Value(text) => visit(text),
+                    Property::Number(comparison) | Property::CountComparison(comparison) => {
+                        comparison.operands_mut().for_each(&mut *visit)
+                    }
+                    _ => {}
                 }
             }
         }

@@ -65,6 +65,7 @@ impl Page {
                     let shown = with_later(at_first.unwrap_or_default(), shown, &waiting);
                     format!("expected {not}to see {}, but {shown}", self.quote(phrase, 200))
                 }
+                (SeeTarget::AnyPhrase(_), _) => return Err(super::not_supported(sight)),
                 (SeeTarget::Target(target), true) => {
                     format!(
                         "expected to see {}, but nothing matches; {}",
@@ -87,6 +88,7 @@ impl Page {
     async fn is_seen(&self, sight: &SeeTarget) -> Result<bool, StepError> {
         let phrase = match sight {
             SeeTarget::Target(target) => return Ok(self.matches(target).await?.0 > 0),
+            SeeTarget::AnyPhrase(_) => return Err(super::not_supported(sight)),
             SeeTarget::Phrase(phrase) => json!([phrase]),
         };
         let frames = self.foreign_frames().await?;
@@ -192,6 +194,7 @@ impl Page {
                 let expected = if *wanted { "to have the focus" } else { "not to have the focus" };
                 unless(facts.focused == *wanted, expected, &format!("the focus is on {}", self.describe(&facts.focus)))
             }
+            _ => Err(Some(super::not_supported(format!("{property:?}")))),
         }
     }
 
@@ -244,6 +247,7 @@ impl Page {
                 };
                 return Ok((effects.contains(&Effect::Sound) != *wanted).then(|| complaint.to_owned()));
             }
+            Expected::Title(_) => return Err(super::not_supported("title")),
             Expected::Download { name, text } => return self.complaint_about_download(name, text.as_deref()).await,
             Expected::Clipboard(phrase) => {
                 let copied =

@@ -36,6 +36,10 @@ pub struct Page {
     _place: OwnedSemaphorePermit,
 }
 
+fn not_supported(what: impl std::fmt::Display) -> StepError {
+    StepError::Refused(format!("`{what}` is not supported yet"))
+}
+
 impl Drop for Page {
     fn drop(&mut self) {
         if let Some(tab) = self.tab.take().filter(|tab| tab.can_serve(&self.subject)) {
@@ -127,12 +131,20 @@ impl Page {
             Step::Changes { that, after } => {
                 let before = self.picture_of(that).await?;
                 for step in after {
-                    Box::pin(self.perform(step)).await?;
-                    self.touched = true;
+                    Box::pin(self.run(step)).await?;
                 }
                 self.expect_change(that, &before).await
             }
-            Step::Request(_) | Step::Query(_) => Err(StepError::Refused("this step does not run in a page".into())),
+            Step::Unchanged { .. } | Step::Swipe { .. } | Step::Remember { .. } => Err(not_supported(step)),
+            Step::Request(_)
+            | Step::Query(_)
+            | Step::Repeat { .. }
+            | Step::Together(_)
+            | Step::As(_)
+            | Step::Tab(_)
+            | Step::Device(_)
+            | Step::Timezone(_)
+            | Step::Offline(_) => Err(StepError::Refused(format!("`{step}` does not run in a single page"))),
         }
     }
 

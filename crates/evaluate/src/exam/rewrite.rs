@@ -5,7 +5,7 @@ use std::mem::discriminant;
 
 use vibeproof_spec::{Property, SeeTarget, Step, Target};
 
-use super::strength::{is_input, mentions, word_matches};
+use super::strength::{changes_context, is_input, mentions, word_matches};
 use crate::Check;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -50,8 +50,12 @@ pub(super) fn compare(saved: &Check, steps: &[Step], scope: Scope, spec_text: &s
 
 /// An old step of a kind that `new` has fewer of. Fields and expectations are left to [`compare`].
 pub(super) fn lost_action<'a>(old: &'a [Step], new: &[Step]) -> Option<&'a Step> {
-    let count = |steps: &[Step], like: &Step| steps.iter().filter(|it| discriminant(*it) == discriminant(like)).count();
-    old.iter().find(|step| !step.is_expectation() && datum(step).is_none() && count(new, step) < count(old, step))
+    let count = |steps: &[Step], like: &Step| {
+        steps.iter().flat_map(Step::walk).filter(|it| discriminant(*it) == discriminant(like)).count()
+    };
+    old.iter()
+        .flat_map(Step::walk)
+        .find(|step| !step.is_expectation() && datum(step).is_none() && count(new, step) < count(old, step))
 }
 
 /// What lies beyond the failure of a check that never held was written blind, and so was a click that found nothing.
@@ -124,6 +128,7 @@ impl Rules<'_> {
             }
             // `check_expectations` compares them, once the changes of data are known.
             Scope::Preparation if old.is_expectation() => discriminant(old) == discriminant(new),
+            Scope::Preparation if changes_context(old) => is_retargeted(old, new),
             Scope::Preparation => {
                 let has_other_data = self.is_setup_data(index) && datum(new).is_some();
                 without_targets(old) == without_targets(new)
@@ -144,6 +149,8 @@ impl Rules<'_> {
         match new {
             _ if next.is_none() => self.scope == Scope::Guesses || new.is_expectation(),
             Step::Viewport { .. } => false,
+            _ if changes_context(new) || matches!(new, Step::Together(_)) => false,
+            _ if !new.nested().is_empty() => new.nested().into_iter().flatten().all(|step| self.may_add(index, step)),
             Step::Clock(_) | Step::Seed(_) => self.old.iter().all(|old| discriminant(old) != discriminant(new)),
             // After an action, these would hide a page that is stale or slow.
             Step::Open(_) | Step::Reload | Step::Back | Step::Wait(_) => !self.old[..index].iter().any(is_input),
@@ -252,10 +259,18 @@ fn is_retargeted(old: &Step, new: &Step) -> bool {
         // Any target that matches nothing would satisfy these, so they stay as they are.
         Step::NotSee(_) => old == new,
         Step::Expect { properties, .. } if properties.contains(&Property::Count(0)) => old == new,
+        Step::Expect { properties, .. } if properties.iter().any(|it| matches!(it, Property::CountComparison(_))) => {
+            old == new
+        }
+        Step::Unchanged { .. } if targets(old).first() != targets(new).first() => false,
         _ => {
-            let is_same = if old.is_expectation() { is_as_narrow } else { picks_the_same_item };
+            let reads = old.is_expectation() || matches!(old, Step::Remember { .. });
+            let is_same = if reads { is_as_narrow } else { picks_the_same_item };
+            let (old_nested, new_nested) = (old.nested().into_iter().flatten(), new.nested().into_iter().flatten());
+            let own_targets = targets(old).len() - old_nested.clone().map(|step| targets(step).len()).sum::<usize>();
             without_targets(old) == without_targets(new)
-                && targets(old).iter().zip(&targets(new)).all(|(old, new)| is_same(old, new))
+                && targets(old).iter().zip(&targets(new)).take(own_targets).all(|(old, new)| is_same(old, new))
+                && old_nested.zip(new_nested).all(|(old, new)| is_retargeted(old, new))
         }
     }
 }
@@ -339,6 +354,24 @@ mod tests {
             ("role: cell", "role: main", false),
         ];
         assert_allowed(saved, 2, Scope::Targets, &cases);
+    }
+
+    #[test]
+    fn nested_steps_and_people_follow_the_same_rules() {
+        let saved = "as: Ada; remember: { number: Total, as: a }; \
+                     together: { Ada: [click: Book], Ben: [not_see: { role: alert }] }; \
+                     unchanged: { that: Board, after: [press: a] }; see: Booked";
+        let cases = [
+            ("click: Book", "click: Reserve", true),
+            ("role: alert", "role: banner", false),
+            ("that: Board", "that: Logo", false),
+            ("as: Ada", "as: Ben", false),
+            ("see: Booked", "as: Ben; see: Booked", false),
+            ("see: Booked", "remember: { number: Total, as: a }; see: Booked", false),
+            ("see: Booked", "repeat: { steps: [reload], times: 2 }; see: Booked", false),
+        ];
+        assert_allowed(saved, 5, Scope::Targets, &cases);
+        assert_allowed(saved, 5, Scope::Preparation, &cases);
     }
 
     #[test]

@@ -48,7 +48,7 @@ pub(super) fn rewrite_controls(saved: &Check, steps: &[Step], changes: &[Change]
         true => std::iter::once(step.clone()).filter(|step| !step.is_expectation()).collect(),
         false => without(std::slice::from_ref(step), &is_input),
     });
-    if changes.contains(&Change::Added) && saved.steps.iter().any(|step| !step.is_expectation() && is_input(step)) {
+    if changes.contains(&Change::Added) && saved.steps.iter().any(is_input) {
         let objection =
             "the added steps meet its expectations with its own actions removed, so it no longer proves them";
         controls.push(Control::new(only_added, objection));
@@ -102,7 +102,7 @@ pub(crate) fn proves(scenario: &Scenario, requirement: &Requirement) -> bool {
         names.is_empty() || names.iter().any(is_in_subject)
     };
     let acts = |step: &Step| is_input(step) || matches!(step, Step::Changes { .. } | Step::Request(_));
-    checked.iter().any(acts) || !unchecked.iter().any(|step| is_input(step) && is_named(step))
+    checked.iter().flat_map(Step::walk).any(acts) || !unchecked.iter().any(|step| is_input(step) && is_named(step))
 }
 
 /// Whether the text holds the phrase as whole words, in any letter case.
@@ -120,25 +120,42 @@ pub(super) fn word_matches(text: &str, phrase: &str) -> Vec<usize> {
 
 /// Whether the step does something to the app. Going somewhere, waiting and setting up the browser do not.
 pub(super) fn is_input(step: &Step) -> bool {
+    if matches!(step, Step::Repeat { .. } | Step::Together(_)) {
+        return step.nested().into_iter().flatten().any(is_input);
+    }
     let is_passage = matches!(step, Step::Open(_) | Step::Reload | Step::Back | Step::Wait(_));
     let is_setting = matches!(step, Step::Viewport { .. } | Step::Clock(_) | Step::Seed(_) | Step::Scroll { .. });
-    !(step.is_expectation() || is_passage || is_setting)
+    !(step.is_expectation() || is_passage || is_setting || changes_context(step))
+}
+
+/// Whether the step changes who, or what, the later steps are about.
+pub(super) fn changes_context(step: &Step) -> bool {
+    matches!(
+        step,
+        Step::As(_) | Step::Tab(_) | Step::Device(_) | Step::Timezone(_) | Step::Offline(_) | Step::Remember { .. }
+    )
 }
 
 /// The check without the actions whose effect it is meant to prove. `None` if it has none.
 fn without_actions(steps: &[Step]) -> Option<Vec<Step>> {
     // A request carries its own expectation, so there is no taking one away and keeping the other.
-    if steps.iter().any(|step| matches!(step, Step::Request(_))) {
+    if steps.iter().flat_map(Step::walk).any(|step| matches!(step, Step::Request(_))) {
         return None;
     }
     // Beside real input, going somewhere and waiting are only the way to it. Alone, they are what is checked.
-    let is_move = |step: &Step| matches!(step, Step::Wait(_)) || matches!(step, Step::Open(path) if path != "/");
+    let is_move = |step: &Step| {
+        matches!(step, Step::Wait(_) | Step::Offline(true)) || matches!(step, Step::Open(path) if path != "/")
+    };
     [without(steps, &is_input), without(steps, &is_move)].into_iter().find(|left| left != steps)
 }
 
 fn without(steps: &[Step], is_action: &dyn Fn(&Step) -> bool) -> Vec<Step> {
     let left = |step: &Step| match step {
-        Step::Changes { that, after } => Some(Step::Changes { that: that.clone(), after: without(after, is_action) }),
+        _ if !step.nested().is_empty() => {
+            let mut step = step.clone();
+            step.nested_mut().into_iter().for_each(|steps| *steps = without(steps, is_action));
+            Some(step)
+        }
         Step::Hold { duration, .. } if is_action(step) => Some(Step::Wait(*duration)),
         // With the clicks gone there is no page to go back to, and failing on that would prove nothing.
         Step::Back if is_action(&Step::Press(String::new())) => None,
@@ -163,6 +180,15 @@ pub(super) mod tests {
             ("open: /cart; click: Pay; back; reload; see: Paid", Some("open: /cart; reload; see: Paid")),
             ("hold: { key: a, for: 1s }; see: Moved", Some("wait: 1s; see: Moved")),
             ("open: /nowhere; see: Not found", Some("see: Not found")),
+            (
+                "as: Ada; remember: { that: A, as: a }; click: Add; tab: 2; see: 1",
+                Some("as: Ada; remember: { that: A, as: a }; tab: 2; see: 1"),
+            ),
+            ("offline: true; see: Offline", Some("see: Offline")),
+            (
+                "together: { Ada: [click: Book, see: A], Ben: [repeat: { steps: [swipe: up, see: B], times: 2 }] }",
+                Some("together: { Ada: [see: A], Ben: [repeat: { steps: [see: B], times: 2 }] }"),
+            ),
             ("wait: 5s; see: Over", Some("see: Over")),
             ("open: /; viewport: { width: 375, height: 667 }; see: Menu", None),
         ] {

@@ -4,7 +4,7 @@ use std::ops::{Range, RangeInclusive};
 
 use pulldown_cmark::{CodeBlockKind, Event, Options, Parser, Tag, TagEnd};
 
-use super::steps::{looks_like_steps, unescape};
+use super::steps::{is_labelled_prose, looks_like_steps, unescape};
 use super::{html, ids, typed, wording};
 
 /// The level of a line that is all bold, or ends in a colon. It is below every real heading.
@@ -147,7 +147,9 @@ impl Reader<'_> {
         let indent = text.len() - text.trim_start().len();
         let mut items =
             text.lines().filter(|line| !line.trim().is_empty() && line.len() - line.trim_start().len() <= indent);
-        let is_step = |item: &str| looks_like_steps(item) && item.trim_start()[2..].starts_with(char::is_lowercase);
+        let is_step = |item: &str| {
+            looks_like_steps(item) && !is_labelled_prose(item) && item.trim_start()[2..].starts_with(char::is_lowercase)
+        };
         if items.next().is_some_and(is_step) {
             let end = self.line_starts[line - 1] + text.trim_end().len();
             self.push_code(line, "yaml".into(), &unescape(text), range.start..end);

@@ -1,5 +1,6 @@
 //! Reads a spec from Markdown, as people type it, and edits it in place.
 
+mod access;
 mod blocks;
 mod dialects;
 mod edit;
@@ -30,6 +31,8 @@ fn read(text: &str) -> Result<(Spec, Layout), ParseError> {
     let (markers, unmarked) = Markers::take(&text);
     let has_gherkin = markers.is_gherkin || gherkin::occurs_in(&unmarked);
     let source = dialects::to_markdown(&unmarked, has_gherkin);
-    let outline = Outline::read(&blocks::read(&source), &source, has_gherkin)?;
+    let (access, source) = access::take(source)?;
+    let mut outline = Outline::read(&blocks::read(&source), &source, has_gherkin)?;
+    outline.spec.access = access;
     link::finish(outline, &markers, text)
 }

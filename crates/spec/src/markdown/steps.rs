@@ -11,6 +11,10 @@ use crate::{ParseError, Step, parse_steps};
 /// Before a colon, these are hardly ever prose, as `Check:` and `open:` can be.
 const DISTINCT_VERBS: &[&str] = &["click", "dblclick", "right_click", "click_at", "fill", "press", "see", "not_see"];
 
+/// These also label requirements, as in `offline: notes can still be read`.
+const LABEL_VERBS: &[&str] =
+    &["as", "tab", "device", "timezone", "offline", "swipe", "remember", "repeat", "together", "unchanged"];
+
 static ESCAPE: LazyLock<Regex> =
     LazyLock::new(|| Regex::new(r"\\([-_!#*+=<>\[\]{}()~&.`$|])").expect("a valid pattern"));
 static BULLET: LazyLock<Regex> = LazyLock::new(|| {
@@ -38,6 +42,17 @@ pub fn looks_like_steps(text: &str) -> bool {
     })
 }
 
+/// Whether the line is prose after a label that is also a verb.
+pub fn is_labelled_prose(line: &str) -> bool {
+    let (_, step) = split_bullet(line);
+    let Some((name, argument)) = step.split_once(':') else { return false };
+    let words = argument.split_whitespace().count();
+    LABEL_VERBS.contains(&normal_name(name).as_str())
+        && words > 0
+        && !argument.trim_start().starts_with('{')
+        && (!name.starts_with(char::is_lowercase) && words > 1 || step.parse::<Step>().is_err())
+}
+
 /// Takes out the backslashes that exports put before punctuation.
 pub fn unescape(text: &str) -> String {
     ESCAPE.replace_all(text, "$1").into_owned()
@@ -49,10 +64,12 @@ pub fn likeness(line: &str) -> Likeness {
     let (name, argument) = step.split_once(':').map_or((step.as_str(), None), |(name, rest)| (name, Some(rest.trim())));
     let (verb, is_lower_case) = (normal_name(name), name.starts_with(char::is_lowercase));
     let is_near = |known: &&str| {
-        verb.len().abs_diff(known.len()) <= 2
+        (verb == *known || !LABEL_VERBS.contains(known))
+            && verb.len().abs_diff(known.len()) <= 2
             && strsim::damerau_levenshtein(&verb, known) <= if known.len() > 5 { 2 } else { 1 }
     };
     match argument {
+        _ if is_labelled_prose(line) => Likeness::Prose,
         None if is_lower_case && matches!(verb.as_str(), "reload" | "back") => Likeness::Possible,
         Some("") if is_lower_case && VERBS.contains(&verb.as_str()) => Likeness::Possible,
         None | Some("") => Likeness::Prose,

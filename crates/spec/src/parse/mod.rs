@@ -1,6 +1,7 @@
 //! Reads steps from YAML, and names the line of each mistake.
 
 mod backend;
+mod control;
 mod names;
 mod steps;
 mod values;

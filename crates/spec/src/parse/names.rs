@@ -1,4 +1,4 @@
-//! The names of ARIA roles and of keys, checked when a step is read so that a slip names its line.
+//! The names of ARIA roles, keys, colours and time zones, checked when a step is read so that a typo names its line.
 
 use super::values::suggest;
 use super::yaml::Node;
@@ -33,7 +33,39 @@ const KEY_ALIASES: &[(&str, &str)] = &[
     ("right", "ArrowRight"),
 ];
 
+const COLORS: &[&str] =
+    &["red", "orange", "yellow", "green", "blue", "purple", "pink", "brown", "black", "gray", "white"];
+
 impl Node {
+    /// A basic colour's name, or `#rrggbb`.
+    pub fn color(&self) -> Result<String, ParseError> {
+        let color = self.phrase()?.to_lowercase().replace("grey", "gray");
+        match color.strip_prefix('#').filter(|digits| digits.chars().all(|c| c.is_ascii_hexdigit())) {
+            Some(digits) if digits.len() == 3 => {
+                Ok(std::iter::once('#').chain(digits.chars().flat_map(|c| [c, c])).collect())
+            }
+            Some(digits) if digits.len() == 6 => Ok(color),
+            _ if COLORS.contains(&color.as_str()) => Ok(color),
+            _ => Err(self.error(format!(
+                "`{color}` is neither like \"#1a2b3c\" nor a basic colour: {}",
+                suggest(&color, COLORS)
+            ))),
+        }
+    }
+
+    pub fn timezone(&self) -> Result<String, ParseError> {
+        let zone = self.phrase()?;
+        let is_part = |part: &str| {
+            part.starts_with(|c: char| c.is_ascii_alphabetic())
+                && part.chars().all(|c| c.is_ascii_alphanumeric() || "_+-".contains(c))
+        };
+        match zone.as_str() {
+            _ if zone.eq_ignore_ascii_case("UTC") => Ok("UTC".to_owned()),
+            _ if zone.contains('/') && zone.split('/').all(is_part) => Ok(zone),
+            _ => Err(self.error(format!("`{zone}` is not a time zone: write it like America/Los_Angeles or UTC"))),
+        }
+    }
+
     pub fn role(&self) -> Result<String, ParseError> {
         let role = match self.phrase()?.to_lowercase() {
             role if role == "image" => "img".to_owned(),

@@ -1,9 +1,12 @@
 //! Turns YAML nodes into steps and targets.
 
-use super::backend;
 use super::values::{Fields, normal_name, suggest};
 use super::yaml::{Node, QUOTE_IT, Value};
-use crate::{DialogAnswer, ExpectedEffect, ParseError, Point, Property, Scroll, SeeTarget, Step, Target, UploadFile};
+use super::{backend, control};
+use crate::{
+    Device, DialogAnswer, Direction, ExpectedEffect, ParseError, Point, Property, Scroll, SeeTarget, Step, Target,
+    UploadFile,
+};
 
 type Result<T> = std::result::Result<T, ParseError>;
 
@@ -13,7 +16,8 @@ const MAX_STEPS: usize = 1000;
 pub const VERBS: &[&str] = &[
     "open", "reload", "back", "click", "dblclick", "right_click", "hover", "check", "uncheck", "fill", "type", "press",
     "hold", "select", "drag", "click_at", "draw", "scroll", "upload", "dialog", "viewport", "wait", "clock", "seed",
-    "see", "not_see", "expect", "changes", "request", "query",
+    "see", "not_see", "expect", "changes", "unchanged", "swipe", "remember", "repeat", "together", "as", "tab",
+    "device", "timezone", "offline", "request", "query",
 ];
 
 pub fn list(node: &Node) -> Result<Vec<Step>> {
@@ -100,18 +104,28 @@ fn step(verb: &str, node: &Node) -> Result<Step> {
         "wait" => Step::Wait(node.duration()?),
         "clock" => Step::Clock(node.moment()?),
         "seed" => Step::Seed(node.whole(0..=u32::MAX)?),
-        "see" => Step::See(sight(node)?),
-        "not_see" => Step::NotSee(sight(node)?),
+        "see" => Step::See(see_target(node)?),
+        "not_see" => Step::NotSee(see_target(node)?),
         "expect" => expect(node)?,
         "changes" => {
-            let fields =
-                node.fields(&["that", "after"], "changes: { that: { css: canvas }, after: [press: Space] }")?;
-            let after = list(fields.need("after")?)?;
-            if after.is_empty() {
-                return Err(fields.error("`after` has no steps"));
-            }
-            Step::Changes { that: target(fields.need("that")?)?, after }
+            let (that, after) =
+                control::before_and_after(node, "changes: { that: { css: canvas }, after: [press: Space] }")?;
+            Step::Changes { that, after }
         }
+        "unchanged" => {
+            let (that, after) =
+                control::before_and_after(node, "unchanged: { that: { css: canvas }, after: [wait: 2s] }")?;
+            Step::Unchanged { that, after }
+        }
+        "swipe" => swipe(node)?,
+        "remember" => control::remember(node)?,
+        "repeat" => control::repeat(node)?,
+        "together" => control::together(node)?,
+        "as" => Step::As(control::person(&node.text()?, node)?),
+        "tab" => Step::Tab(node.whole(1..=20)?),
+        "device" => Step::Device(node.one_of(&[Device::Phone, Device::Desktop])?),
+        "timezone" => Step::Timezone(node.timezone()?),
+        "offline" => Step::Offline(node.boolean()?),
         "request" => Step::Request(Box::new(backend::request(node)?)),
         "query" => Step::Query(backend::query(node)?),
         _ => return Err(node.error(format!("`{verb}` is not a step: {}", suggest(verb, VERBS)))),
@@ -137,11 +151,27 @@ pub fn target(node: &Node) -> Result<Target> {
     Ok(found)
 }
 
-fn sight(node: &Node) -> Result<SeeTarget> {
-    match node.value {
+fn see_target(node: &Node) -> Result<SeeTarget> {
+    match &node.value {
+        Value::Map(entries) if entries.iter().any(|(key, _)| normal_name(key) == "any") => {
+            let fields = node.fields(&["any"], "see: { any: [You won, You lost] }")?;
+            match fields.need("any")?.list("[You won, You lost]")? {
+                [] => Err(fields.error("`any` has no phrases")),
+                phrases => phrases.iter().map(Node::phrase).collect::<Result<_>>().map(SeeTarget::AnyPhrase),
+            }
+        }
         Value::Map(_) => target(node).map(SeeTarget::Target),
         _ => node.phrase().map(SeeTarget::Phrase),
     }
+}
+
+fn swipe(node: &Node) -> Result<Step> {
+    let direction = |node: &Node| node.one_of(&[Direction::Left, Direction::Right, Direction::Up, Direction::Down]);
+    if !matches!(node.value, Value::Map(_)) {
+        return Ok(Step::Swipe { on: None, direction: direction(node)? });
+    }
+    let fields = node.fields(&["on", "to"], "swipe: { on: Photo, to: left }")?;
+    Ok(Step::Swipe { on: fields.optional("on", target)?, direction: direction(fields.need("to")?)? })
 }
 
 fn draw(node: &Node) -> Result<Step> {
@@ -207,19 +237,10 @@ fn expect(node: &Node) -> Result<Step> {
             "`expect` takes a map, as in {{ that: Name, value: Ada }}; to look for text, use `see` and {QUOTE_IT}"
         )));
     }
+    #[rustfmt::skip]
     let names = [
-        "that",
-        "count",
-        "text",
-        "value",
-        "checked",
-        "enabled",
-        "focused",
-        "url",
-        "download",
-        "sound",
-        "clipboard",
-        "dialog",
+        "that", "count", "text", "value", "number", "checked", "enabled", "focused", "in_view", "loaded", "color",
+        "background", "url", "title", "download", "sound", "clipboard", "dialog",
     ];
     let fields = node.fields(&names, "expect: { that: { role: listitem }, count: 3 }")?;
     let Some(that) = fields.get("that") else { return effect(&fields).map(Step::ExpectEffect) };
@@ -227,7 +248,13 @@ fn expect(node: &Node) -> Result<Step> {
     for (name, node) in &fields.entries {
         properties.push(match name.as_str() {
             "that" => continue,
+            "count" if node.text()?.contains(['<', '>', '!', '$']) => Property::CountComparison(node.comparison()?),
             "count" => Property::Count(node.whole(0..=100_000)?),
+            "number" => Property::Number(node.comparison()?),
+            "in_view" => Property::InView(node.boolean()?),
+            "loaded" => Property::Loaded(node.boolean()?),
+            "color" => Property::Color(node.color()?),
+            "background" => Property::Background(node.color()?),
             "text" => Property::Text(node.phrase()?),
             "value" => Property::Value(node.text()?),
             "checked" => Property::Checked(node.boolean()?),
@@ -254,13 +281,13 @@ fn effect(fields: &Fields) -> Result<ExpectedEffect> {
             let name = if name == "true" { "*".to_owned() } else { name };
             ExpectedEffect::Download { name, text: fields.optional("text", Node::phrase)? }
         }
+        ["title"] => ExpectedEffect::Title(fields.need("title")?.phrase()?),
         ["sound"] => ExpectedEffect::Sound(fields.need("sound")?.boolean()?),
         ["clipboard"] => ExpectedEffect::Clipboard(fields.need("clipboard")?.phrase()?),
         ["dialog"] => ExpectedEffect::Dialog(fields.need("dialog")?.phrase()?),
         _ => {
-            return Err(
-                fields.error("give `that`, or just one of `url`, `download`, `sound`, `clipboard` and `dialog`")
-            );
+            return Err(fields
+                .error("give `that`, or just one of `url`, `title`, `download`, `sound`, `clipboard` and `dialog`"));
         }
     })
 }

@@ -7,7 +7,7 @@ use std::time::Duration;
 use regex::Regex;
 
 use super::yaml::{Node, QUOTE_IT, Value};
-use crate::{Offset, ParseError};
+use crate::{Comparison, Offset, ParseError};
 
 type Result<T> = std::result::Result<T, ParseError>;
 
@@ -80,6 +80,20 @@ impl Node {
         number.ok_or_else(|| {
             self.error(format!("`{text}` should be a whole number from {} to {}", range.start(), range.end()))
         })
+    }
+
+    /// The choice that prints as this text, in any letter case.
+    pub fn one_of<T: Copy + ToString>(&self, choices: &[T]) -> Result<T> {
+        let (text, names) = (self.text()?, choices.iter().map(T::to_string).collect::<Vec<_>>());
+        let names: Vec<&str> = names.iter().map(String::as_str).collect();
+        let index = names.iter().position(|name| name.eq_ignore_ascii_case(&text));
+        index
+            .map(|index| choices[index])
+            .ok_or_else(|| self.error(format!("`{text}` is not known here: {}", suggest(&text, &names))))
+    }
+
+    pub fn comparison(&self) -> Result<Comparison> {
+        self.text()?.parse().map_err(|message: String| self.error(message))
     }
 
     pub fn duration(&self) -> Result<Duration> {
@@ -160,7 +174,7 @@ impl Node {
         }
         let mut entries: Vec<(String, &Node)> = Vec::new();
         for (name, node) in self.entries()? {
-            let normal = normal_name(name);
+            let normal = normal_name(name).replace("colour", "color");
             if !known.contains(&normal.as_str()) {
                 return Err(node.error(format!("`{name}` has no meaning here: {}", suggest(name, known))));
             }

@@ -31,7 +31,14 @@ fn step() -> impl Strategy<Value = Step> {
         (target(), awkward_text()).prop_map(|(into, text)| Step::Fill { into, text }),
     ];
     leaf.prop_recursive(2, 4, 2, |inner| {
-        (target(), prop::collection::vec(inner, 1..3)).prop_map(|(that, after)| Step::Changes { that, after })
+        (target(), prop::collection::vec(inner, 1..3), phrase(), 0..4).prop_map(
+            |(that, steps, phrase, kind)| match kind {
+                0 => Step::Changes { that, after: steps },
+                1 => Step::Unchanged { that, after: steps },
+                2 => Step::Repeat { steps, until: Vec::new(), limit: 3 },
+                _ => Step::Repeat { steps, until: vec![Step::See(SeeTarget::AnyPhrase(vec![phrase]))], limit: 3 },
+            },
+        )
     })
 }
 
@@ -65,7 +72,7 @@ fn fuzz_steps() {
 fn fuzz_specs() {
     let loose = "---\ntitle: a\n---\nFeatures:\n• Adds 2*3*4\n\n---\nUI\n---\n\n| id | text |\n|-|-|\n| UI-1 | Fits |\n\n\
         - FR-2: Sums\n  - click: Add\n  - see: 3\n\n## Tests\n### Edge cases\nCovers: FR-1 to FR-2\n## Weights\n- Edge cases: 4";
-    fuzz("spec", &[TEMPLATE, loose], |text| {
+    fuzz("spec", &[TEMPLATE, loose, crate::access::SPEC], |text| {
         let Ok(spec) = Spec::parse(text).inspect_err(|error| names_a_line(text, error)) else { return false };
         assert!(spec.scenarios.iter().flat_map(|scenario| &scenario.covers).all(|id| spec.requirement(id).is_some()));
         // It is stored as its text, and read again.

@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use vibeproof_spec::{BACKEND_STEP_GUIDE, Body, STEP_GUIDE, SeeTarget, Step, Target, parse_steps};
 
-pub const EVERY_FORM: &str = r#"- open: /cart?step=2
+pub const EVERY_FORM: &str = r##"- open: /cart?step=2
 - reload
 - back
 - click: Save
@@ -42,9 +42,27 @@ pub const EVERY_FORM: &str = r#"- open: /cart?step=2
 - expect: { clipboard: Hello }
 - expect: { dialog: Are you sure? }
 - changes: { that: { css: canvas }, after: [{ press: ArrowUp }, reload] }
+- unchanged: { that: { css: canvas }, after: [{ wait: 2s }] }
+- swipe: left
+- swipe: { on: Photo, to: up }
+- remember: { that: Total, as: total }
+- remember: { number: Total, as: total }
+- remember: { count: { role: row }, as: rows }
+- expect: { that: Total, number: "> ${saved.total} * 2 - 0.5", count: "!= ${saved.rows}" }
+- expect: { that: Logo, number: 5, in_view: true, loaded: false, color: red, background: "#00ff00" }
+- expect: { title: Cart }
+- see: { any: [Won, "Lost, again"] }
+- repeat: { steps: [{ click: Next }], times: 3 }
+- repeat: { steps: [{ click: Next }, reload], until: [{ see: Done }], at_most: 20 }
+- together: { Ada: [{ click: Book }], Ben Li: [{ click: Book }, { see: Full }] }
+- as: Ada
+- tab: 2
+- device: phone
+- timezone: America/Los_Angeles
+- offline: true
 - request: { method: POST, url: /api, headers: { X-A: b }, json: { a: [1, "1", null] }, expect: { status: 2xx, json: { ok: true }, within: 1s }, save: { id: /id } }
 - query: { sql: select 1 where a = $1, params: ["${saved.id}"], rows: 1, row: { a: b } }
-"#;
+"##;
 
 fn one(text: &str) -> Step {
     text.parse().unwrap_or_else(|error| panic!("{text}: {error}"))
@@ -89,6 +107,11 @@ fn other_spellings_mean_the_same() {
         ("wait: 2 minutes", "wait: 2m"),
         ("clock: 2030-01-31", r#"clock: "2030-01-31T00:00:00""#),
         ("clock: 2030-01-31 09:30", r#"clock: "2030-01-31T09:30:00""#),
+        ("expect: { that: A, colour: \"#F0a\" }", "expect: { that: A, color: \"#ff00aa\" }"),
+        (
+            "repeat: { steps: reload, until: { see: A } }",
+            "repeat: { steps: [reload], until: [{ see: A }], at_most: 20 }",
+        ),
         ("steps:\n  - reload", "reload"),
     ] {
         assert_eq!(one(typed).to_string(), meant);
@@ -126,6 +149,18 @@ fn a_mistake_names_its_line_and_the_way_out() {
         ("expect: { that: Name, checked: maybe }", "true or false"),
         ("type: ${env:TOKEN}", "not a variable"),
         ("query: { sql: \"select ${unique}\", rows: 1 }", "`params`"),
+        ("device: phon", "did you mean `phone`?"),
+        ("timezone: Pacific Time", "America/Los_Angeles"),
+        ("tab: 0", "from 1"),
+        ("as: ${env.USER}", "person's name"),
+        ("remember: { that: A, as: my total }", "only letters"),
+        ("expect: { that: A, number: about 5 }", "not a comparison"),
+        ("expect: { that: A, color: gren }", "did you mean `green`?"),
+        ("repeat: { steps: [reload] }", "either `times`"),
+        ("repeat: { steps: [reload], until: [click: A] }", "`until` takes"),
+        ("repeat: { steps: [repeat: { steps: [reload], times: 999 }], times: 999 }", "10000 steps"),
+        ("together: { Ada: [reload] }", "two people"),
+        ("together: { Ada: [as: Cy], Ben: [reload] }", "cannot be among"),
         ("query: { sql: select 1 }", "checks nothing"),
     ] {
         let error = parse_steps(&format!("- reload\n- {mistake}\n- reload\n")).expect_err(mistake);
@@ -158,4 +193,23 @@ fn the_steps_shown_to_models_parse() {
         listed.flat_map(|line| line.split('`').skip(1).step_by(2)).filter(|code| code.contains(": ")).collect();
     assert!(examples.len() > 30);
     examples.into_iter().for_each(|example| _ = one(example));
+}
+
+#[test]
+fn nested_steps_are_seen_at_any_depth() {
+    for outer in [
+        "unchanged: { that: A, after: [STEP] }",
+        "repeat: { steps: [STEP], times: 2 }",
+        "together: { Ada: [reload], Ben: [repeat: { steps: [STEP], times: 2 }] }",
+    ] {
+        let around = |inner: &str| one(&outer.replace("STEP", inner));
+        assert!(around("upload: { into: B, path: c }").reads_local_data(), "{outer}");
+        assert!(around("see: { any: [a, ${env.KEY}] }").env_names().contains("KEY"), "{outer}");
+        assert!(around("expect: { that: B, number: ${env.KEY} }").reads_local_data(), "{outer}");
+        assert!(around("see: B").is_expectation() && !around("click: B").reads_local_data(), "{outer}");
+        assert_eq!(around("click: B").targets_mut().pop(), Some(&mut Target::named("B")), "{outer}");
+        assert_eq!(around("back").walk().last(), Some(&Step::Back), "{outer}");
+    }
+    assert!(!one("repeat: { steps: [click: B], times: 2 }").is_expectation());
+    assert!(one("repeat: { steps: [click: B], until: { see: A } }").is_expectation());
 }

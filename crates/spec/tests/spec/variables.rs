@@ -16,11 +16,12 @@ fn step(text: &str) -> Step {
 }
 
 #[test]
-fn values_are_filled_in_once_at_any_depth() {
+fn values_are_filled_in_once_and_nested_steps_wait_their_turn() {
     let nested = step("changes: { that: { css: a, has: ${unique} }, after: [type: ${env.SLY}] }");
-    let expected = step(r#"changes: { that: { css: a, has: u1 }, after: [type: "${env.PIN}"] }"#);
+    let expected = step(r#"changes: { that: { css: a, has: u1 }, after: [type: "${env.SLY}"] }"#);
     assert_eq!(variables().expand(&nested), Ok(expected));
     assert_eq!(variables().expand(&step("type: ${env.NONE}")), Err(VariableError::Unset("NONE".into())));
+    assert_eq!(variables().expand(&step("type: ${env.SLY}")), Ok(step("type: ${env.PIN}")));
 }
 
 #[test]
