@@ -13,7 +13,7 @@ use crate::graph::Graph;
 use crate::library::Library;
 use crate::page::Page;
 use crate::project::{MANIFEST, Styling, World};
-use crate::styles::Stylist;
+use crate::styles::StyleCompiler;
 use crate::transform::Usage;
 use crate::vendor::{self, Routing};
 use crate::{Build, CompileError, HeadStart, icons, types, worker};
@@ -52,13 +52,13 @@ struct Shared {
     packages: Packages,
     options: CompilerOptions,
     catalogue: OnceCell<Arc<Library>>,
-    stylist: Stylist,
+    stylist: StyleCompiler,
 }
 
 impl Compiler {
     /// Does no work until it is asked to build or to warm up.
     pub fn new(packages: Packages, options: CompilerOptions) -> Self {
-        Self(Arc::new(Shared { packages, options, catalogue: OnceCell::new(), stylist: Stylist::default() }))
+        Self(Arc::new(Shared { packages, options, catalogue: OnceCell::new(), stylist: StyleCompiler::default() }))
     }
 
     /// Fetches what nearly every app needs.
@@ -66,7 +66,7 @@ impl Compiler {
         let library = self.catalogue().await?;
         let used = BTreeMap::from([(icons::PACKAGE.into(), Usage::default())]);
         let bundled = async { vendor::bundle(&library, &used, Routing::AsWritten).await.map_err(Stop::into_error) };
-        tokio::try_join!(Stylist::fetch(&library), bundled).map(drop)
+        tokio::try_join!(StyleCompiler::fetch(&library), bundled).map(drop)
     }
 
     /// For an app of the catalogue that is still being written. Keep it until that app has been built.

@@ -4,12 +4,12 @@ use std::collections::BTreeMap;
 
 use serde::Serialize;
 use serde_json::json;
-use vibeproof_packages::{Job, Tree, digest};
+use vibeproof_packages::{BundleJob, Tree, digest};
 use vibeproof_source::{
     Alias, Diagnostic, DiagnosticKind, Files, Resolved, Resolver, mentioned_specifiers, package_name,
 };
 
-use crate::engine::{self, Engine, ScriptError};
+use crate::engine::{self, ScriptEngine, ScriptError};
 use crate::error::Stop;
 use crate::library::Library;
 use crate::{assets, worker};
@@ -72,22 +72,23 @@ pub async fn gather(
 }
 
 /// Converts one file and follows no import, so that a config cannot make esbuild read the disk.
-fn file_job(path: &str, text: &str) -> Job {
+fn file_job(path: &str, text: &str) -> BundleJob {
     let name = if assets::extension(path) == "json" { "main.json" } else { "main.ts" };
     let place = json!(format!("file:///{path}"));
     let arguments =
         [name, "--format=cjs", "--define:import.meta.dirname=__dirname", &format!("--define:import.meta.url={place}")];
-    Job {
+    BundleJob {
         packages: Vec::new(),
         inputs: [(name.into(), text.into())].into(),
         arguments: arguments.map(String::from).into(),
     }
 }
 
-fn package_job(specifier: &str) -> Job {
+fn package_job(specifier: &str) -> BundleJob {
     let code = format!("module.exports = require({})", json!(specifier));
     // Tailwind's plugins count on it being there, without always saying so.
-    let mut job = Job::module(&[package_name(specifier), "tailwindcss"], code, &["--format=cjs", "--target=es2022"]);
+    let mut job =
+        BundleJob::module(&[package_name(specifier), "tailwindcss"], code, &["--format=cjs", "--target=es2022"]);
     job.arguments.extend(engine::node_externals());
     job
 }
@@ -111,7 +112,7 @@ pub async fn vite_aliases(library: &Library, files: &Files) -> Result<Vec<Alias>
         None => {
             let run = move || {
                 Ok::<_, ScriptError>(
-                    Engine::load(driver.text("main.js"), None)?.call("aliases", &request)?.into_bytes(),
+                    ScriptEngine::load(driver.text("main.js"), None)?.call("aliases", &request)?.into_bytes(),
                 )
             };
             let answer = worker::run(run).await?.unwrap_or_default();

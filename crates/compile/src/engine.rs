@@ -7,7 +7,7 @@ use std::time::{Duration, Instant};
 use rquickjs::{
     CatchResultExt, CaughtError, Coerced, Context, Ctx, FromJs, Function, Module, Object, Promise, Runtime,
 };
-use vibeproof_packages::{Cache, Job, digest};
+use vibeproof_packages::{BundleJob, Cache, digest};
 use vibeproof_source::limits::STACK_BYTES;
 
 const MEMORY_BYTES: usize = 512 << 20;
@@ -29,9 +29,9 @@ const PRELUDE: &str = include_str!("../embedded/prelude.js");
 pub struct ScriptError(pub String);
 
 /// A job that bundles `main` for the engine, with the scripts that it may import.
-pub fn job(packages: &[&str], main: &str, scripts: &[(&str, &str)]) -> Job {
+pub fn job(packages: &[&str], main: &str, scripts: &[(&str, &str)]) -> BundleJob {
     let main = format!("import './prelude.js';{main}");
-    let mut job = Job::module(packages, main, &["--format=esm", "--target=es2022", "--loader:.css=text"]);
+    let mut job = BundleJob::module(packages, main, &["--format=esm", "--target=es2022", "--loader:.css=text"]);
     job.arguments.extend(node_externals());
     let shared = [("prelude.js", PRELUDE), ("commonjs.js", include_str!("../embedded/commonjs.js"))];
     job.inputs.extend(shared.iter().chain(scripts).map(|&(name, code)| (name.into(), code.into())));
@@ -44,7 +44,7 @@ pub fn node_externals() -> impl Iterator<Item = String> {
 }
 
 /// One module, loaded. Make and use it on a [`crate::worker`] thread.
-pub struct Engine {
+pub struct ScriptEngine {
     context: Context,
     /// Check-ins left, and when the call began.
     allowance: Rc<Cell<(u32, Instant)>>,
@@ -52,7 +52,7 @@ pub struct Engine {
     bytecode: Vec<u8>,
 }
 
-impl Engine {
+impl ScriptEngine {
     /// Runs a module. With a `cache`, it is parsed only the first time.
     pub fn load(code: &str, cache: Option<&Cache>) -> Result<Self, ScriptError> {
         let key = digest([code, ENGINE_VERSION, std::env::consts::ARCH]);
@@ -144,7 +144,7 @@ mod tests {
 
     async fn run(body: &str) -> Result<String, ScriptError> {
         let code = format!("export async function run() {{ {body} }}");
-        crate::worker::run(move || Engine::load(&code, None)?.call("run", "null")).await.unwrap()
+        crate::worker::run(move || ScriptEngine::load(&code, None)?.call("run", "null")).await.unwrap()
     }
 
     #[tokio::test]
@@ -168,7 +168,7 @@ mod tests {
         let folder = tempfile::tempdir().unwrap();
         let packages = Packages::new(PackageOptions { cache_dir: folder.path().into(), registry: Registry::at("") });
         let code = "export const run = async (n) => `${n + 1}`";
-        let answer = || Engine::load(code, Some(packages.cache())).unwrap().call("run", "1").unwrap();
+        let answer = || ScriptEngine::load(code, Some(packages.cache())).unwrap().call("run", "1").unwrap();
         assert_eq!([answer(), answer()], ["2", "2"]);
         let file = fs_err::read_dir(folder.path().join("bytecode")).unwrap().next().unwrap().unwrap().path();
         let whole = fs_err::read(&file).unwrap();

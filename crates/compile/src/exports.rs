@@ -5,11 +5,11 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
-use vibeproof_packages::{Bundle, Cache, Job, PackageError, Packages, Tree, digest};
+use vibeproof_packages::{Bundle, BundleJob, Cache, PackageError, Packages, Tree, digest};
 use vibeproof_source::{Exports, package_name};
 
 use crate::assets;
-use crate::engine::Engine;
+use crate::engine::ScriptEngine;
 use crate::{CompileError, worker};
 
 /// Raise this when [`discover`] would give other answers.
@@ -65,11 +65,11 @@ pub async fn discover(
     Ok(Ok(found))
 }
 
-fn job(specifier: &str) -> Job {
+fn job(specifier: &str) -> BundleJob {
     let production = "--define:process.env.NODE_ENV='production'";
     let arguments = [&format!("main={specifier}"), "--bundle", "--format=esm", "--metafile=out/meta.json", production];
     let arguments = arguments.map(String::from).into_iter().chain(assets::loaders("empty")).collect();
-    Job { packages: vec![package_name(specifier).into()], arguments, ..Job::default() }
+    BundleJob { packages: vec![package_name(specifier).into()], arguments, ..BundleJob::default() }
 }
 
 fn shape(bundle: &Bundle) -> Shape {
@@ -83,7 +83,7 @@ fn shape(bundle: &Bundle) -> Shape {
         return if code.contains("\n__reExport(") { Shape::Open } else { Shape::Module(Arc::new(names)) };
     }
     // Only running a CommonJS module shows its names. One that needs a real page will throw.
-    let engine = Engine::load(&format!("globalThis.window = globalThis;{code}"), None);
+    let engine = ScriptEngine::load(&format!("globalThis.window = globalThis;{code}"), None);
     let Ok(keys) = engine.and_then(|engine| engine.default_export_keys()) else { return Shape::Open };
     names.extend(keys.into_iter().filter(|name| name != "__esModule"));
     Shape::CommonJs(Arc::new(names))

@@ -10,7 +10,7 @@ use oxc::parser::Parser;
 use oxc::span::{GetSpan, SourceType};
 use serde::{Deserialize, Serialize};
 use serde_json::json;
-use vibeproof_packages::{Job, digest};
+use vibeproof_packages::{BundleJob, digest};
 
 use crate::error::Stop;
 use crate::library::Library;
@@ -35,7 +35,11 @@ struct Index {
 
 pub async fn module(library: &Library, usage: Usage) -> Result<String, Stop> {
     let arguments = ["main=lucide-react", "--bundle", "--format=esm", "--minify-whitespace", "--external:react"];
-    let job = Job { packages: vec![PACKAGE.into()], arguments: arguments.map(String::from).into(), ..Job::default() };
+    let job = BundleJob {
+        packages: vec![PACKAGE.into()],
+        arguments: arguments.map(String::from).into(),
+        ..BundleJob::default()
+    };
     let bundle = library.packages.bundle(&library.tree, &job).await?;
     let (cache, key) = (
         library.packages.cache().clone(),

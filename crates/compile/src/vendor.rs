@@ -7,7 +7,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use bytes::Bytes;
 use serde_json::json;
-use vibeproof_packages::Job;
+use vibeproof_packages::BundleJob;
 use vibeproof_source::{Diagnostic, DiagnosticKind, package_name};
 
 use crate::error::Stop;
@@ -80,8 +80,8 @@ fn fault(cause: String) -> Diagnostic {
     Diagnostic::new(DiagnosticKind::Import, "package-bundle", format!("the packages cannot run in a browser: {cause}"))
 }
 
-fn job(library: &Library, used: &BTreeMap<String, Usage>, routing: Routing) -> Result<Job, Stop> {
-    let mut job = Job::default();
+fn job(library: &Library, used: &BTreeMap<String, Usage>, routing: Routing) -> Result<BundleJob, Stop> {
+    let mut job = BundleJob::default();
     for (specifier, usage) in used {
         let found = library.module(specifier).unwrap_or_else(|| Err(format!("{specifier} is not on offer")));
         let found = found.map_err(|cause| Stop::fault(fault(cause).with_library(package_name(specifier))))?;

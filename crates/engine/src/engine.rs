@@ -12,7 +12,7 @@ use vibeproof_model::Models;
 use vibeproof_store::{Stamped, Store};
 
 use crate::notes::NoteCache;
-use crate::remote::Remote;
+use crate::run::remote::Remote;
 use crate::{EngineError, Event, Result, Run, Settings};
 
 const CALIBRATION: &str = "calibration";
@@ -30,7 +30,7 @@ pub(crate) struct Parts {
     pub remote: Option<Remote>,
     pub notes: Mutex<NoteCache>,
     /// Held by a run that fails if its process dies once more.
-    pub last_tries: Mutex<()>,
+    pub last_attempts: Mutex<()>,
 }
 
 impl Engine {
@@ -52,7 +52,7 @@ impl Engine {
             compiler,
             browser,
             notes: Mutex::default(),
-            last_tries: Mutex::default(),
+            last_attempts: Mutex::default(),
             settings,
         }));
         engine.recorded(engine.models()?)?;

@@ -4,7 +4,7 @@
 
 use std::time::Instant;
 
-use vibeproof_memory::{Context, Lesson, Memory, Note, Outcome, Pick, Scope, Selection, Signature};
+use vibeproof_memory::{Context, GenerationResult, Lesson, Memory, Note, Pick, Scope, Selection, Signature};
 
 const NOTES: usize = 100_000;
 const SELECTIONS: usize = 300;
@@ -35,7 +35,7 @@ fn notes(context: &Context, scope_of: ScopeOf) -> Vec<Note> {
                 Selection { applied: vec![], withheld: picks }
             };
             let faults = Vec::from_iter((rng.u8(..4) == 0).then(|| signature.clone()));
-            note.observe(&Outcome {
+            note.observe(&GenerationResult {
                 context: Context { model: context.model.clone(), ..Context::default() },
                 selection,
                 failed: !faults.is_empty(),

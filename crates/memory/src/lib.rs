@@ -25,7 +25,7 @@ pub use evidence::{Arm, Evidence, Status, Trial};
 pub use exchange::{Import, ImportError, export, import};
 pub use lesson::{Lesson, Unusable};
 pub use memory::{Diagnosis, Memory};
-pub use note::{Hold, Library, Note, Origin, Outcome};
+pub use note::{GenerationResult, Library, ManualStatus, Note, Origin};
 pub use scope::{Context, Scope};
 pub use select::{Pick, Selection, TOKEN_BUDGET};
 pub use signature::Signature;

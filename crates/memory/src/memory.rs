@@ -8,7 +8,7 @@ use crate::scope::Topic;
 use crate::select::{LINES_BUDGET, tokens};
 use crate::standing::Standings;
 use crate::words::words;
-use crate::{Context, Hold, Lesson, Library, Note, Origin, Outcome, Scope, Signature};
+use crate::{Context, GenerationResult, Lesson, Library, ManualStatus, Note, Origin, Scope, Signature};
 
 /// How many lessons may be tried against one fault.
 const MAX_RIVALS: usize = 3;
@@ -97,7 +97,7 @@ impl Memory {
     }
 
     /// The ids of the notes that must [`Note::observe`] this run.
-    pub fn touched_by(&self, outcome: &Outcome) -> Vec<String> {
+    pub fn touched_by(&self, outcome: &GenerationResult) -> Vec<String> {
         let picked = outcome.selection.applied.iter().chain(&outcome.selection.withheld).map(|pick| &pick.id);
         let recalled = outcome.faults.iter().flat_map(|signature| self.about(signature)).map(|note| &note.id);
         picked.chain(recalled).cloned().collect::<BTreeSet<_>>().into_iter().collect()
@@ -111,7 +111,7 @@ impl Memory {
         if !fixed {
             return self.about(signature).next().is_none();
         }
-        let retired = |note: &Note| matches!(note.hold, Some(Hold::Retired { .. }));
+        let retired = |note: &Note| matches!(note.hold, Some(ManualStatus::Retired { .. }));
         let rivals: Vec<_> = self.about(signature).filter(|note| note.fixed && !retired(note)).collect();
         let beaten = |note: &&Note| {
             !note.status().is_live() || note.evidence.values().any(|evidence| evidence.applied().faults > 0)

@@ -23,7 +23,7 @@ pub struct Note {
     pub fixed: bool,
     pub scope: Scope,
     pub library: Option<Library>,
-    pub hold: Option<Hold>,
+    pub hold: Option<ManualStatus>,
     /// How many runs have had its fault.
     pub seen: u32,
     /// How many of those were outside its scope.
@@ -46,7 +46,7 @@ pub struct Library {
 /// A decision that overrules the evidence.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
-pub enum Hold {
+pub enum ManualStatus {
     Pinned,
     Retired { reason: String },
 }
@@ -62,7 +62,7 @@ pub struct Origin {
 
 /// How one generation went.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-pub struct Outcome {
+pub struct GenerationResult {
     pub context: Context,
     pub selection: Selection,
     /// The faults that appeared, whether or not they were fixed later.
@@ -111,11 +111,11 @@ impl Note {
     }
 
     pub(crate) fn held(&self) -> Option<Status> {
-        self.hold.as_ref().map(|hold| if *hold == Hold::Pinned { Status::Pinned } else { Status::Retired })
+        self.hold.as_ref().map(|hold| if *hold == ManualStatus::Pinned { Status::Pinned } else { Status::Retired })
     }
 
     /// Takes in one run. Call it once a run for each note in [`crate::Memory::touched_by`].
-    pub fn observe(&mut self, outcome: &Outcome) {
+    pub fn observe(&mut self, outcome: &GenerationResult) {
         let fault = self.signature.as_ref().map_or(outcome.failed, |signature| outcome.faults.contains(signature));
         if fault && self.signature.is_some() {
             self.seen += 1;
@@ -133,7 +133,7 @@ impl Note {
     pub fn retire_if_outdated(&mut self, version_of: impl Fn(&str) -> Option<String>) -> bool {
         let (Some(Library { name, version }), None) = (&self.library, &self.hold) else { return false };
         let Some(current) = version_of(name).filter(|current| major(current) != major(version)) else { return false };
-        self.hold = Some(Hold::Retired { reason: format!("{name} went from {version} to {current}") });
+        self.hold = Some(ManualStatus::Retired { reason: format!("{name} went from {version} to {current}") });
         true
     }
 

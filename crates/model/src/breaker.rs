@@ -5,21 +5,21 @@ use std::sync::Mutex;
 use std::time::{Duration, Instant};
 
 use crate::catalog::Model;
-use crate::failure::{Cause, Failure};
+use crate::failure::{Cause, SendError};
 use crate::locked;
 
 const LONGEST_REST: Duration = Duration::from_secs(60 * 60);
 
 /// By REF or by provider name: until when, and why.
 #[derive(Default)]
-pub(crate) struct Breaker(Mutex<HashMap<String, (Instant, Failure)>>);
+pub(crate) struct Breaker(Mutex<HashMap<String, (Instant, SendError)>>);
 
 #[derive(Debug, PartialEq)]
 pub(crate) enum Health {
     Up,
     /// Its rest is over. It gets one request, with no retries, to show that it is back.
     OnTrial,
-    Resting(Failure),
+    Resting(SendError),
 }
 
 impl Breaker {
@@ -33,7 +33,7 @@ impl Breaker {
         }
     }
 
-    pub fn failed(&self, model: &Model, failure: &Failure, rest: Duration, now: Instant) {
+    pub fn failed(&self, model: &Model, failure: &SendError, rest: Duration, now: Instant) {
         let (name, rest) = match failure.cause {
             Cause::Transient(asked) => (&model.reference, asked.unwrap_or_default().min(LONGEST_REST).max(rest)),
             Cause::Model => (&model.reference, rest),
@@ -60,7 +60,7 @@ mod tests {
         let catalog = Catalog::new(ModelConfig::default(), &|_| None).unwrap();
         let models = catalog.models(["openai:a", "openai:b"], Role::Fix).unwrap();
         let (breaker, now, rest) = (Breaker::default(), Instant::now(), Duration::from_secs(60));
-        let failure = Failure::transient("overloaded");
+        let failure = SendError::transient("overloaded");
         breaker.failed(&models[0], &failure, rest, now);
         assert_eq!(breaker.health(&models[0], now + rest / 2), Health::Resting(failure));
         assert_eq!(breaker.health(&models[1], now), Health::Up);

@@ -7,11 +7,11 @@ use backon::{BackoffBuilder, ExponentialBuilder};
 
 use crate::breaker::Health;
 use crate::catalog::Model;
-use crate::failure::{Cause, Failure};
+use crate::failure::{Cause, SendError};
 use crate::models::{REPLAY, Shared};
-use crate::provider::{Place, Provider};
+use crate::provider::{Endpoint, Provider};
 use crate::recording::Replay;
-use crate::request::{Received, Request, Stop};
+use crate::request::{Attempt, Received, Stop};
 use crate::reservation::Reservation;
 use crate::{
     CallEvent, CallOutcome, CallRecord, Ledger, ModelError, Models, OnEvent, Profile, Prompt, Reply, Role, Usage,
@@ -36,7 +36,7 @@ pub(crate) struct Call<'a> {
 }
 
 /// The outer error ends the call. The inner one ends this model's turn.
-type Tried<T> = Result<Result<T, Failure>, ModelError>;
+type Tried<T> = Result<Result<T, SendError>, ModelError>;
 
 impl<'a> Call<'a> {
     pub fn new(
@@ -62,7 +62,7 @@ impl<'a> Call<'a> {
         let is_up = |model: &Model| !matches!(breaker.health(model, Instant::now()), Health::Resting(_));
         // With nowhere else to go, one request is cheaper than failing a run on old news.
         let all_resting = !chain.iter().any(is_up);
-        let mut failures: Vec<(&Model, Failure)> = Vec::new();
+        let mut failures: Vec<(&Model, SendError)> = Vec::new();
         for (index, model) in chain.iter().enumerate() {
             let same_provider = |other: &Model| other.provider_name == model.provider_name;
             if failures.iter().any(|(other, failure)| failure.cause == Cause::Provider && same_provider(other)) {
@@ -98,7 +98,7 @@ impl<'a> Call<'a> {
     /// Asks one model until the reply is whole.
     async fn ask(&mut self, model: &Model, retries: usize, patience: Duration) -> Tried<()> {
         if let Some(obstacle) = model.provider.as_ref().and_then(Provider::obstacle) {
-            return Ok(Err(Failure::new(Cause::Provider, obstacle)));
+            return Ok(Err(SendError::new(Cause::Provider, obstacle)));
         }
         let mut time_left = Profile::of(model).time_cap.or(model.is_command().then_some(command::TIME_CAP));
         let model = &match model.server().filter(|_| model.is_local()) {
@@ -153,7 +153,7 @@ impl<'a> Call<'a> {
             "" => Cow::Borrowed(self.prompt),
             so_far => Cow::Owned(continuation::prompt(self.prompt, so_far)),
         };
-        let request = match Request::new(self.role, catalog.role(self.role), model, &prompt) {
+        let request = match Attempt::new(self.role, catalog.role(self.role), model, &prompt) {
             Ok(request) => request,
             Err(failure) => return Ok(Err(failure)),
         };
@@ -182,7 +182,7 @@ impl<'a> Call<'a> {
         received.publish_progress();
         *time_left = time_left.map(|left| left.saturating_sub(started.elapsed()));
         let stop = sent.unwrap_or_else(|_| Err(out_of_time(model))).and_then(|()| stop_of(&received));
-        let mut stop = stop.map_err(|failure| Failure { reason: catalog.redact(failure.reason), ..failure });
+        let mut stop = stop.map_err(|failure| SendError { reason: catalog.redact(failure.reason), ..failure });
 
         let text = || catalog.redact(continuation::join(&self.reply.text, &received.text));
         let outcome = match &mut stop {
@@ -201,13 +201,13 @@ impl<'a> Call<'a> {
         Ok(stop)
     }
 
-    async fn send(&self, request: &Request<'_>, received: &mut Received<'_>) -> Result<(), Failure> {
+    async fn send(&self, request: &Attempt<'_>, received: &mut Received<'_>) -> Result<(), SendError> {
         let Shared { catalog, wire, relay, .. } = self.shared;
-        match request.model.provider.as_ref().map(|provider| &provider.place) {
+        match request.model.provider.as_ref().map(|provider| &provider.endpoint) {
             None => relay.ask(self.label, request, received).await,
-            Some(Ok(Place::Server(server))) => wire.send(server, request, received).await,
-            Some(Ok(Place::Command(words))) => command::run(words, catalog, request, received).await,
-            Some(Err(cause)) => Err(Failure::new(Cause::Provider, cause)),
+            Some(Ok(Endpoint::Server(server))) => wire.send(server, request, received).await,
+            Some(Ok(Endpoint::Command(words))) => command::run(words, catalog, request, received).await,
+            Some(Err(cause)) => Err(SendError::new(Cause::Provider, cause)),
         }
     }
 
@@ -243,25 +243,25 @@ impl<'a> Call<'a> {
     }
 }
 
-fn stop_of(received: &Received) -> Result<Stop, Failure> {
+fn stop_of(received: &Received) -> Result<Stop, SendError> {
     match (received.stop, received.text.trim().is_empty()) {
-        (None, _) => Err(Failure::transient("the stream ended without a stop reason")),
-        (Some(Stop::Complete), true) => Err(Failure::transient("the reply was empty")),
+        (None, _) => Err(SendError::transient("the stream ended without a stop reason")),
+        (Some(Stop::Complete), true) => Err(SendError::transient("the reply was empty")),
         (Some(Stop::OutputLimit), true) => {
-            Err(Failure::rejected("thinking used up the output limit; raise the role's `max_output_tokens`"))
+            Err(SendError::rejected("thinking used up the output limit; raise the role's `max_output_tokens`"))
         }
         (Some(stop), false) => Ok(stop),
     }
 }
 
-fn out_of_time(model: &Model) -> Failure {
+fn out_of_time(model: &Model) -> SendError {
     let way_out = format!("raise `time_cap_seconds` under [models.table.\"{}\"] in the config", model.reference);
     let reason = format!("the reply was not finished within the time cap; {way_out}");
-    Failure { unanswered: true, ..Failure::new(Cause::TimeCap, reason) }
+    SendError { unanswered: true, ..SendError::new(Cause::TimeCap, reason) }
 }
 
 /// Names every model's failure, under the kind that tells the user best what to do.
-fn verdict(failures: &[(&Model, Failure)]) -> ModelError {
+fn verdict(failures: &[(&Model, SendError)]) -> ModelError {
     let lines: Vec<_> =
         failures.iter().map(|(model, failure)| format!("{}: {}", model.reference, failure.reason)).collect();
     let message =

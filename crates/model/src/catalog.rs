@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use crate::config::{ModelConfig, ModelEntry, RoleConfig};
 use crate::profile::billions;
-use crate::provider::{Place, Provider, Server};
+use crate::provider::{Endpoint, Provider, Server};
 use crate::{ModelError, Price, Role};
 
 pub(crate) const RELAY: &str = "relay";
@@ -68,7 +68,7 @@ impl Model {
     }
 
     pub fn is_command(&self) -> bool {
-        matches!(self.provider, Some(Provider { place: Ok(Place::Command(_)), .. }))
+        matches!(self.provider, Some(Provider { endpoint: Ok(Endpoint::Command(_)), .. }))
     }
 
     pub fn server(&self) -> Option<&Server> {
@@ -89,21 +89,21 @@ impl Catalog {
             providers.insert(name.clone(), Provider::new(own.over(below), env).map_err(fault)?);
         }
         for (pattern, entry) in &user.table {
-            let place = format!("table.\"{pattern}\"");
+            let endpoint = format!("table.\"{pattern}\"");
             if entry.price.is_some_and(|price| !price.is_sound()) {
-                return Err(invalid(&place, "a price cannot be negative"));
+                return Err(invalid(&endpoint, "a price cannot be negative"));
             }
             if [entry.context_tokens, entry.max_output_tokens].contains(&Some(0)) {
-                return Err(invalid(&place, "a number of tokens must be above 0"));
+                return Err(invalid(&endpoint, "a number of tokens must be above 0"));
             }
             let provider = pattern.split(':').next().unwrap_or_default();
             if !providers.contains_key(provider) && !["*", "local", RELAY].contains(&pattern.as_str()) {
                 return Err(invalid(
-                    &place,
+                    &endpoint,
                     "an entry is named PROVIDER:ID or PROVIDER:START*, after a known provider",
                 ));
             }
-            seconds(&format!("{place}.time_cap_seconds"), entry.time_cap_seconds.or(Some(1.0)))?;
+            seconds(&format!("{endpoint}.time_cap_seconds"), entry.time_cap_seconds.or(Some(1.0)))?;
         }
         let limits = Limits {
             concurrent_calls: user.concurrent_calls.or(built_in.concurrent_calls).unwrap_or_default(),
@@ -249,11 +249,13 @@ fn matching<'a>(table: &'a BTreeMap<String, ModelEntry>, name: &str) -> Vec<(&'a
     entries
 }
 
-fn seconds(place: &str, value: Option<f64>) -> Result<Duration, ModelError> {
+fn seconds(endpoint: &str, value: Option<f64>) -> Result<Duration, ModelError> {
     let value = value.filter(|value| *value > 0.0 && *value <= 1e6);
-    value.map(Duration::from_secs_f64).ok_or_else(|| invalid(place, "give a number of seconds above 0, up to 1000000"))
+    value
+        .map(Duration::from_secs_f64)
+        .ok_or_else(|| invalid(endpoint, "give a number of seconds above 0, up to 1000000"))
 }
 
-fn invalid(place: &str, cause: &str) -> ModelError {
-    ModelError::Invalid(format!("in the config, models.{place}: {cause}"))
+fn invalid(endpoint: &str, cause: &str) -> ModelError {
+    ModelError::Invalid(format!("in the config, models.{endpoint}: {cause}"))
 }

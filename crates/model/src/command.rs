@@ -10,9 +10,9 @@ use tokio::process::Command;
 use tokio_util::codec::{FramedRead, LinesCodec};
 
 use crate::catalog::Catalog;
-use crate::failure::{Cause, Failure, one_line};
+use crate::failure::{Cause, SendError, one_line};
 use crate::handout;
-use crate::request::{MAX_REPLY_BYTES, Received, Request, Stop};
+use crate::request::{Attempt, MAX_REPLY_BYTES, Received, Stop};
 
 /// Commands often print nothing until they are done, so silence cannot tell that one hangs.
 pub(crate) const TIME_CAP: Duration = Duration::from_secs(30 * 60);
@@ -21,11 +21,11 @@ const KEPT_STDERR_BYTES: u64 = 64 << 10;
 pub(crate) async fn run(
     words: &[String],
     catalog: &Catalog,
-    request: &Request<'_>,
+    request: &Attempt<'_>,
     received: &mut Received<'_>,
-) -> Result<(), Failure> {
+) -> Result<(), SendError> {
     let program = &words[0];
-    let cannot_start = |error: io::Error| Failure::new(Cause::Provider, format!("cannot run `{program}`: {error}"));
+    let cannot_start = |error: io::Error| SendError::new(Cause::Provider, format!("cannot run `{program}`: {error}"));
     // Coding agents read settings and hooks from the folder in which they start.
     let folder = tempfile::tempdir().map_err(cannot_start)?;
     let (document, _) = handout::write(&request.prompt, folder.path(), "prompt").map_err(cannot_start)?;
@@ -61,25 +61,25 @@ pub(crate) async fn run(
         let mut lines = FramedRead::new(stdout, LinesCodec::new_with_max_length(MAX_REPLY_BYTES));
         while let Some(line) = lines.next().await {
             let line =
-                line.map_err(|error| Failure::rejected(format!("cannot read what `{program}` printed: {error}")))?;
+                line.map_err(|error| SendError::rejected(format!("cannot read what `{program}` printed: {error}")))?;
             received.accepted = true;
             received.push(&format!("{line}\n"))?;
         }
         Ok(())
     };
-    let ((), (), complaint) = tokio::try_join!(feed, read, async { Ok::<_, Failure>(start_of(stderr).await) })?;
+    let ((), (), complaint) = tokio::try_join!(feed, read, async { Ok::<_, SendError>(start_of(stderr).await) })?;
     let status = child.wait().await.map_err(cannot_start)?;
     if !status.success() {
         let said = one_line(if complaint.trim().is_empty() { &received.text } else { &complaint });
-        return Err(Failure::new(Cause::Model, format!("`{program}` failed ({status}): {said}")));
+        return Err(SendError::new(Cause::Model, format!("`{program}` failed ({status}): {said}")));
     }
     received.stop = Some(Stop::Complete);
     Ok(())
 }
 
-pub(crate) fn find(program: &str) -> Result<std::path::PathBuf, Failure> {
+pub(crate) fn find(program: &str) -> Result<std::path::PathBuf, SendError> {
     let missing =
-        |_| Failure::new(Cause::Provider, format!("`{program}` was not found; check `command` in the config"));
+        |_| SendError::new(Cause::Provider, format!("`{program}` was not found; check `command` in the config"));
     which::which(program).map_err(missing)
 }
 

@@ -17,14 +17,14 @@ pub(crate) enum Cause {
 }
 
 #[derive(Clone, Debug, PartialEq)]
-pub(crate) struct Failure {
+pub(crate) struct SendError {
     pub cause: Cause,
     pub reason: String,
     /// The request arrived, and then neither an answer nor a refusal did. Its prompt may be billed.
     pub unanswered: bool,
 }
 
-impl Failure {
+impl SendError {
     pub fn new(cause: Cause, reason: impl Into<String>) -> Self {
         Self { cause, reason: reason.into(), unanswered: false }
     }

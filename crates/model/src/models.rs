@@ -10,8 +10,8 @@ use tokio::sync::Semaphore;
 use crate::breaker::Breaker;
 use crate::call::Call;
 use crate::catalog::{Catalog, Model, RELAY};
-use crate::failure::Failure;
-use crate::provider::Place;
+use crate::failure::SendError;
+use crate::provider::Endpoint;
 use crate::recording::{Recorder, Replay};
 use crate::wire::Wire;
 use crate::{
@@ -158,14 +158,16 @@ impl Models {
         let Some(provider) = model.provider.clone() else {
             return Ok(format!("prompts appear in {}", relay.folder().display()));
         };
-        let fault = |failure: Failure| ModelError::SetUp(self.redact(&failure.reason));
+        let fault = |failure: SendError| ModelError::SetUp(self.redact(&failure.reason));
         if let Some(obstacle) = provider.obstacle() {
             return Err(ModelError::SetUp(obstacle));
         }
         let mut facts = Vec::new();
-        match provider.place.as_ref().map_err(|cause| ModelError::SetUp(cause.clone()))? {
-            Place::Command(words) => facts.push(format!("runs {}", command::find(&words[0]).map_err(fault)?.display())),
-            Place::Server(server) => {
+        match provider.endpoint.as_ref().map_err(|cause| ModelError::SetUp(cause.clone()))? {
+            Endpoint::Command(words) => {
+                facts.push(format!("runs {}", command::find(&words[0]).map_err(fault)?.display()))
+            }
+            Endpoint::Server(server) => {
                 facts.push(format!("at {}", server.origin()));
                 facts.extend(wire.check(&model, server).await.map_err(fault)?);
                 if model.is_local() {

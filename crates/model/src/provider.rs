@@ -35,11 +35,11 @@ pub(crate) struct Provider {
     pub key_env: Option<String>,
     pub key: Option<Secret>,
     /// A faulty address stops only the calls that need it, since other programs share these variables.
-    pub place: Result<Place, String>,
+    pub endpoint: Result<Endpoint, String>,
 }
 
 #[derive(Clone, Debug)]
-pub(crate) enum Place {
+pub(crate) enum Endpoint {
     Server(Server),
     Command(Vec<String>),
 }
@@ -59,22 +59,22 @@ impl Provider {
             return Err("`key_env` is the name of a variable in capitals, such as MY_API_KEY, and never the key".into());
         }
         let from_env = config.base_url_env.as_ref().and_then(|name| Some((name, read(name)?)));
-        let place = match (config.command, config.protocol, from_env, config.base_url) {
-            (Some(command), None, ..) if !command.is_empty() => Ok(Place::Command(command)),
+        let endpoint = match (config.command, config.protocol, from_env, config.base_url) {
+            (Some(command), None, ..) if !command.is_empty() => Ok(Endpoint::Command(command)),
             (None, Some(protocol), Some((name, address)), _) => {
-                Server::new(protocol, &address).map(Place::Server).map_err(|cause| format!("{name} {cause}"))
+                Server::new(protocol, &address).map(Endpoint::Server).map_err(|cause| format!("{name} {cause}"))
             }
             (None, Some(protocol), None, Some(address)) => {
-                Ok(Place::Server(Server::new(protocol, &address).map_err(|cause| format!("`base_url` {cause}"))?))
+                Ok(Endpoint::Server(Server::new(protocol, &address).map_err(|cause| format!("`base_url` {cause}"))?))
             }
             _ => return Err("give either `protocol` and `base_url`, or `command`".into()),
         };
-        Ok(Self { key: config.key_env.as_ref().and_then(read).map(Secret), key_env: config.key_env, place })
+        Ok(Self { key: config.key_env.as_ref().and_then(read).map(Secret), key_env: config.key_env, endpoint })
     }
 
     pub fn server(&self) -> Option<&Server> {
-        match &self.place {
-            Ok(Place::Server(server)) => Some(server),
+        match &self.endpoint {
+            Ok(Endpoint::Server(server)) => Some(server),
             _ => None,
         }
     }
@@ -82,12 +82,12 @@ impl Provider {
     /// What stops every call before it is sent.
     pub fn obstacle(&self) -> Option<String> {
         let key_env = self.key_env.as_deref().unwrap_or_default();
-        match (&self.place, &self.key) {
+        match (&self.endpoint, &self.key) {
             (Err(cause), _) => Some(cause.clone()),
-            (Ok(Place::Server(_)), Some(key)) if !key.0.bytes().all(|byte| byte.is_ascii_graphic()) => {
+            (Ok(Endpoint::Server(_)), Some(key)) if !key.0.bytes().all(|byte| byte.is_ascii_graphic()) => {
                 Some(format!("{key_env} holds a space or a character that no key has; copy the key again"))
             }
-            (Ok(Place::Server(server)), None) if server.needs_key() && !key_env.is_empty() => {
+            (Ok(Endpoint::Server(server)), None) if server.needs_key() && !key_env.is_empty() => {
                 Some(format!("{key_env} is not set"))
             }
             _ => None,

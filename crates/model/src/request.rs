@@ -4,8 +4,8 @@ use std::sync::{Arc, Mutex};
 
 use crate::catalog::Model;
 use crate::config::RoleConfig;
-use crate::failure::{Cause, Failure};
-use crate::reservation::Progress;
+use crate::failure::{Cause, SendError};
+use crate::reservation::ReceivedSoFar;
 use crate::{CallEvent, OnEvent, Part, Prompt, Role, Usage, locked};
 
 pub const MAX_REPLY_BYTES: usize = 4 << 20;
@@ -16,7 +16,7 @@ const LEAST_OUTPUT_TOKENS: u64 = 512;
 const MAX_CACHE_MARKS: usize = 4;
 const IMAGE_LEFT_OUT: &str = "[An image belongs here. It is left out, because this model takes no images.]";
 
-pub(crate) struct Request<'a> {
+pub(crate) struct Attempt<'a> {
     pub role: Role,
     pub model: &'a Model,
     /// Fit for this model: no blank parts, no image in `system`, and no more cache marks than it takes.
@@ -26,8 +26,8 @@ pub(crate) struct Request<'a> {
     pub effort: Option<String>,
 }
 
-impl<'a> Request<'a> {
-    pub fn new(role: Role, settings: RoleConfig, model: &'a Model, prompt: &Prompt) -> Result<Self, Failure> {
+impl<'a> Attempt<'a> {
+    pub fn new(role: Role, settings: RoleConfig, model: &'a Model, prompt: &Prompt) -> Result<Self, SendError> {
         let entry = &model.entry;
         let prompt = fitted(prompt, entry.takes_images == Some(true), entry.cache_marks == Some(true));
         let size = |part: &Part| match part {
@@ -35,7 +35,7 @@ impl<'a> Request<'a> {
             Part::Image { bytes, .. } => bytes.len(),
         };
         if prompt.parts().map(size).sum::<usize>() > MAX_PROMPT_BYTES {
-            return Err(Failure::new(Cause::TooLong, format!("the prompt is over {} MB", MAX_PROMPT_BYTES >> 20)));
+            return Err(SendError::new(Cause::TooLong, format!("the prompt is over {} MB", MAX_PROMPT_BYTES >> 20)));
         }
         let tokens = prompt.estimated_tokens();
         if let Some(context) = entry.context_tokens.filter(|context| tokens + LEAST_OUTPUT_TOKENS > *context) {
@@ -56,7 +56,7 @@ impl<'a> Request<'a> {
     }
 }
 
-pub(crate) fn too_long(model: &Model, reason: &str) -> Failure {
+pub(crate) fn too_long(model: &Model, reason: &str) -> SendError {
     let way_out = match model.is_local() {
         true => format!(
             "; give the server a larger context, and set `context_tokens` under [models.table.\"{}\"] in the config",
@@ -64,7 +64,7 @@ pub(crate) fn too_long(model: &Model, reason: &str) -> Failure {
         ),
         false => String::new(),
     };
-    Failure::new(Cause::TooLong, format!("{reason}{way_out}"))
+    SendError::new(Cause::TooLong, format!("{reason}{way_out}"))
 }
 
 fn fitted(prompt: &Prompt, takes_images: bool, takes_marks: bool) -> Prompt {
@@ -114,9 +114,9 @@ pub(crate) struct Received<'a> {
     /// The model began to work, so the request is billed.
     pub accepted: bool,
     /// Why the model gave no answer, in a protocol whose usage and cost come after that news.
-    pub failure: Option<Failure>,
+    pub failure: Option<SendError>,
     /// What the request's reservation reads while the answer still arrives.
-    pub progress: Arc<Mutex<Progress>>,
+    pub progress: Arc<Mutex<ReceivedSoFar>>,
     pub on_event: OnEvent<'a>,
     output_bytes: usize,
 }
@@ -136,9 +136,9 @@ impl<'a> Received<'a> {
         }
     }
 
-    pub fn push(&mut self, text: &str) -> Result<(), Failure> {
+    pub fn push(&mut self, text: &str) -> Result<(), SendError> {
         if self.text.len() + text.len() > MAX_REPLY_BYTES {
-            return Err(Failure::rejected(format!("the reply is over {} MB", MAX_REPLY_BYTES >> 20)));
+            return Err(SendError::rejected(format!("the reply is over {} MB", MAX_REPLY_BYTES >> 20)));
         }
         if !text.is_empty() {
             self.text.push_str(text);
@@ -157,7 +157,7 @@ impl<'a> Received<'a> {
     pub fn publish_progress(&self) {
         let Self { accepted, usage, cost_usd, output_bytes, .. } = *self;
         let finished = self.stop.is_some() || self.failure.is_some();
-        *locked(&self.progress) = Progress { accepted, finished, usage, reported_usd: cost_usd, output_bytes };
+        *locked(&self.progress) = ReceivedSoFar { accepted, finished, usage, reported_usd: cost_usd, output_bytes };
     }
 }
 

@@ -6,7 +6,7 @@ use std::time::{Duration, Instant};
 
 use crate::call::milliseconds;
 use crate::prompt::tokens_in_bytes;
-use crate::request::Request;
+use crate::request::Attempt;
 use crate::{CallOutcome, CallRecord, Ledger, ModelError, Ticket, Usage, locked};
 
 /// At most this much of a stream goes unbilled when its process is killed.
@@ -15,7 +15,7 @@ const INTERRUPTED: &str = "interrupted before the reply was finished";
 
 /// What has arrived of an answer, as far as its cost goes.
 #[derive(Clone, Copy, Default)]
-pub(crate) struct Progress {
+pub(crate) struct ReceivedSoFar {
     /// The model began to work.
     pub accepted: bool,
     /// The stop reason has arrived.
@@ -26,7 +26,7 @@ pub(crate) struct Progress {
     pub output_bytes: usize,
 }
 
-impl Progress {
+impl ReceivedSoFar {
     /// The usage to bill, and whether any of it is our estimate.
     pub fn usage(&self, prompt_tokens: u64) -> (Usage, bool) {
         let output = tokens_in_bytes(self.output_bytes);
@@ -41,8 +41,8 @@ impl Progress {
 /// Dropping it settles the request as interrupted, at the cost of what was sent and received until then.
 pub(crate) struct Reservation<'a> {
     ledger: &'a dyn Ledger,
-    request: &'a Request<'a>,
-    progress: Arc<Mutex<Progress>>,
+    request: &'a Attempt<'a>,
+    progress: Arc<Mutex<ReceivedSoFar>>,
     worst_usd: f64,
     started: Instant,
     /// None unless the request is reserved and not yet settled.
@@ -52,8 +52,8 @@ pub(crate) struct Reservation<'a> {
 impl<'a> Reservation<'a> {
     pub async fn make(
         ledger: &'a dyn Ledger,
-        request: &'a Request<'a>,
-        progress: Arc<Mutex<Progress>>,
+        request: &'a Attempt<'a>,
+        progress: Arc<Mutex<ReceivedSoFar>>,
     ) -> Result<Self, ModelError> {
         // No vendor bills us for the relay's reply.
         let most_output = if request.model.is_relay() { 0 } else { request.max_output_tokens };
@@ -87,7 +87,7 @@ impl<'a> Reservation<'a> {
     }
 
     fn record(&self, outcome: CallOutcome, unanswered: bool) -> CallRecord {
-        let (Request { role, model, prompt, .. }, progress) = (self.request, *locked(&self.progress));
+        let (Attempt { role, model, prompt, .. }, progress) = (self.request, *locked(&self.progress));
         let is_billed = progress.accepted || (unanswered && !model.is_relay());
         let (usage, usage_is_guess) =
             if is_billed { progress.usage(prompt.estimated_tokens()) } else { Default::default() };

@@ -22,7 +22,7 @@ pub enum Tool {
 
 /// One run of esbuild.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
-pub struct Job {
+pub struct BundleJob {
     /// The packages to fetch first.
     pub packages: Vec<String>,
     /// Files to write, by relative path, in a folder from which the packages can be imported.
@@ -31,7 +31,7 @@ pub struct Job {
     pub arguments: Vec<String>,
 }
 
-impl Job {
+impl BundleJob {
     /// Bundles one module into `main.js`, for a browser.
     pub fn module(packages: &[&str], code: impl Into<String>, arguments: &[&str]) -> Self {
         let arguments = ["main.js", "--bundle", "--minify"].iter().chain(arguments);
@@ -91,7 +91,7 @@ impl Packages {
     }
 
     /// The job's output, from the cache if it has been run before. It must all lie in one folder.
-    pub async fn bundle(&self, tree: &Tree, job: &Job) -> Result<Bundle, PackageError> {
+    pub async fn bundle(&self, tree: &Tree, job: &BundleJob) -> Result<Bundle, PackageError> {
         let key = job.key(tree);
         let target = self.cache.path("bundles", &key);
         if !target.is_dir() {
@@ -105,12 +105,12 @@ impl Packages {
     }
 
     /// The job's output, for a job that will not come again.
-    pub async fn bundle_uncached(&self, tree: &Tree, job: &Job) -> Result<Bundle, PackageError> {
+    pub async fn bundle_uncached(&self, tree: &Tree, job: &BundleJob) -> Result<Bundle, PackageError> {
         let folder = self.run_esbuild(tree, job).await?;
         Ok(Bundle::read(&folder.path().join(OUTPUT))?)
     }
 
-    async fn run_esbuild(&self, tree: &Tree, job: &Job) -> Result<tempfile::TempDir, PackageError> {
+    async fn run_esbuild(&self, tree: &Tree, job: &BundleJob) -> Result<tempfile::TempDir, PackageError> {
         let (esbuild, root) = tokio::try_join!(self.tool(Tool::Esbuild), self.install(tree, &job.packages))?;
         let _busy = self.busy(Progress::Bundling { packages: job.packages.clone() });
         let folder = scratch_in(&root)?;

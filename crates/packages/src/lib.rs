@@ -15,7 +15,7 @@ mod tree;
 use std::path::PathBuf;
 use std::sync::Arc;
 
-pub use bundle::{Bundle, Job, Tool};
+pub use bundle::{Bundle, BundleJob, Tool};
 pub use cache::{Cache, digest, scratch_in};
 pub use error::PackageError;
 pub use registry::Registry;
@@ -98,9 +98,9 @@ impl Packages {
     }
 
     /// Reports `progress` now, and [`Progress::Idle`] when the guard is dropped.
-    fn busy(&self, progress: Progress) -> Busy<'_> {
+    fn busy(&self, progress: Progress) -> ProgressGuard<'_> {
         (self.on_progress)(progress);
-        Busy(self)
+        ProgressGuard(self)
     }
 }
 
@@ -110,9 +110,9 @@ impl std::fmt::Debug for Packages {
     }
 }
 
-struct Busy<'a>(&'a Packages);
+struct ProgressGuard<'a>(&'a Packages);
 
-impl Drop for Busy<'_> {
+impl Drop for ProgressGuard<'_> {
     fn drop(&mut self) {
         (self.0.on_progress)(Progress::Idle);
     }

@@ -30,7 +30,7 @@ struct Release {
 }
 
 /// One package's need for another.
-struct Need {
+struct Dependency {
     from: String,
     /// The name that it is imported by, which differs from `published_as` for an `npm:` alias.
     name: String,
@@ -47,7 +47,7 @@ enum Kind {
     Optional,
 }
 
-impl Need {
+impl Dependency {
     fn new(from: &str, name: &str, range: &str, kind: Kind) -> Result<Self, PackageError> {
         let (published_as, wanted) = match range.strip_prefix("npm:") {
             Some(alias) => alias.rsplit_once('@').filter(|(name, _)| !name.is_empty()).unwrap_or((alias, "*")),
@@ -142,11 +142,14 @@ impl Packages {
             let mut needs = Vec::new();
             for place in waiting.drain(..) {
                 let package = &lock.packages[&place];
-                let own = package.dependencies.iter().map(|(name, range)| Need::new(&place, name, range, Kind::Own));
-                let peers =
-                    package.needed_peers().filter_map(|(name, range)| Need::new(&place, name, range, Kind::Peer).ok());
+                let own =
+                    package.dependencies.iter().map(|(name, range)| Dependency::new(&place, name, range, Kind::Own));
+                let peers = package
+                    .needed_peers()
+                    .filter_map(|(name, range)| Dependency::new(&place, name, range, Kind::Peer).ok());
                 let optional = package.optional_dependencies.iter();
-                let optional = optional.filter_map(|(name, range)| Need::new(&place, name, range, Kind::Optional).ok());
+                let optional =
+                    optional.filter_map(|(name, range)| Dependency::new(&place, name, range, Kind::Optional).ok());
                 needs.extend(own.chain(peers.chain(optional).map(Ok)).collect::<Result<Vec<_>, _>>()?);
             }
             let unmet = needs.iter().filter(|need| need.is_met_in(&lock).is_none());
@@ -195,7 +198,7 @@ impl Packages {
 }
 
 /// At the top where the name is free, and otherwise inside the package that needs it.
-fn place(lock: &mut Lock, need: &Need, published: &Published) -> Result<String, PackageError> {
+fn place(lock: &mut Lock, need: &Dependency, published: &Published) -> Result<String, PackageError> {
     let missing = || PackageError::NotFound(format!("{}@{}", need.published_as, need.range.version_text()));
     let package = need.choose(published).ok_or_else(missing)?;
     let is_free = lock.find(&need.from, &need.name).is_none();

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use crate::{Job, PackageError, Packages, Tree};
+use crate::{BundleJob, PackageError, Packages, Tree};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Script {
@@ -39,7 +39,7 @@ impl Packages {
         let (package, name) = (script.package(), format!("--global-name={}", script.variable()));
         // fake-timers asks for Node's own modules only where they exist.
         let arguments = ["--format=iife", &name, "--external:util", "--external:timers", "--external:perf_hooks"];
-        let job = Job::module(&[package], format!("module.exports = require('{package}')"), &arguments);
+        let job = BundleJob::module(&[package], format!("module.exports = require('{package}')"), &arguments);
         Ok(self.bundle(&Tree::catalogue(), &job).await?.text("main.js").into())
     }
 }

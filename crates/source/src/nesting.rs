@@ -69,13 +69,13 @@ pub(crate) fn rough_excess(text: &str) -> Option<usize> {
 
 /// Where `program` is nested past the limit.
 pub(crate) fn excess(program: &Program) -> Option<usize> {
-    let mut gauge = Gauge::default();
+    let mut gauge = DepthCounter::default();
     gauge.visit_program(program);
     gauge.excess
 }
 
 #[derive(Default)]
-struct Gauge {
+struct DepthCounter {
     depth: usize,
     excess: Option<usize>,
 }
@@ -95,7 +95,7 @@ macro_rules! measure {
 }
 
 /// Every cycle in the grammar passes through one of these nodes.
-impl<'a> Visit<'a> for Gauge {
+impl<'a> Visit<'a> for DepthCounter {
     measure! {
         visit_expression walk_expression Expression;
         visit_statement walk_statement Statement;

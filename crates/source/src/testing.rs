@@ -97,7 +97,7 @@ pub(crate) fn refuses(code: &str, app: &str) {
     assert_eq!((draft.diagnostics.iter().map(|fault| &*fault.code).collect(), draft.repairs), (vec![code], vec![]));
 }
 
-fn mended(text: &str) -> syntax::Mended {
+fn mended(text: &str) -> syntax::Patched {
     let Err(parse::Unparsed::Errors(errors)) = parse::check("App.tsx", text) else { panic!("it parses: {text}") };
     syntax::mend("App.tsx", text, &errors[0])
 }

@@ -127,7 +127,7 @@ impl Store {
     /// Deletes the app with its versions, its runs, the documents under its id, and the files that no other app uses.
     /// Its calls stay, for their cost.
     pub async fn delete_app(&self, app: &str) -> Result<()> {
-        let (mut transaction, _) = self.take_turn().await?;
+        let (mut transaction, _) = self.lock_for_write().await?;
         let calls = sqlx::query_as::<_, (String, String)>(
             "SELECT id, body FROM calls WHERE body IS NOT NULL AND run IN (SELECT id FROM runs WHERE app = $1)",
         );

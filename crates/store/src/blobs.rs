@@ -18,7 +18,7 @@ impl Store {
     /// Keeps the bytes for as long as the app exists, and returns their hashes in order.
     pub async fn put_blobs(&self, app: &str, blobs: &[&[u8]]) -> Result<Vec<String>> {
         let hashes: Vec<String> = blobs.iter().map(|bytes| hash(bytes)).collect();
-        let (mut transaction, _) = self.take_turn().await?;
+        let (mut transaction, _) = self.lock_for_write().await?;
         for (hash, bytes) in hashes.iter().zip(blobs) {
             // Most of a site is packages that are stored already, and need not be sent again.
             let known = sqlx::query("SELECT 1 FROM blobs WHERE hash = $1").bind(hash);

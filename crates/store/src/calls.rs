@@ -9,7 +9,7 @@ use sqlx::AnyConnection;
 use utoipa::ToSchema;
 
 use crate::json::{parse_all, parse_optional};
-use crate::{HOLD, Result, Store, now};
+use crate::{LEASE_DURATION, Result, Store, now};
 
 const DAY_MS: i64 = 24 * 60 * 60 * 1000;
 /// The kind of document that holds an [`Overrun`], by model.
@@ -55,13 +55,13 @@ impl Overrun {
 }
 
 fn lease_end() -> i64 {
-    now() + HOLD.as_millis() as i64
+    now() + LEASE_DURATION.as_millis() as i64
 }
 
 impl Store {
     /// Sets a call's worst case aside, until it is settled or no longer renewed.
     pub async fn reserve(&self, run: &str, worst_usd: f64, caps: Caps) -> Result<Reservation> {
-        let (mut transaction, _) = self.take_turn().await?;
+        let (mut transaction, _) = self.lock_for_write().await?;
         let sums = sqlx::query_as::<_, (Option<f64>, Option<f64>)>(
             "WITH counted AS (
                  SELECT run, at, CASE WHEN reservations.usd > calls.usd THEN reservations.usd ELSE calls.usd END AS usd
@@ -107,7 +107,7 @@ impl Store {
         sqlx::query("DELETE FROM reservations WHERE call_id = $1").bind(call).execute(&mut *transaction).await?;
         set_cost(&mut transaction, call, usd, serde_json::to_string(record)?).await?;
         if let Some((run, slot, answer)) = answer {
-            insert_answer(&mut transaction, run, slot, serde_json::to_string(answer)?).await?;
+            insert_journal_entry(&mut transaction, run, slot, serde_json::to_string(answer)?).await?;
         }
         Ok(transaction.commit().await?)
     }
@@ -145,11 +145,11 @@ impl Store {
         Ok(())
     }
 
-    pub async fn put_answer(&self, run: &str, slot: &str, answer: &impl Serialize) -> Result<()> {
-        insert_answer(&mut *self.pool.acquire().await?, run, slot, serde_json::to_string(answer)?).await
+    pub async fn put_journal_entry(&self, run: &str, slot: &str, answer: &impl Serialize) -> Result<()> {
+        insert_journal_entry(&mut *self.pool.acquire().await?, run, slot, serde_json::to_string(answer)?).await
     }
 
-    pub async fn answer<A: DeserializeOwned>(&self, run: &str, slot: &str) -> Result<Option<A>> {
+    pub async fn journal_entry<A: DeserializeOwned>(&self, run: &str, slot: &str) -> Result<Option<A>> {
         let select = sqlx::query_scalar("SELECT body FROM answers WHERE run = $1 AND slot = $2").bind(run).bind(slot);
         parse_optional(select.fetch_optional(&self.pool).await?)
     }
@@ -181,7 +181,7 @@ async fn set_cost(connection: &mut AnyConnection, call: &str, usd: f64, body: St
 }
 
 /// The first answer for a slot stands. One for a run that has been deleted is dropped.
-async fn insert_answer(connection: &mut AnyConnection, run: &str, slot: &str, body: String) -> Result<()> {
+async fn insert_journal_entry(connection: &mut AnyConnection, run: &str, slot: &str, body: String) -> Result<()> {
     let insert = sqlx::query("INSERT INTO answers SELECT id, $2, $3 FROM runs WHERE id = $1 ON CONFLICT DO NOTHING");
     insert.bind(run).bind(slot).bind(body).execute(connection).await?;
     Ok(())

@@ -31,8 +31,8 @@ const TABLES: &[(&str, &[Column])] = &[
 impl Store {
     /// Copies all rows or none into an empty database, and returns how many each table had.
     pub async fn copy_into(&self, target: &Store) -> Result<Vec<(&'static str, u64)>> {
-        let (mut from, turn) = self.take_turn().await?;
-        let (mut into, _) = target.take_turn().await?;
+        let (mut from, turn) = self.lock_for_write().await?;
+        let (mut into, _) = target.lock_for_write().await?;
         let mut counts = Vec::new();
         for &(table, columns) in TABLES {
             let any = AssertSqlSafe(format!("SELECT 1 FROM {table} LIMIT 1"));

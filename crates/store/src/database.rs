@@ -12,7 +12,7 @@ use tokio::sync::{Notify, watch};
 use crate::Result;
 use crate::queue::Queue;
 
-pub(crate) const PATIENCE: Duration = Duration::from_secs(30);
+pub(crate) const ACQUIRE_TIMEOUT: Duration = Duration::from_secs(30);
 
 #[derive(Clone)]
 pub enum Location {
@@ -38,7 +38,7 @@ pub fn now() -> i64 {
 impl Store {
     pub async fn open(location: &Location) -> Result<Self> {
         sqlx::any::install_default_drivers();
-        let options = AnyPoolOptions::new().acquire_timeout(PATIENCE);
+        let options = AnyPoolOptions::new().acquire_timeout(ACQUIRE_TIMEOUT);
         let (pool, queue) = match location {
             Location::Sqlite(path) => {
                 // SQLite's migrator takes no lock, and two processes may start at once.
@@ -73,7 +73,7 @@ impl Store {
     }
 
     /// A transaction that no other one of its kind overlaps, and a number that grows with each.
-    pub(crate) async fn take_turn(&self) -> Result<(Transaction<'static, Any>, i64)> {
+    pub(crate) async fn lock_for_write(&self) -> Result<(Transaction<'static, Any>, i64)> {
         let mut transaction = self.pool.begin().await?;
         let turn = sqlx::query_scalar("UPDATE turn SET number = number + 1 RETURNING number");
         let number = turn.fetch_one(&mut *transaction).await?;

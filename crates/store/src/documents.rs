@@ -29,7 +29,7 @@ impl Store {
         id: &str,
         change: impl FnOnce(&mut Option<D>) -> T,
     ) -> Result<T> {
-        let (mut transaction, revision) = self.take_turn().await?;
+        let (mut transaction, revision) = self.lock_for_write().await?;
         let select = sqlx::query_scalar("SELECT body FROM documents WHERE kind = $1 AND id = $2").bind(kind).bind(id);
         let before: Option<String> = select.fetch_optional(&mut *transaction).await?.flatten();
         let mut document = parse_optional(before.clone())?;
@@ -58,7 +58,7 @@ impl Store {
     /// Stores those whose id is free, in a few transactions and not one each.
     pub async fn add_documents<D: Serialize>(&self, kind: &str, documents: &[(&str, &D)]) -> Result<()> {
         for batch in documents.chunks(ADDED_IN_A_TURN) {
-            let (mut transaction, revision) = self.take_turn().await?;
+            let (mut transaction, revision) = self.lock_for_write().await?;
             for (id, document) in batch {
                 let write = sqlx::query(
                     "INSERT INTO documents VALUES ($1, $2, $3, $4) \

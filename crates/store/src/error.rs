@@ -21,7 +21,7 @@ pub enum StoreError {
     #[error("the queue failed: {0}")]
     Queue(String),
     #[error("another worker has taken over this run")]
-    HoldLost,
+    LeaseLost,
     #[error("the target database already holds data; copy into an empty one")]
     NotEmpty,
 }
@@ -40,7 +40,7 @@ impl From<sqlx::Error> for StoreError {
 }
 
 /// Repeats a write that must not be lost while the database restarts.
-pub async fn patiently<T, F: Future<Output = Result<T>>>(write: impl FnMut() -> F) -> Result<T> {
+pub async fn with_retries<T, F: Future<Output = Result<T>>>(write: impl FnMut() -> F) -> Result<T> {
     let pauses = ConstantBuilder::new().with_delay(Duration::from_millis(500)).with_max_times(20);
     write.retry(pauses).when(|error| matches!(error, StoreError::Unreachable(_))).await
 }

@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 use sqlx::{Any, Transaction};
 use utoipa::ToSchema;
 
-use crate::{Hold, Result, RunState, Store, StoreError, now, patiently};
+use crate::{Lease, Result, RunState, Store, StoreError, now, with_retries};
 
 /// How soon the events of another process are seen.
 const POLL: Duration = Duration::from_millis(200);
@@ -24,14 +24,14 @@ pub struct Stamped<E> {
 }
 
 impl Store {
-    pub async fn append_events<E: Serialize>(&self, hold: &Hold, events: &[E]) -> Result<()> {
-        self.commit_events(self.while_holding(hold).await?.0, hold, events).await
+    pub async fn append_events<E: Serialize>(&self, lease: &Lease, events: &[E]) -> Result<()> {
+        self.commit_events(self.begin_with_lease(lease).await?.0, lease, events).await
     }
 
     pub(crate) async fn commit_events<E: Serialize>(
         &self,
         mut transaction: Transaction<'static, Any>,
-        hold: &Hold,
+        lease: &Lease,
         events: &[E],
     ) -> Result<()> {
         let bodies = events.iter().map(serde_json::to_string).collect::<serde_json::Result<Vec<_>>>()?;
@@ -39,7 +39,7 @@ impl Store {
             let insert = sqlx::query(
                 "INSERT INTO events VALUES ($1, (SELECT COALESCE(MAX(seq), 0) + 1 FROM events WHERE run = $1), $2, $3)",
             );
-            insert.bind(&hold.run).bind(now()).bind(body).execute(&mut *transaction).await?;
+            insert.bind(&lease.run).bind(now()).bind(body).execute(&mut *transaction).await?;
         }
         transaction.commit().await?;
         self.new_events.send_replace(());
@@ -55,7 +55,7 @@ impl Store {
         let start = (self.clone(), run.to_owned(), seq, self.new_events.subscribe());
         let pages = stream::try_unfold(start, |(store, run, seq, mut news)| async move {
             loop {
-                let (active, page) = patiently(|| store.page::<E>(&run, seq)).await?;
+                let (active, page) = with_retries(|| store.page::<E>(&run, seq)).await?;
                 if let Some(last) = page.last().map(|event| event.seq) {
                     return Ok::<_, StoreError>(Some((
                         stream::iter(page.into_iter().map(Ok)),

@@ -14,7 +14,7 @@ use sqlx::sqlite::{SqliteConnectOptions, SqlitePoolOptions, SqliteSynchronous};
 use sqlx::{Connection, PgConnection, PgPool, SqlitePool};
 use tokio_util::sync::CancellationToken;
 
-use crate::database::PATIENCE;
+use crate::database::ACQUIRE_TIMEOUT;
 use crate::{Result, Store, StoreError};
 
 const NAME: &str = "vibeproof-runs";
@@ -49,7 +49,7 @@ fn failed(error: impl ToString) -> StoreError {
 
 impl Queue {
     pub(crate) async fn sqlite(file: SqliteConnectOptions) -> Result<Self> {
-        let options = file.busy_timeout(PATIENCE).synchronous(SqliteSynchronous::Normal);
+        let options = file.busy_timeout(ACQUIRE_TIMEOUT).synchronous(SqliteSynchronous::Normal);
         let pool = SqlitePoolOptions::new().max_connections(1).connect_with(options).await?;
         // `SqliteStorage::setup` would also turn off syncing, which can corrupt the file when power fails.
         SqliteStorage::migrations().run(&pool).await?;
@@ -59,7 +59,7 @@ impl Queue {
     pub(crate) async fn postgres(url: &str) -> Result<Self> {
         // A pool would retry a wrong address until its patience ends, and then hide the cause.
         PgConnection::connect(url).await?.close().await?;
-        let pool = PgPoolOptions::new().max_connections(3).acquire_timeout(PATIENCE).connect(url).await?;
+        let pool = PgPoolOptions::new().max_connections(3).acquire_timeout(ACQUIRE_TIMEOUT).connect(url).await?;
         PostgresStorage::setup(&pool).await.map_err(failed)?;
         Ok(Self::Postgres(pool))
     }
@@ -72,9 +72,9 @@ impl Store {
         Ok(())
     }
 
-    /// Hands runs to `handle`, at most `slots` at once, until `closing`. It outlives a restart of the database.
+    /// Hands runs to `handle`, at most `concurrency` at once, until `closing`. It outlives a restart of the database.
     /// The caller waits for the runs that are still under way then.
-    pub async fn work<H>(&self, slots: usize, closing: CancellationToken, handle: H)
+    pub async fn work<H>(&self, concurrency: usize, closing: CancellationToken, handle: H)
     where
         H: Fn(String) -> BoxFuture<'static, ()> + Clone + Send + Sync + 'static,
     {
@@ -87,7 +87,7 @@ impl Store {
             }
         };
         let serve = async {
-            while let Err(error) = self.serve_jobs(slots, closing.clone(), handle.clone()).await {
+            while let Err(error) = self.serve_jobs(concurrency, closing.clone(), handle.clone()).await {
                 tracing::warn!("{error}");
                 if closing.run_until_cancelled(tokio::time::sleep(SWEEP)).await.is_none() {
                     break;
@@ -97,7 +97,7 @@ impl Store {
         tokio::join!(closing.run_until_cancelled(sweep), serve);
     }
 
-    async fn serve_jobs<H>(&self, slots: usize, closing: CancellationToken, handle: H) -> Result<()>
+    async fn serve_jobs<H>(&self, concurrency: usize, closing: CancellationToken, handle: H) -> Result<()>
     where
         H: Fn(String) -> BoxFuture<'static, ()> + Clone + Send + Sync + 'static,
     {
@@ -118,7 +118,7 @@ impl Store {
         };
         let name = format!("worker-{}", uuid::Uuid::new_v4());
         on_storage!(&self.queue, |storage| {
-            let worker = WorkerBuilder::new(name).backend(storage.poll_with_stream(wakings)).concurrency(slots);
+            let worker = WorkerBuilder::new(name).backend(storage.poll_with_stream(wakings)).concurrency(concurrency);
             worker.build(job).run_until(closed).await.map_err(failed)
         })
     }

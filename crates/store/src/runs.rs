@@ -12,9 +12,9 @@ use crate::json::parse_optional;
 use crate::{Result, RunState, Store, StoreError, now};
 
 /// How long a silent worker keeps its run.
-pub const HOLD: Duration = Duration::from_secs(15);
+pub const LEASE_DURATION: Duration = Duration::from_secs(15);
 /// A queued run is put on the queue again after this long, in case its job was lost.
-const QUEUE_PATIENCE: Duration = Duration::from_secs(60);
+const REQUEUE_AFTER: Duration = Duration::from_secs(60);
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
 pub struct Run<J, O> {
@@ -28,13 +28,13 @@ pub struct Run<J, O> {
 
 /// The right to work on a run. Writes made with a hold that was taken over fail.
 #[derive(Clone, Debug)]
-pub struct Hold {
+pub struct Lease {
     pub run: String,
     holder: String,
 }
 
 #[derive(Debug, PartialEq)]
-pub enum Holding {
+pub enum LeaseStatus {
     Held,
     StopAsked,
 }
@@ -64,9 +64,9 @@ fn run_of<J: DeserializeOwned, O: DeserializeOwned>(row: &AnyRow) -> Result<Run<
     })
 }
 
-async fn forget_tries(connection: &mut AnyConnection, hold: &Hold) -> Result<()> {
+async fn clear_attempts(connection: &mut AnyConnection, lease: &Lease) -> Result<()> {
     let delete = sqlx::query("DELETE FROM tries WHERE run IN (SELECT id FROM runs WHERE id = $1 AND holder = $2)");
-    delete.bind(&hold.run).bind(&hold.holder).execute(connection).await?;
+    delete.bind(&lease.run).bind(&lease.holder).execute(connection).await?;
     Ok(())
 }
 
@@ -81,7 +81,7 @@ impl Store {
         again: bool,
         queue_limit: i64,
     ) -> Result<Admission> {
-        let (mut transaction, _) = self.take_turn().await?;
+        let (mut transaction, _) = self.lock_for_write().await?;
         let newest = sqlx::query_as::<_, (String, String)>(
             "SELECT id, state FROM runs WHERE app = $1 ORDER BY created_at DESC, id DESC LIMIT 1",
         );
@@ -106,7 +106,7 @@ impl Store {
         )
         .bind(&id)
         .bind(app)
-        .bind(after(QUEUE_PATIENCE))
+        .bind(after(REQUEUE_AFTER))
         .bind(now())
         .bind(serde_json::to_string(job)?)
         .execute(&mut *transaction)
@@ -118,49 +118,55 @@ impl Store {
     }
 
     /// Takes a run that waits, or whose worker has gone silent.
-    pub async fn claim(&self, run: &str) -> Result<Option<Hold>> {
+    pub async fn claim(&self, run: &str) -> Result<Option<Lease>> {
         let holder = uuid::Uuid::new_v4().simple().to_string();
         let update = sqlx::query(
             "UPDATE runs SET state = 'running', holder = $2, held_until = $3
              WHERE id = $1 AND (state = 'queued' OR (state = 'running' AND held_until < $4))",
         );
-        let done = update.bind(run).bind(&holder).bind(after(HOLD)).bind(now()).execute(&self.pool).await?;
-        Ok((done.rows_affected() > 0).then(|| Hold { run: run.to_owned(), holder }))
+        let done = update.bind(run).bind(&holder).bind(after(LEASE_DURATION)).bind(now()).execute(&self.pool).await?;
+        Ok((done.rows_affected() > 0).then(|| Lease { run: run.to_owned(), holder }))
     }
 
-    pub async fn renew(&self, hold: &Hold) -> Result<Holding> {
-        let (transaction, holding) = self.while_holding(hold).await?;
+    pub async fn renew(&self, lease: &Lease) -> Result<LeaseStatus> {
+        let (transaction, status) = self.begin_with_lease(lease).await?;
         transaction.commit().await?;
-        Ok(holding)
+        Ok(status)
     }
 
     /// A transaction during which nobody else can take the run.
-    pub(crate) async fn while_holding(&self, hold: &Hold) -> Result<(Transaction<'static, Any>, Holding)> {
+    pub(crate) async fn begin_with_lease(&self, lease: &Lease) -> Result<(Transaction<'static, Any>, LeaseStatus)> {
         let mut transaction = self.pool.begin().await?;
         let renew = sqlx::query_scalar::<_, i64>(
             "UPDATE runs SET state = 'running', held_until = $3 WHERE id = $1 AND holder = $2 RETURNING stop_asked",
         );
-        match renew.bind(&hold.run).bind(&hold.holder).bind(after(HOLD)).fetch_optional(&mut *transaction).await? {
-            None => Err(StoreError::HoldLost),
-            Some(0) => Ok((transaction, Holding::Held)),
-            Some(_) => Ok((transaction, Holding::StopAsked)),
+        match renew
+            .bind(&lease.run)
+            .bind(&lease.holder)
+            .bind(after(LEASE_DURATION))
+            .fetch_optional(&mut *transaction)
+            .await?
+        {
+            None => Err(StoreError::LeaseLost),
+            Some(0) => Ok((transaction, LeaseStatus::Held)),
+            Some(_) => Ok((transaction, LeaseStatus::StopAsked)),
         }
     }
 
     /// Records that work on a run begins. Unless the run is then released or finished, its process has crashed.
-    pub async fn begin_try(&self, hold: &Hold) -> Result<()> {
-        let (crashes, steps) = self.crashes_and_steps(&hold.run).await?;
-        let (mut transaction, _) = self.while_holding(hold).await?;
+    pub async fn begin_attempt(&self, lease: &Lease) -> Result<()> {
+        let (crashes, steps) = self.crashes_and_steps(&lease.run).await?;
+        let (mut transaction, _) = self.begin_with_lease(lease).await?;
         let upsert = sqlx::query(
             "INSERT INTO tries VALUES ($1, $2, $3) ON CONFLICT (run) DO UPDATE SET number = $2, steps = $3",
         );
-        upsert.bind(&hold.run).bind(crashes + 1).bind(steps).execute(&mut *transaction).await?;
+        upsert.bind(&lease.run).bind(crashes + 1).bind(steps).execute(&mut *transaction).await?;
         Ok(transaction.commit().await?)
     }
 
     /// How many times in a row the run's process has died since the run last stored a step.
-    pub async fn crashes(&self, hold: &Hold) -> Result<i64> {
-        Ok(self.crashes_and_steps(&hold.run).await?.0)
+    pub async fn crashes(&self, lease: &Lease) -> Result<i64> {
+        Ok(self.crashes_and_steps(&lease.run).await?.0)
     }
 
     async fn crashes_and_steps(&self, run: &str) -> Result<(i64, i64)> {
@@ -175,31 +181,31 @@ impl Store {
     }
 
     /// Hands an unfinished run to the next worker.
-    pub async fn release(&self, hold: &Hold) -> Result<()> {
-        forget_tries(&mut *self.pool.acquire().await?, hold).await?;
+    pub async fn release(&self, lease: &Lease) -> Result<()> {
+        clear_attempts(&mut *self.pool.acquire().await?, lease).await?;
         let update =
             sqlx::query("UPDATE runs SET state = 'queued', holder = '', held_until = $3 WHERE id = $1 AND holder = $2");
-        update.bind(&hold.run).bind(&hold.holder).bind(after(QUEUE_PATIENCE)).execute(&self.pool).await?;
-        self.enqueue(&hold.run).await
+        update.bind(&lease.run).bind(&lease.holder).bind(after(REQUEUE_AFTER)).execute(&self.pool).await?;
+        self.enqueue(&lease.run).await
     }
 
     /// Ends a run. Its last event is stored in the same step, so a reader sees both or neither.
     pub async fn finish(
         &self,
-        hold: &Hold,
+        lease: &Lease,
         state: RunState,
         outcome: &impl Serialize,
         last_event: &impl Serialize,
     ) -> Result<()> {
-        let (mut transaction, _) = self.while_holding(hold).await?;
-        forget_tries(&mut transaction, hold).await?;
-        let end = sqlx::query("UPDATE runs SET state = $2, outcome = $3, holder = '' WHERE id = $1").bind(&hold.run);
+        let (mut transaction, _) = self.begin_with_lease(lease).await?;
+        clear_attempts(&mut transaction, lease).await?;
+        let end = sqlx::query("UPDATE runs SET state = $2, outcome = $3, holder = '' WHERE id = $1").bind(&lease.run);
         end.bind(state.as_str()).bind(serde_json::to_string(outcome)?).execute(&mut *transaction).await?;
         let idle = sqlx::query(
             "UPDATE apps SET active_run = NULL WHERE id = (SELECT app FROM runs WHERE id = $1) AND active_run = $1",
         );
-        idle.bind(&hold.run).execute(&mut *transaction).await?;
-        self.commit_events(transaction, hold, std::slice::from_ref(last_event)).await
+        idle.bind(&lease.run).execute(&mut *transaction).await?;
+        self.commit_events(transaction, lease, std::slice::from_ref(last_event)).await
     }
 
     pub async fn ask_to_stop(&self, run: &str) -> Result<()> {
@@ -213,7 +219,7 @@ impl Store {
             "UPDATE runs SET state = 'queued', held_until = $2
              WHERE state IN ('queued', 'running') AND held_until < $1 RETURNING id",
         );
-        for run in abandoned.bind(now()).bind(after(QUEUE_PATIENCE)).fetch_all(&self.pool).await? {
+        for run in abandoned.bind(now()).bind(after(REQUEUE_AFTER)).fetch_all(&self.pool).await? {
             self.enqueue(&run).await?;
         }
         Ok(())

@@ -89,7 +89,7 @@ impl Store {
         version: i64,
         entries: BTreeMap<String, String>,
     ) -> Result<SavedStorage> {
-        let (mut transaction, _) = self.take_turn().await?;
+        let (mut transaction, _) = self.lock_for_write().await?;
         for pending in select(&mut transaction, app, StorageQuery::all(StorageKind::Pending)).await? {
             if pending.entries == entries {
                 set_kind(&mut transaction, &pending.id, StorageKind::Pinned).await?;

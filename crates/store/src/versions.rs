@@ -37,7 +37,7 @@ pub struct NewVersion<'a, B> {
 impl Store {
     /// Returns the version's number.
     pub async fn save_version<B: Serialize>(&self, new: &NewVersion<'_, B>) -> Result<i64> {
-        let (mut transaction, _) = self.take_turn().await?;
+        let (mut transaction, _) = self.lock_for_write().await?;
         let number = sqlx::query_scalar(
             "INSERT INTO versions (app, number, run, slot, label, status, score, thumbnail, created_at, body)
              VALUES ($1, (SELECT COALESCE(MAX(number), 0) + 1 FROM versions WHERE app = $1), $2, $3, $4, $5, $6, $7, $8, $9)

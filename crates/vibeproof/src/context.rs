@@ -11,7 +11,7 @@ use vibeproof_packages::Packages;
 
 use crate::outcome::Failure;
 use crate::package_progress;
-use crate::watch::Watch;
+use crate::watch::ProgressPrinter;
 
 #[derive(Clone)]
 pub struct Context {
@@ -56,7 +56,7 @@ impl Context {
 
     /// The model that `--model` names, within the engine's caps.
     pub fn asker(&self, engine: &Engine, model: &str) -> Result<impl Ask + use<>, Failure> {
-        let watch = Watch::plain();
+        let watch = ProgressPrinter::plain();
         let observer = self.observer.clone().unwrap_or_else(|| Arc::new(move |event| watch.show(event)));
         Ok(engine.asker(model, move |event| observer(&event))?)
     }

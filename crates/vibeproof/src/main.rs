@@ -2,10 +2,10 @@
 #![expect(clippy::print_stderr, reason = "this crate is the one that talks to the terminal")]
 
 mod app_flags;
-mod attend;
 mod cli;
 mod commands;
 mod context;
+mod foreground;
 mod freed_memory;
 mod outcome;
 mod package_progress;

@@ -8,13 +8,13 @@ use vibeproof_engine::{Event, RoundResult};
 
 use crate::outcome::{BAD, CAUTION, FAINT, GOOD};
 
-pub struct Watch {
+pub struct ProgressPrinter {
     /// The line that says what is going on. It is hidden where stderr is no terminal.
     spinner: ProgressBar,
     lines_written: AtomicUsize,
 }
 
-impl Watch {
+impl ProgressPrinter {
     pub fn live() -> Self {
         let style = ProgressStyle::with_template("{spinner} {prefix} {wide_msg:.dim}").expect("valid");
         let spinner = ProgressBar::new_spinner().with_style(style);
@@ -68,7 +68,7 @@ impl Watch {
     }
 }
 
-impl Drop for Watch {
+impl Drop for ProgressPrinter {
     fn drop(&mut self) {
         self.spinner.finish_and_clear();
     }

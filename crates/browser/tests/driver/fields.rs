@@ -2,14 +2,14 @@
 
 use std::sync::Arc;
 
-use vibeproof_packages::{Job, Packages, Tree};
+use vibeproof_packages::{BundleJob, Packages, Tree};
 
 use crate::harness::{BROWSER, Server, block_on, check, check_failures, run, site};
 
 /// React, as the globals `React` and `createRoot`.
 async fn react() -> Arc<str> {
     let entry = "window.React = require('react'); window.createRoot = require('react-dom/client').createRoot";
-    let job = Job::module(&["react", "react-dom"], entry.to_owned(), &["--format=iife"]);
+    let job = BundleJob::module(&["react", "react-dom"], entry.to_owned(), &["--format=iife"]);
     Packages::from_env().unwrap().bundle(&Tree::catalogue(), &job).await.unwrap().text("main.js").into()
 }
 

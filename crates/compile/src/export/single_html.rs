@@ -3,7 +3,7 @@
 use base64::Engine;
 use base64::prelude::BASE64_STANDARD;
 use bytes::Bytes;
-use vibeproof_packages::{Job, Tree};
+use vibeproof_packages::{BundleJob, Tree};
 
 use crate::error::Stop;
 use crate::vendor::{self, Routing};
@@ -17,7 +17,7 @@ impl Compiler {
             vendor::bundle(&world.library, &linked.graph.packages, Routing::InHash).await.map_err(Stop::into_error)?;
         let text = |content: &Bytes| String::from_utf8_lossy(content).into_owned();
 
-        let mut job = Job::module(&[], format!("import './{}'", linked.graph.entry), &["--format=esm"]);
+        let mut job = BundleJob::module(&[], format!("import './{}'", linked.graph.entry), &["--format=esm"]);
         job.inputs.extend(linked.scripts().map(|(name, code)| (name.clone(), code.clone())));
         let scripts = vendor.files.iter().filter(|(name, _)| name.ends_with(".js"));
         job.inputs.extend(scripts.map(|(name, code)| (name.clone(), text(code))));

@@ -10,7 +10,7 @@ use std::sync::Arc;
 
 use serde_json::json;
 use vibeproof_host::Site;
-use vibeproof_packages::{Job, PackageError, Packages, Tree};
+use vibeproof_packages::{BundleJob, PackageError, Packages, Tree};
 use vibeproof_source::{Diagnostic, DiagnosticKind, Files, package_name};
 
 pub use candidates::Candidates;
@@ -50,7 +50,7 @@ struct Joined {
 
 /// Runs Tailwind, and lets it start before a build does.
 #[derive(Default)]
-pub struct Stylist {
+pub struct StyleCompiler {
     spares: Spares,
 }
 
@@ -62,7 +62,7 @@ pub struct Reserve {
     advanced: Arc<Spare>,
 }
 
-impl Stylist {
+impl StyleCompiler {
     pub fn reserve(&self) -> Reserve {
         Reserve { prepared: self.spares.add(), advanced: self.spares.add() }
     }
@@ -105,7 +105,7 @@ impl Reserve {
         Ok(())
     }
 
-    /// Starts on what [`Stylist::build`] would do with these arguments, in an app of the kit.
+    /// Starts on what [`StyleCompiler::build`] would do with these arguments, in an app of the kit.
     pub async fn start_on(
         &self,
         world: &World,
@@ -207,9 +207,9 @@ async fn tailwind_sheet(packages: &Packages, tree: &Tree, specifier: &str) -> Re
     Ok(packages.bundle(tree, &sheet_job(specifier)).await?.text("main.css").into())
 }
 
-fn sheet_job(specifier: &str) -> Job {
+fn sheet_job(specifier: &str) -> BundleJob {
     let arguments = ["main.css", "--bundle", "--minify-whitespace", "--conditions=style", "--main-fields=style,main"];
-    Job {
+    BundleJob {
         packages: vec![package_name(specifier).into()],
         inputs: [("main.css".into(), format!("@import {};", json!(specifier)))].into(),
         arguments: arguments
@@ -241,7 +241,7 @@ fn blame(import: &PackageImport, error: PackageError) -> Stop {
 async fn scope(packages: &Packages, path: &str, text: String, styles: &mut Styles) -> Result<String, Stop> {
     let name = assets::flat_name(path, path.as_bytes(), "module") + ".css";
     let script = format!("export * from './{name}'; export {{ default }} from './{name}';");
-    let job = Job {
+    let job = BundleJob {
         packages: Vec::new(),
         inputs: [("main.js".into(), script), (name, text)].into(),
         arguments: ["main.js", "--bundle", "--format=esm", "--external:/assets/*"].map(String::from).into(),

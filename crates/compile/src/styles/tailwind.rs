@@ -6,11 +6,11 @@ use std::sync::mpsc;
 use serde::Serialize;
 use serde_json::json;
 use tokio::sync::oneshot;
-use vibeproof_packages::{Job, Packages, Tree, digest};
+use vibeproof_packages::{BundleJob, Packages, Tree, digest};
 
 use super::Candidates;
 use crate::config::Sources;
-use crate::engine::{self, Engine, ScriptError};
+use crate::engine::{self, ScriptEngine, ScriptError};
 use crate::{CompileError, worker};
 
 const MAIN_4: &str = "import { drive } from './tailwind4.js'; import { compile } from 'tailwindcss';
@@ -32,7 +32,7 @@ pub struct Request {
     pub config: Option<String>,
 }
 
-type Answer = oneshot::Sender<Result<String, ScriptError>>;
+type ResultSender = oneshot::Sender<Result<String, ScriptError>>;
 
 /// One Tailwind, good for one build: it never forgets a class.
 pub struct Session {
@@ -40,7 +40,7 @@ pub struct Session {
     request: Request,
     /// The classes that it has been given.
     known: BTreeSet<String>,
-    classes: mpsc::Sender<(String, Answer)>,
+    classes: mpsc::Sender<(String, ResultSender)>,
 }
 
 impl Session {
@@ -48,9 +48,9 @@ impl Session {
     pub async fn start(packages: &Packages, tree: &Tree, request: Request) -> Result<Self, CompileError> {
         let bundle = packages.bundle(tree, &job(tree)).await?;
         let (cache, json) = (packages.cache().clone(), json!(request).to_string());
-        let (classes, given) = mpsc::channel::<(String, Answer)>();
+        let (classes, given) = mpsc::channel::<(String, ResultSender)>();
         worker::spawn(move || {
-            let engine = Engine::load(bundle.text("main.js"), Some(&cache));
+            let engine = ScriptEngine::load(bundle.text("main.js"), Some(&cache));
             let mut engine = engine.and_then(|engine| engine.call("prepare", &json).map(|_| engine));
             for (classes, answer) in given {
                 let built = engine.as_ref().map_err(Clone::clone).and_then(|it| it.call("build", &classes));
@@ -115,7 +115,7 @@ pub async fn build_remembered(
     Ok(built)
 }
 
-fn job(tree: &Tree) -> Job {
+fn job(tree: &Tree) -> BundleJob {
     if tree.version("tailwindcss").is_some_and(|version| version.starts_with("3.")) {
         engine::job(
             &["tailwindcss", "postcss"],

@@ -24,9 +24,9 @@ use vibeproof_spec::{Finding, FindingKind, Severity};
 pub use self::restore::RestorePlan;
 use self::values::{Entries, Field, fields};
 pub use self::vocabulary::Vocabulary;
-use crate::inspection::{Stage, placed};
-use crate::lessons::signature;
-use crate::running::Running;
+use crate::builder::inspection::{ServedSite, locate_finding};
+use crate::notes::observed_faults::signature;
+use crate::run::context::RunContext;
 use crate::{Engine, Result, Task, Version};
 
 const PROBE_ACTIONS: usize = 22;
@@ -35,12 +35,12 @@ const INSTRUCTION_BYTES: usize = 400;
 
 /// What goes wrong when `new`, which has no error on empty storage, runs on the data of `old`.
 pub async fn faults_on_stored_data(
-    running: &Running,
+    ctx: &RunContext,
     old: &Version,
     new: &AppUnderTest,
     build: &Build,
 ) -> Result<Vec<Fault>> {
-    let engine = &running.engine;
+    let engine = &ctx.engine;
     let saved = engine.store().current_storage(&old.head.app).await?;
     if saved.is_none() && old.body.storage.local.is_empty() {
         return Ok(Vec::new());
@@ -52,8 +52,8 @@ pub async fn faults_on_stored_data(
     for storage in peoples.iter().chain([&probes]).filter(|storage| !storage.local.is_empty()) {
         let findings = Box::pin(change.findings(storage)).await?;
         if !findings.is_empty() {
-            let mut faults: Vec<Fault> = findings.iter().map(|finding| placed(finding, build)).collect();
-            let advice = advice(&running.job.task, &fields(&storage.local, &change.vocabulary));
+            let mut faults: Vec<Fault> = findings.iter().map(|finding| locate_finding(finding, build)).collect();
+            let advice = advice(&ctx.job.task, &fields(&storage.local, &change.vocabulary));
             faults[0].suggestion = Some(faults[0].suggestion.iter().fold(advice, |all, own| format!("{own} {all}")));
             return Ok(faults);
         }
@@ -64,7 +64,7 @@ pub async fn faults_on_stored_data(
 /// Two versions, both running.
 struct VersionChange<'a> {
     browser: &'a Browser,
-    old: Stage,
+    old: ServedSite,
     new: &'a AppUnderTest,
     vocabulary: Vocabulary,
     /// What the old version stored under the probe.
@@ -74,10 +74,10 @@ struct VersionChange<'a> {
 impl<'a> VersionChange<'a> {
     /// None if `old` does not build.
     async fn new(engine: &'a Engine, old: &Version, new: &'a AppUnderTest, new_files: &Files) -> Result<Option<Self>> {
-        let Some(stage) = serve(engine, old).await? else { return Ok(None) };
+        let Some(served) = serve(engine, old).await? else { return Ok(None) };
         let old_sample = old.body.storage.local.clone();
         let vocabulary = Vocabulary::of(&[&engine.files(&old.body.files).await?, new_files], &old_sample);
-        Ok(Some(Self { browser: engine.browser(), old: stage, new, vocabulary, old_sample }))
+        Ok(Some(Self { browser: engine.browser(), old: served, new, vocabulary, old_sample }))
     }
 
     fn stand_ins_for(&self, typed: &Entries) -> StorageState {
@@ -113,9 +113,9 @@ impl<'a> VersionChange<'a> {
 }
 
 /// None if the version does not build.
-async fn serve(engine: &Engine, version: &Version) -> Result<Option<Stage>> {
+async fn serve(engine: &Engine, version: &Version) -> Result<Option<ServedSite>> {
     let Some(site) = engine.site(version).await? else { return Ok(None) };
-    Stage::new(Arc::new(site)).await.map(Some)
+    ServedSite::new(Arc::new(site)).await.map(Some)
 }
 
 fn advice(task: &Task, fields: &[Field]) -> String {

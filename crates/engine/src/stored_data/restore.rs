@@ -42,8 +42,8 @@ impl RestorePlan {
 
     async fn check(&mut self, engine: &Engine, shown: &Version, target: &Version) -> Result<()> {
         let Some(current) = &self.current else { return Ok(()) };
-        let Some(stage) = serve(engine, target).await? else { return Ok(()) };
-        let (trial, number) = (Trial { engine, target, subject: &stage.subject }, target.head.number);
+        let Some(served) = serve(engine, target).await? else { return Ok(()) };
+        let (trial, number) = (Trial { engine, target, subject: &served.subject }, target.head.number);
         for copy in engine.store().saved_storage(&target.head.app, StorageQuery::all(StorageKind::SetAside)).await? {
             if copy.version != number && !trial.can_read(&copy).await? {
                 continue;

@@ -3,7 +3,7 @@
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 use serde_json::Value;
-use vibeproof_engine::{Call, Event, Job, Outcome, VersionBody};
+use vibeproof_engine::{Event, Job, RunOutcome, StoredCall, VersionBody};
 
 fn assert_holds(read: &Value, stored: &Value, place: &str) {
     match stored {
@@ -22,8 +22,8 @@ fn opens_whole<T: Serialize + DeserializeOwned>(stored: &Value) {
 fn the_records_of_format_1_open() {
     let stored: Value = serde_json::from_str(include_str!("format-1.json")).unwrap();
     opens_whole::<Job>(&stored["job"]);
-    opens_whole::<Outcome>(&stored["outcome"]);
+    opens_whole::<RunOutcome>(&stored["outcome"]);
     opens_whole::<VersionBody>(&stored["version"]);
     opens_whole::<Vec<Event>>(&stored["events"]);
-    opens_whole::<Call>(&stored["call"]);
+    opens_whole::<StoredCall>(&stored["call"]);
 }

@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use vibeproof_memory::{Context, Diagnosis, Lesson, Memory, Origin, Outcome, Signature};
+use vibeproof_memory::{Context, Diagnosis, GenerationResult, Lesson, Memory, Origin, Signature};
 
 use crate::world::{FAULTS, NOTES_PER_FAULT, NoteId, ROOM};
 
@@ -69,7 +69,7 @@ pub struct Ours {
     memory: Memory,
     signatures: Vec<Signature>,
     ids: HashMap<String, NoteId>,
-    outcome: Outcome,
+    outcome: GenerationResult,
 }
 
 impl Ours {
@@ -80,7 +80,7 @@ impl Ours {
             memory: Memory::default(),
             signatures,
             ids: HashMap::new(),
-            outcome: Outcome { context, ..Outcome::default() },
+            outcome: GenerationResult { context, ..GenerationResult::default() },
         }
     }
 

@@ -34,7 +34,7 @@ fn learn(memory: &mut Memory, diagnosis: Diagnosis, advice: &str, context: &Cont
 fn run(memory: &mut Memory, context: &Context, seed: u64, faults: impl Fn(bool) -> Vec<Signature>) {
     let selection = memory.select(context, seed);
     let faults = faults(!selection.applied.is_empty());
-    let outcome = Outcome { context: context.clone(), selection, failed: !faults.is_empty(), faults };
+    let outcome = GenerationResult { context: context.clone(), selection, failed: !faults.is_empty(), faults };
     for id in memory.touched_by(&outcome) {
         let mut note = memory.get(&id).unwrap().clone();
         note.observe(&outcome);
@@ -133,8 +133,8 @@ fn a_full_budget_has_pins_first_then_active_notes_and_a_share_for_candidates() {
     let written = |text: String| Note::written(Lesson::new("always", &text).unwrap(), Scope::default());
     let active = (0..200).map(|n| Note { id: format!("active{n}"), ..proven.notes()[0].clone() });
     let candidates = (0..200).map(|n| written(format!("Candidate number {n}.")));
-    let pinned = Note { hold: Some(Hold::Pinned), ..written("Pinned.".into()) };
-    let retired = Note { hold: Some(Hold::Retired { reason: "no".into() }), ..written("Retired.".into()) };
+    let pinned = Note { hold: Some(ManualStatus::Pinned), ..written("Pinned.".into()) };
+    let retired = Note { hold: Some(ManualStatus::Retired { reason: "no".into() }), ..written("Retired.".into()) };
     let memory = Memory::new(active.chain(candidates).chain([pinned, retired]));
 
     let lines = memory.select(&game(), 7).lines();

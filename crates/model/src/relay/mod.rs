@@ -34,7 +34,7 @@ pub struct Relay {
 }
 
 /// The files of one call.
-struct Slot {
+struct CallFiles {
     folder: PathBuf,
     id: String,
 }
@@ -60,7 +60,7 @@ impl Relay {
         for folder in [GENERATOR, EVALUATOR].map(|side| self.folder.join(side)) {
             for name in names_in(&folder)? {
                 if let Some(id) = name.strip_prefix('.').and_then(|name| name.strip_suffix(".lock")) {
-                    pending.extend(Slot { folder: folder.clone(), id: id.into() }.pending());
+                    pending.extend(CallFiles { folder: folder.clone(), id: id.into() }.pending());
                 }
             }
         }
@@ -81,7 +81,7 @@ impl Relay {
 
     /// Deletes a call's files, with any reply that nobody took.
     pub fn remove(&self, id: &str, role: Role) {
-        Slot { folder: self.folder_of(role), id: id.into() }.clear(false);
+        CallFiles { folder: self.folder_of(role), id: id.into() }.clear(false);
     }
 
     /// The first answer wins, and the prompt is no longer pending once this returns.
@@ -93,10 +93,10 @@ impl Relay {
             return Err(RelayError::Empty);
         }
         let prompt = self.find(id)?;
-        let slot = Slot { folder: self.folder_of(prompt.role), id: prompt.id };
-        let mut file = tempfile::NamedTempFile::new_in(&slot.folder)?;
+        let files = CallFiles { folder: self.folder_of(prompt.role), id: prompt.id };
+        let mut file = tempfile::NamedTempFile::new_in(&files.folder)?;
         file.write_all(text.as_bytes())?;
-        match file.persist_noclobber(slot.answer()) {
+        match file.persist_noclobber(files.answer()) {
             Ok(_) => Ok(()),
             Err(error) if error.error.kind() == io::ErrorKind::AlreadyExists => Err(RelayError::Unknown(id.into())),
             Err(error) => Err(error.error.into()),
@@ -104,7 +104,7 @@ impl Relay {
     }
 }
 
-impl Slot {
+impl CallFiles {
     fn lock(&self) -> PathBuf {
         self.folder.join(format!(".{}.lock", self.id))
     }

@@ -4,10 +4,10 @@ use std::io::{self, Write};
 use std::path::Path;
 use std::time::{Duration, Instant, SystemTime};
 
-use super::{Relay, Slot, clean};
+use super::{CallFiles, Relay, clean};
 use crate::continuation::open_fence;
-use crate::failure::{Cause, Failure};
-use crate::request::{MAX_REPLY_BYTES, Received, Request, Stop};
+use crate::failure::{Cause, SendError};
+use crate::request::{Attempt, MAX_REPLY_BYTES, Received, Stop};
 use crate::{CallEvent, PendingPrompt, handout};
 
 const POLL: Duration = Duration::from_millis(40);
@@ -16,15 +16,15 @@ const SETTLED: Duration = Duration::from_secs(1);
 const SETTLED_IF_UNFINISHED: Duration = Duration::from_secs(15);
 
 /// Withdraws the prompt when the call ends or is dropped.
-struct Handed {
-    slot: Slot,
+struct PromptGuard {
+    files: CallFiles,
     taken: bool,
     lock: std::fs::File,
 }
 
-impl Drop for Handed {
+impl Drop for PromptGuard {
     fn drop(&mut self) {
-        self.slot.clear(!self.taken);
+        self.files.clear(!self.taken);
     }
 }
 
@@ -32,16 +32,16 @@ impl Relay {
     pub(crate) async fn ask(
         &self,
         label: &str,
-        request: &Request<'_>,
+        request: &Attempt<'_>,
         received: &mut Received<'_>,
-    ) -> Result<(), Failure> {
+    ) -> Result<(), SendError> {
         let unusable =
-            |error: io::Error| Failure::new(Cause::Provider, format!("the relay's folder cannot be used: {error}"));
-        let (mut handed, prompt) = self.hand_out(label, request).map_err(unusable)?;
+            |error: io::Error| SendError::new(Cause::Provider, format!("the relay's folder cannot be used: {error}"));
+        let (mut guard, prompt) = self.hand_out(label, request).map_err(unusable)?;
         (received.on_event)(CallEvent::Relayed { prompt: prompt.clone() });
-        let mut watch = Watch::default();
+        let mut watch = ReplyWatcher::default();
         let text = loop {
-            if let Ok(text) = std::fs::read_to_string(handed.slot.answer()) {
+            if let Ok(text) = std::fs::read_to_string(guard.files.answer()) {
                 break clean(&text);
             }
             match watch.look(&prompt.reply_path, Instant::now()) {
@@ -50,43 +50,43 @@ impl Relay {
                 Some(Err(cause)) => {
                     tracing::warn!("{} is not taken as the reply: {cause}", prompt.reply_path.display())
                 }
-                None if !handed.slot.lock().exists() => return Err(unusable(io::Error::other("it was emptied"))),
+                None if !guard.files.lock().exists() => return Err(unusable(io::Error::other("it was emptied"))),
                 None => {}
             }
             tokio::time::sleep(POLL).await;
         };
-        handed.taken = true;
+        guard.taken = true;
         received.accepted = true;
         received.stop = Some(Stop::Complete);
         received.push(&text)
     }
 
-    fn hand_out(&self, label: &str, request: &Request) -> io::Result<(Handed, PendingPrompt)> {
+    fn hand_out(&self, label: &str, request: &Attempt) -> io::Result<(PromptGuard, PendingPrompt)> {
         let folder = self.folder_of(request.role);
         fs_err::create_dir_all(&folder)?;
         // Listing clears away the prompts of killed processes, for those who only look at the folder.
         self.pending()?;
         let id = format!("{}-{}", request.role, &uuid::Uuid::new_v4().simple().to_string()[..10]);
-        let slot = Slot { folder: folder.clone(), id: id.clone() };
+        let files = CallFiles { folder: folder.clone(), id: id.clone() };
         // Locked before it has its name, so that nobody takes it for a dead one.
         let lock = tempfile::NamedTempFile::new_in(&folder)?;
         lock.as_file().lock()?;
-        let mut handed = Handed { lock: lock.persist(slot.lock())?, slot, taken: false };
+        let mut guard = PromptGuard { lock: lock.persist(files.lock())?, files, taken: false };
 
         let (document, images) = handout::write(&request.prompt, &folder, &id)?;
         let [path, reply_path] = ["prompt", "reply"].map(|kind| folder.join(format!("{id}.{kind}.md")));
         let prompt = PendingPrompt { id, role: request.role, label: label.into(), path, images, reply_path };
-        handed.lock.write_all(&serde_json::to_vec(&prompt)?)?;
+        guard.lock.write_all(&serde_json::to_vec(&prompt)?)?;
         let mut file = tempfile::NamedTempFile::new_in(&folder)?;
         file.write_all(document.as_bytes())?;
         file.persist(&prompt.path)?;
-        Ok((handed, prompt))
+        Ok((guard, prompt))
     }
 }
 
 /// Follows a reply file that another program may still be writing.
 #[derive(Default)]
-struct Watch {
+struct ReplyWatcher {
     /// Its size and time of change.
     seen: Option<(u64, SystemTime)>,
     /// When to read it, if it stays as it is. Unset once it has been found to be no reply.
@@ -94,7 +94,7 @@ struct Watch {
     waited_longer: bool,
 }
 
-impl Watch {
+impl ReplyWatcher {
     fn look(&mut self, path: &Path, now: Instant) -> Option<Result<String, String>> {
         let seen = path.metadata().and_then(|file| Ok((file.len(), file.modified()?))).ok();
         if seen != self.seen {
@@ -148,7 +148,7 @@ mod tests {
 
     /// What a fresh watch makes of the file, looking once a second for this long.
     fn watched(path: &Path, seconds: u64) -> Vec<Result<String, String>> {
-        let (mut watch, start) = (Watch::default(), Instant::now());
+        let (mut watch, start) = (ReplyWatcher::default(), Instant::now());
         (0..=seconds).filter_map(|second| watch.look(path, start + Duration::from_secs(second))).collect()
     }
 

@@ -5,13 +5,13 @@ use url::Url;
 
 use super::{Flow, base64, items, stopped, text};
 use crate::Part;
-use crate::failure::Failure;
+use crate::failure::SendError;
 use crate::provider::Server;
-use crate::request::{Received, Request, Stop};
+use crate::request::{Attempt, Received, Stop};
 
 pub const VERSION: &str = "2026-10-21";
 
-pub fn write(server: &Server, request: &Request) -> (Url, Value) {
+pub fn write(server: &Server, request: &Attempt) -> (Url, Value) {
     let blocks = |parts: &[Part]| parts.iter().map(block).collect::<Value>();
     let mut body = json!({ "model": request.model.id, "max_tokens": request.max_output_tokens, "stream": true });
     if !request.prompt.system.is_empty() {
@@ -37,7 +37,7 @@ pub fn block(part: &Part) -> Value {
     }
 }
 
-pub fn read(event: &Value, received: &mut Received) -> Result<Flow, Failure> {
+pub fn read(event: &Value, received: &mut Received) -> Result<Flow, SendError> {
     match text(&event["type"]) {
         "message_start" => note_usage(&event["message"]["usage"], received),
         "content_block_start" if event["content_block"]["type"] == "text" => {
@@ -79,7 +79,7 @@ fn note_usage(figures: &Value, received: &mut Received) {
     }
 }
 
-fn note_stop(message: &Value, received: &mut Received) -> Result<(), Failure> {
+fn note_stop(message: &Value, received: &mut Received) -> Result<(), SendError> {
     received.stop = match text(&message["stop_reason"]) {
         "" => received.stop,
         "end_turn" | "stop_sequence" | "tool_use" => Some(Stop::Complete),

@@ -7,7 +7,7 @@ use serde_json::Value;
 
 use super::{items, text};
 use crate::catalog::Model;
-use crate::failure::{Cause, Failure, one_line};
+use crate::failure::{Cause, SendError, one_line};
 use crate::request::too_long;
 
 const NO_MONEY_CODES: [&str; 8] = [
@@ -27,7 +27,7 @@ const TOO_LONG_WORDS: [&str; 5] =
     ["prompt is too long", "context length", "context size", "context window", "input token count"];
 
 /// An error that arrives after HTTP 200.
-pub fn in_stream(model: &Model, event: &Value) -> Failure {
+pub fn in_stream(model: &Model, event: &Value) -> SendError {
     let error = &event["error"];
     let status =
         error["code"].as_u64().and_then(|code| u16::try_from(code).ok()).unwrap_or(match text(&error["type"]) {
@@ -40,13 +40,13 @@ pub fn in_stream(model: &Model, event: &Value) -> Failure {
     classify(model, status, &HeaderMap::new(), event, "error in the stream")
 }
 
-pub fn of_response(model: &Model, status: u16, headers: &HeaderMap, body: &str) -> Failure {
+pub fn of_response(model: &Model, status: u16, headers: &HeaderMap, body: &str) -> SendError {
     let body =
         serde_json::from_str(body).unwrap_or_else(|_| Value::from(if body.starts_with('<') { "" } else { body }));
     classify(model, status, headers, body.get(0).unwrap_or(&body), &format!("HTTP {status}"))
 }
 
-fn classify(model: &Model, status: u16, headers: &HeaderMap, body: &Value, heading: &str) -> Failure {
+fn classify(model: &Model, status: u16, headers: &HeaderMap, body: &Value, heading: &str) -> SendError {
     let error = body.get("error").unwrap_or(body);
     let details = items(&error["details"]);
     let codes = [&error["details"]["error_code"], &error["code"], &error["type"], &error["status"]];
@@ -88,7 +88,7 @@ fn classify(model: &Model, status: u16, headers: &HeaderMap, body: &Value, headi
         }
         _ => (Cause::Rejected, "the request was refused".into()),
     };
-    Failure::new(cause, format!("{meaning}: {said}"))
+    SendError::new(cause, format!("{meaning}: {said}"))
 }
 
 fn asked_wait(milliseconds: Option<&str>, retry_after: Option<&str>, details: &[Value]) -> Option<Duration> {

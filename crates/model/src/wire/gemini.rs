@@ -4,9 +4,9 @@ use serde_json::{Value, json};
 use url::Url;
 
 use super::{Flow, base64, count, items, stopped, text};
-use crate::failure::Failure;
+use crate::failure::SendError;
 use crate::provider::Server;
-use crate::request::{Received, Request, Stop};
+use crate::request::{Attempt, Received, Stop};
 use crate::{Part, Usage};
 
 pub fn model_url(server: &Server, id: &str, action: &str) -> Url {
@@ -17,7 +17,7 @@ pub fn model_url(server: &Server, id: &str, action: &str) -> Url {
     url
 }
 
-pub fn write(server: &Server, request: &Request) -> (Url, Value) {
+pub fn write(server: &Server, request: &Attempt) -> (Url, Value) {
     let parts = |parts: &[Part]| parts.iter().map(part).collect::<Value>();
     let mut config = json!({ "maxOutputTokens": request.max_output_tokens });
     if let Some(effort) = &request.effort {
@@ -43,7 +43,7 @@ fn part(part: &Part) -> Value {
     }
 }
 
-pub fn read(event: &Value, received: &mut Received) -> Result<Flow, Failure> {
+pub fn read(event: &Value, received: &mut Received) -> Result<Flow, SendError> {
     let figures = &event["usageMetadata"];
     if let Some(prompt) = figures["promptTokenCount"].as_u64() {
         let cache_read = count(&figures["cachedContentTokenCount"]);

@@ -9,9 +9,9 @@ use url::Url;
 use super::{Wire, document, gemini, items, text};
 use crate::catalog::Model;
 use crate::config::Protocol;
-use crate::failure::{Cause, Failure, one_line};
+use crate::failure::{Cause, SendError, one_line};
 use crate::provider::Server;
-use crate::request::{Received, Request, too_long};
+use crate::request::{Attempt, Received, too_long};
 use crate::{Part, Profile};
 
 const TIMEOUT: Duration = Duration::from_secs(10);
@@ -95,7 +95,7 @@ impl Wire {
     }
 
     /// Asks for the model's description, which tries the address, the key and the id.
-    pub async fn check(&self, model: &Model, server: &Server) -> Result<Option<String>, Failure> {
+    pub async fn check(&self, model: &Model, server: &Server) -> Result<Option<String>, SendError> {
         let url = match server.protocol {
             Protocol::Ollama => return self.show(model, server).await.map(|_| None),
             Protocol::Gemini => gemini::model_url(server, &model.id, ""),
@@ -107,7 +107,7 @@ impl Wire {
         // A local server may take any id for the one model that it has loaded.
         let unlisted = |list: &Vec<Value>| !model.is_local() && !list.iter().any(|item| item["id"] == model.id);
         if found["data"].as_array().is_some_and(unlisted) {
-            return Err(Failure::new(Cause::Model, "the provider does not list this model; check its id"));
+            return Err(SendError::new(Cause::Model, "the provider does not list this model; check its id"));
         }
         Ok(found
             .get("retires_at")
@@ -115,22 +115,22 @@ impl Wire {
             .map(|date| format!("retires {}", one_line(text(date)))))
     }
 
-    async fn show(&self, model: &Model, server: &Server) -> Result<Value, Failure> {
+    async fn show(&self, model: &Model, server: &Server) -> Result<Value, SendError> {
         let request = self.start(model, server, Method::POST, server.url("/api/show"))?;
         self.json(model, server, request.json(&json!({ "model": model.id }))).await
     }
 
-    async fn get(&self, model: &Model, server: &Server, url: Url) -> Result<Value, Failure> {
+    async fn get(&self, model: &Model, server: &Server, url: Url) -> Result<Value, SendError> {
         self.json(model, server, self.start(model, server, Method::GET, url)?).await
     }
 
-    async fn json(&self, model: &Model, server: &Server, request: reqwest::RequestBuilder) -> Result<Value, Failure> {
+    async fn json(&self, model: &Model, server: &Server, request: reqwest::RequestBuilder) -> Result<Value, SendError> {
         let fetched =
             tokio::time::timeout(TIMEOUT, async { Ok(document(self.fetch(model, server, request).await?).await) });
         let body = fetched
             .await
-            .map_err(|_| Failure::transient(format!("{} was silent for {TIMEOUT:?}", server.origin())))??;
-        let not_an_api = |_| Failure::new(Cause::Provider, format!("{} does not answer in JSON", server.origin()));
+            .map_err(|_| SendError::transient(format!("{} was silent for {TIMEOUT:?}", server.origin())))??;
+        let not_an_api = |_| SendError::new(Cause::Provider, format!("{} does not answer in JSON", server.origin()));
         serde_json::from_str(&body).map_err(not_an_api)
     }
 }
@@ -147,7 +147,7 @@ fn is_remote(description: &Value) -> bool {
 }
 
 /// Some local servers drop part of a long prompt and answer anyway. The tokens that they count give it away.
-pub fn refuse_if_cut(request: &Request, received: &Received) -> Result<(), Failure> {
+pub fn refuse_if_cut(request: &Attempt, received: &Received) -> Result<(), SendError> {
     let Some(read) = received.usage.map(|usage| usage.prompt()).filter(|read| *read >= SHORTEST_CUT) else {
         return Ok(());
     };

@@ -28,9 +28,9 @@ use url::Url;
 use crate::Profile;
 use crate::catalog::Model;
 use crate::config::Protocol;
-use crate::failure::{Cause, Failure, one_line};
+use crate::failure::{Cause, SendError, one_line};
 use crate::provider::Server;
-use crate::request::{Received, Request};
+use crate::request::{Attempt, Received};
 
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(10);
 /// Events carry far more framing than text, and thinking too.
@@ -49,7 +49,7 @@ enum Flow {
 pub(crate) struct Wire {
     stall: Duration,
     /// Made on first use, since a client reads the certificate store. The second is for local servers.
-    clients: [OnceLock<Result<Client, Failure>>; 2],
+    clients: [OnceLock<Result<Client, SendError>>; 2],
 }
 
 impl Wire {
@@ -60,9 +60,9 @@ impl Wire {
     pub async fn send(
         &self,
         server: &Server,
-        request: &Request<'_>,
+        request: &Attempt<'_>,
         received: &mut Received<'_>,
-    ) -> Result<(), Failure> {
+    ) -> Result<(), SendError> {
         let (url, body) = match server.protocol {
             Protocol::Anthropic => anthropic::write(server, request),
             Protocol::Gemini => gemini::write(server, request),
@@ -78,9 +78,9 @@ impl Wire {
         &self,
         response: Response,
         server: &Server,
-        request: &Request<'_>,
+        request: &Attempt<'_>,
         received: &mut Received<'_>,
-    ) -> Result<(), Failure> {
+    ) -> Result<(), SendError> {
         let read = match server.protocol {
             Protocol::Anthropic => anthropic::read,
             Protocol::Gemini => gemini::read,
@@ -102,9 +102,9 @@ impl Wire {
                 // Only the usage can follow the stop reason, and that can be estimated.
                 Err(_) if received.stop.is_some() || received.failure.is_some() => break,
                 Err(cause) => {
-                    return Err(Failure {
+                    return Err(SendError {
                         unanswered: true,
-                        ..Failure::transient(format!("the stream broke: {cause}"))
+                        ..SendError::transient(format!("the stream broke: {cause}"))
                     });
                 }
             };
@@ -119,7 +119,7 @@ impl Wire {
                 break;
             }
             if is_small && is_looping(&received.text) {
-                return Err(Failure::transient("the model is repeating itself"));
+                return Err(SendError::transient("the model is repeating itself"));
             }
         }
         if let Some(failure) = &received.failure {
@@ -134,13 +134,13 @@ impl Wire {
         Ok(())
     }
 
-    fn start(&self, model: &Model, server: &Server, method: Method, url: Url) -> Result<RequestBuilder, Failure> {
+    fn start(&self, model: &Model, server: &Server, method: Method, url: Url) -> Result<RequestBuilder, SendError> {
         let client = self.clients[usize::from(server.is_local())].get_or_init(|| {
             // A redirect would take the key to another address.
             let builder = vibeproof_http::client().redirect(reqwest::redirect::Policy::none());
             let builder = builder.connect_timeout(CONNECT_TIMEOUT).read_timeout(self.stall);
             let builder = if server.is_local() { builder.no_proxy() } else { builder };
-            builder.build().map_err(|error| Failure::new(Cause::Provider, self.describe(&error)))
+            builder.build().map_err(|error| SendError::new(Cause::Provider, self.describe(&error)))
         });
         let mut builder = client.clone()?.request(method, url);
         if server.protocol == Protocol::Anthropic {
@@ -155,12 +155,12 @@ impl Wire {
     }
 
     /// A response whose status is a success.
-    async fn fetch(&self, model: &Model, server: &Server, request: RequestBuilder) -> Result<Response, Failure> {
+    async fn fetch(&self, model: &Model, server: &Server, request: RequestBuilder) -> Result<Response, SendError> {
         let response = request.send().await.map_err(|error| {
             let hint = if error.is_connect() && server.is_local() { "; is the server running?" } else { "" };
             let unanswered = error.is_timeout() && !error.is_connect();
             let reason = format!("no answer from {}: {}{hint}", server.origin(), self.describe(&error.without_url()));
-            Failure { unanswered, ..Failure::transient(reason) }
+            SendError { unanswered, ..SendError::transient(reason) }
         })?;
         if response.status().is_success() {
             return Ok(response);
@@ -191,11 +191,11 @@ fn is_looping(text: &str) -> bool {
 type Events = BoxStream<'static, Result<String, Box<dyn Error + Send + Sync>>>;
 
 /// The JSON text of each event.
-async fn events(response: Response, server: &Server) -> Result<Events, Failure> {
+async fn events(response: Response, server: &Server) -> Result<Events, SendError> {
     let kind = response.headers().get(CONTENT_TYPE).and_then(|value| value.to_str().ok()).unwrap_or_default();
     if kind.starts_with("text/html") {
         let reason = format!("{} answered with a web page, so it is not the address of a model's API", server.origin());
-        return Err(Failure::new(Cause::Provider, reason));
+        return Err(SendError::new(Cause::Provider, reason));
     }
     if kind.starts_with("application/json") && server.protocol != Protocol::Ollama {
         // Some proxies answer in one piece, whatever was asked.
@@ -245,8 +245,8 @@ fn items(value: &Value) -> &[Value] {
 }
 
 /// For a stop reason that is neither the end of the reply nor the output limit.
-fn stopped(reason: &str) -> Failure {
-    Failure::rejected(format!("the model stopped without an answer ({})", one_line(reason)))
+fn stopped(reason: &str) -> SendError {
+    SendError::rejected(format!("the model stopped without an answer ({})", one_line(reason)))
 }
 
 #[test]
@@ -270,7 +270,7 @@ data: {"type":"message_delta","delta":{"stop_reason":"max_tokens"},"usage":{"out
     let runtime = tokio::runtime::Builder::new_current_thread().build().unwrap();
     vibeproof_fuzz::fuzz("stream", &samples, |text| {
         let answers = |model: &&Model| {
-            let request = Request::new(Role::Fix, catalog.role(Role::Fix), model, &prompt).unwrap();
+            let request = Attempt::new(Role::Fix, catalog.role(Role::Fix), model, &prompt).unwrap();
             // Chunks end inside lines and inside characters.
             let chunks: Vec<io::Result<_>> = text.as_bytes().chunks(61).map(|chunk| Ok(chunk.to_vec())).collect();
             let response = axum::http::Response::new(reqwest::Body::wrap_stream(stream::iter(chunks))).into();

@@ -4,13 +4,13 @@ use serde_json::{Value, json};
 use url::Url;
 
 use super::{Flow, base64, count, stopped, text};
-use crate::failure::Failure;
+use crate::failure::SendError;
 use crate::prompt::joined;
 use crate::provider::Server;
-use crate::request::{Received, Request, Stop};
+use crate::request::{Attempt, Received, Stop};
 use crate::{Part, Usage};
 
-pub fn write(server: &Server, request: &Request) -> (Url, Value) {
+pub fn write(server: &Server, request: &Attempt) -> (Url, Value) {
     let prompt = &request.prompt;
     let images = prompt.user.iter().filter_map(|part| match part {
         Part::Image { bytes, .. } => Some(base64(bytes)),
@@ -39,7 +39,7 @@ pub fn write(server: &Server, request: &Request) -> (Url, Value) {
     (server.url("/api/chat"), body)
 }
 
-pub fn read(event: &Value, received: &mut Received) -> Result<Flow, Failure> {
+pub fn read(event: &Value, received: &mut Received) -> Result<Flow, SendError> {
     received.count_thinking(text(&event["message"]["thinking"]));
     received.push(text(&event["message"]["content"]))?;
     if event["done"] != true {

@@ -4,13 +4,13 @@ use serde_json::{Value, json};
 use url::Url;
 
 use super::{Flow, anthropic, base64, count, stopped, text};
-use crate::failure::Failure;
+use crate::failure::SendError;
 use crate::prompt::joined;
 use crate::provider::Server;
-use crate::request::{Received, Request, Stop};
+use crate::request::{Attempt, Received, Stop};
 use crate::{Part, Usage};
 
-pub fn write(server: &Server, request: &Request) -> (Url, Value) {
+pub fn write(server: &Server, request: &Attempt) -> (Url, Value) {
     let sides = [("system", &request.prompt.system), ("user", &request.prompt.user)];
     let sides = sides.into_iter().filter(|(_, parts)| !parts.is_empty());
     let mut body = json!({
@@ -43,7 +43,7 @@ fn content(parts: &[Part]) -> Value {
     parts.iter().map(block).collect()
 }
 
-pub fn read(event: &Value, received: &mut Received) -> Result<Flow, Failure> {
+pub fn read(event: &Value, received: &mut Received) -> Result<Flow, SendError> {
     let figures = &event["usage"];
     if let Some(prompt) = figures["prompt_tokens"].as_u64() {
         let cache_read = count(&figures["prompt_tokens_details"]["cached_tokens"]);
@@ -62,7 +62,7 @@ pub fn read(event: &Value, received: &mut Received) -> Result<Flow, Failure> {
         "" => {}
         "stop" | "eos" => received.stop = Some(Stop::Complete),
         "length" => received.stop = Some(Stop::OutputLimit),
-        "error" => received.failure = Some(Failure::transient("the server failed while the model was answering")),
+        "error" => received.failure = Some(SendError::transient("the server failed while the model was answering")),
         other => received.failure = Some(stopped(other)),
     }
     Ok(Flow::More)

@@ -7,12 +7,12 @@ use axum::http::StatusCode;
 use axum::{Extension, Json};
 use serde::{Deserialize, Serialize};
 use utoipa::{IntoParams, ToSchema};
-use vibeproof_engine::{CreateOrder, EditOrder, Job, Outcome, Request, Submitted};
+use vibeproof_engine::{AppRequest, CreateOrder, EditOrder, Job, RunOutcome, Submitted};
 use vibeproof_host::{Sandbox, Site};
 use vibeproof_source::Files;
 use vibeproof_store::{App, AppQuery, Run, VersionHead};
 
-use super::Answer;
+use super::ApiResult;
 use super::extract::{Body, Path, Query};
 use crate::addresses::Addresses;
 use crate::previews::{Pinned, entrance};
@@ -35,13 +35,13 @@ const LONGEST_ORIGIN: usize = 270;
     ),
     responses((status = OK, body = Vec<App>)),
 )]
-pub async fn list_apps(State(studio): State<Studio>, Query(query): Query<AppQuery>) -> Answer<Vec<App>> {
+pub async fn list_apps(State(studio): State<Studio>, Query(query): Query<AppQuery>) -> ApiResult<Vec<App>> {
     Ok(Json(studio.engine.store().apps(&query).await?))
 }
 
 /// Starts a run, joins the one under way, or finds that the app has reached the level already.
 #[utoipa::path(post, path = "/api/apps", request_body = CreateOrder, responses((status = OK, body = Submitted)))]
-pub async fn create_app(State(studio): State<Studio>, Body(order): Body<CreateOrder>) -> Answer<Submitted> {
+pub async fn create_app(State(studio): State<Studio>, Body(order): Body<CreateOrder>) -> ApiResult<Submitted> {
     studio.submit(studio.engine.create(order)).await.map(Json)
 }
 
@@ -61,8 +61,8 @@ pub struct Lookup {
 
 /// The path that a request leads to, and the app there if there is one. It starts nothing.
 #[utoipa::path(get, path = "/api/lookup", params(Wanted), responses((status = OK, body = Lookup)))]
-pub async fn look_up(State(studio): State<Studio>, Query(wanted): Query<Wanted>) -> Answer<Lookup> {
-    let Request { path, title, .. } = Request::parse(&wanted.request)?;
+pub async fn look_up(State(studio): State<Studio>, Query(wanted): Query<Wanted>) -> ApiResult<Lookup> {
+    let AppRequest { path, title, .. } = AppRequest::parse(&wanted.request)?;
     Ok(Json(Lookup { app: studio.engine.store().app(&path).await?, path, title }))
 }
 
@@ -78,7 +78,10 @@ pub struct Import {
 
 /// Builds and probes a project. No model is called.
 #[utoipa::path(post, path = "/api/imports", request_body = Import, responses((status = OK, body = Submitted)))]
-pub async fn import_app(State(studio): State<Studio>, Body(Import { name, files }): Body<Import>) -> Answer<Submitted> {
+pub async fn import_app(
+    State(studio): State<Studio>,
+    Body(Import { name, files }): Body<Import>,
+) -> ApiResult<Submitted> {
     // Going through a folder gives an upload the very rules of one on disk, such as which files are left out.
     let read = tokio::task::spawn_blocking(move || {
         let folder = tempfile::tempdir()?;
@@ -96,14 +99,14 @@ pub struct AppPage {
     /// Oldest first.
     versions: Vec<VersionHead>,
     /// The latest 30, newest first.
-    runs: Vec<Run<Job, Outcome>>,
+    runs: Vec<Run<Job, RunOutcome>>,
     /// What this app may reach, beyond what the config allows every app.
     allowed_origins: Vec<String>,
 }
 
 /// An app with its versions and runs.
 #[utoipa::path(get, path = "/api/apps/{app}", responses((status = OK, body = AppPage)))]
-pub async fn read_app(State(studio): State<Studio>, Path(app): Path<String>) -> Answer<AppPage> {
+pub async fn read_app(State(studio): State<Studio>, Path(app): Path<String>) -> ApiResult<AppPage> {
     let id = studio.engine.app(&app).await?.id;
     // Runs first: if one has ended, the app and the versions read after it are as it left them.
     let runs = studio.engine.runs(&id, RUNS_ON_A_PAGE).await?;
@@ -178,7 +181,7 @@ pub async fn read_address(
     Extension(caller): Extension<Option<Caller>>,
     Path(app): Path<String>,
     Query(pinned): Query<Pinned>,
-) -> Answer<Address> {
+) -> ApiResult<Address> {
     let id = studio.engine.app(&app).await?.id;
     let origin = addresses.app(&id, pinned.version);
     let entrance = entrance(&studio, caller, &id, &origin).await?;
@@ -193,6 +196,6 @@ pub async fn edit_app(
     State(studio): State<Studio>,
     Path(app): Path<String>,
     Body(order): Body<EditOrder>,
-) -> Answer<Submitted> {
+) -> ApiResult<Submitted> {
     studio.submit(studio.engine.edit(&app, order)).await.map(Json)
 }

@@ -26,7 +26,7 @@ use crate::studio::Studio;
 /// Room for four screenshots in base64, or a project with its pictures.
 const LARGEST_BODY: usize = 32 << 20;
 
-type Answer<T> = Result<Json<T>, Problem>;
+type ApiResult<T> = Result<Json<T>, Problem>;
 
 #[derive(OpenApi)]
 #[openapi(

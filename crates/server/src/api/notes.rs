@@ -6,9 +6,9 @@ use axum::http::StatusCode;
 use serde::{Deserialize, Serialize};
 use utoipa::{IntoParams, ToSchema};
 use vibeproof_engine::Stats;
-use vibeproof_memory::{Arm, Hold, Lesson, Note, Scope, Status};
+use vibeproof_memory::{Arm, Lesson, ManualStatus, Note, Scope, Status};
 
-use super::Answer;
+use super::ApiResult;
 use super::extract::{Body, Path, Query};
 use crate::problem::Problem;
 use crate::studio::Studio;
@@ -65,7 +65,7 @@ impl From<Note> for NoteSummary {
 
 /// Every note, the most trusted first.
 #[utoipa::path(get, path = "/api/notes", responses((status = OK, body = Vec<NoteSummary>)))]
-pub async fn list_notes(State(studio): State<Studio>) -> Answer<Vec<NoteSummary>> {
+pub async fn list_notes(State(studio): State<Studio>) -> ApiResult<Vec<NoteSummary>> {
     let mut notes: Vec<_> = studio.engine.notes().await?.into_iter().map(NoteSummary::from).collect();
     notes.sort_by_key(|note| (note.status, std::cmp::Reverse(note.seen)));
     Ok(Json(notes))
@@ -81,7 +81,7 @@ pub struct NewNote {
 
 /// Adds a note that applies to every request. It goes on trial like any other.
 #[utoipa::path(post, path = "/api/notes", request_body = NewNote, responses((status = OK, body = NoteSummary)))]
-pub async fn write_note(State(studio): State<Studio>, Body(new): Body<NewNote>) -> Answer<NoteSummary> {
+pub async fn write_note(State(studio): State<Studio>, Body(new): Body<NewNote>) -> ApiResult<NoteSummary> {
     let note = Note::written(Lesson::new(&new.trigger, &new.lesson).map_err(Problem::input)?, Scope::default());
     if !studio.engine.add_note(&note).await? {
         return Err(Problem::new(StatusCode::CONFLICT, "there is a note with these words already"));
@@ -104,10 +104,10 @@ pub async fn hold_note(
     State(studio): State<Studio>,
     Path(id): Path<String>,
     Body(ruling): Body<Ruling>,
-) -> Answer<NoteSummary> {
+) -> ApiResult<NoteSummary> {
     let hold = match ruling {
-        Ruling::Pinned => Some(Hold::Pinned),
-        Ruling::Retired => Some(Hold::Retired { reason: "retired in the studio".into() }),
+        Ruling::Pinned => Some(ManualStatus::Pinned),
+        Ruling::Retired => Some(ManualStatus::Retired { reason: "retired in the studio".into() }),
         Ruling::None => None,
     };
     Ok(Json(studio.engine.change_note(&id, |note| note.hold = hold).await?.into()))
@@ -122,6 +122,6 @@ pub struct Period {
 
 /// Success, cost and time over many runs.
 #[utoipa::path(get, path = "/api/stats", params(Period), responses((status = OK, body = Stats)))]
-pub async fn read_stats(State(studio): State<Studio>, Query(period): Query<Period>) -> Answer<Stats> {
+pub async fn read_stats(State(studio): State<Studio>, Query(period): Query<Period>) -> ApiResult<Stats> {
     Ok(Json(studio.engine.stats(period.days).await?))
 }

@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 use vibeproof_model::{PendingPrompt, Relay, Role};
 
-use super::Answer;
+use super::ApiResult;
 use super::extract::{Body, Path};
 use super::versions::inert_type;
 use crate::problem::Problem;
@@ -47,13 +47,13 @@ async fn with_relay<T: Send + 'static>(
 
 /// The prompts that wait for a reply, oldest first.
 #[utoipa::path(get, path = "/api/relay", responses((status = OK, body = Vec<WaitingPrompt>)))]
-pub async fn list_prompts(State(studio): State<Studio>) -> Answer<Vec<WaitingPrompt>> {
+pub async fn list_prompts(State(studio): State<Studio>) -> ApiResult<Vec<WaitingPrompt>> {
     with_relay(&studio, |relay| Ok(Json(relay.pending()?.into_iter().map(WaitingPrompt::from).collect()))).await
 }
 
 /// A prompt, as self-contained Markdown.
 #[utoipa::path(get, path = "/api/relay/{id}", responses((status = OK, body = RelayText)))]
-pub async fn read_prompt(State(studio): State<Studio>, Path(id): Path<String>) -> Answer<RelayText> {
+pub async fn read_prompt(State(studio): State<Studio>, Path(id): Path<String>) -> ApiResult<RelayText> {
     with_relay(&studio, move |relay| Ok(Json(RelayText { text: relay.read(&id)? }))).await
 }
 

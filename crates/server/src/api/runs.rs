@@ -9,18 +9,18 @@ use futures::future::ready;
 use futures::{StreamExt, TryStreamExt};
 use serde::Deserialize;
 use utoipa::{IntoParams, ToSchema};
-use vibeproof_engine::{Event, Job, Outcome, Review, Submitted};
+use vibeproof_engine::{Event, Job, Review, RunOutcome, Submitted};
 use vibeproof_store::{Run, Stamped};
 
-use super::Answer;
+use super::ApiResult;
 use super::extract::{Body, Path, Query};
 use crate::problem::Problem;
 use crate::provenance::header;
 use crate::studio::Studio;
 
 /// A run, with its outcome once it has one.
-#[utoipa::path(get, path = "/api/runs/{run}", responses((status = OK, body = Run<Job, Outcome>)))]
-pub async fn read_run(State(studio): State<Studio>, Path(run): Path<String>) -> Answer<Run<Job, Outcome>> {
+#[utoipa::path(get, path = "/api/runs/{run}", responses((status = OK, body = Run<Job, RunOutcome>)))]
+pub async fn read_run(State(studio): State<Studio>, Path(run): Path<String>) -> ApiResult<Run<Job, RunOutcome>> {
     Ok(Json(studio.engine.run(&run).await?))
 }
 
@@ -73,7 +73,7 @@ pub async fn stop_run(State(studio): State<Studio>, Path(run): Path<String>) -> 
 
 /// Takes up a run that was stopped, capped or failed, without paying again for what it has.
 #[utoipa::path(post, path = "/api/runs/{run}/resume", responses((status = OK, body = Submitted)))]
-pub async fn resume_run(State(studio): State<Studio>, Path(run): Path<String>) -> Answer<Submitted> {
+pub async fn resume_run(State(studio): State<Studio>, Path(run): Path<String>) -> ApiResult<Submitted> {
     studio.submit(studio.engine.resume(&run)).await.map(Json)
 }
 
@@ -83,7 +83,7 @@ pub async fn review_run(
     State(studio): State<Studio>,
     Path(run): Path<String>,
     Body(review): Body<Review>,
-) -> Answer<Submitted> {
+) -> ApiResult<Submitted> {
     studio.submit(studio.engine.review(&run, &review)).await.map(Json)
 }
 
@@ -100,6 +100,6 @@ pub async fn overrule_run(
     State(studio): State<Studio>,
     Path(run): Path<String>,
     Body(order): Body<OverruleOrder>,
-) -> Answer<Submitted> {
+) -> ApiResult<Submitted> {
     studio.submit(studio.engine.overrule(&run, &order.ids)).await.map(Json)
 }

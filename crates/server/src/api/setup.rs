@@ -11,7 +11,7 @@ use vibeproof_engine::Level;
 use vibeproof_model::Role;
 use vibeproof_store::Caps;
 
-use super::Answer;
+use super::ApiResult;
 use super::extract::Body;
 use crate::access::{Scope, removed_cookie};
 use crate::problem::Problem;
@@ -33,7 +33,7 @@ pub struct Setup {
 
 /// The default level, the models and the caps.
 #[utoipa::path(get, path = "/api/setup", responses((status = OK, body = Setup)))]
-pub async fn read_setup(State(studio): State<Studio>) -> Answer<Setup> {
+pub async fn read_setup(State(studio): State<Studio>) -> ApiResult<Setup> {
     let (models, config) = (studio.engine.models()?, &studio.engine.settings().config);
     Ok(Json(Setup {
         level: if models.profile(Role::Generate).small { Level::Quick } else { config.level },

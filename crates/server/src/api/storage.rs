@@ -9,7 +9,7 @@ use serde::Deserialize;
 use utoipa::{IntoParams, ToSchema};
 use vibeproof_store::{SavedStorage, StorageKind, StorageQuery};
 
-use super::Answer;
+use super::ApiResult;
 use super::extract::{Body, Path, Query};
 use crate::problem::Problem;
 use crate::studio::Studio;
@@ -35,7 +35,7 @@ pub async fn list_storage(
     State(studio): State<Studio>,
     Path(app): Path<String>,
     Query(StoragePage { limit, before, kind }): Query<StoragePage>,
-) -> Answer<Vec<SavedStorage>> {
+) -> ApiResult<Vec<SavedStorage>> {
     let id = studio.engine.app(&app).await?.id;
     let limit = limit.unwrap_or(u32::MAX).min(COPIES_ON_A_PAGE).into();
     Ok(Json(studio.engine.store().saved_storage(&id, StorageQuery { limit, before, kind }).await?))

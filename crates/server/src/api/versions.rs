@@ -12,7 +12,7 @@ use vibeproof_export::{Export, Exportable, Format};
 use vibeproof_source::{Files, IGNORED_LIST};
 use vibeproof_store::App;
 
-use super::Answer;
+use super::ApiResult;
 use super::extract::{Body, Path, Query};
 use crate::problem::Problem;
 use crate::studio::Studio;
@@ -25,13 +25,16 @@ async fn version(studio: &Studio, app: &str, number: i64) -> Result<Version, Pro
 
 /// A version with its spec, its report and its checks. Files and screenshots are named by their blobs.
 #[utoipa::path(get, path = "/api/apps/{app}/versions/{number}", responses((status = OK, body = Version)))]
-pub async fn read_version(State(studio): State<Studio>, Path((app, number)): Path<(String, i64)>) -> Answer<Version> {
+pub async fn read_version(
+    State(studio): State<Studio>,
+    Path((app, number)): Path<(String, i64)>,
+) -> ApiResult<Version> {
     version(&studio, &app, number).await.map(Json)
 }
 
 /// The source: each file's text, or its bytes as an array, by its path.
 #[utoipa::path(get, path = "/api/apps/{app}/versions/{number}/files", responses((status = OK, body = Object)))]
-pub async fn read_files(State(studio): State<Studio>, Path((app, number)): Path<(String, i64)>) -> Answer<Files> {
+pub async fn read_files(State(studio): State<Studio>, Path((app, number)): Path<(String, i64)>) -> ApiResult<Files> {
     let mut files = studio.engine.files(&version(&studio, &app, number).await?.body.files).await?;
     files.remove(IGNORED_LIST);
     Ok(Json(files))
@@ -55,7 +58,7 @@ pub async fn read_diff(
     State(studio): State<Studio>,
     Path((app, number)): Path<(String, i64)>,
     Query(compared): Query<Compared>,
-) -> Answer<Vec<FileDiff>> {
+) -> ApiResult<Vec<FileDiff>> {
     let (from, to) = (version(&studio, &app, compared.from).await?, version(&studio, &app, number).await?);
     Ok(Json(studio.engine.diff(&from, &to).await?))
 }
@@ -79,7 +82,7 @@ pub async fn restore_version(
     State(studio): State<Studio>,
     Path((app, number)): Path<(String, i64)>,
     Query(options): Query<RestoreOptions>,
-) -> Answer<App> {
+) -> ApiResult<App> {
     match studio.engine.restore(&app, number, options.force).await? {
         Restore::Done(app) => Ok(Json(*app)),
         Restore::Warning(warning) => {
@@ -106,7 +109,7 @@ pub async fn fork_version(
     State(studio): State<Studio>,
     Path((app, number)): Path<(String, i64)>,
     Body(fork): Body<Fork>,
-) -> Answer<App> {
+) -> ApiResult<App> {
     Ok(Json(studio.engine.fork(&app, number, fork.name.as_deref()).await?))
 }
 

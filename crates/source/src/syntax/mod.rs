@@ -106,15 +106,15 @@ impl Patch {
 
 /// A script after all the patches that helped.
 #[derive(Clone)]
-pub(crate) struct Mended {
+pub(crate) struct Patched {
     pub path: String,
     pub text: String,
     pub repairs: Vec<Repair>,
     pub parses: bool,
 }
 
-pub(crate) fn mend(path: &str, text: &str, error: &SyntaxError) -> Mended {
-    let mut mended = Mended { path: path.into(), text: text.into(), repairs: Vec::new(), parses: false };
+pub(crate) fn mend(path: &str, text: &str, error: &SyntaxError) -> Patched {
+    let mut mended = Patched { path: path.into(), text: text.into(), repairs: Vec::new(), parses: false };
     let mut last_certain = None;
     let mut error = error.clone();
     let mut trials = MOST_TRIALS.min(MOST_BYTES / text.len().max(1));
@@ -128,14 +128,14 @@ pub(crate) fn mend(path: &str, text: &str, error: &SyntaxError) -> Mended {
         mended.text = text;
         match next {
             Some(next) => error = next,
-            None => return Mended { parses: true, ..mended },
+            None => return Patched { parses: true, ..mended },
         }
     }
     last_certain.unwrap_or(mended)
 }
 
 fn first_that_helps(
-    script: &Mended,
+    script: &Patched,
     error: &SyntaxError,
     trials: &mut usize,
 ) -> Option<(&'static str, Patch, String, Option<SyntaxError>)> {

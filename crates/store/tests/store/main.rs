@@ -69,14 +69,14 @@ async fn everything_moves_from_sqlite_to_postgres() {
     let (from, into) = (sqlite_store(folder.path()).await, postgres_store().await);
     let run = add_run(&from, "clock").await;
     add_app(&from, "unbuilt", "It has no version and no score").await;
-    let hold = from.claim(&run).await.unwrap().unwrap();
+    let lease = from.claim(&run).await.unwrap().unwrap();
     from.show_version("clock", add_version(&from, "clock", "1", Status::Runs).await).await.unwrap();
     let hash = from.put_blob("clock", &[0, 159, 255]).await.unwrap();
     from.save_storage("clock", 1, [("k".into(), "v".into())].into()).await.unwrap();
     let Reservation::Granted { call } = from.reserve(&run, 0.5, Caps::default()).await.unwrap() else { panic!() };
     from.settle(&call, 0.25, &"call", Some((&run, "generate", &"reply"))).await.unwrap();
     from.change_document("note", "a", |note| *note = Some(1)).await.unwrap();
-    from.finish(&hold, RunState::Done, &"outcome", &json!({ "type": "finished" })).await.unwrap();
+    from.finish(&lease, RunState::Done, &"outcome", &json!({ "type": "finished" })).await.unwrap();
 
     let counts = from.copy_into(&into).await.unwrap();
     assert!(counts.iter().all(|(_, rows)| *rows > 0), "{counts:?}");

@@ -57,37 +57,37 @@ async fn one_app_has_one_run_at_a_time(store: Store) {
     assert_eq!(answers.iter().filter(|answer| **answer == Admission::Busy(run.clone())).count(), 7);
 
     let holds = try_join_all((0..8).map(|_| store.claim(&run))).await.unwrap();
-    let [hold] = &holds.into_iter().flatten().collect::<Vec<_>>()[..] else { panic!("not exactly one hold") };
+    let [lease] = &holds.into_iter().flatten().collect::<Vec<_>>()[..] else { panic!("not exactly one hold") };
     store.ask_to_stop(&run).await.unwrap();
-    assert_eq!(store.renew(hold).await.unwrap(), Holding::StopAsked);
-    store.finish(hold, RunState::Stopped, &"outcome", &json!({})).await.unwrap();
+    assert_eq!(store.renew(lease).await.unwrap(), LeaseStatus::StopAsked);
+    store.finish(lease, RunState::Stopped, &"outcome", &json!({})).await.unwrap();
 
     assert_eq!(store.admit("clock", &"job", None, false, 100).await.unwrap(), Admission::Overtaken);
     assert_eq!(store.admit("clock", &"job", Some(&run), true, 100).await.unwrap(), Admission::Admitted(run.clone()));
-    assert_eq!(store.renew(&store.claim(&run).await.unwrap().unwrap()).await.unwrap(), Holding::Held);
+    assert_eq!(store.renew(&store.claim(&run).await.unwrap().unwrap()).await.unwrap(), LeaseStatus::Held);
 }
 
 async fn crashes_are_counted_afresh_after_a_step_or_an_orderly_end(store: Store) {
     let run = add_run(&store, "clock").await;
-    let crash_twice = async |hold: &Hold| {
+    let crash_twice = async |lease: &Lease| {
         for crashes in 0..2 {
-            assert_eq!(store.crashes(hold).await.unwrap(), crashes);
-            store.begin_try(hold).await.unwrap();
+            assert_eq!(store.crashes(lease).await.unwrap(), crashes);
+            store.begin_attempt(lease).await.unwrap();
         }
-        assert_eq!(store.crashes(hold).await.unwrap(), 2);
+        assert_eq!(store.crashes(lease).await.unwrap(), 2);
     };
-    let hold = store.claim(&run).await.unwrap().unwrap();
-    crash_twice(&hold).await;
+    let lease = store.claim(&run).await.unwrap().unwrap();
+    crash_twice(&lease).await;
     for slot in ["plan", "generate", "fix"] {
-        store.put_answer(&run, slot, &"reply").await.unwrap();
-        assert_eq!(store.crashes(&hold).await.unwrap(), 1);
-        store.begin_try(&hold).await.unwrap();
+        store.put_journal_entry(&run, slot, &"reply").await.unwrap();
+        assert_eq!(store.crashes(&lease).await.unwrap(), 1);
+        store.begin_attempt(&lease).await.unwrap();
     }
-    store.release(&hold).await.unwrap();
+    store.release(&lease).await.unwrap();
 
-    let hold = store.claim(&run).await.unwrap().unwrap();
-    crash_twice(&hold).await;
-    store.finish(&hold, RunState::Stopped, &"outcome", &json!({})).await.unwrap();
+    let lease = store.claim(&run).await.unwrap().unwrap();
+    crash_twice(&lease).await;
+    store.finish(&lease, RunState::Stopped, &"outcome", &json!({})).await.unwrap();
     store.admit("clock", &"job", Some(&run), true, 100).await.unwrap();
     crash_twice(&store.claim(&run).await.unwrap().unwrap()).await;
 }
@@ -115,18 +115,18 @@ async fn a_worker_that_lost_its_hold_writes_nothing(store: Store) {
     let old = store.claim(&run).await.unwrap().unwrap();
     store.release(&old).await.unwrap();
     store.claim(&run).await.unwrap().unwrap();
-    assert!(matches!(store.append_events(&old, &[json!({})]).await, Err(StoreError::HoldLost)));
-    assert!(matches!(store.finish(&old, RunState::Done, &1, &json!({})).await, Err(StoreError::HoldLost)));
+    assert!(matches!(store.append_events(&old, &[json!({})]).await, Err(StoreError::LeaseLost)));
+    assert!(matches!(store.finish(&old, RunState::Done, &1, &json!({})).await, Err(StoreError::LeaseLost)));
     assert_eq!(store.last_seq(&run).await.unwrap(), 0);
 }
 
 async fn a_reader_gets_every_event_once_and_then_the_end(store: Store) {
     let run = add_run(&store, "clock").await;
-    let hold = store.claim(&run).await.unwrap().unwrap();
-    store.append_events(&hold, &[json!({ "n": 1 }), json!({ "n": 2 })]).await.unwrap();
+    let lease = store.claim(&run).await.unwrap().unwrap();
+    store.append_events(&lease, &[json!({ "n": 1 }), json!({ "n": 2 })]).await.unwrap();
     let reader = tokio::spawn(store.follow::<Value>(&run, 1).try_collect::<Vec<_>>());
-    store.append_events(&hold, &[json!({ "n": 3 })]).await.unwrap();
-    store.finish(&hold, RunState::Done, &"outcome", &json!({ "n": 4 })).await.unwrap();
+    store.append_events(&lease, &[json!({ "n": 3 })]).await.unwrap();
+    store.finish(&lease, RunState::Done, &"outcome", &json!({ "n": 4 })).await.unwrap();
 
     let read: Vec<_> = reader.await.unwrap().unwrap().into_iter().map(|stamped| (stamped.seq, stamped.event)).collect();
     assert_eq!(read, [2, 3, 4].map(|n| (n, json!({ "n": n }))));

@@ -36,8 +36,8 @@ async fn a_settled_call_counts_at_its_cost_even_after_its_app_is_gone(store: Sto
     let run = add_run(&store, "clock").await;
     let call = begin_call(&store, &run, 0.9).await;
     store.settle(&call, 0.25, &0.25, Some((&run, "generate", &"reply\0"))).await.unwrap();
-    store.put_answer(&run, "generate", &"late").await.unwrap();
-    assert_eq!(store.answer::<String>(&run, "generate").await.unwrap().unwrap(), "reply\0");
+    store.put_journal_entry(&run, "generate", &"late").await.unwrap();
+    assert_eq!(store.journal_entry::<String>(&run, "generate").await.unwrap().unwrap(), "reply\0");
     for usd in [0.5, 1.0] {
         store.set_remote_cost(&run, usd, &usd).await.unwrap();
     }

@@ -1,7 +1,7 @@
 //! Fills a data folder with finished runs and notes, much faster than making them would.
 
 use serde_json::json;
-use vibeproof_engine::{Request, VersionBody};
+use vibeproof_engine::{AppRequest, VersionBody};
 use vibeproof_model::Role;
 use vibeproof_store::{Admission, Caps, Location, NewApp, NewVersion, RunState, Status, Store};
 
@@ -33,7 +33,7 @@ pub async fn grow(product: &Product, from: usize, to: usize) {
 }
 
 async fn add_app(store: &Store, number: usize, body: &VersionBody) -> vibeproof_store::Result<()> {
-    let request = Request::parse(&format!("tools/tracker-{number}")).unwrap();
+    let request = AppRequest::parse(&format!("tools/tracker-{number}")).unwrap();
     let (app, path) = (&request.id(), &request.path);
     let text = &format!("Tracker number {number} for habits, with streaks, a weekly chart and export");
     store.ensure_app(NewApp { id: app, path, title: &request.title, request: text }).await?;
@@ -48,10 +48,10 @@ async fn add_app(store: &Store, number: usize, body: &VersionBody) -> vibeproof_
         let version = NewVersion { app, run: &run, slot: &slot, label, status, score, thumbnail: None, body };
         store.show_version(app, store.save_version(&version).await?).await?;
     }
-    let tally = json!({ "generated": true, "model": MODEL, "skills": ["charts"], "rounds": 1, "calls": 4 });
+    let metrics = json!({ "generated": true, "model": MODEL, "skills": ["charts"], "rounds": 1, "calls": 4 });
     let outcome = json!({
         "app": app, "path": path, "level": "quick", "ending": "reached", "status": "verified", "message": "",
-        "still_failing": [], "cost_usd": 0.2, "cost_estimated": false, "tally": tally,
+        "still_failing": [], "cost_usd": 0.2, "cost_estimated": false, "tally": metrics,
     });
     store.finish(&hold, RunState::Done, &outcome, &json!({ "type": "finished", "outcome": outcome })).await
 }

@@ -5,8 +5,8 @@ use std::path::PathBuf;
 
 use vibeproof_engine::{CreateOrder, Level};
 
-use crate::attend::{attend, with_run_fields};
 use crate::context::Context;
+use crate::foreground::{run_in_foreground, with_run_fields};
 use crate::outcome::{CAUTION, Failure, Outcome};
 use crate::shutdown;
 
@@ -35,12 +35,12 @@ async fn demo(args: Args, context: &Context) -> Result<Outcome, Failure> {
     });
     let engine = engine.await?;
     let order = CreateOrder { request: PATH.into(), level: Some(Level::Prototype), again: true, ..Default::default() };
-    let mut outcome = attend(&engine, engine.create(order), args.out.as_deref()).await?;
+    let mut outcome = run_in_foreground(&engine, engine.create(order), args.out.as_deref()).await?;
     outcome.json["recorded"] = true.into();
     if context.json || !std::io::stdin().is_terminal() {
         return Ok(outcome);
     }
-    let Some(preview) = crate::attend::preview(&engine, PATH).await? else { return Ok(outcome) };
+    let Some(preview) = crate::foreground::preview(&engine, PATH).await? else { return Ok(outcome) };
     anstream::eprintln!("{}Play it now at {} (Ctrl-C ends the demo)", outcome.text, preview.url);
     shutdown::asked()?.await;
     Ok(Outcome { text: String::new(), ..outcome })

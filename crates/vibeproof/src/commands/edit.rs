@@ -2,8 +2,8 @@
 
 use vibeproof_engine::EditOrder;
 
-use crate::attend::{attend, with_run_fields};
 use crate::context::Context;
+use crate::foreground::{run_in_foreground, with_run_fields};
 use crate::outcome::{Failure, Outcome};
 use crate::run_flags::RunFlags;
 
@@ -23,7 +23,7 @@ pub async fn run(Args { app, instruction, flags }: Args, context: &Context) -> R
         let (level, variant) = (flags.level, flags.variant);
         let order = EditOrder { instruction, spec, images, level, variant, ..EditOrder::default() };
         let engine = context.engine_with(|settings| flags.apply(settings)).await?;
-        attend(&engine, engine.edit(&app, order), flags.out.as_deref()).await
+        run_in_foreground(&engine, engine.edit(&app, order), flags.out.as_deref()).await
     };
     editing.await.map_err(with_run_fields)
 }

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 
 use serde_json::{Value, json};
 use vibeproof_engine::Engine;
-use vibeproof_memory::{Evidence, Hold, Lesson, Note, Scope, Status, export, import};
+use vibeproof_memory::{Evidence, Lesson, ManualStatus, Note, Scope, Status, export, import};
 
 use crate::context::Context;
 use crate::outcome::{CAUTION, FAINT, Failure, GOOD, Outcome};
@@ -78,11 +78,11 @@ pub async fn run(args: Args, context: &Context) -> Result<Outcome, Failure> {
                 libraries: library.into_iter().collect(),
                 words: word.into_iter().collect(),
             };
-            add(engine, Note { hold: pin.then_some(Hold::Pinned), ..Note::written(lesson, scope) }).await
+            add(engine, Note { hold: pin.then_some(ManualStatus::Pinned), ..Note::written(lesson, scope) }).await
         }
-        Action::Pin { id } => hold(engine, find(&notes, &id)?, Some(Hold::Pinned)).await,
+        Action::Pin { id } => hold(engine, find(&notes, &id)?, Some(ManualStatus::Pinned)).await,
         Action::Retire { id } => {
-            hold(engine, find(&notes, &id)?, Some(Hold::Retired { reason: "a person retired it".into() })).await
+            hold(engine, find(&notes, &id)?, Some(ManualStatus::Retired { reason: "a person retired it".into() })).await
         }
         Action::Release { id } => hold(engine, find(&notes, &id)?, None).await,
         Action::Export { file } => write_out(&notes, file.as_deref()),
@@ -122,7 +122,7 @@ fn show(note: &Note) -> Result<Outcome, Failure> {
     if note.starter {
         field("source", "a starter note, from faults seen in real generations");
     }
-    if let Some(Hold::Retired { reason }) = &note.hold {
+    if let Some(ManualStatus::Retired { reason }) = &note.hold {
         field("retired", reason);
     }
     if let Some(library) = &note.library {
@@ -159,7 +159,7 @@ async fn add(engine: &Engine, note: Note) -> Result<Outcome, Failure> {
     Outcome::new(true, &as_json(&note), line(&note))
 }
 
-async fn hold(engine: &Engine, note: &Note, hold: Option<Hold>) -> Result<Outcome, Failure> {
+async fn hold(engine: &Engine, note: &Note, hold: Option<ManualStatus>) -> Result<Outcome, Failure> {
     let note = engine.change_note(&note.id, |note| note.hold = hold).await?;
     Outcome::new(true, &as_json(&note), line(&note))
 }

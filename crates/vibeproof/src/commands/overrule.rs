@@ -3,11 +3,11 @@
 use std::fmt::Write;
 use std::path::PathBuf;
 
-use vibeproof_engine::{Outcome as RunOutcome, Proposal};
+use vibeproof_engine::{Proposal, RunOutcome};
 use vibeproof_evaluate::{Decision, Ruling};
 
-use crate::attend::{attend, with_run_fields};
 use crate::context::Context;
+use crate::foreground::{run_in_foreground, with_run_fields};
 use crate::outcome::{CAUTION, Failure, Outcome};
 use crate::watch::printable;
 
@@ -31,7 +31,7 @@ pub async fn run(Args { app, ids, model, out }: Args, context: &Context) -> Resu
         let engine = context.engine_with(|settings| settings.model = model).await?;
         let latest = engine.runs(&engine.app(&app).await?.id, 1).await?.pop();
         let run = latest.ok_or_else(|| Failure::usage("this app has had no run"))?;
-        attend(&engine, engine.overrule(&run.id, &ids), out.as_deref()).await
+        run_in_foreground(&engine, engine.overrule(&run.id, &ids), out.as_deref()).await
     };
     overruling.await.map_err(with_run_fields)
 }

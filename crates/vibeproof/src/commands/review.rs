@@ -4,8 +4,8 @@ use std::path::PathBuf;
 
 use vibeproof_engine::{Review, ReviewAnswer};
 
-use crate::attend::attend;
 use crate::context::Context;
+use crate::foreground::run_in_foreground;
 use crate::outcome::{Failure, Outcome};
 
 #[derive(clap::Args)]
@@ -29,5 +29,5 @@ pub async fn run(args: Args, context: &Context) -> Result<Outcome, Failure> {
     let run = latest.ok_or_else(|| Failure::usage("this app has had no run"))?;
     let answer = args.comment.map_or(ReviewAnswer::Approve, |text| ReviewAnswer::Comment { text });
     let review = Review { answer, version: None };
-    attend(engine, engine.review(&run.id, &review), args.out.as_deref()).await
+    run_in_foreground(engine, engine.review(&run.id, &review), args.out.as_deref()).await
 }

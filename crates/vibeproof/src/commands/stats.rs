@@ -7,8 +7,8 @@ use anstyle::Style;
 use vibeproof_engine::{Counts, Figures, RunRecord, Stats};
 use vibeproof_model::Usage;
 
-use crate::attend::describe;
 use crate::context::Context;
+use crate::foreground::describe;
 use crate::outcome::{FAINT, Failure, Outcome};
 use crate::watch::{dollars, printable};
 
@@ -107,10 +107,10 @@ fn table(title: &str, rows: &BTreeMap<String, Figures>) -> String {
 
 fn one_run(RunRecord { run, versions, calls }: &RunRecord) -> String {
     let mut text = run.outcome.as_ref().map_or_else(|| format!("The run is {}\n", run.state.as_str()), describe) + "\n";
-    if let Some(tally) = run.outcome.as_ref().map(|outcome| &outcome.tally) {
-        section(&mut text, "Served by", std::iter::once(tally.tiers.join(", then ")));
-        section(&mut text, "Notes applied", tally.notes_applied.iter().cloned());
-        section(&mut text, "Notes withheld", tally.notes_withheld.iter().cloned());
+    if let Some(metrics) = run.outcome.as_ref().map(|outcome| &outcome.metrics) {
+        section(&mut text, "Served by", std::iter::once(metrics.tiers.join(", then ")));
+        section(&mut text, "Notes applied", metrics.notes_applied.iter().cloned());
+        section(&mut text, "Notes withheld", metrics.notes_withheld.iter().cloned());
     }
     section(
         &mut text,

@@ -13,7 +13,7 @@ use vibeproof_host::{Preview, Site};
 
 use super::answer::Answer;
 use crate::outcome::Failure;
-use crate::watch::Watch;
+use crate::watch::ProgressPrinter;
 
 const MOST_RUNNING: usize = 16;
 const MOST_KEPT: usize = 48;
@@ -53,7 +53,7 @@ impl Job {
             Event::Calling { role, model, .. } => self.say(&format!("Waiting for {model} to {role}")),
             Event::Checked { title, .. } => self.say(&format!("Checked: {title}")),
             Event::Planned { .. } | Event::Spent { .. } => {}
-            event => Watch::plain().line(event).iter().for_each(|line| self.say(line)),
+            event => ProgressPrinter::plain().line(event).iter().for_each(|line| self.say(line)),
         }
     }
 

@@ -7,14 +7,14 @@ use rmcp::{tool, tool_router};
 use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::json;
-use vibeproof_engine::{CreateOrder, EditOrder, Engine, Level, Outcome, Submitted};
+use vibeproof_engine::{CreateOrder, EditOrder, Engine, Level, RunOutcome, Submitted};
 
 use super::Server;
 use super::answer::Answer;
 use super::jobs::Job;
 use super::waiting::Call;
-use crate::attend::{conclude, see_through};
 use crate::commands::build::check_out;
+use crate::foreground::{conclude, run_to_end};
 use crate::outcome::Failure;
 use crate::run_flags::RunFlags;
 
@@ -106,7 +106,7 @@ impl Server {
         let job = match submitted.run {
             Some(run) => self.follow(engine, run, options.out),
             None => self.jobs.start_droppable("create", |job| async move {
-                report(&engine, &engine.standing(&submitted.app).await?, options.out, &job).await
+                report(&engine, &engine.cached_outcome(&submitted.app).await?, options.out, &job).await
             })?,
         };
         self.attend(job, options.wait_seconds, call).await
@@ -114,15 +114,15 @@ impl Server {
 
     pub(super) fn follow(&self, engine: Engine, run: String, out: Option<PathBuf>) -> Job {
         self.jobs.start(run, |job| async move {
-            let outcome = see_through(&engine, &job.id, 0, |event| job.observe(event), job.stop.cancelled()).await?;
+            let outcome = run_to_end(&engine, &job.id, 0, |event| job.observe(event), job.stop.cancelled()).await?;
             report(&engine, &outcome, out, &job).await
         })
     }
 }
 
-async fn report(engine: &Engine, outcome: &Outcome, out: Option<PathBuf>, job: &Job) -> Result<Answer, Failure> {
+async fn report(engine: &Engine, outcome: &RunOutcome, out: Option<PathBuf>, job: &Job) -> Result<Answer, Failure> {
     let concluded = conclude(engine, outcome, out.as_deref()).await?;
-    let Outcome { path, status, ending, score, cost_usd, cost_estimated, .. } = outcome;
+    let RunOutcome { path, status, ending, score, cost_usd, cost_estimated, .. } = outcome;
     let facts = json!({
         "ok": concluded.fine, "app": path, "status": status, "ending": ending, "score": score,
         "cost_usd": (cost_usd * 1e4).round() / 1e4, "cost_estimated": cost_estimated,

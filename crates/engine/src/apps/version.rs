@@ -1,0 +1,118 @@
+//! One version of an app, and all that is known of it.
+
+use std::collections::BTreeMap;
+
+use serde::{Deserialize, Serialize};
+use utoipa::ToSchema;
+use vibeproof_browser::StorageState;
+use vibeproof_evaluate::{CheckOrigin, Checks, Report};
+use vibeproof_generate::Fault;
+use vibeproof_source::Repair;
+use vibeproof_spec::Finding;
+use vibeproof_store::{Manifest, NewVersion, Status, Store, VersionHead};
+
+use crate::{Level, Milestones, Proposal, Result};
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
+pub struct Version {
+    #[serde(flatten)]
+    pub head: VersionHead,
+    #[serde(flatten)]
+    pub body: VersionBody,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, ToSchema)]
+#[serde(default)]
+pub struct VersionBody {
+    pub slot: String,
+    /// The version that this one was made from.
+    pub parent: Option<i64>,
+    pub level: Level,
+    pub spec: Option<String>,
+    /// The spec as the user last gave it. What `spec` still has of it is theirs alone to change.
+    pub user_spec: Option<String>,
+    pub proposals: Vec<Proposal>,
+    /// Paths of apps that the same person may want.
+    pub related: Vec<String>,
+    #[schema(value_type = HashMap<String, String>)]
+    pub files: Manifest,
+    /// None if it does not build.
+    #[schema(value_type = Option<HashMap<String, String>>)]
+    pub site: Option<Manifest>,
+    pub packages: BTreeMap<String, String>,
+    /// The package.json and lock file that the user imported. Only these may choose packages.
+    #[schema(value_type = BTreeMap<String, String>)]
+    pub own_package_files: Manifest,
+    #[schema(value_type = Vec<Object>)]
+    pub repairs: Vec<Repair>,
+    /// What keeps it from building or running.
+    #[schema(value_type = Vec<Object>)]
+    pub faults: Vec<Fault>,
+    /// What the type checker says, which may explain the faults.
+    #[schema(value_type = Vec<Object>)]
+    pub hints: Vec<Fault>,
+    #[schema(value_type = Vec<Object>)]
+    pub findings: Vec<Finding>,
+    /// What it stored while the probe used it. Later versions must load on this.
+    #[schema(value_type = Object)]
+    pub storage: StorageState,
+    /// Its screenshots are in `screenshots`.
+    #[schema(value_type = Option<Object>)]
+    pub report: Option<Report>,
+    /// For each failed check's id, the blob of the page at that moment.
+    pub screenshots: BTreeMap<String, String>,
+    #[schema(value_type = Object)]
+    pub checks: Checks,
+}
+
+impl Version {
+    pub fn progress(&self) -> Milestones {
+        let status = self.head.status;
+        Milestones {
+            built: self.body.site.is_some(),
+            ran: status >= Status::Runs,
+            verified: status == Status::Verified,
+        }
+    }
+
+    /// Whether that entry of its report is a scenario of the spec, and not a saved check.
+    pub(crate) fn is_scenario(&self, id: &str) -> bool {
+        self.body
+            .report
+            .as_ref()
+            .and_then(|report| report.check(id))
+            .is_some_and(|check| check.origin == CheckOrigin::Spec)
+    }
+
+    /// Each thing that is wrong with it, in a line.
+    pub fn failures(&self) -> Vec<String> {
+        match &self.body.report {
+            Some(report) => [&report.critical_failures[..], &report.doubts].concat(),
+            None => self.body.faults.iter().map(ToString::to_string).collect(),
+        }
+    }
+
+    /// Stores it, and gives a new one its number.
+    pub(crate) async fn save(&mut self, store: &Store) -> Result<()> {
+        let Self { head, body } = self;
+        let new = NewVersion {
+            app: &head.app,
+            run: &head.run,
+            slot: &body.slot,
+            label: &head.label,
+            status: head.status,
+            score: head.score,
+            thumbnail: head.thumbnail.as_deref(),
+            body,
+        };
+        head.number = store.save_version(&new).await?;
+        Ok(())
+    }
+
+    /// The hashes of every blob that it refers to.
+    pub(crate) fn blobs(&self) -> impl Iterator<Item = &String> {
+        let body = &self.body;
+        let maps = [&body.files, &body.screenshots].into_iter().chain(&body.site);
+        maps.flat_map(BTreeMap::values).chain(&self.head.thumbnail)
+    }
+}

@@ -1,0 +1,139 @@
+//! Builds a draft, stores it as a version, and probes it.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use vibeproof_browser::AppUnderTest;
+use vibeproof_compile::{Build, BuildOptions, Types, explain_error};
+use vibeproof_generate::Fault;
+use vibeproof_host::{Preview, Site};
+use vibeproof_probe::{ProbeOptions, probe};
+use vibeproof_source::Draft;
+use vibeproof_spec::{Finding, FindingKind};
+use vibeproof_store::{Status, VersionHead, now};
+
+use crate::apps::shown_version::Offer;
+use crate::builder::reproduction;
+use crate::run::context::RunContext;
+use crate::stored_data::faults_on_stored_data;
+use crate::{Engine, EngineError, Event, Phase, Result, Version, VersionBody};
+
+/// About how long a browser takes to load an app and draw it.
+const FIRST_PAINT: Duration = Duration::from_millis(250);
+
+/// A site that is served for as long as this lives.
+pub struct ServedSite {
+    pub subject: AppUnderTest,
+    _preview: Preview,
+}
+
+impl ServedSite {
+    pub async fn new(site: Arc<Site>) -> Result<Self> {
+        let preview = Preview::start(site).await?;
+        let url = preview.url.parse().map_err(|error: url::ParseError| EngineError::Unavailable(error.to_string()))?;
+        Ok(Self { subject: AppUnderTest::generated(url), _preview: preview })
+    }
+}
+
+pub struct Inspector<'a> {
+    pub ctx: &'a RunContext,
+    /// What all of the run's versions have in common.
+    pub template: VersionBody,
+}
+
+impl Inspector<'_> {
+    /// Returns the version's number.
+    pub async fn inspect(&self, slot: &str, label: &str, parent: Option<i64>, draft: Draft) -> Result<i64> {
+        let (ctx, engine, app) = (self.ctx, &self.ctx.engine, &self.ctx.app);
+        ctx.emit(Event::phase(Phase::Building, "Building"));
+        let options = BuildOptions { tag_sources: true, types: Types::OnFailure, ..BuildOptions::default() };
+        let build = engine.build_draft(&app.id, draft, &self.template, options).await?;
+        build.repairs.iter().for_each(|repair| ctx.emit(Event::Repaired { repair: repair.clone() }));
+
+        let mut version = self.version_of(slot, label, parent, &build).await?;
+        let shown = ctx.shown().await?;
+        let good = shown.as_ref().filter(|shown| shown.head.status >= Status::Runs);
+        if let Some(site) = &build.site {
+            ctx.save(&mut version).await?;
+            if ctx.offer(&version, Offer::Draft).await? {
+                yield_to_studio(engine).await;
+            }
+            self.probe(&mut version, &build, site.clone(), good).await?;
+        }
+        let body = &version.body;
+        version.head.status = if body.faults.is_empty() { Status::Runs } else { Status::Broken };
+        body.faults.iter().for_each(|fault| ctx.emit(Event::Fault { fault: fault.clone() }));
+        ctx.save(&mut version).await?;
+        ctx.offer(&version, Offer::Draft).await?;
+        Ok(version.head.number)
+    }
+
+    async fn version_of(&self, slot: &str, label: &str, parent: Option<i64>, build: &Build) -> Result<Version> {
+        let (engine, app) = (&self.ctx.engine, &self.ctx.app.id);
+        let mut body = VersionBody { slot: slot.into(), parent, ..self.template.clone() };
+        body.files = engine.store_files(app, build.files.iter()).await?;
+        (body.packages, body.repairs) = (build.packages.clone(), build.repairs.clone());
+        match &build.site {
+            Some(site) => body.site = Some(engine.store_files(app, site.iter()).await?),
+            None => (body.faults, body.hints) = (as_faults(&build.diagnostics), as_faults(&build.hints)),
+        }
+        let head = VersionHead {
+            app: app.clone(),
+            number: 0,
+            run: self.ctx.lease.run.clone(),
+            label: label.into(),
+            status: Status::Unchecked,
+            score: None,
+            thumbnail: None,
+            created_at: now(),
+        };
+        Ok(Version { head, body })
+    }
+
+    async fn probe(&self, version: &mut Version, build: &Build, site: Arc<Site>, good: Option<&Version>) -> Result<()> {
+        let (engine, body) = (&self.ctx.engine, &mut version.body);
+        self.ctx.emit(Event::phase(Phase::Probing, "Clicking through it in a browser"));
+        let served = ServedSite::new(site).await?;
+        let report = probe(engine.browser(), &served.subject, &ProbeOptions::default()).await?;
+        let errors = report.findings.iter().filter(|finding| finding.is_error());
+        body.faults = errors.map(|finding| locate_finding(finding, build)).collect();
+        if let Some(good) = good.filter(|good| body.faults.is_empty() && good.body.files != body.files) {
+            body.faults = faults_on_stored_data(self.ctx, good, &served.subject, build).await?;
+        }
+        if body.faults.is_empty() {
+            let remaining = reproduction::remaining_crash(self.ctx, &served.subject).await?;
+            body.faults.extend(remaining.map(|finding| locate_finding(&finding, build)));
+        }
+        if report.findings.iter().any(|finding| finding.is_error() && finding.kind == FindingKind::Crash) {
+            // Hints are a help, and no reason to fail a run.
+            body.hints = as_faults(&engine.compiler().type_hints(build).await.unwrap_or_default());
+        }
+        (body.findings, body.storage) = (report.findings, report.storage);
+        if let Some(screenshot) = &report.screenshot {
+            version.head.thumbnail = Some(engine.store().put_blob(&version.head.app, screenshot).await?);
+        }
+        Ok(())
+    }
+}
+
+/// The studio loads an app the moment that it is shown, and the probe would take every core from it.
+async fn yield_to_studio(engine: &Engine) {
+    let cores = std::thread::available_parallelism().map_or(1, usize::from);
+    if engine.settings().live && cores <= engine.browser().max_pages() {
+        tokio::time::sleep(FIRST_PAINT).await;
+    }
+}
+
+fn as_faults(diagnostics: &[vibeproof_source::Diagnostic]) -> Vec<Fault> {
+    diagnostics.iter().map(Fault::from).collect()
+}
+
+/// A finding as a fault, at the innermost line of the app's own source in its stack.
+pub fn locate_finding(finding: &Finding, build: &Build) -> Fault {
+    let mut fault = Fault::from(finding);
+    fault.suggestion = explain_error(&finding.message).or(fault.suggestion);
+    match finding.stack.iter().find_map(|frame| build.locate(&frame.url, frame.line, frame.column)) {
+        Some(place) => fault.at(place.file, place.line, place.frame),
+        None => fault,
+    }
+}

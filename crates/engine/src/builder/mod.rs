@@ -1,0 +1,165 @@
+//! From one prompt to a version that runs: ask, build, probe, and fix.
+
+pub mod inspection;
+pub mod preview_error;
+pub mod reproduction;
+pub mod speculative;
+
+use std::collections::BTreeSet;
+
+use vibeproof_generate::{
+    Approach, Brief, Fault, ask_again, refuse_unseen_changes, show_missing_files, split_reproduction,
+};
+use vibeproof_model::{Models, Prompt, Role};
+use vibeproof_source::{Diagnostic, DiagnosticKind, Draft, Files, read_reply};
+use vibeproof_store::{Manifest, hash};
+
+use crate::apps::shown_version::Quality;
+use crate::builder::inspection::Inspector;
+use crate::builder::speculative::SpeculativeBuild;
+use crate::notes::observed_faults::signature;
+use crate::rounds::CandidateId;
+use crate::run::context::RunContext;
+use crate::{Event, Phase, Result, Version};
+
+/// How a candidate begins.
+#[derive(Clone)]
+pub enum DraftSource {
+    /// A reply to `prompt`, laid over `base`.
+    Ask {
+        role: Role,
+        prompt: Prompt,
+        base: Files,
+    },
+    Files(Files),
+}
+
+pub struct VersionBuilder<'a> {
+    pub ctx: &'a RunContext,
+    pub models: &'a Models,
+    pub brief: Brief,
+    pub inspector: Inspector<'a>,
+}
+
+impl VersionBuilder<'_> {
+    /// Returns the soundest of its tries. `parent` is the version that the opening changes.
+    pub async fn make(
+        &self,
+        id: CandidateId,
+        label: &str,
+        parent: Option<i64>,
+        source: DraftSource,
+    ) -> Result<Version> {
+        let from_nothing = matches!(&source, DraftSource::Ask { base, .. } if base.is_empty());
+        let mut step = source;
+        let mut latest = self.attempt(&id.slot("first"), label, parent, &step).await?;
+        let (mut best, mut repeats) = (latest.clone(), 0);
+
+        for fix in 1..=self.ctx.job.limits.fixes {
+            if latest.body.faults.is_empty() {
+                break;
+            }
+            let Some(next) = self.next_step(&latest, step, repeats, from_nothing).await? else { break };
+            step = next;
+            let (slot, label) = (id.slot(&format!("fix-{fix}")), format!("{label}, fix {fix}"));
+            let fixed = self.attempt(&slot, &label, Some(latest.head.number), &step).await?;
+            repeats = if kinds(&fixed.body.faults) == kinds(&latest.body.faults) { repeats + 1 } else { 0 };
+            latest = fixed;
+            if Quality::from(&latest).build_rank() >= Quality::from(&best).build_rank() {
+                best = latest.clone();
+            }
+        }
+        Ok(best)
+    }
+
+    /// None when the same fault has outlasted every approach.
+    async fn next_step(
+        &self,
+        broken: &Version,
+        last: DraftSource,
+        repeats: u32,
+        from_nothing: bool,
+    ) -> Result<Option<DraftSource>> {
+        let (engine, faults) = (&self.ctx.engine, &broken.body.faults);
+        let files = engine.files(&broken.body.files).await?;
+        let mut brief = self.brief.clone();
+        let step = match last {
+            _ if from_nothing && (files.is_empty() || repeats >= 2) => {
+                DraftSource::Ask { role: Role::Generate, prompt: brief.regenerate(faults), base: Files::new() }
+            }
+            _ if repeats >= 2 => return Ok(None),
+            // The fixer would not know what the lost edits were meant to do, so the same task is set again.
+            DraftSource::Ask { role, prompt, base } if !base.is_empty() && faults.iter().any(is_unusable_reply) => {
+                DraftSource::Ask { role, prompt: ask_again(show_missing_files(prompt, &base, faults), faults), base }
+            }
+            _ => {
+                brief.notes = engine.memory().await?.for_faults(&faults.iter().map(signature).collect::<Vec<_>>());
+                let approach = if repeats == 0 { Approach::Edit } else { Approach::Rewrite };
+                let diagnosis = [faults.as_slice(), &broken.body.hints].concat();
+                DraftSource::Ask { role: Role::Fix, prompt: brief.fix(&files, &diagnosis, approach), base: files }
+            }
+        };
+        Ok(Some(step))
+    }
+
+    /// A reply that leaves faulty files alone shows as the same fault again. One that leaves sound files alone would
+    /// pass for a result.
+    async fn runs_as_it_is(&self, files: &Files) -> Result<bool> {
+        let manifest: Manifest = files.iter().map(|(path, bytes)| (path.into(), hash(bytes))).collect();
+        let versions = self.ctx.versions().await?;
+        let is_faulty = |version: &Version| version.body.faults.iter().any(|fault| !is_unusable_reply(fault));
+        Ok(!versions.iter().any(|version| version.body.files == manifest && is_faulty(version)))
+    }
+
+    async fn attempt(&self, slot: &str, label: &str, parent: Option<i64>, source: &DraftSource) -> Result<Version> {
+        let ctx = self.ctx;
+        let number = ctx.once(slot, async {
+            let mut speculative = None;
+            let draft = match source {
+                DraftSource::Files(files) => Draft::from(files.clone()),
+                DraftSource::Ask { role, prompt, base } => {
+                    let phase = match (role, slot.ends_with("first")) {
+                        (Role::Generate, _) => Phase::Generating,
+                        (_, true) => Phase::Improving,
+                        (_, false) => Phase::Fixing,
+                    };
+                    ctx.emit(Event::phase(phase, label));
+                    // An imported project has packages of its own, which the guess would not know.
+                    if self.inspector.template.own_package_files.is_empty() {
+                        speculative = Some(SpeculativeBuild::new(ctx.engine.compiler(), base.clone()));
+                    }
+                    let on_event = |event: &_| speculative.iter().for_each(|it| it.on_event(event));
+                    let reply =
+                        ctx.ask_streaming(self.models, &format!("{slot}/reply"), *role, prompt, &on_event).await?;
+                    speculative.iter().for_each(SpeculativeBuild::finish);
+                    let mut text = reply.text;
+                    if reproduction::is_missing(ctx).await? {
+                        let steps;
+                        (text, steps) = split_reproduction(&text);
+                        reproduction::confirm(ctx, steps).await?;
+                    }
+                    let mut draft = read_reply(&text, base);
+                    refuse_unseen_changes(&mut draft, prompt, base);
+                    if draft.is_sound() && draft.files == *base && self.runs_as_it_is(base).await? {
+                        draft.diagnostics.push(Diagnostic::new(
+                            DiagnosticKind::Format,
+                            "no-change",
+                            "the reply changes nothing",
+                        ));
+                    }
+                    draft
+                }
+            };
+            self.inspector.inspect(slot, label, parent, draft).await
+        });
+        ctx.engine.version(&ctx.app.id, number.await?).await
+    }
+}
+
+fn is_unusable_reply(fault: &Fault) -> bool {
+    fault.kind == vibeproof_generate::FaultKind::Build(DiagnosticKind::Format)
+}
+
+fn kinds(faults: &[Fault]) -> BTreeSet<(String, &str)> {
+    faults.iter().map(|fault| (fault.kind.to_string(), fault.message.as_str())).collect()
+}

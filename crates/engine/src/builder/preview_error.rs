@@ -1,0 +1,209 @@
+//! An error that a person hit in the preview, as a fault for the fixer, without the text that they typed.
+
+use std::collections::HashSet;
+use std::sync::LazyLock;
+
+use percent_encoding::percent_decode_str;
+use regex::{Captures, Regex};
+use vibeproof_compile::BuildOptions;
+use vibeproof_generate::{Element, Fault};
+use vibeproof_spec::{Finding, FindingKind, Frame, Severity};
+
+use crate::builder::inspection::locate_finding;
+use crate::stored_data::Vocabulary;
+use crate::{Engine, Result, Version};
+
+/// The words of the errors that browsers and React throw, which are in no file of the app.
+const ERROR_WORDS: &str = "a access accessing an and argument array assign assignment at be before been between bigint \
+    but call called cannot can child circular code const constant constructor convert converting could currency data \
+    defined denied destructure digits domexception element empty end error evaluating exceeded execute expected \
+    expression failed for found from full function has in index initial initialization input instance internalerror \
+    invalid is it iterable its json key keys length line column malformed maximum message method minified much must \
+    nan no node non not null number object of on only operation or out parameter parse position promise properties \
+    property quota quotaexceedederror range rangeerror react read reading recursion reduce referenceerror regular \
+    set setitem setting size stack storage string structure symbol syntaxerror t than the this time to token too \
+    type typeerror uncaught undefined unexpected unterminated uri urierror url valid value variable visit was with";
+
+/// React's error number, text in quotes, or one word.
+static ERROR_PART: LazyLock<Regex> = LazyLock::new(|| {
+    Regex::new(r#"(?<react>error #\d+|args\[\]=)|"(?<quoted>[^"\n]*)"|[\w$[^\x00-\x7f\s]]+"#).expect("a valid pattern")
+});
+
+impl Engine {
+    /// What a person sends from the preview can quote their data, stored or not. So only the words of the app's code
+    /// and of error messages stay, and the rest keep only their shape.
+    pub(crate) async fn mask_typed_text(
+        &self,
+        shown: &Version,
+        element: Option<Element>,
+        error: Option<String>,
+    ) -> Result<(Option<Element>, Option<String>)> {
+        if element.is_none() && error.is_none() {
+            return Ok((None, None));
+        }
+        let stored = self.store().current_storage(&shown.head.app).await?.map(|copy| copy.entries).unwrap_or_default();
+        let vocabulary = Vocabulary::of(&[&self.files(&shown.body.files).await?], &shown.body.storage.local);
+        let site = self.site(shown).await?.unwrap_or_default();
+        let scripts = site.iter().filter(|(path, _)| path.ends_with(".js"));
+        let code: String = scripts.map(|(_, bytes)| String::from_utf8_lossy(bytes)).collect();
+        let mask = Mask::new(&vocabulary, &code, vocabulary.typed_texts(&stored));
+        let element = element.map(|it| Element { description: mask.text(&it.description), ..it });
+        Ok((element, error.map(|error| mask.error(&error))))
+    }
+}
+
+struct Mask<'a> {
+    vocabulary: &'a Vocabulary,
+    /// The scripts of the site, with its libraries.
+    code: &'a str,
+    /// What the person is known to have typed.
+    typed: Vec<String>,
+    /// In lower case: the words of errors, and those of the site that the person has not typed.
+    allowed: HashSet<String>,
+}
+
+fn words(text: &str) -> impl Iterator<Item = String> {
+    let words = text.split(|letter: char| !letter.is_alphanumeric() && !"_$".contains(letter));
+    words.filter(|word| !word.is_empty()).map(str::to_lowercase)
+}
+
+fn hide(letter: char) -> char {
+    match letter {
+        _ if letter.is_numeric() => '9',
+        _ if letter.is_uppercase() => 'X',
+        _ if letter.is_ascii_punctuation() || letter.is_whitespace() => letter,
+        _ => 'x',
+    }
+}
+
+fn shape(text: &str) -> String {
+    text.chars().map(hide).collect()
+}
+
+/// Whether `masked` is a part of `text`, with or without some of its words masked.
+pub fn contains_masked(text: &str, masked: &str) -> bool {
+    let starts_with = |rest: &str| {
+        let mut letters = rest.chars();
+        masked.chars().all(|wanted| letters.next().is_some_and(|letter| letter == wanted || hide(letter) == wanted))
+    };
+    text.char_indices().any(|(at, _)| starts_with(&text[at..]))
+}
+
+impl<'a> Mask<'a> {
+    fn new(vocabulary: &'a Vocabulary, code: &'a str, typed: Vec<String>) -> Self {
+        let typed_words: HashSet<String> = typed.iter().flat_map(|text| words(text)).collect();
+        let of_code = words(code).filter(|word| !word.starts_with(char::is_numeric) && !typed_words.contains(word));
+        let allowed = of_code.chain(words(ERROR_WORDS)).collect();
+        Self { vocabulary, code, typed, allowed }
+    }
+
+    fn error(&self, error: &str) -> String {
+        let line = |line: &str| match frame(line).filter(|frame| frame.url.ends_with(".js")) {
+            Some(Frame { url, line, column }) => format!("    at {url}:{line}:{column}"),
+            None => self.text(line),
+        };
+        error.lines().map(line).collect::<Vec<_>>().join("\n")
+    }
+
+    fn text(&self, text: &str) -> String {
+        let phrases = self.typed.iter().filter(|typed| typed.contains(' ') && words(typed).count() > 1);
+        // React percent-encodes the arguments of its errors.
+        let text = percent_decode_str(text).decode_utf8_lossy().into_owned();
+        let text = phrases.fold(text, |text, phrase| text.replace(phrase, &shape(phrase)));
+        let part = |part: &Captures| {
+            let is_safe = match part.name("quoted").map(|quoted| quoted.as_str()) {
+                Some(quoted) => self.is_code(quoted),
+                None => {
+                    part.name("react").is_some()
+                        || self.vocabulary.has(&part[0])
+                        || self.allowed.contains(&part[0].to_lowercase())
+                }
+            };
+            if is_safe { part[0].to_owned() } else { shape(&part[0]) }
+        };
+        ERROR_PART.replace_all(&text, part).into_owned()
+    }
+
+    fn is_code(&self, quoted: &str) -> bool {
+        self.vocabulary.has(quoted)
+            || (self.code.contains(quoted) && words(quoted).all(|word| self.allowed.contains(&word)))
+    }
+}
+
+/// `error` is a message, followed by its stack as any browser prints it.
+pub async fn fault(engine: &Engine, version: Option<&Version>, error: &str) -> Result<Fault> {
+    let message = error.lines().find(|line| !line.trim().is_empty()).unwrap_or_default();
+    let mut finding = Finding::new(FindingKind::Crash, Severity::Error, message, Vec::new());
+    finding.stack = error.lines().filter_map(frame).collect();
+    let Some(version) = version else { return Ok(Fault::from(&finding)) };
+    let as_previewed = BuildOptions { tag_sources: true, ..BuildOptions::default() };
+    Ok(locate_finding(&finding, &engine.build_with(version, as_previewed).await?))
+}
+
+fn frame(line: &str) -> Option<Frame> {
+    let mut parts = line[line.find("http")?..].trim_end().trim_end_matches(')').rsplitn(3, ':');
+    let (column, line) = (parts.next()?.parse().ok()?, parts.next()?.parse().ok()?);
+    Some(Frame { url: parts.next()?.into(), line, column })
+}
+
+#[cfg(test)]
+mod tests {
+    use vibeproof_source::Files;
+
+    use super::*;
+
+    const SOURCE: &str = r#"export const add = (row) => { if (!row.size) throw new Error(`Bad row ${row.title}`); return <b>Add task</b> }"#;
+
+    fn masked(error: &str) -> String {
+        let vocabulary = Vocabulary::of(&[&Files::from_texts([("App.tsx", SOURCE)]).unwrap()], &Default::default());
+        let code = format!("{SOURCE}; 'friday'; 'Invalid hook call'; 4417");
+        Mask::new(&vocabulary, &code, vec!["biopsy on Friday".into(), "Friday".into()]).error(error)
+    }
+
+    #[test]
+    fn an_error_keeps_the_words_of_code_and_loses_those_of_people() {
+        for (error, expected) in [
+            ("TypeError: Cannot read properties of undefined (reading 'size')", None),
+            ("Error: Minified React error #185; visit", None),
+            ("Error: Invalid hook call", None),
+            (r#"b "Add task""#, None),
+            ("Error: Bad row biopsy on Friday", Some("Error: Bad row xxxxxx xx Xxxxxx")),
+            ("Error: Bad row Friday, Weiss, 4417 夜勤 🙂", Some("Error: Bad row Xxxxxx, Xxxxx, 9999 xx x")),
+            (
+                r#"SyntaxError: "call it in time" is not valid JSON"#,
+                Some(r#"SyntaxError: "xxxx xx xx xxxx" is not valid JSON"#),
+            ),
+            ("args[]=object%20with%20keys%20%7BAnna%20Berger%7D", Some("args[]=object with keys {Xxxx Xxxxxx}")),
+            ("    at Weiss (http://a.localhost/App.js:71:21)", Some("    at http://a.localhost/App.js:71:21")),
+        ] {
+            assert_eq!(masked(error), expected.unwrap_or(error));
+        }
+    }
+
+    #[test]
+    fn a_masked_error_is_still_told_from_another() {
+        let reported = masked("Error: Bad row Weiss 17");
+        assert!(contains_masked("Uncaught Error: Bad row Weiss 17", &reported));
+        assert!(!contains_masked("Uncaught Error: Bad day Weiss 17", &reported));
+    }
+
+    #[test]
+    fn fuzz_masking_leaves_no_unknown_word() {
+        vibeproof_fuzz::fuzz(
+            "preview-error",
+            &["Error: \"Weiss\" 'Weiss' (Weiss) args[]=%7BWeiss\n  at x (App.tsx:1:2)"],
+            |error| {
+                assert!(!masked(error).contains("Weiss"), "{error:?}");
+                true
+            },
+        );
+    }
+
+    #[test]
+    fn frames_are_read_as_chromium_and_firefox_print_them() {
+        let place = Some(Frame { url: "http://app.localhost:80/App.js".into(), line: 7, column: 21 });
+        assert_eq!(frame("    at add (http://app.localhost:80/App.js:7:21)"), place);
+        assert_eq!(frame("add@http://app.localhost:80/App.js:7:21"), place);
+        assert_eq!(frame("TypeError: http is not a function"), None);
+    }
+}

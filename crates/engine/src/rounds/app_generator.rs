@@ -1,0 +1,201 @@
+//! The generator of the rounds when Vibeproof's own models write the app.
+
+use std::sync::Arc;
+use std::sync::atomic::{AtomicU32, Ordering};
+
+use async_trait::async_trait;
+use vibeproof_evaluate::{
+    Checks, Design, Evaluation, EvaluationEvent, EvaluationOptions, Evaluator, Probe, Report, Ruling,
+};
+use vibeproof_model::{Ask, Role};
+use vibeproof_spec::Spec;
+use vibeproof_store::Status;
+
+use crate::apps::shown_version::Offer;
+use crate::builder::inspection::ServedSite;
+use crate::builder::{DraftSource, VersionBuilder};
+use crate::rounds::feedback::next_round;
+use crate::rounds::{CandidateId, Evaluated, EvaluationMode, Generator, RoundFeedback};
+use crate::run::context::{EvaluatorModel, RunContext};
+use crate::submit::review::APPROVED;
+use crate::{Ending, Event, Level, Phase, Result, RoundResult, Task, Version};
+
+pub struct AppGenerator<'a> {
+    pub builder: VersionBuilder<'a>,
+    pub spec: Spec,
+    /// What every evaluation of the run has in common.
+    pub options: EvaluationOptions,
+    /// Of the first round.
+    pub label: String,
+    pub source: DraftSource,
+    /// The version that is being edited or taken further.
+    pub inherited: Option<Version>,
+}
+
+impl AppGenerator<'_> {
+    fn ctx(&self) -> &RunContext {
+        self.builder.ctx
+    }
+
+    async fn version(&self, number: i64) -> Result<Version> {
+        self.ctx().engine.version(&self.ctx().app.id, number).await
+    }
+
+    /// Whether an edit fails a check that the version before it passed, for a requirement that still stands.
+    fn regresses(&self, report: &Report) -> bool {
+        let edited = self.inherited.as_ref().filter(|_| matches!(self.ctx().job.task, Task::Edit { .. }));
+        let Some(before) = edited.and_then(|version| version.body.report.as_ref()) else { return false };
+        let is_ruled = |id: &str| report.decisions.iter().any(|it| it.check == id && it.ruling == Ruling::Regression);
+        !report.regressions(before).is_empty() || report.failed_checks().any(|check| is_ruled(&check.id))
+    }
+
+    /// Gives the run's ending, now that the rounds have given theirs.
+    pub async fn close(&self, ending: Ending, best: Option<&Evaluated<i64>>) -> Result<Ending> {
+        if let Some(number) = self.ctx().journal_entry(APPROVED).await? {
+            return self.approve(self.version(number).await?).await;
+        }
+        let gave_up = matches!(ending, Ending::Exhausted | Ending::Escalated);
+        Ok(if gave_up && best.is_some_and(|best| self.regresses(&best.report)) { Ending::Regressed } else { ending })
+    }
+
+    async fn approve(&self, mut version: Version) -> Result<Ending> {
+        let passed = version.body.report.as_ref().is_some_and(|report| report.passed);
+        if passed {
+            version.head.status = Status::Verified;
+            self.ctx().save(&mut version).await?;
+        }
+        self.ctx().offer(&version, Offer::Approved).await?;
+        Ok(if passed { Ending::Reached } else { Ending::Approved })
+    }
+
+    async fn run_evaluator(
+        &self,
+        slot: &str,
+        version: &Version,
+        checks: &Checks,
+        mode: EvaluationMode<'_>,
+    ) -> Result<Evaluation> {
+        let (ctx, engine) = (self.ctx(), &self.ctx().engine);
+        let served = ServedSite::new(Arc::new(engine.site(version).await?.unwrap_or_default())).await?;
+        let evaluator_model = EvaluatorModel { ctx, models: self.builder.models, slot, calls: AtomicU32::new(0) };
+        let probe = Probe::Given(version.body.findings.clone());
+        let options = EvaluationOptions { probe, ..self.options.clone() };
+        let (model, options) = match mode {
+            EvaluationMode::Full { fresh_checks } => (
+                Some(&evaluator_model as &dyn Ask),
+                EvaluationOptions { fresh_checks, live: engine.settings().live, ..options },
+            ),
+            EvaluationMode::Replay(earlier) => {
+                (None, EvaluationOptions { design: Design::Given(earlier.answers.clone()), ..options })
+            }
+        };
+        if model.is_none() {
+            let text = format!("Running the new checks on version {} too, to compare", version.head.number);
+            ctx.emit(Event::phase(Phase::Evaluating, text));
+        }
+        let on_event = |progress| match progress {
+            // The older version's failures would read as the new one's.
+            _ if model.is_none() => {}
+            EvaluationEvent::Stage { text } => ctx.emit(Event::phase(Phase::Evaluating, text)),
+            EvaluationEvent::Step { check, step, screenshot } => ctx.log.step(check, step, screenshot.0),
+            EvaluationEvent::Checked { id, title, held } => ctx.emit(Event::Checked { id, title, held }),
+        };
+        let evaluator = Evaluator::new(engine.browser().clone());
+        Ok(evaluator.evaluate(&self.spec, &served.subject, checks, model, &options, &on_event).await?)
+    }
+
+    async fn record(
+        &self,
+        mut version: Version,
+        Evaluation { report, checks }: Evaluation,
+    ) -> Result<(Report, Checks)> {
+        let ctx = self.ctx();
+        version.body.screenshots.clear();
+        for check in &report.checks {
+            if let Some(screenshot) = check.last_screenshot() {
+                let hash = ctx.store().put_blob(&ctx.app.id, &screenshot.0).await?;
+                version.body.screenshots.insert(check.id.clone(), hash);
+            }
+        }
+        let report = report.without_screenshots();
+        let verified = report.passed && ctx.job.level != Level::Production;
+        version.head.status = if verified { Status::Verified } else { Status::Runs };
+        version.head.score = Some(report.total_score.into());
+        (version.body.report, version.body.checks) = (Some(report.clone()), checks.clone());
+        ctx.save(&mut version).await?;
+        Ok((report, checks))
+    }
+}
+
+#[async_trait]
+impl Generator for AppGenerator<'_> {
+    /// A version's number.
+    type Work = i64;
+    const CAN_REVERT: bool = true;
+
+    async fn make(
+        &self,
+        id: CandidateId,
+        from: Option<&Evaluated<i64>>,
+        feedback: &RoundFeedback,
+    ) -> Result<Option<i64>> {
+        let (ctx, brief) = (self.ctx(), &self.builder.brief);
+        ctx.round.store(id.round, Ordering::Relaxed);
+        let (mut label, parent, source) = match from {
+            None => (self.label.clone(), self.inherited.as_ref().map(|base| base.head.number), self.source.clone()),
+            Some(best) => {
+                let version = self.version(best.work).await?;
+                let base = ctx.engine.files(&version.body.files).await?;
+                let prompt = brief.improve(&base, &next_round(&ctx.engine, &version, &best.report, feedback).await?);
+                (format!("Round {}", id.round), Some(best.work), DraftSource::Ask { role: Role::Fix, prompt, base })
+            }
+        };
+        if id.candidate > 1 {
+            label = format!("{label}, candidate {}", id.candidate);
+        }
+        let made = self.builder.make(id, &label, parent, source).await?;
+        Ok((made.head.status >= Status::Runs).then_some(made.head.number))
+    }
+
+    async fn evaluate(
+        &self,
+        slot: &str,
+        number: &i64,
+        checks: &Checks,
+        mode: EvaluationMode<'_>,
+    ) -> Result<Evaluation> {
+        let judging = async {
+            let version = self.version(*number).await?;
+            let evaluation = self.run_evaluator(slot, &version, checks, mode).await?;
+            self.record(version, evaluation).await
+        };
+        let (report, checks) = self.ctx().once(slot, judging).await?;
+        Ok(Evaluation { report, checks })
+    }
+
+    async fn keep(&self, best: &Evaluated<i64>) -> Result<()> {
+        let ctx = self.ctx();
+        let offer = match &best.report {
+            report if report.passed => Offer::Succeeded,
+            report if self.regresses(report) => Offer::Regression,
+            _ => Offer::BestSoFar,
+        };
+        let offering = async { ctx.offer(&self.version(best.work).await?, offer).await.map(drop) };
+        ctx.best_version.store(best.work, Ordering::Relaxed);
+        ctx.once(&format!("show-{}", best.work), offering).await
+    }
+
+    fn needs_user(&self, report: &Report) -> bool {
+        let proposals = &self.builder.inspector.template.proposals;
+        let is_proposed = |id: &String| proposals.iter().any(|proposal| proposal.part == *id);
+        report.failed_checks().any(|check| is_proposed(&check.id) || check.covers.iter().any(is_proposed))
+    }
+
+    async fn report_round(&self, id: CandidateId, round: RoundResult) -> Result<()> {
+        let telling = async {
+            self.ctx().emit(Event::Round { round });
+            Ok(())
+        };
+        self.ctx().once(&id.slot("result"), telling).await
+    }
+}

@@ -1,0 +1,57 @@
+//! What the generator is told of a version that did not pass.
+
+use vibeproof_evaluate::{CheckResult, Report, RequirementResult};
+use vibeproof_generate::{FailedCheck, Fault, Focus, Round};
+use vibeproof_model::Part;
+
+use crate::rounds::RoundFeedback;
+use crate::rounds::plateau::focus_for;
+use crate::{Engine, Result, Version, image};
+
+const SNAPSHOT_BYTES: usize = 900;
+
+pub async fn next_round(
+    engine: &Engine,
+    version: &Version,
+    report: &Report,
+    feedback: &RoundFeedback,
+) -> Result<Round> {
+    let RoundFeedback { history, switch, stage } = feedback.clone();
+    let mut round = Round { history, switch, stage, ..Round::default() };
+    let on_topic = |topic| stage.is_none_or(|stage| stage == topic);
+    for check in report.failed_checks() {
+        let covered = report.requirement_results.iter().filter(|result| check.covers.contains(&result.id));
+        let covered: Vec<&RequirementResult> = covered.collect();
+        if covered.is_empty() || covered.iter().any(|result| on_topic(focus_for(result.kind))) {
+            let screenshot = load_screenshot(engine, version.body.screenshots.get(&check.id)).await?;
+            round.failures.extend(failure(check, &covered, screenshot));
+        }
+    }
+    // Looks are worth a change only when points are missing: every change can break something.
+    if on_topic(Focus::Design) && (report.total_score < report.threshold || round.failures.is_empty()) {
+        round.faults = report.findings.iter().map(Fault::from).collect();
+        let lost = report.answers.iter().filter(|answer| !answer.yes);
+        round.remarks = lost.map(|answer| format!("{} No: {}", answer.question, answer.reason)).collect();
+    }
+    round.screenshots.extend(load_screenshot(engine, version.head.thumbnail.as_ref()).await?);
+    Ok(round)
+}
+
+fn failure(check: &CheckResult, covered: &[&RequirementResult], screenshot: Option<Part>) -> Option<FailedCheck> {
+    let failed = check.failure.as_ref()?;
+    let texts: Vec<&str> = covered.iter().map(|result| result.text.as_str()).collect();
+    let page = format!("The page then:\n{}", &failed.snapshot[..failed.snapshot.floor_char_boundary(SNAPSHOT_BYTES)]);
+    let observed = [Some(failed.message.clone()), failed.diagnosis.clone(), Some(page)];
+    Some(FailedCheck {
+        id: if covered.is_empty() { check.id.clone() } else { check.covers.join(", ") },
+        requirement: if covered.is_empty() { check.title.clone() } else { texts.join(" ") },
+        observation: observed.into_iter().flatten().collect::<Vec<_>>().join("\n"),
+        steps: check.steps.iter().take(failed.step).cloned().collect(),
+        screenshot,
+    })
+}
+
+async fn load_screenshot(engine: &Engine, hash: Option<&String>) -> Result<Option<Part>> {
+    let Some(hash) = hash else { return Ok(None) };
+    Ok(engine.store().blob(hash).await?.and_then(image::part))
+}

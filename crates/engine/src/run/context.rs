@@ -1,0 +1,147 @@
+//! A run in progress, and the journal that lets it resume.
+//!
+//! Each costly step has a slot, such as `round-2/fix-1`, and its result is stored under that name. A resumed run goes
+//! through the same code from the top, and finds each finished step in the journal.
+
+use std::sync::atomic::{AtomicI64, AtomicU32, Ordering};
+
+use async_trait::async_trait;
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+use vibeproof_model::{Ask, CallEvent, ModelError, Models, Prompt, Reply, Role};
+use vibeproof_store::{App, Lease, Store};
+
+use crate::apps::shown_version::{Lineage, Offer, Quality, replaces};
+use crate::run::event_log::EventLog;
+use crate::run::ledger::RunLedger;
+use crate::{Engine, Event, Job, Result, StoredCall, Task, Version};
+
+pub struct RunContext {
+    pub engine: Engine,
+    pub lease: Lease,
+    pub app: App,
+    pub job: Job,
+    pub log: EventLog,
+    /// The latest round that has begun.
+    pub round: AtomicU32,
+    /// The number of the best version that the rounds have evaluated, or 0.
+    pub best_version: AtomicI64,
+}
+
+impl RunContext {
+    pub fn store(&self) -> &Store {
+        self.engine.store()
+    }
+
+    pub fn emit(&self, event: Event) {
+        self.log.emit(event);
+    }
+
+    pub fn models(&self) -> Result<Models> {
+        self.engine.recorded(self.engine.models_named(self.job.limits.model.as_deref())?.labelled(&self.lease.run))
+    }
+
+    pub async fn journal_entry<T: DeserializeOwned>(&self, slot: &str) -> Result<Option<T>> {
+        Ok(self.store().journal_entry(&self.lease.run, slot).await?)
+    }
+
+    /// Does `step` unless the journal has its result.
+    pub async fn once<T>(&self, slot: &str, step: impl Future<Output = Result<T>>) -> Result<T>
+    where
+        T: Serialize + DeserializeOwned,
+    {
+        if let Some(done) = self.journal_entry(slot).await? {
+            return Ok(done);
+        }
+        let result = Box::pin(step).await?;
+        self.store().put_journal_entry(&self.lease.run, slot, &result).await?;
+        Ok(result)
+    }
+
+    pub async fn ask(
+        &self,
+        models: &Models,
+        slot: &str,
+        role: Role,
+        prompt: &Prompt,
+    ) -> std::result::Result<Reply, ModelError> {
+        self.ask_streaming(models, slot, role, prompt, &|_| {}).await
+    }
+
+    pub async fn ask_streaming(
+        &self,
+        models: &Models,
+        slot: &str,
+        role: Role,
+        prompt: &Prompt,
+        listener: &(dyn Fn(&CallEvent) + Sync),
+    ) -> std::result::Result<Reply, ModelError> {
+        let ledger = RunLedger::new(self.store(), &self.lease.run, slot, self.job.limits.caps);
+        if let Some(reply) = ledger.stored_reply().await? {
+            return Ok(reply);
+        }
+        let emit = |event| {
+            listener(&event);
+            Event::of_call(slot, role, event).into_iter().for_each(|event| self.emit(event));
+        };
+        let reply = models.call(role, prompt, &ledger, &emit).await?;
+        let calls: Vec<StoredCall> = self.store().calls_of(&self.lease.run).await.unwrap_or_default();
+        let (model, usd, estimated) = (reply.model.clone(), reply.cost_usd, reply.estimated);
+        self.emit(Event::Spent { role, model, usd, estimated, total_usd: cost(&calls) });
+        Ok(reply)
+    }
+
+    pub async fn save(&self, version: &mut Version) -> Result<()> {
+        version.save(self.store()).await?;
+        self.emit(Event::Version { version: version.head.clone() });
+        Ok(())
+    }
+
+    /// The versions that this run has made, oldest first.
+    pub async fn versions(&self) -> Result<Vec<Version>> {
+        self.engine.versions_of_run(&self.lease.run).await
+    }
+
+    pub async fn shown(&self) -> Result<Option<Version>> {
+        self.engine.shown(&self.engine.app(&self.app.id).await?).await
+    }
+
+    /// Shows the version unless the app shows a better one. Returns whether that changed what it shows.
+    pub async fn offer(&self, version: &Version, offer: Offer) -> Result<bool> {
+        let (shown, number) = (self.shown().await?, version.head.number);
+        let lineage = match &shown {
+            Some(shown) if shown.head.number == number => return Ok(false),
+            Some(shown) if shown.head.run == self.lease.run => Lineage::SameRun,
+            _ if self.job.task == Task::Generate => Lineage::Unrelated,
+            _ => Lineage::Derived,
+        };
+        if !replaces(offer, version.into(), shown.as_ref().map(Quality::from), lineage) {
+            return Ok(false);
+        }
+        // A worker that has lost its run must not change what people see.
+        self.store().renew(&self.lease).await?;
+        self.store().show_version(&self.app.id, number).await?;
+        self.emit(Event::Shown { version: number });
+        Ok(true)
+    }
+}
+
+pub fn cost(calls: &[StoredCall]) -> f64 {
+    calls.iter().fold(0.0, |sum, call| sum + call.cost_usd)
+}
+
+/// The models as the evaluator sees them. Its calls are numbered under one slot.
+pub struct EvaluatorModel<'a> {
+    pub ctx: &'a RunContext,
+    pub models: &'a Models,
+    pub slot: &'a str,
+    pub calls: AtomicU32,
+}
+
+#[async_trait]
+impl Ask for EvaluatorModel<'_> {
+    async fn ask(&self, role: Role, prompt: Prompt) -> std::result::Result<Reply, ModelError> {
+        let slot = format!("{}/call-{}", self.slot, self.calls.fetch_add(1, Ordering::Relaxed) + 1);
+        self.ctx.ask(self.models, &slot, role, &prompt).await
+    }
+}

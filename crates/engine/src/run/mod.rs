@@ -1,0 +1,12 @@
+//! One run: the worker that leases it, its pipeline, its journal, its spending and its events.
+
+pub mod context;
+pub mod event;
+pub mod event_log;
+pub mod ledger;
+pub mod outcome;
+pub mod pipeline;
+pub mod remote;
+pub mod standalone_model;
+pub mod summary;
+pub mod worker;

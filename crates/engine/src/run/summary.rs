@@ -1,0 +1,141 @@
+//! Sums a run up from what it stored.
+
+use std::collections::BTreeSet;
+use std::sync::atomic::Ordering;
+
+use vibeproof_memory::{Context, Pick, Selection};
+use vibeproof_model::Role;
+use vibeproof_store::{App, Status, now};
+
+use crate::notes::observed_faults::observed_faults;
+use crate::run::context::{RunContext, cost};
+use crate::run::ledger::REMOTE;
+use crate::run::pipeline::NOTES;
+use crate::run::remote::{REMOTE_OUTCOME, RemoteResult};
+use crate::{Ending, Engine, Level, Result, RunMetrics, RunOutcome, RunRecord, Task, Version};
+
+impl Engine {
+    /// The outcome of asking for an app that needs no run.
+    pub async fn cached_outcome(&self, app: &App) -> Result<RunOutcome> {
+        let level = self.shown(app).await?.map(|shown| shown.body.level).unwrap_or_default();
+        let message = "This app exists already, so nothing was generated".into();
+        Ok(RunOutcome { message, ..blank(app, level, Ending::Reached) })
+    }
+}
+
+fn blank(app: &App, level: Level, ending: Ending) -> RunOutcome {
+    RunOutcome {
+        app: app.id.clone(),
+        path: app.path.clone(),
+        run: None,
+        level,
+        ending,
+        status: app.status,
+        version: app.version,
+        score: app.score,
+        best_version: None,
+        decisions: Vec::new(),
+        proposals: Vec::new(),
+        message: String::new(),
+        still_failing: Vec::new(),
+        cost_usd: 0.0,
+        cost_estimated: false,
+        metrics: RunMetrics::default(),
+    }
+}
+
+pub async fn summarize(
+    ctx: &RunContext,
+    record: &RunRecord,
+    ending: Ending,
+    cause: Option<String>,
+) -> Result<RunOutcome> {
+    let app = ctx.engine.app(&ctx.app.id).await?;
+    let shown = record.versions.iter().find(|version| Some(version.head.number) == app.version);
+    let mut outcome = RunOutcome { run: Some(record.run.id.clone()), ..blank(&app, ctx.job.level, ending) };
+    let best_number = ctx.best_version.load(Ordering::Relaxed);
+    let last_evaluated = || record.versions.iter().rfind(|version| version.body.report.is_some());
+    let best = record.versions.iter().find(|version| version.head.number == best_number).or_else(last_evaluated);
+    if let Some(Version { head, body }) = best {
+        (outcome.best_version, outcome.proposals) = (Some(head.number), body.proposals.clone());
+        outcome.decisions = body.report.iter().flat_map(|report| report.decisions.clone()).collect();
+    }
+    outcome.message = cause.unwrap_or_else(|| message(ending, ctx.job.level, shown, app.version.is_some()).into());
+    if ending != Ending::Reached {
+        outcome.still_failing = best.or(shown).or(record.versions.last()).map(Version::failures).unwrap_or_default();
+    }
+    outcome.cost_usd = cost(&record.calls);
+    outcome.cost_estimated = record.calls.iter().any(|call| call.estimated);
+    outcome.metrics = metrics(ctx, record, shown).await?;
+
+    if let Some(RemoteResult { finished, .. }) = ctx.journal_entry(REMOTE_OUTCOME).await? {
+        match finished {
+            Some(remote) => {
+                (outcome.decisions, outcome.proposals) = (remote.decisions, remote.proposals);
+                outcome.metrics = RunMetrics { tiers: vec!["remote".into()], ..remote.metrics };
+            }
+            None => outcome.metrics.tiers.insert(0, "remote".into()),
+        }
+    }
+    Ok(outcome)
+}
+
+fn message(ending: Ending, level: Level, shown: Option<&Version>, has_version: bool) -> &'static str {
+    let runs = shown.is_some_and(|version| version.head.status >= Status::Runs);
+    let is_proven = runs && shown.is_some_and(|it| it.body.report.as_ref().is_none_or(|report| report.passed));
+    let earlier_stays = shown.is_none() && has_version;
+    match ending {
+        Ending::Reached if level == Level::Quick => "It loads, and survives being clicked",
+        Ending::Reached => "Every requirement held in a real browser",
+        Ending::Approved => "Approved as it is",
+        Ending::AwaitingReview => "It awaits your review",
+        Ending::Unproven if is_proven => {
+            "The change is in, but no steps caused the reported error before it, so the fix is not confirmed"
+        }
+        Ending::Unproven if earlier_stays => "The new version could not be proved, so the earlier one stays",
+        Ending::Exhausted | Ending::Escalated if earlier_stays => {
+            "The new version does not work, so the earlier one stays"
+        }
+        Ending::Exhausted if runs => "The rounds ran out or gave nothing that runs; the best version is kept",
+        Ending::Exhausted => "The fixes did not get it working",
+        Ending::Escalated => "Three changes of approach did not help; the best version is kept",
+        Ending::Unproven => "Nothing fails, but not everything could be proved",
+        Ending::Regressed => "The change breaks something that worked, so the earlier version stays",
+        Ending::Capped | Ending::Stopped | Ending::Failed => "Stopped; ask again to go on without paying twice",
+    }
+}
+
+async fn metrics(
+    ctx: &RunContext,
+    RunRecord { run, versions, calls }: &RunRecord,
+    shown: Option<&Version>,
+) -> Result<RunMetrics> {
+    let count = |holds: &dyn Fn(&Version) -> bool| versions.iter().filter(|version| holds(version)).count() as u32;
+    let calls: Vec<_> = calls.iter().filter(|call| call.role != Role::Learn && call.model != REMOTE).collect();
+    let faults: BTreeSet<_> = versions.iter().flat_map(observed_faults).map(|it| it.signature.to_string()).collect();
+    let first_reply = calls.iter().find(|call| call.role == Role::Generate && call.failure.is_none());
+    let mut metrics = RunMetrics {
+        generated: run.job.task == Task::Generate,
+        tiers: vec!["local".into()],
+        model: first_reply.map(|call| call.model.clone()),
+        first_try: versions.first().map(Version::progress).unwrap_or_default(),
+        in_the_end: shown.map(Version::progress).unwrap_or_default(),
+        fixes: count(&|version| version.body.slot.contains("/fix-")),
+        rounds: ctx.round.load(Ordering::Relaxed),
+        calls: calls.len() as u32,
+        duration_ms: (now() - run.created_at).max(0) as u64,
+        model_ms: calls.iter().map(|call| call.duration_ms).sum(),
+        repairs: versions.iter().map(|version| version.body.repairs.len() as u32).sum(),
+        saved_by_rules: count(&|version| !version.body.repairs.is_empty() && version.progress().built),
+        saved_by_replay: count(&|version| version.body.report.as_ref().is_some_and(|it| it.model_use.calls == 0)),
+        faults: faults.into_iter().collect(),
+        ..RunMetrics::default()
+    };
+    calls.iter().for_each(|call| metrics.usage += call.usage);
+    if let Some((context, selection)) = ctx.journal_entry::<(Context, Selection)>(NOTES).await? {
+        let ids = |picks: Vec<Pick>| picks.into_iter().map(|pick| pick.id).collect();
+        (metrics.notes_applied, metrics.notes_withheld) = (ids(selection.applied), ids(selection.withheld));
+        metrics.skills = context.skills;
+    }
+    Ok(metrics)
+}

@@ -1,0 +1,208 @@
+//! Takes runs, holds them while they work, and ends or hands back each one.
+
+use futures::future::BoxFuture;
+use std::panic::AssertUnwindSafe;
+use std::sync::atomic::AtomicU32;
+use std::time::Duration;
+
+use futures::FutureExt;
+use tokio_util::sync::CancellationToken;
+use tokio_util::task::TaskTracker;
+use vibeproof_model::{ModelError, Role};
+use vibeproof_store::{Lease, LeaseStatus, RunState, StoreError, with_retries};
+
+use crate::notes::learning;
+use crate::run::context::{RunContext, cost};
+use crate::run::event_log::EventLog;
+use crate::run::summary::summarize;
+use crate::run::{ledger, pipeline, remote};
+use crate::{Ending, Engine, EngineError, Event, Result, StoredCall};
+
+/// How often a hold is renewed, which is also how soon a stop is noticed.
+const HEARTBEAT: Duration = Duration::from_millis(500);
+const LEARN_EVERY: Duration = Duration::from_secs(3);
+/// A run fails once its process has died this many times in a row with no new step stored.
+const MAX_CRASHES: i64 = 3;
+
+impl Engine {
+    /// Works on queued runs and writes notes until `closing`. Unfinished runs then go back on the queue.
+    pub async fn work(&self, closing: CancellationToken) {
+        let (engine, signal, runs) = (self.clone(), closing.clone(), TaskTracker::new());
+        let tracker = runs.clone();
+        let handle = move |run: String| {
+            let (engine, closing) = (engine.clone(), signal.clone());
+            let working = async move {
+                if let Err(error) = engine.take(&run, &closing).await {
+                    tracing::warn!("run {run} will be taken up again: {error}");
+                }
+            };
+            tracker.track_future(working).boxed()
+        };
+        let learn = async {
+            loop {
+                if let Err(error) = self.learn(false, &|_| {}).await {
+                    tracing::info!("no note was written: {error}");
+                }
+                tokio::time::sleep(LEARN_EVERY).await;
+            }
+        };
+        let queue = self.store().work(self.settings().config.runs_at_once, closing.clone(), handle);
+        tokio::join!(queue, closing.run_until_cancelled(learn));
+        runs.close();
+        runs.wait().await;
+        ledger::flush().await;
+    }
+
+    /// Works on this one run, or waits while another process does, until it is over.
+    pub async fn drive(&self, run: &str) -> Result<()> {
+        while self.run(run).await?.state.is_active() {
+            if !self.take(run, &CancellationToken::new()).await? {
+                tokio::time::sleep(HEARTBEAT).await;
+            }
+        }
+        Ok(())
+    }
+
+    /// The best version so far is kept.
+    pub async fn stop(&self, run: &str) -> Result<()> {
+        let queued = self.run(run).await?.state == RunState::Queued;
+        self.store().ask_to_stop(run).await?;
+        if queued {
+            self.take(run, &CancellationToken::new()).await?;
+        }
+        Ok(())
+    }
+
+    /// False if the run is over or somebody else has it.
+    fn take<'a>(&'a self, run: &'a str, closing: &'a CancellationToken) -> BoxFuture<'a, Result<bool>> {
+        // Boxed, so that its large state and its code stay out of every caller.
+        Box::pin(async move {
+            let Some(lease) = with_retries(|| self.store().claim(run)).await? else { return Ok(false) };
+            let result = self.execute(lease.clone(), closing).await;
+            ledger::flush().await;
+            match result {
+                Ok(true) | Err(EngineError::Store(StoreError::LeaseLost)) => {}
+                Ok(false) | Err(EngineError::Store(StoreError::Unreachable(_))) => {
+                    with_retries(|| self.store().release(&lease)).await?;
+                }
+                Err(error) => return Err(error),
+            }
+            Ok(true)
+        })
+    }
+
+    /// False if the process is closing before the run has ended.
+    async fn execute(&self, lease: Lease, closing: &CancellationToken) -> Result<bool> {
+        let run = self.run(&lease.run).await?;
+        let log = EventLog::new(self.store().clone(), run.app.clone(), lease.clone());
+        if self.store().last_seq(&run.id).await? > 0 {
+            log.emit(Event::notice("Going on from where the run left off"));
+        }
+        let (engine, app, round) = (self.clone(), self.app(&run.app).await?, AtomicU32::new(0));
+        let ctx = RunContext { engine, lease, app, job: run.job, log, round, best_version: 0.into() };
+
+        // A task of its own, so that work which blocks this one cannot cost it the run.
+        let heartbeat =
+            tokio_util::task::AbortOnDropHandle::new(tokio::spawn(renew_lease(self.clone(), ctx.lease.clone())));
+        settle_interrupted(&ctx).await?;
+        let result = match self.store().renew(&ctx.lease).await? {
+            LeaseStatus::StopAsked => Ok(Ending::Stopped),
+            LeaseStatus::Held => tokio::select! {
+                result = AssertUnwindSafe(Box::pin(run_guarded(&ctx))).catch_unwind() => result.unwrap_or_else(|_| {
+                    Err(EngineError::Unavailable("Vibeproof has a bug, and its log has the details".into()))
+                }),
+                ended = heartbeat => ended.unwrap_or(Err(StoreError::LeaseLost.into())),
+                () = closing.cancelled() => return Ok(false),
+            },
+        };
+        let (ending, cause) = match result {
+            Ok(ending) => (ending, None),
+            Err(EngineError::Model(ModelError::CapReached(cause) | ModelError::TimeCap(cause))) => {
+                (Ending::Capped, Some(cause))
+            }
+            Err(error @ EngineError::Store(StoreError::LeaseLost | StoreError::Unreachable(_))) => return Err(error),
+            Err(error) => (Ending::Failed, Some(self.0.models.redact(&error.to_string()))),
+        };
+        if ending == Ending::Stopped {
+            remote::stop(&ctx).await;
+        }
+        finish(&ctx, ending, cause).await.map(|()| true)
+    }
+}
+
+/// Ends only when the run must.
+async fn renew_lease(engine: Engine, lease: Lease) -> Result<Ending> {
+    loop {
+        tokio::time::sleep(HEARTBEAT).await;
+        if with_retries(|| engine.store().renew(&lease)).await? == LeaseStatus::StopAsked {
+            return Ok(Ending::Stopped);
+        }
+    }
+}
+
+/// Settles the calls that a killed worker left open, and tells listeners of a cost that no event has shown yet.
+async fn settle_interrupted(ctx: &RunContext) -> Result<()> {
+    let (store, run) = (ctx.store(), &ctx.lease.run);
+    store.settle_open_calls(run).await?;
+    let calls: Vec<StoredCall> = store.calls_of(run).await?;
+    if let Some(StoredCall { role, model, cost_usd: usd, estimated, failure: Some(_), .. }) = calls.last().cloned() {
+        ctx.emit(Event::Spent { role, model, usd, estimated, total_usd: cost(&calls) });
+    }
+    Ok(())
+}
+
+/// Works on the run, unless it keeps killing its process.
+async fn run_guarded(ctx: &RunContext) -> Result<Ending> {
+    let (store, last_attempts) = (ctx.store(), &ctx.engine.0.last_attempts);
+    let crashes = with_retries(|| store.crashes(&ctx.lease)).await?;
+    if crashes >= MAX_CRASHES {
+        return Err(EngineError::Unavailable(format!(
+            "The process died {crashes} times at the same step of this run, so the run is given up. It may have run \
+             out of memory, or met a bug. The best version is kept; ask again to go on"
+        )));
+    }
+    // A crash ends every run in the process. Their last tries take turns, so that only the run at fault fails.
+    let _turn = match (crashes + 1 == MAX_CRASHES).then(|| last_attempts.try_lock()) {
+        None => None,
+        Some(Ok(turn)) => Some(turn),
+        Some(Err(_)) => {
+            ctx.emit(Event::notice("Waiting for another run that was under way when the process died"));
+            Some(last_attempts.lock().await)
+        }
+    };
+    with_retries(|| store.begin_attempt(&ctx.lease)).await?;
+    run_on_best_tier(ctx).await
+}
+
+/// The remote tier if there is one, and this process otherwise.
+async fn run_on_best_tier(ctx: &RunContext) -> Result<Ending> {
+    if let Some(ending) = remote::delegate(ctx).await? {
+        return Ok(ending);
+    }
+    let engine = ctx.engine.clone();
+    // Both start up while the model writes. A failure here is met again, and reported, where they are used.
+    engine.browser().warm();
+    tokio::spawn(async move { engine.compiler().warm().await });
+
+    let models = ctx.engine.models_named(ctx.job.limits.model.as_deref())?;
+    let Some(cap) = models.profile(Role::Generate).time_cap else { return pipeline::perform(ctx).await };
+    let over = |_| ModelError::TimeCap(format!("The time cap of {} s for this model is reached", cap.as_secs()));
+    tokio::time::timeout(cap, pipeline::perform(ctx)).await.map_err(over)?
+}
+
+async fn finish(ctx: &RunContext, ending: Ending, cause: Option<String>) -> Result<()> {
+    ledger::flush().await;
+    // Once another worker has the run, the open calls are its own.
+    with_retries(|| ctx.store().renew(&ctx.lease)).await?;
+    with_retries(|| ctx.store().settle_open_calls(&ctx.lease.run)).await?;
+    let record = ctx.engine.run_record(&ctx.lease.run).await?;
+    if ending.state() == RunState::Done
+        && let Err(error) = ctx.once("reflect", learning::reflect(ctx, &record.versions)).await
+    {
+        tracing::warn!("the memory missed this run: {error}");
+    }
+    let outcome = summarize(ctx, &record, ending, cause).await?;
+    ctx.log.flush().await;
+    let last = Event::Finished { outcome: Box::new(outcome.clone()) };
+    Ok(with_retries(|| ctx.store().finish(&ctx.lease, ending.state(), &outcome, &last)).await?)
+}

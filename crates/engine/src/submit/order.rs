@@ -1,0 +1,103 @@
+//! What people ask the engine for, and the job that it becomes.
+
+use serde::{Deserialize, Serialize};
+use utoipa::ToSchema;
+use vibeproof_generate::Element;
+use vibeproof_store::{App, Caps, Manifest};
+
+use crate::{Level, Overrule, RunOutcome, Variant};
+
+pub type Run = vibeproof_store::Run<Job, RunOutcome>;
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, ToSchema)]
+#[serde(default, deny_unknown_fields)]
+pub struct CreateOrder {
+    /// A path such as `games/tetris`, or a sentence. With a spec it may be empty.
+    pub request: String,
+    /// Markdown, used as it is.
+    pub spec: Option<String>,
+    /// PNG, JPEG, GIF or WebP files, in base64.
+    pub images: Vec<String>,
+    pub level: Option<Level>,
+    pub variant: Variant,
+    /// Generate anew although the app exists.
+    pub again: bool,
+}
+
+/// One of `instruction`, `spec` and `error` is needed.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, ToSchema)]
+#[serde(default, deny_unknown_fields)]
+pub struct EditOrder {
+    pub instruction: String,
+    /// What the person clicked in the preview.
+    #[schema(value_type = Option<Object>)]
+    pub element: Option<Element>,
+    /// The spec as the person changed it. Without one, the planner revises the spec.
+    pub spec: Option<String>,
+    /// An error that the person hit in the preview, with its stack if it has one.
+    pub error: Option<String>,
+    pub images: Vec<String>,
+    /// The version that the person saw as current. The edit is refused if the app now shows another.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub version: Option<i64>,
+    /// By default, the level at which the app was made.
+    pub level: Option<Level>,
+    pub variant: Variant,
+}
+
+/// An app, and the run to follow. There is none when the app is served as it is, for free.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
+pub struct Submitted {
+    pub app: App,
+    pub run: Option<String>,
+}
+
+/// All that a worker needs, so that any worker does the same.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
+pub struct Job {
+    pub task: Task,
+    /// The version that the app showed when the job was made.
+    pub base: Option<i64>,
+    pub spec: Option<String>,
+    /// Blobs' hashes.
+    pub images: Vec<String>,
+    pub level: Level,
+    pub variant: Variant,
+    #[serde(rename = "allowance")]
+    pub limits: RunLimits,
+    pub overrule: Option<Overrule>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
+#[serde(tag = "kind", rename_all = "lowercase")]
+pub enum Task {
+    Generate,
+    /// Takes the base version on to a higher level, or to a given spec.
+    Continue,
+    Import {
+        #[schema(value_type = HashMap<String, String>)]
+        files: Manifest,
+    },
+    Edit {
+        instruction: String,
+        #[schema(value_type = Option<Object>)]
+        element: Option<Element>,
+        error: Option<String>,
+    },
+}
+
+/// What a run may use. A run that ended early can go on with a new allowance.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
+#[schema(as = Allowance)]
+pub struct RunLimits {
+    pub model: Option<String>,
+    pub caps: Caps,
+    pub fixes: u32,
+    pub candidates: u32,
+}
+
+impl RunLimits {
+    pub(crate) fn replays(&self) -> bool {
+        self.model.as_ref().is_some_and(|model| model.starts_with("replay:"))
+    }
+}
