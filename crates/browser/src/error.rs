@@ -24,6 +24,9 @@ pub enum BrowserError {
     Script(String),
     #[error("a library that the browser needs is missing: {0}")]
     Library(String),
+    /// An instance of the app could not be started or kept running.
+    #[error("{0}")]
+    Environment(String),
     #[error("{url} is not an http or https address")]
     NotHttp { url: String },
     #[error("{host} is not this machine; pass --allow-remote if the app there is yours to test")]

@@ -2,6 +2,7 @@
 
 use vibeproof_browser::BrowserError;
 use vibeproof_model::ModelError;
+use vibeproof_runner::RunError;
 
 use crate::Checks;
 
@@ -18,6 +19,15 @@ pub enum EvaluateError {
     /// The reset command, the database or the API's server could not be used.
     #[error("{0}")]
     Unavailable(String),
+}
+
+impl From<RunError> for EvaluateError {
+    fn from(error: RunError) -> Self {
+        match error {
+            RunError::Browser(error) => Self::Browser(error),
+            RunError::Unavailable(message) => Self::Unavailable(message),
+        }
+    }
 }
 
 impl EvaluateError {

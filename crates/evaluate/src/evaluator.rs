@@ -3,15 +3,15 @@
 use futures::future::BoxFuture;
 use vibeproof_browser::{AppUnderTest, Browser};
 use vibeproof_model::Ask;
+use vibeproof_probe::{Crawl, crawl};
 use vibeproof_spec::Spec;
 
 use crate::consult::Consultant;
 use crate::exam::{Agenda, Scene};
-use crate::portrait::{self, FirstSight};
-use crate::run::{Job, Purpose, Runner};
+use crate::screenshots::{self, FirstSight};
 use crate::sitting::{self, Sitting};
-use crate::tour::{self, Toured};
 use crate::{Checks, Design, EvaluateError, EvaluationOptions, Mode, OnEvent, Probe, Report, score};
+use vibeproof_runner::{Environment, Job, Launcher, Purpose, Runner};
 
 #[derive(Clone)]
 pub struct Evaluator {
@@ -34,7 +34,7 @@ impl Evaluator {
     pub fn evaluate<'a>(
         &'a self,
         spec: &'a Spec,
-        subject: &'a AppUnderTest,
+        environment: &'a dyn Environment,
         saved: &'a Checks,
         model: Option<&'a dyn Ask>,
         options: &'a EvaluationOptions,
@@ -43,10 +43,10 @@ impl Evaluator {
         // Boxed, so that its large state and its code stay out of every caller.
         Box::pin(async move {
             let weights = Mode::Web.weights(&spec.weights)?;
-            sitting::admit(spec, subject, options, Mode::Web)?;
-            let mut runner = Runner::new(Some(&self.browser), subject, options, on_event);
-            let setup = sitting::log_in(spec, &mut runner).await?;
-            let mut sitting = Sitting::begin(spec, &runner, saved, setup, Mode::Web).await?;
+            sitting::admit(spec, environment.app(), options, Mode::Web)?;
+            let mut runner = Runner::new(Some(&self.browser), environment, options.for_runner(), on_event);
+            let setup = sitting::log_in(spec, &mut runner, options).await?;
+            let mut sitting = Sitting::begin(spec, &runner, options, saved, setup, Mode::Web).await?;
             let mut model = model.map(|model| Consultant::new(model, options.max_calls));
 
             if let Probe::Given(findings) = &options.probe {
@@ -64,7 +64,7 @@ impl Evaluator {
                 && sitting.wants_fresh_checks(options)
             {
                 if scene.views.is_empty() {
-                    scene.views = self.tour(&runner).await?.views;
+                    scene.views = self.crawl(&runner).await?.views;
                 }
                 let agenda = sitting.exam.fresh_agenda(None);
                 sitting.exam.converse(model, scene, agenda).await?;
@@ -86,7 +86,7 @@ impl Evaluator {
         options: &EvaluationOptions,
     ) -> Result<Option<Scene>, EvaluateError> {
         runner.reset().await?;
-        let FirstSight { mut scene, look } = match portrait::first_sight(&self.browser, &onlooker(runner)).await? {
+        let FirstSight { mut scene, look } = match screenshots::first_sight(&self.read_only(runner)).await? {
             Ok(sight) => sight,
             Err(trouble) => {
                 sitting.report.critical_failures.push(format!("The app does not load: {trouble}"));
@@ -102,10 +102,10 @@ impl Evaluator {
             (options.design == Design::Ask && !exam.design.as_ref().is_some_and(is_judged)).then(|| look.clone());
         let agenda = if is_fresh { exam.fresh_agenda(open_look) } else { Agenda::new(exam.unchecked(), open_look) };
         if !agenda.unchecked.is_empty() || exam.has_doubts() || agenda.look.is_some() {
-            let Toured { views, fullest } = self.tour(runner).await?;
+            let Crawl { views, fullest } = self.crawl(runner).await?;
             scene.views = views;
             if agenda.look.is_some() && !fullest.is_empty() {
-                scene.screenshots.extend(portrait::in_use(&self.browser, &onlooker(runner), &fullest).await?);
+                scene.screenshots.extend(screenshots::in_use(&self.read_only(runner), &fullest).await?);
             }
         }
         exam.converse(model, &scene, agenda).await?;
@@ -116,9 +116,9 @@ impl Evaluator {
         Ok(Some(scene))
     }
 
-    async fn tour(&self, runner: &Runner<'_>) -> Result<Toured, EvaluateError> {
+    async fn crawl(&self, runner: &Runner<'_>) -> Result<Crawl, EvaluateError> {
         runner.announce("Looking round the app");
-        Ok(tour::tour(&self.browser, &onlooker(runner)).await?)
+        Ok(crawl(&self.read_only(runner)).await?)
     }
 
     /// Whether the report now holds the findings of a probe.
@@ -135,7 +135,7 @@ impl Evaluator {
                 runner.announce("Probing");
                 runner.reset().await?;
                 let options = vibeproof_probe::ProbeOptions::default();
-                let found = vibeproof_probe::probe(&self.browser, runner.subject(), &options).await?;
+                let found = vibeproof_probe::probe(&self.browser, runner.environment(), &options).await?;
                 report.findings = found.findings;
                 report.notes.extend(
                     found
@@ -151,7 +151,7 @@ impl Evaluator {
         }
         if options.photograph_findings {
             let errors = report.findings.iter().filter(|finding| finding.is_error());
-            let job = |steps| Job { id: String::new(), title: String::new(), steps, purpose: Purpose::Photograph };
+            let job = |steps| Job { id: String::new(), title: String::new(), steps, purpose: Purpose::Screenshot };
             let jobs: Vec<Job> = errors.map(|finding| job(finding.steps.clone())).collect();
             let mut runs = runner.run_all(&jobs).await?.into_iter();
             let photograph =
@@ -160,10 +160,14 @@ impl Evaluator {
         }
         Ok(true)
     }
-}
 
-/// Looking round changes no data, whatever is allowed, so the checks meet the app as the model saw it.
-fn onlooker(runner: &Runner) -> AppUnderTest {
-    let subject = runner.subject().clone();
-    AppUnderTest { policy: subject.policy.protecting_shared_data(), seed: subject.seed.or(Some(1)), ..subject }
+    /// The crawl and the screenshots change no data, whatever is allowed, so checks find the app as the model saw it.
+    fn read_only<'a>(&'a self, runner: &'a Runner) -> Launcher<'a> {
+        let app = runner.app().clone();
+        Launcher::new(&self.browser, runner.environment()).with(AppUnderTest {
+            policy: app.policy.protecting_shared_data(),
+            seed: app.seed.or(Some(1)),
+            ..app
+        })
+    }
 }

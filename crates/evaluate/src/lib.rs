@@ -9,19 +9,14 @@ mod dimension;
 mod edit;
 mod error;
 mod evaluator;
-mod event;
 mod exam;
-mod excerpt;
 mod options;
-mod portrait;
 mod reply;
 mod report;
 mod rubric;
-mod run;
 mod score;
+mod screenshots;
 mod sitting;
-mod tour;
-mod tour_notes;
 
 pub use api::{OpenApi, evaluate_api};
 pub use calibration::{Calibration, CalibrationResult, Examples};
@@ -31,9 +26,9 @@ pub use dimension::{Dimension, Mode};
 pub use edit::{Decision, Edit, Ruling};
 pub use error::EvaluateError;
 pub use evaluator::{Evaluation, Evaluator};
-pub use event::{EvaluationEvent, OnEvent};
-pub use options::{Design, EvaluationOptions, Probe, Reset, UserSpec};
+pub use options::{Design, EvaluationOptions, Probe, UserSpec};
 pub use report::{
     CheckOrigin, CheckResult, CheckStatus, DimensionScore, ModelUse, Report, RequirementResult, RequirementStatus,
-    Retired, RubricAnswer, Screenshot, StepFailure,
+    Retired, RubricAnswer,
 };
+pub use vibeproof_runner::{Environment, EvaluationEvent, OnEvent, Reset, Screenshot, StepFailure};

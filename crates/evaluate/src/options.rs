@@ -2,8 +2,8 @@
 
 use std::sync::Arc;
 
-use async_trait::async_trait;
 use vibeproof_browser::Author;
+use vibeproof_runner::{Reset, RunOptions};
 use vibeproof_spec::{Finding, Spec, Step};
 
 use crate::{Edit, RubricAnswer};
@@ -50,6 +50,12 @@ impl Default for EvaluationOptions {
     }
 }
 
+impl EvaluationOptions {
+    pub(crate) fn for_runner(&self) -> RunOptions {
+        RunOptions { live: self.live, reset: self.reset.clone(), database: self.database.clone() }
+    }
+}
+
 /// What of the spec the user wrote. Only those steps run with the user's rights.
 #[derive(Clone, Debug, Default, PartialEq)]
 #[expect(clippy::large_enum_variant, reason = "there is one for each evaluation")]
@@ -93,11 +99,4 @@ pub enum Design {
     Skip,
     /// [`crate::Report::answers`] of this very version, so that a replay with no model gives a comparable score.
     Given(Vec<RubricAnswer>),
-}
-
-/// Puts the app's data back as it was.
-#[async_trait]
-pub trait Reset: Send + Sync {
-    /// The error is a message for the user.
-    async fn reset(&self) -> Result<(), String>;
 }

@@ -5,12 +5,12 @@ use vibeproof_spec::{ScenarioKind, Spec, Step};
 
 use crate::consult::Consultant;
 use crate::exam::{Exam, proves};
-use crate::excerpt::counted;
-use crate::run::{Cause, Exchange, Job, Purpose, Run, Runner};
 use crate::{
     CheckOrigin, CheckResult, CheckStatus, Checks, Decision, EvaluateError, Evaluation, EvaluationOptions, Mode,
     Report, RequirementResult, RequirementStatus, Ruling,
 };
+use vibeproof_runner::text::counted;
+use vibeproof_runner::{Cause, Exchange, Job, Purpose, Runner, Trace};
 
 const EXPECTS_NOTHING: &str = "expects nothing of its actions, so it shows only that they can be done";
 
@@ -51,18 +51,21 @@ pub(crate) fn admit(
 }
 
 /// Runs Setup, if the spec has one. Every later job starts from what it leaves.
-pub(crate) async fn log_in(spec: &Spec, runner: &mut Runner<'_>) -> Result<Option<CheckResult>, EvaluateError> {
+pub(crate) async fn log_in(
+    spec: &Spec,
+    runner: &mut Runner<'_>,
+    options: &EvaluationOptions,
+) -> Result<Option<CheckResult>, EvaluateError> {
     if spec.setup.is_empty() {
         return Ok(None);
     }
     runner.announce("Running Setup");
-    let purpose = Purpose::Setup(runner.options.user_spec.author_of_setup(&spec.setup));
-    let job = Job { id: "Setup".into(), title: "Setup".into(), steps: spec.setup.clone(), purpose };
+    let job = Job::setup(spec.setup.clone(), options.user_spec.author_of_setup(&spec.setup));
     let run = runner.log_in(&job).await?;
     result(job, &run).map(Some)
 }
 
-fn result(Job { id, title, steps, purpose }: Job, run: &Run) -> Result<CheckResult, EvaluateError> {
+fn result(Job { id, title, steps, purpose }: Job, run: &Trace) -> Result<CheckResult, EvaluateError> {
     let stop = run.stops.first();
     let verdict = match stop.map(|stop| stop.cause) {
         None => CheckStatus::Held,
@@ -94,22 +97,23 @@ impl<'a> Sitting<'a> {
     pub async fn begin(
         spec: &'a Spec,
         runner: &'a Runner<'a>,
+        options: &'a EvaluationOptions,
         saved: &Checks,
         setup: Option<CheckResult>,
         mode: Mode,
     ) -> Result<Self, EvaluateError> {
         let last_number = saved.checks.iter().map(|check| check.number).max().unwrap_or(0);
         let (current, retired) = saved.for_spec(spec);
-        let mut address = runner.subject().url.clone();
+        let mut address = runner.app().url.clone();
         // An address with no password refuses the change, and needs none.
         let _ = address.set_password(None);
         let got_in = setup.as_ref().is_none_or(|setup| setup.verdict == CheckStatus::Held);
         let (subject, checks) = (address.into(), setup.into_iter().collect());
         let report = Report { mode, subject, retired, checks, ..Report::of(spec) };
-        let exam = Exam::new(spec, runner, current, last_number);
+        let exam = Exam::new(spec, runner, options, current, last_number);
         let mut sitting = Self { spec, report, exam, exchanges: Vec::new(), got_in };
         if got_in {
-            sitting.run_scenarios(runner).await?;
+            sitting.run_scenarios(runner, options).await?;
             let replays = sitting.exam.count();
             if replays > 0 {
                 runner.announce(format!("Replaying {}", counted(replays, "saved check")));
@@ -119,14 +123,14 @@ impl<'a> Sitting<'a> {
         Ok(sitting)
     }
 
-    async fn run_scenarios(&mut self, runner: &Runner<'_>) -> Result<(), EvaluateError> {
+    async fn run_scenarios(&mut self, runner: &Runner<'_>, options: &EvaluationOptions) -> Result<(), EvaluateError> {
         let scenarios = || self.spec.scenarios.iter().zip(1..).filter(|(scenario, _)| !scenario.steps.is_empty());
         let jobs: Vec<Job> = scenarios()
             .map(|(scenario, number)| Job {
                 id: format!("S{number}"),
                 title: scenario.title.clone(),
                 steps: scenario.steps.clone(),
-                purpose: Purpose::Scenario(runner.options.user_spec.author_of_scenario(&scenario.steps)),
+                purpose: Purpose::Scenario(options.user_spec.author_of_scenario(&scenario.steps)),
             })
             .collect();
         if jobs.is_empty() {
@@ -142,7 +146,7 @@ impl<'a> Sitting<'a> {
                     self.report.notes.push(format!("{} {EXPECTS_NOTHING}.", result.id));
                 }
             }
-            let decision = self.decision(&result, runner.options);
+            let decision = self.decision(&result, options);
             if decision.as_ref().is_some_and(|decision| decision.ruling == Ruling::Outdated) {
                 self.exam.lost_scenarios.extend(result.covers);
             } else {

@@ -209,7 +209,7 @@ function identify(found) {
       // A count in a label, as in "Cart (2)", changes while the control stays the same.
       const name = /^(dropdown|surface)$/.test(control.kind) ? "" : /\p{L}/u.test(control.label) ? control.label.replace(/[\d\s()]+/g, "") : control.label;
       let nth = 0;
-      while (keys.has((control.key = `${control.family}:${control.href ?? ""}:${name}:${nth}`))) nth++;
+      while (keys.has((control.key = `${control.family}:${control.href?.replace(location.origin, "") ?? ""}:${name}:${nth}`))) nth++;
       keys.add(control.key);
     }
   }

@@ -4,7 +4,8 @@ use std::time::Duration;
 
 use serde::Deserialize;
 use serde_json::json;
-use vibeproof_browser::{AppUnderTest, Browser, BrowserError, Page, PageTarget, StepError, TargetProblem};
+use vibeproof_browser::{BrowserError, PageTarget, StepError, TargetProblem};
+use vibeproof_runner::{AppPage, Launcher};
 use vibeproof_spec::{Finding, Frame, Point, Severity, Step, Target};
 
 use crate::deletion::deletes_nothing;
@@ -39,15 +40,14 @@ struct Shown {
 
 /// `shorten` spends replays on finding fewer steps.
 pub async fn confirm(
-    browser: &Browser,
-    subject: &AppUnderTest,
+    launcher: &Launcher<'_>,
     sighting: Sighting,
     shorten: bool,
 ) -> Result<Option<Finding>, BrowserError> {
     let Sighting { symptom, mut finding, ways } = sighting;
     let mut shown = None;
     for way in &ways {
-        shown = shows(browser, subject, &symptom, way).await?;
+        shown = shows(launcher, &symptom, way).await?;
         if shown.is_some() {
             break;
         }
@@ -71,7 +71,7 @@ pub async fn confirm(
     // Each replay of a hang takes seconds.
     if shorten && finding.is_error() && !matches!(symptom, Symptom::Hang) {
         while let Some(candidate) = shrinker.candidate() {
-            shrinker.answer(shows(browser, subject, &symptom, &candidate).await?.map(|shown| {
+            shrinker.answer(shows(launcher, &symptom, &candidate).await?.map(|shown| {
                 ending = shown.ending;
                 shown.steps
             }));
@@ -81,18 +81,13 @@ pub async fn confirm(
     Ok(Some(finding))
 }
 
-async fn shows(
-    browser: &Browser,
-    subject: &AppUnderTest,
-    symptom: &Symptom,
-    steps: &[Step],
-) -> Result<Option<Shown>, BrowserError> {
+async fn shows(launcher: &Launcher<'_>, symptom: &Symptom, steps: &[Step]) -> Result<Option<Shown>, BrowserError> {
     let is_it = |fault: &StepError| match (symptom, fault) {
         (Symptom::Crash(wanted), StepError::Crash(crash)) => signature(&crash.message) == *wanted,
         (Symptom::Hang, StepError::Hang) => true,
         _ => false,
     };
-    let Replay { mut page, ran, fault } = Replay::of(browser, subject, steps, &is_it).await?;
+    let Replay { mut page, ran, fault } = Replay::of(launcher, steps, &is_it).await?;
     let bare = Shown { steps: ran, ..Shown::default() };
     let plain = |holds: bool| holds.then(|| bare.clone());
     if let Some(fault) = fault {
@@ -103,7 +98,7 @@ async fn shows(
         Symptom::Covered(target) => stays_covered(&mut page, target).await.map(|cover| {
             cover.map(|cover| Shown { cover: Some(cover), ending: vec![Step::Click(target.clone())], ..bare })
         }),
-        Symptom::Undeleted(control) => deletes_nothing(&mut page, subject, control)
+        Symptom::Undeleted(control) => deletes_nothing(&mut page, &launcher.app, control)
             .await
             .map(|ending| ending.map(|ending| Shown { ending, ..bare })),
         Symptom::Leak(leak) => stays_leaked(&mut page, leak).await.map(plain),
@@ -112,7 +107,7 @@ async fn shows(
     Ok(or_nothing(checked)?.flatten())
 }
 
-async fn view_shows(page: &mut Page, symptom: &Symptom) -> Result<bool, StepError> {
+async fn view_shows(page: &mut AppPage, symptom: &Symptom) -> Result<bool, StepError> {
     let pause = if matches!(symptom, Symptom::Unfilled(_)) { LOADING_LIMIT } else { LEAK_STAYS };
     page.run(&Step::Wait(pause)).await?;
     let now = survey(page).await?;
@@ -125,7 +120,7 @@ async fn view_shows(page: &mut Page, symptom: &Symptom) -> Result<bool, StepErro
     })
 }
 
-async fn stays_leaked(page: &mut Page, leak: &Leak) -> Result<bool, StepError> {
+async fn stays_leaked(page: &mut AppPage, leak: &Leak) -> Result<bool, StepError> {
     page.run(&Step::Wait(LEAK_STAYS)).await?;
     if !survey(page).await?.leaks.iter().any(|now| (&now.token, &now.place) == (&leak.token, &leak.place)) {
         return Ok(false);
@@ -135,7 +130,7 @@ async fn stays_leaked(page: &mut Page, leak: &Leak) -> Result<bool, StepError> {
 }
 
 /// Does what a person would to get rid of the cover: waits, presses Escape, and clicks on it.
-async fn stays_covered(page: &mut Page, target: &Target) -> Result<Option<(String, bool)>, StepError> {
+async fn stays_covered(page: &mut AppPage, target: &Target) -> Result<Option<(String, bool)>, StepError> {
     let mut found = None;
     page.run(&Step::Wait(OVERLAY_GOES)).await?;
     for round in 0..2 {

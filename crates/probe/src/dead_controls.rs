@@ -4,7 +4,8 @@ use std::collections::BTreeMap;
 use std::time::Duration;
 
 use serde_json::json;
-use vibeproof_browser::{AppUnderTest, Browser, BrowserError, Effect, Page, StepError};
+use vibeproof_browser::{BrowserError, Effect, StepError};
+use vibeproof_runner::{AppPage, Launcher};
 use vibeproof_spec::{Finding, FindingKind, Severity, Step, Target};
 
 use crate::evidence::{Evidence, Silence, Trial};
@@ -111,8 +112,7 @@ pub fn idle(evidence: &Evidence) -> Vec<String> {
 
 /// `shorten` spends replays on finding fewer steps.
 pub async fn confirm(
-    browser: &Browser,
-    subject: &AppUnderTest,
+    launcher: &Launcher<'_>,
     suspect: Suspect,
     shorten: bool,
 ) -> Result<Option<Finding>, BrowserError> {
@@ -121,7 +121,7 @@ pub async fn confirm(
     for silence in trial.silences.iter().skip(1).filter(|silence| silence.unclear && trial.control.wired).rev().take(2)
     {
         if let Some(whole) = silence.ways.last()
-            && compare(browser, subject, whole, &trial, silence).await? == Compared::Differs
+            && compare(launcher, whole, &trial, silence).await? == Compared::Differs
         {
             return Ok(None);
         }
@@ -129,7 +129,7 @@ pub async fn confirm(
     let silence = &trial.silences[0];
     let mut compared = Compared::NotReached;
     for way in &silence.ways {
-        compared = compare(browser, subject, way, &trial, silence).await?;
+        compared = compare(launcher, way, &trial, silence).await?;
         if compared != Compared::NotReached {
             break;
         }
@@ -140,7 +140,7 @@ pub async fn confirm(
     if shorten && !trial.control.wired && shrinker.best.iter().filter(|step| !matches!(step, Step::Wait(_))).count() > 2
     {
         while let Some(candidate) = shrinker.candidate() {
-            shrinker.answer(match compare(browser, subject, &candidate, &trial, silence).await? {
+            shrinker.answer(match compare(launcher, &candidate, &trial, silence).await? {
                 Compared::Same { way, step: found } => {
                     step = found;
                     Some(way)
@@ -188,13 +188,12 @@ enum Compared {
 }
 
 async fn compare(
-    browser: &Browser,
-    subject: &AppUnderTest,
+    launcher: &Launcher<'_>,
     way: &[Step],
     trial: &Trial,
     silence: &Silence,
 ) -> Result<Compared, BrowserError> {
-    let Replay { mut page, ran, fault: None } = Replay::of(browser, subject, way, &|_| false).await? else {
+    let Replay { mut page, ran, fault: None } = Replay::of(launcher, way, &|_| false).await? else {
         return Ok(Compared::NotReached);
     };
     let Some((before, target)) = or_nothing(locate(&mut page, &trial.control).await)?.flatten() else {
@@ -220,7 +219,7 @@ async fn compare(
         return Ok(same);
     }
     drop(page);
-    let mut page = Replay::of(browser, subject, way, &|_| false).await?.page;
+    let mut page = Replay::of(launcher, way, &|_| false).await?.page;
     let without = or_nothing(watch(&mut page, &approach).await)?;
     tracing::debug!(with = ?with.prints, without = ?without.as_ref().map(|(_, it)| &it.prints), "compared");
     Ok(match without {
@@ -230,7 +229,7 @@ async fn compare(
 }
 
 /// The page's print, and the control's target, which may differ from that in the state where it was first tried.
-async fn locate(page: &mut Page, control: &Control) -> Result<Option<(u32, Target)>, StepError> {
+async fn locate(page: &mut AppPage, control: &Control) -> Result<Option<(u32, Target)>, StepError> {
     let now = survey(page).await?;
     // With no handler, the same control in any other row shows the fault as well.
     let twin = || {
@@ -248,7 +247,7 @@ struct Aftermath {
 }
 
 /// The page's print at the press, if there was one, and what follows the step.
-async fn watch(page: &mut Page, step: &Step) -> Result<(Option<u32>, Aftermath), StepError> {
+async fn watch(page: &mut AppPage, step: &Step) -> Result<(Option<u32>, Aftermath), StepError> {
     page.take_effects();
     page.run(step).await?;
     let first = survey(page).await?;

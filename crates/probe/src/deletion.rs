@@ -2,7 +2,8 @@
 
 use serde::Deserialize;
 use serde_json::json;
-use vibeproof_browser::{AppUnderTest, Effect, Page, StepError};
+use vibeproof_browser::{AppUnderTest, Effect, StepError};
+use vibeproof_runner::AppPage;
 use vibeproof_spec::{Finding, FindingKind, Severity, Step};
 
 use crate::confirm::OVERLAY_GOES;
@@ -88,7 +89,7 @@ impl Visit<'_> {
 
 /// The steps of a deletion that was confirmed or reported as done, if they leave everything as it was.
 pub async fn deletes_nothing(
-    page: &mut Page,
+    page: &mut AppPage,
     subject: &AppUnderTest,
     wanted: &Control,
 ) -> Result<Option<Vec<Step>>, StepError> {
@@ -104,7 +105,9 @@ pub async fn deletes_nothing(
         steps.extend(click(page, confirmation).await?);
     }
     let was_confirmed = steps.len() == 2;
-    if let Some(entry) = way_back(&before, &survey(page).await?).filter(|entry| entry.is_harmless(subject)) {
+    if let Some(entry) =
+        way_back(&before, &crate::survey::survey_app(page).await?).filter(|entry| entry.is_harmless(subject))
+    {
         steps.extend(click(page, entry).await?);
     }
     let soon: Outcome = call(page, "deletionOutcome", json!([])).await?;
@@ -120,7 +123,7 @@ pub async fn deletes_nothing(
     Ok((is_promised && stays && (effects.is_empty() || was_asked)).then_some(steps))
 }
 
-async fn click(page: &mut Page, control: &Control) -> Result<Option<Step>, StepError> {
+async fn click(page: &mut AppPage, control: &Control) -> Result<Option<Step>, StepError> {
     let Some(step) = target_of(page, control).await?.map(Step::Click) else { return Ok(None) };
     page.run(&step).await?;
     page.run(&Step::Wait(FRAMES_FOR * 2)).await?;

@@ -3,7 +3,8 @@
 use std::time::Duration;
 
 use serde_json::json;
-use vibeproof_browser::{AppUnderTest, Browser, BrowserError, Page, PageTarget, StepError};
+use vibeproof_browser::{BrowserError, PageTarget, StepError};
+use vibeproof_runner::{AppPage, Launcher};
 use vibeproof_spec::{Finding, FindingKind, Point, Severity, Step, Target};
 
 use crate::evidence::{Evidence, GameSite};
@@ -19,12 +20,11 @@ const COUNTDOWN: Duration = Duration::from_secs(4);
 
 /// Notes a crash in play as a sighting, and a game that no input steers as a finding.
 pub async fn play(
-    browser: &Browser,
-    subject: &AppUnderTest,
+    launcher: &Launcher<'_>,
     site: &GameSite,
     evidence: &mut Evidence,
 ) -> Result<Option<Finding>, BrowserError> {
-    let Replay { mut page, ran, fault: None } = Replay::of(browser, subject, &site.route, &|_| false).await? else {
+    let Replay { mut page, ran, fault: None } = Replay::of(launcher, &site.route, &|_| false).await? else {
         return Ok(None);
     };
     let Some((start, Some(canvas))) = or_nothing(start_and_canvas(&mut page).await)? else { return Ok(None) };
@@ -34,7 +34,7 @@ pub async fn play(
     let mut openings = vec![opening.clone(), [opening.clone(), vec![Step::Wait(COUNTDOWN)]].concat()];
     openings.extend((!start.is_empty()).then_some(ran));
     for opening in &openings {
-        let mut page = Replay::of(browser, subject, opening, &|_| false).await?.page;
+        let mut page = Replay::of(launcher, opening, &|_| false).await?.page;
         let (mut steps, mut played) = (opening.clone(), Vec::new());
         for step in &inputs {
             steps.push(step.clone());
@@ -54,7 +54,7 @@ pub async fn play(
             }
         }
         drop(page);
-        let mut page = Replay::of(browser, subject, opening, &|_| false).await?.page;
+        let mut page = Replay::of(launcher, opening, &|_| false).await?.page;
         for (elapsed, print) in played {
             let pause = Step::Wait(elapsed.saturating_sub(page.elapsed()));
             if or_nothing(print_after(&mut page, &pause).await)? != Some(print) {
@@ -70,7 +70,7 @@ pub async fn play(
         .then(|| Finding::new(FindingKind::IgnoresInput, severity, message, steps)))
 }
 
-async fn start_and_canvas(page: &mut Page) -> Result<(Vec<Step>, Option<Target>), StepError> {
+async fn start_and_canvas(page: &mut AppPage) -> Result<(Vec<Step>, Option<Target>), StepError> {
     let now = survey(page).await?;
     let buttons =
         || now.usable().filter(|control| matches!(control.kind, ControlKind::Button | ControlKind::Clickable));
@@ -98,7 +98,7 @@ fn inputs(canvas: &Target, named_keys: &[String]) -> Vec<Step> {
     steps
 }
 
-async fn print_after(page: &mut Page, step: &Step) -> Result<u32, StepError> {
+async fn print_after(page: &mut AppPage, step: &Step) -> Result<u32, StepError> {
     page.run(step).await?;
     call(page, "playPrint", json!([])).await
 }

@@ -5,6 +5,8 @@
 
 mod audit;
 mod confirm;
+mod crawl;
+mod crawl_text;
 mod dead_controls;
 mod deletion;
 mod evidence;
@@ -23,6 +25,8 @@ mod values;
 mod visit;
 mod wording;
 
+pub use crawl::{Crawl, crawl};
+pub use crawl_text::SeenLines;
 pub use forms::fill_steps;
 pub use report::ProbeReport;
 pub use run::{ProbeOptions, probe};

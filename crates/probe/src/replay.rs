@@ -1,6 +1,7 @@
 //! Runs steps again on a fresh page, and makes them fewer.
 
-use vibeproof_browser::{AppUnderTest, Browser, BrowserError, Page, StepError};
+use vibeproof_browser::{BrowserError, StepError};
+use vibeproof_runner::{AppPage, Launcher, app_result};
 use vibeproof_spec::Step;
 
 /// How many steps one finding may replay while it is being shortened. A page load counts as five.
@@ -8,7 +9,7 @@ const SHRINK_BUDGET: usize = 260;
 const LOAD_COST: usize = 5;
 
 pub struct Replay {
-    pub page: Page,
+    pub page: AppPage,
     /// The steps that ran. One whose target is not there is passed over.
     pub ran: Vec<Step>,
     /// The crash or hang that ended the run.
@@ -18,12 +19,11 @@ pub struct Replay {
 impl Replay {
     /// `ends` says which crashes end the run.
     pub async fn of(
-        browser: &Browser,
-        subject: &AppUnderTest,
+        launcher: &Launcher<'_>,
         steps: &[Step],
         ends: &(dyn Fn(&StepError) -> bool + Sync),
     ) -> Result<Self, BrowserError> {
-        let mut page = browser.page(subject).await?;
+        let mut page = launcher.open().await?;
         let mut outcome = page.health().await;
         let mut ran = Vec::new();
         let mut steps = steps.iter();
@@ -45,10 +45,7 @@ impl Replay {
 
 /// Our own failure ends the probe. The app's gives `None`: this replay shows nothing.
 pub fn or_nothing<T>(outcome: Result<T, StepError>) -> Result<Option<T>, BrowserError> {
-    match outcome {
-        Err(StepError::Browser(ours)) => Err(ours),
-        other => Ok(other.ok()),
-    }
+    app_result(outcome).map(Result::ok)
 }
 
 /// Proposes shorter and shorter lists, by leaving out ever smaller runs of steps.

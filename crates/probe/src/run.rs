@@ -7,6 +7,7 @@ use futures::future::BoxFuture;
 use futures::{FutureExt, StreamExt, TryStreamExt, stream};
 use tokio::sync::oneshot;
 use vibeproof_browser::{AppUnderTest, Author, Browser, BrowserError, StepError, Timeouts};
+use vibeproof_runner::{Environment, Launcher};
 use vibeproof_spec::Finding;
 
 use crate::evidence::{Evidence, Sighting};
@@ -44,32 +45,30 @@ impl ProbeOptions {
 /// Explores the app, and reports what is wrong with it. An error says nothing about the app.
 pub fn probe<'a>(
     browser: &'a Browser,
-    subject: &'a AppUnderTest,
+    environment: &'a dyn Environment,
     options: &'a ProbeOptions,
 ) -> BoxFuture<'a, Result<ProbeReport, BrowserError>> {
     // Boxed, so that its large state and its code stay out of every caller.
     Box::pin(async move {
-        let mut subject = AppUnderTest { init_script: Some(SCRIPT.clone()), ..subject.by(Author::Tool) };
+        let mut subject = AppUnderTest { init_script: Some(SCRIPT.clone()), ..environment.app().by(Author::Tool) };
         subject.timeouts = Timeouts { action: Duration::from_millis(400), ..subject.timeouts };
         // Ids made of a pinned seed and date would collide in a real database.
         if !subject.policy.changes_shared_data(Author::Tool) {
             subject = subject.repeatable();
         }
-        match probe_once(browser, &subject, options).boxed().await {
-            Err(BrowserError::Gone) => probe_once(browser, &subject, options).boxed().await,
+        let launcher = Launcher::new(browser, environment).with(subject);
+        match probe_once(&launcher, options).boxed().await {
+            Err(BrowserError::Gone) => probe_once(&launcher, options).boxed().await,
             other => other,
         }
     })
 }
 
-async fn probe_once(
-    browser: &Browser,
-    subject: &AppUnderTest,
-    options: &ProbeOptions,
-) -> Result<ProbeReport, BrowserError> {
+async fn probe_once(launcher: &Launcher<'_>, options: &ProbeOptions) -> Result<ProbeReport, BrowserError> {
+    let subject = &launcher.app;
     let (send_map, map) = oneshot::channel();
-    let main = main_walk(browser, subject, options, send_map);
-    let side = side_walk(browser, subject, options, map);
+    let main = main_walk(launcher, options, send_map);
+    let side = side_walk(launcher, options, map);
     // Pages that write to one server would change each other's data.
     let at_once = if subject.policy.changes_shared_data(Author::Tool) { 1 } else { 2 };
     let (mut evidence, (side_evidence, mut report)) =
@@ -78,10 +77,10 @@ async fn probe_once(
 
     let mut replays: Vec<BoxFuture<Result<Option<Finding>, BrowserError>>> = Vec::new();
     for (rank, sighting) in take_sightings(&mut evidence).into_iter().take(MAX_REPLAYED).enumerate() {
-        replays.push(confirm::confirm(browser, subject, sighting, rank < MAX_SHORTENED).boxed());
+        replays.push(confirm::confirm(launcher, sighting, rank < MAX_SHORTENED).boxed());
     }
     for (rank, suspect) in dead_controls::suspects(&evidence).into_iter().take(MAX_REPLAYED).enumerate() {
-        replays.push(dead_controls::confirm(browser, subject, suspect, rank < MAX_SHORTENED).boxed());
+        replays.push(dead_controls::confirm(launcher, suspect, rank < MAX_SHORTENED).boxed());
     }
     let confirmed: Vec<Option<Finding>> = stream::iter(replays).buffered(at_once).try_collect().boxed().await?;
     report.findings.extend(confirmed.into_iter().flatten());
@@ -119,12 +118,11 @@ struct Learnt {
 
 /// Builds up data and looks at it from every side, then takes it away again.
 async fn main_walk(
-    browser: &Browser,
-    subject: &AppUnderTest,
+    launcher: &Launcher<'_>,
     options: &ProbeOptions,
     send: oneshot::Sender<Learnt>,
 ) -> Result<Evidence, BrowserError> {
-    let mut visit = Visit::open(browser, subject, Map::default()).await?;
+    let mut visit = Visit::open(launcher, Map::default()).await?;
     let walk = async {
         visit.arrive().await?;
         visit.explore(options.share(33), Appetite::Everything).await?;
@@ -150,18 +148,18 @@ async fn main_walk(
         Ok(())
     };
     ended(walk.await)?;
+    visit.page.finish().await?;
     Ok(visit.evidence)
 }
 
 /// Sees the app empty and narrow, and then, with the main walk's map, gives it odd input and plays it to the end.
 async fn side_walk(
-    browser: &Browser,
-    subject: &AppUnderTest,
+    launcher: &Launcher<'_>,
     options: &ProbeOptions,
     learnt: oneshot::Receiver<Learnt>,
 ) -> Result<(Evidence, ProbeReport), BrowserError> {
     let mut report = ProbeReport::default();
-    let mut visit = Visit::open(browser, subject, Map::default()).await?;
+    let mut visit = Visit::open(launcher, Map::default()).await?;
     let walk = async {
         let arrived = visit.arrive().await;
         report.only_login = visit.now.asks_to_log_in;
@@ -177,10 +175,10 @@ async fn side_walk(
     ended(walk.await)?;
     // The page is given up meanwhile, since the main walk may be waiting for its place.
     let Visit { mut evidence, page, .. } = visit;
-    drop(page);
+    page.finish().await?;
     let Ok(Learnt { map, game }) = learnt.await else { return Ok((evidence, report)) };
 
-    let mut visit = Visit::open(browser, subject, map).await?;
+    let mut visit = Visit::open(launcher, map).await?;
     let walk = async {
         visit.arrive().await?;
         visit.play_through(options.share(8)).await?;
@@ -195,10 +193,10 @@ async fn side_walk(
     };
     ended(walk.await)?;
     let Visit { evidence: later, page, .. } = visit;
-    drop(page);
+    page.finish().await?;
     evidence.absorb(later);
     if let Some(site) = game {
-        report.findings.extend(game::play(browser, subject, &site, &mut evidence).await?);
+        report.findings.extend(game::play(launcher, &site, &mut evidence).await?);
     }
     Ok((evidence, report))
 }

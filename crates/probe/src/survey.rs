@@ -6,6 +6,7 @@ use serde::Deserialize;
 use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
 use vibeproof_browser::{Page, PageTarget, StepError, join_modules};
+use vibeproof_runner::AppPage;
 use vibeproof_spec::Target;
 
 use crate::wording::{Meaning, WORDS};
@@ -51,6 +52,12 @@ pub struct Survey {
 }
 
 impl Survey {
+    pub(crate) fn normalized(mut self, page: &AppPage) -> Self {
+        (self.url, self.broken_images) = page.normalize((self.url, self.broken_images));
+        self.controls.iter_mut().for_each(|control| control.href = page.normalize(control.href.take()));
+        self
+    }
+
     pub(crate) fn control(&self, key: &str) -> Option<&Control> {
         self.controls.iter().find(|control| control.key == key)
     }
@@ -272,6 +279,11 @@ pub async fn survey(page: &mut Page) -> Result<Survey, StepError> {
         return Ok(survey);
     }
     page.evaluate(&format!("{}, __vibeproofProbe.survey()", *SCRIPT)).await
+}
+
+/// A survey whose addresses are the same on every instance of the app.
+pub(crate) async fn survey_app(page: &mut AppPage) -> Result<Survey, StepError> {
+    Ok(survey(page).await?.normalized(page))
 }
 
 /// A target that finds this control of the last survey and nothing else, if it is still there.

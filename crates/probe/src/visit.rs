@@ -4,13 +4,14 @@ use std::time::Duration;
 
 use futures::future::BoxFuture;
 use serde_json::json;
-use vibeproof_browser::{AppUnderTest, Browser, BrowserError, Effect, Page, StepError, TargetProblem};
+use vibeproof_browser::{AppUnderTest, BrowserError, Effect, StepError, TargetProblem};
+use vibeproof_runner::{AppPage, Launcher};
 use vibeproof_spec::{SeeTarget, Step, Target};
 
+use crate::Survey;
 use crate::evidence::{Evidence, Ways};
 use crate::map::Map;
-use crate::survey::{Activity, Fill, Glance, call};
-use crate::{Survey, survey};
+use crate::survey::{Activity, Fill, Glance, call, survey_app};
 
 /// Page time for an animation that runs on frames, whose end cannot be known.
 pub const FRAMES_FOR: Duration = Duration::from_millis(400);
@@ -50,7 +51,8 @@ pub struct Reaction {
 
 pub struct Visit<'a> {
     pub subject: &'a AppUnderTest,
-    pub page: Page,
+    launcher: &'a Launcher<'a>,
+    pub page: AppPage,
     pub now: Survey,
     pub evidence: Evidence,
     pub map: Map,
@@ -72,12 +74,13 @@ pub struct Visit<'a> {
 
 impl<'a> Visit<'a> {
     /// Call [`Self::arrive`] next.
-    pub async fn open(browser: &Browser, subject: &'a AppUnderTest, map: Map) -> Result<Self, BrowserError> {
-        let page = browser.page(subject).await?;
+    pub async fn open(launcher: &'a Launcher<'a>, map: Map) -> Result<Self, BrowserError> {
+        let page = launcher.open().await?;
         let (now, evidence, trace, route, deposits, thrown_at_load) = Default::default();
         let (odd, lacks_network, narrow) = Default::default();
         Ok(Self {
-            subject,
+            subject: &launcher.app,
+            launcher,
             page,
             now,
             evidence,
@@ -136,7 +139,7 @@ impl<'a> Visit<'a> {
 
     pub fn restart(&mut self) -> BoxFuture<'_, Walked> {
         Box::pin(async {
-            self.page.reset().await.map_err(Halt::Browser)?;
+            self.page.restart(self.launcher).await.map_err(Halt::Browser)?;
             self.evidence.actions += 1;
             self.arrive().await
         })
@@ -151,7 +154,7 @@ impl<'a> Visit<'a> {
             Err(error @ (StepError::Target { .. } | StepError::Unmet(_) | StepError::Refused(_))) => {
                 self.trace.pop();
                 self.route.pop();
-                let looked = survey(&mut self.page).await;
+                let looked = survey_app(&mut self.page).await;
                 self.now = self.bear(looked).await?.unwrap_or_default();
                 return Ok(Err(if let StepError::Target { problem, .. } = error { Some(problem) } else { None }));
             }
@@ -238,8 +241,8 @@ impl<'a> Visit<'a> {
             }
         }
         self.now = match settled {
-            Some(settled) => settled,
-            None => survey(&mut self.page).await?,
+            Some(settled) => settled.normalized(&self.page),
+            None => survey_app(&mut self.page).await?,
         };
         if self.now.fill != Fill::Content && before.is_none_or(|before| before.fill == Fill::Content) {
             self.wait_for_content().await?;
@@ -250,7 +253,7 @@ impl<'a> Visit<'a> {
     async fn wait_for_content(&mut self) -> Result<(), StepError> {
         for pause in [Duration::from_secs(1), LOADING_LIMIT] {
             self.run(Step::Wait(pause)).await?;
-            self.now = survey(&mut self.page).await?;
+            self.now = survey_app(&mut self.page).await?;
             if self.now.fill == Fill::Content {
                 return Ok(());
             }
@@ -259,7 +262,7 @@ impl<'a> Visit<'a> {
         if self.now.fill != Fill::Shell {
             let anything = Step::See(SeeTarget::Target(Target::css("a, button, input, h1, h2, li, canvas, img")));
             match self.page.run(&anything).await {
-                Ok(()) | Err(StepError::Unmet(_)) => self.now = survey(&mut self.page).await?,
+                Ok(()) | Err(StepError::Unmet(_)) => self.now = survey_app(&mut self.page).await?,
                 Err(error) => return Err(error),
             }
         }

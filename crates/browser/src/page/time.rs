@@ -71,6 +71,18 @@ impl Waiting {
 }
 
 impl Page {
+    /// The time on the page's clock.
+    pub fn now(&self) -> SystemTime {
+        UNIX_EPOCH + Duration::from_millis(self.clock.now as u64)
+    }
+
+    /// Starts again as a fresh page of the same app at another address.
+    pub async fn move_to(&mut self, url: url::Url) -> Result<(), crate::BrowserError> {
+        self.subject.admit(&url)?;
+        self.subject.url = url;
+        self.reset().await
+    }
+
     /// Moves the clock on until the page stops changing, for two seconds at most. Entrance animations are then over.
     pub async fn settle(&mut self) -> Result<(), StepError> {
         let mut waiting = Waiting::up_to(SETTLE_LIMIT);

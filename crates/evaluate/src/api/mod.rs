@@ -15,14 +15,14 @@ use self::openapi::Departure;
 pub use self::openapi::OpenApi;
 use crate::consult::Consultant;
 use crate::exam::{Agenda, Scene};
-use crate::excerpt::excerpt;
-use crate::run::{Exchange, Job, Purpose, Runner};
 use crate::score::{Part, Parts};
 use crate::sitting::{self, Sitting};
 use crate::{
     CheckResult, CheckStatus, Checks, Dimension, EvaluateError, Evaluation, EvaluationOptions, Mode, OnEvent, Probe,
     Report,
 };
+use vibeproof_runner::text::excerpt;
+use vibeproof_runner::{Exchange, Job, Purpose, Runner};
 
 /// A response that takes longer costs points.
 const PROMPT_ANSWER: Duration = Duration::from_millis(500);
@@ -45,9 +45,9 @@ pub async fn evaluate_api(
     let weights = Mode::Api.weights(&spec.weights)?;
     sitting::admit(spec, subject, options, Mode::Api)?;
     wait_for(subject).await?;
-    let mut runner = Runner::new(None, subject, options, on_event);
-    let setup = sitting::log_in(spec, &mut runner).await?;
-    let mut sitting = Sitting::begin(spec, &runner, saved, setup, Mode::Api).await?;
+    let mut runner = Runner::new(None, subject, options.for_runner(), on_event);
+    let setup = sitting::log_in(spec, &mut runner, options).await?;
+    let mut sitting = Sitting::begin(spec, &runner, options, saved, setup, Mode::Api).await?;
     let mut model = model.map(|model| Consultant::new(model, options.max_calls));
 
     let mut reads = Vec::new();
@@ -64,7 +64,7 @@ pub async fn evaluate_api(
         reads.extend(runs.into_iter().flat_map(|run| run.exchanges));
     }
     if let Some(model) = model.as_mut().filter(|_| sitting.got_in) {
-        let redact = |text: String| runner.subject().variables.redact(&text);
+        let redact = |text: String| runner.app().variables.redact(&text);
         let scene = Scene {
             mode: Mode::Api,
             home: openapi.map_or_else(

@@ -9,7 +9,7 @@ use serde_json::Value;
 use super::files::{Files, Node, ReadFile};
 use super::schema::{SchemaId, SchemaSet, SchemaSetBuilder};
 use crate::EvaluateError;
-use crate::run::Exchange;
+use vibeproof_runner::Exchange;
 
 const METHODS: [&str; 8] = ["get", "put", "post", "delete", "options", "head", "patch", "trace"];
 

@@ -6,8 +6,8 @@ use super::entry::read_steps;
 use super::{Entry, Exam, State, proves};
 use crate::consult::Consultant;
 use crate::reply::Block;
-use crate::run::{Job, Purpose};
 use crate::{Check, EvaluateError, Mode, SavedDesign, Screenshot, rubric};
+use vibeproof_runner::{Job, Purpose};
 
 const MAX_LOOKS: usize = 6;
 /// More than this in one reply, and the checks get thin.
@@ -205,7 +205,7 @@ impl Exam<'_> {
                     let run = self.runner.run_all(&[job]).await?.remove(0);
                     let stop = run.stops.first().map(|stop| &stop.failure);
                     stop.map(|at| format!("(step {} failed: {})\n", at.step, at.message)).unwrap_or_default()
-                        + &run.sight
+                        + &run.final_snapshot
                 }
                 Err(why) => format!("(not run: {why})"),
             };

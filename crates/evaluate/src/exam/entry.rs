@@ -6,8 +6,8 @@ use super::digest;
 use super::rewrite::{self, Scope};
 use super::strength::{self, Control};
 use crate::reply::Block;
-use crate::run::{Cause, Exchange, Job, Purpose, Stop};
 use crate::{Check, ConfirmedFailure, Ruling, SavedDecision, Screenshot, StepFailure};
+use vibeproof_runner::{Cause, Exchange, Job, Purpose, Stop};
 
 const MAX_STEPS: usize = 80;
 

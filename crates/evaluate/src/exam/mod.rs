@@ -16,8 +16,8 @@ pub(crate) use self::conversation::{Agenda, Scene};
 use self::entry::{Entry, State};
 pub(crate) use self::prompt::RULES;
 pub(crate) use self::strength::proves;
-use crate::run::{Cause, Exchange, Job, Purpose, Run, Runner};
 use crate::{Check, CheckOrigin, CheckResult, CheckStatus, Checks, Edit, EvaluateError, SavedDesign, StepFailure};
+use vibeproof_runner::{Cause, Exchange, Job, Purpose, Runner, Trace};
 
 pub(crate) struct Exam<'a> {
     spec: &'a Spec,
@@ -43,8 +43,14 @@ pub(crate) fn digest(bytes: impl AsRef<[u8]>) -> String {
 
 impl<'a> Exam<'a> {
     /// `saved` holds only checks whose requirement is in the spec. Their numbers go on from `last_number`.
-    pub fn new(spec: &'a Spec, runner: &'a Runner<'a>, saved: Checks, last_number: u32) -> Self {
-        let edit = runner.options.edit.as_ref();
+    pub fn new(
+        spec: &'a Spec,
+        runner: &'a Runner<'a>,
+        options: &'a crate::EvaluationOptions,
+        saved: Checks,
+        last_number: u32,
+    ) -> Self {
+        let edit = options.edit.as_ref();
         let mut exam = Self {
             spec,
             runner,
@@ -77,7 +83,7 @@ impl<'a> Exam<'a> {
         }
 
         // The first failure stands. A second run only shows the later ones, or that the check is flaky.
-        let repeats = failed.iter().map(|&(index, _)| (index, self.entries[index].job(Purpose::Repeat))).collect();
+        let repeats = failed.iter().map(|&(index, _)| (index, self.entries[index].job(Purpose::Retry))).collect();
         for ((index, mut stops), (_, repeat)) in failed.into_iter().zip(self.run(repeats).await?) {
             match repeat.stops.first() {
                 None => stops[0].failure.message += " (flaky: it held on a second run)",
@@ -105,7 +111,7 @@ impl<'a> Exam<'a> {
         Ok(())
     }
 
-    async fn run(&self, jobs: Vec<(usize, Job)>) -> Result<Vec<(usize, Run)>, EvaluateError> {
+    async fn run(&self, jobs: Vec<(usize, Job)>) -> Result<Vec<(usize, Trace)>, EvaluateError> {
         let (indices, jobs): (Vec<_>, Vec<_>) = jobs.into_iter().unzip();
         Ok(indices.into_iter().zip(self.runner.run_all(&jobs).await?).collect())
     }

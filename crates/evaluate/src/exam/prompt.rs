@@ -5,10 +5,10 @@ use vibeproof_spec::{BACKEND_STEP_GUIDE, STEP_GUIDE, steps_to_yaml};
 
 use super::{Agenda, Entry, Exam, Scene, State};
 use crate::consult::{as_data, question_list, spec_section};
-use crate::excerpt::excerpt;
-use crate::run::Stop;
-use crate::tour_notes::Notes;
 use crate::{Edit, Mode, rubric};
+use vibeproof_probe::SeenLines;
+use vibeproof_runner::Stop;
+use vibeproof_runner::text::excerpt;
 
 const WEB: &str = include_str!("../../prompts/web.md");
 const API: &str = include_str!("../../prompts/api.md");
@@ -47,7 +47,7 @@ impl Exam<'_> {
         let share = EVIDENCE_BYTES / (failures + agenda.sights.len()).max(1);
         let mut pages = Pages {
             bytes: share.clamp(*PAGE_BYTES.start(), *PAGE_BYTES.end()),
-            notes: Notes::default(),
+            notes: SeenLines::default(),
             shown: Vec::new(),
         };
         pages.notes.learn(&scene.home);
@@ -119,8 +119,7 @@ impl Exam<'_> {
         if !scene.views.is_empty() && (with_all_views || is_small) {
             sections.push(format!("# What some steps led to (+ came, - went)\n{}", as_data(&scene.views.join("\n\n"))));
         }
-        let saved: Vec<_> =
-            self.runner.subject().variables.saved.keys().map(|name| format!("${{saved.{name}}}")).collect();
+        let saved: Vec<_> = self.runner.app().variables.saved.keys().map(|name| format!("${{saved.{name}}}")).collect();
         if !self.spec.setup.is_empty() {
             sections.push(format!("The spec's Setup has been run, and each check starts from it. {}", saved.join(" ")));
         }
@@ -212,7 +211,7 @@ impl Entry {
 /// Shows pages within a budget, without repeating what the prompt already holds.
 struct Pages {
     bytes: usize,
-    notes: Notes,
+    notes: SeenLines,
     shown: Vec<(String, String)>,
 }
 

@@ -4,7 +4,7 @@ use vibeproof_spec::{Requirement, Scenario, Step};
 
 use super::rewrite::{Change, Scope, targets};
 use crate::Check;
-use crate::run::{Cause, Stop};
+use vibeproof_runner::{Cause, Stop};
 
 /// A check with something taken out. If it still holds, the check does not prove what it claims.
 pub(super) struct Control {

@@ -3,7 +3,7 @@
 use vibeproof_spec::steps_to_yaml;
 
 use super::{CheckResult, Report, RequirementStatus};
-use crate::excerpt::excerpt;
+use vibeproof_runner::text::excerpt;
 
 /// Pages are shown for this many failures. Later ones mostly repeat them.
 const PAGES_SHOWN: usize = 4;

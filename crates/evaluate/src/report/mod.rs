@@ -9,13 +9,12 @@ use std::cmp::Reverse;
 use std::collections::BTreeMap;
 use std::fmt;
 
-use base64::prelude::{BASE64_STANDARD, Engine};
-use bytes::Bytes;
 use serde::{Deserialize, Serialize};
-use vibeproof_spec::{Finding, Frame, RequirementKind, ScenarioKind, Spec, Step};
+use vibeproof_runner::{Screenshot, StepFailure};
+use vibeproof_spec::{Finding, RequirementKind, ScenarioKind, Spec, Step};
 
-use crate::excerpt::counted;
 use crate::{Decision, Dimension, Mode};
+use vibeproof_runner::text::counted;
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Report {
@@ -208,30 +207,6 @@ pub enum CheckStatus {
     Inconclusive,
 }
 
-/// Where a check stopped, and what was there.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct StepFailure {
-    /// Counted from 1. It is 0 if the page did not get as far as the first step.
-    pub step: usize,
-    pub message: String,
-    /// Why the model holds that the app is at fault.
-    pub diagnosis: Option<String>,
-    /// The page at that moment, as text.
-    pub snapshot: String,
-    /// Of a crash, innermost first.
-    #[serde(default, skip_serializing_if = "Vec::is_empty")]
-    pub stack: Vec<Frame>,
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub screenshot: Option<Screenshot>,
-}
-
-impl StepFailure {
-    pub(crate) fn saying(message: impl Into<String>) -> Self {
-        let (message, snapshot) = (message.into(), String::new());
-        Self { step: 0, message, diagnosis: None, snapshot, stack: Vec::new(), screenshot: None }
-    }
-}
-
 /// A yes-or-no question of the rubric, answered. Yes is always the good answer.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct RubricAnswer {
@@ -285,36 +260,5 @@ impl fmt::Display for ModelUse {
                 models.join(", ")
             ),
         }
-    }
-}
-
-/// A PNG image. It is base64 in JSON.
-#[derive(Clone, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(into = "String", try_from = "String")]
-pub struct Screenshot(pub Bytes);
-
-impl Screenshot {
-    pub fn data_url(&self) -> String {
-        format!("data:image/png;base64,{}", BASE64_STANDARD.encode(&self.0))
-    }
-}
-
-impl From<Screenshot> for String {
-    fn from(screenshot: Screenshot) -> Self {
-        BASE64_STANDARD.encode(screenshot.0)
-    }
-}
-
-impl TryFrom<String> for Screenshot {
-    type Error = base64::DecodeError;
-
-    fn try_from(text: String) -> Result<Self, Self::Error> {
-        Ok(Self(BASE64_STANDARD.decode(text)?.into()))
-    }
-}
-
-impl fmt::Debug for Screenshot {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "Screenshot({} bytes)", self.0.len())
     }
 }

@@ -5,6 +5,7 @@ mod calibration;
 mod content;
 mod doubts;
 mod edits;
+mod environments;
 mod model_checks;
 #[path = "../../../store/tests/store/postgres.rs"]
 #[expect(dead_code, reason = "other tests restart it")]

@@ -6,6 +6,7 @@ use axum::Router;
 use axum::extract::Request;
 use vibeproof_browser::AppUnderTest;
 use vibeproof_probe::{ProbeReport, probe};
+use vibeproof_runner::{Job, RunOptions, Runner};
 use vibeproof_spec::parse_steps;
 
 use crate::harness::{BROWSER, QUICK, RUNTIME, errors, serve, site};
@@ -35,8 +36,12 @@ fn probe_app(logs_in: bool, allow_writes: bool) -> (ProbeReport, Vec<String>) {
         let mut subject = AppUnderTest::foreign(serve(site(&APP.replace("API", api.as_str()))).await, allow_writes);
         subject.variables.env.insert("USER".into(), "grace@navy.test".into());
         let setup = "- fill: { into: Email, text: ${env.USER} }\n- fill: { into: Password, text: open sesame }\n- click: Log in";
-        let subject = BROWSER.log_in(&subject, &parse_steps(if logs_in { setup } else { "" }).unwrap()).await.unwrap();
-        let report = probe(&BROWSER, &subject, &QUICK).await.unwrap();
+        let mut runner = Runner::new(Some(&BROWSER), &subject, RunOptions::default(), &|_| {});
+        if logs_in {
+            let job = Job::setup(parse_steps(setup).unwrap(), vibeproof_browser::Author::User);
+            assert!(runner.log_in(&job).await.unwrap().stops.is_empty());
+        }
+        let report = probe(&BROWSER, runner.environment(), &QUICK).await.unwrap();
         (report, requests.lock().unwrap().clone())
     })
 }

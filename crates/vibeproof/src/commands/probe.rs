@@ -3,8 +3,11 @@
 use std::path::{Path, PathBuf};
 
 use serde_json::json;
-use vibeproof_browser::{BrowserError, SetupError, StepError};
+use vibeproof_browser::Author;
+use vibeproof_evaluate::EvaluateError;
 use vibeproof_probe::{ProbeOptions, ProbeReport};
+use vibeproof_runner::text::counted;
+use vibeproof_runner::{Cause, Job, RunOptions, Runner, Stop};
 use vibeproof_spec::Spec;
 
 use super::check::read_spec;
@@ -42,23 +45,21 @@ pub async fn probe(args: &Args, context: &Context) -> Result<ProbeReport, Failur
     let subject =
         flags.subject(&args.url, &spec, args.spec.as_deref().unwrap_or(Path::new("")), context.settings()?)?;
     let browser = context.browser()?;
-    let subject = browser.log_in(&subject, &spec.setup).await.map_err(setup_failure)?;
+    let mut runner = Runner::new(Some(browser), &subject, RunOptions::default(), &|_| {});
+    if !spec.setup.is_empty() {
+        let trace = runner.log_in(&Job::setup(spec.setup, Author::User)).await.map_err(EvaluateError::from)?;
+        if let Some(Stop { cause, failure }) = trace.stops.first() {
+            // If the user's own steps fail, the app is unproven.
+            let code = if *cause == Cause::Refused { 2 } else { 1 };
+            return Err(Failure {
+                code,
+                ..Failure::usage(format!("Setup step {} failed: {}", failure.step, failure.message))
+            });
+        }
+    }
     let mut options = ProbeOptions::default();
     options.actions = args.actions.map_or(options.actions, usize::from);
-    vibeproof_probe::probe(browser, &subject, &options).await.map_err(browser_failure)
-}
-
-fn browser_failure(error: BrowserError) -> Failure {
-    if error.is_usage() { Failure::usage(error) } else { Failure::ours(error) }
-}
-
-fn setup_failure(failure: SetupError) -> Failure {
-    match failure.error {
-        StepError::Browser(error) => browser_failure(error),
-        StepError::Refused(_) => Failure::usage(failure),
-        // The user's own steps did not hold, so the app is unproven.
-        _ => Failure { code: 1, ..Failure::usage(failure) },
-    }
+    Ok(vibeproof_probe::probe(browser, runner.environment(), &options).await.map_err(EvaluateError::from)?)
 }
 
 pub fn outcome(report: &ProbeReport) -> Result<Outcome, Failure> {
@@ -77,8 +78,4 @@ pub fn outcome(report: &ProbeReport) -> Result<Outcome, Failure> {
     let warnings = counted(report.findings.len() - errors, "warning");
     let text = format!("{text}\n{style}{verdict}{style:#}, {warnings}. Tried {controls} in {actions}.");
     Outcome::new(errors == 0, report, text.trim_start())
-}
-
-fn counted(count: usize, noun: &str) -> String {
-    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
 }

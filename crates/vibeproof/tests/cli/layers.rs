@@ -16,21 +16,22 @@ const ALLOWED: &[(&str, &str)] = &[
     ("packages", "http"),
     ("compile", "host packages source"),
     ("browser", "packages spec"),
-    ("probe", "browser spec"),
-    ("evaluate", "browser disk http model probe spec"),
+    ("runner", "browser http spec"),
+    ("probe", "browser runner spec"),
+    ("evaluate", "browser disk model probe runner spec"),
     ("generate", "disk model source spec"),
     ("export", "compile evaluate host source spec"),
-    ("engine", "browser compile disk evaluate generate host http memory model packages probe source spec store"),
+    ("engine", "browser compile disk evaluate generate host http memory model packages probe runner source spec store"),
     ("server", "compile engine export host memory model source store"),
 ];
 
 /// Libraries that only these crates may use. The pure ones are on no list.
 const CONFINED: &[(&str, &str)] = &[
     ("oxc", "compile source"),
-    ("sqlx", "evaluate store"),
+    ("sqlx", "runner store"),
     ("axum", "evaluate host model server"),
-    ("reqwest", "engine evaluate http model packages"),
-    ("tokio", "browser compile engine evaluate export host model packages probe server store"),
+    ("reqwest", "engine http model packages runner"),
+    ("tokio", "browser compile engine evaluate export host model packages probe runner server store"),
     ("fs-err", "browser compile engine evaluate export generate host model packages server"),
     ("clap", ""),
     ("indicatif", ""),

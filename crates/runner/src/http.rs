@@ -9,15 +9,15 @@ use url::Url;
 use vibeproof_browser::{Requested, StorageState, Trigger, get_changes_data};
 use vibeproof_spec::{Body, ExpectedResponse, ExpectedStatus, RequestStep};
 
-use crate::EvaluateError;
-use crate::excerpt::excerpt;
+use crate::RunError;
+use crate::text::excerpt;
 
 const TIME_LIMIT: Duration = Duration::from_secs(30);
 const MAX_BODY: usize = 8 << 20;
 
 /// A request that was sent, and what came of it.
 #[derive(Clone, Debug)]
-pub(crate) struct Exchange {
+pub struct Exchange {
     pub method: String,
     pub url: Url,
     /// `None` if no whole answer came. `body` then says why.
@@ -30,15 +30,15 @@ pub(crate) struct Exchange {
 /// Names and values of the cookies for the subject's host.
 pub(crate) type Cookies = BTreeMap<String, String>;
 
-pub(super) fn client(allow_remote: bool) -> Result<reqwest::Client, EvaluateError> {
+pub(crate) fn client(allow_remote: bool) -> Result<reqwest::Client, RunError> {
     // A redirect could lead to a host that was not allowed, and a step may want to see it.
     let builder = vibeproof_http::client().redirect(reqwest::redirect::Policy::none()).timeout(TIME_LIMIT);
     let builder = if allow_remote { builder } else { builder.no_proxy() };
-    builder.build().map_err(|error| EvaluateError::Unavailable(format!("no HTTP client could be made: {error}")))
+    builder.build().map_err(|error| RunError::Unavailable(format!("no HTTP client could be made: {error}")))
 }
 
 /// The page's cookies that a browser would send to that address.
-pub(super) fn cookies_for(storage: &StorageState, url: &Url) -> Cookies {
+pub(crate) fn cookies_for(storage: &StorageState, url: &Url) -> Cookies {
     let host = url.host_str().unwrap_or_default();
     let sent = |cookie: &Value| {
         let [name, value, domain, path] =
@@ -49,7 +49,7 @@ pub(super) fn cookies_for(storage: &StorageState, url: &Url) -> Cookies {
     storage.cookies.iter().filter_map(sent).collect()
 }
 
-pub(super) fn is_write(request: &RequestStep) -> bool {
+pub(crate) fn is_write(request: &RequestStep) -> bool {
     match request.method.as_str() {
         // Only the path and the query are judged, so any base will do.
         "GET" | "HEAD" => Url::parse("http://localhost")
@@ -60,7 +60,7 @@ pub(super) fn is_write(request: &RequestStep) -> bool {
 }
 
 /// The error says why the request cannot be sent as it is written.
-pub(super) async fn send(
+pub(crate) async fn send(
     client: &reqwest::Client,
     url: Url,
     request: &RequestStep,
@@ -119,7 +119,7 @@ impl Exchange {
         self.header(CONTENT_TYPE.as_str()).contains("json")
     }
 
-    pub(super) fn cookies(&self) -> impl Iterator<Item = (String, String)> {
+    pub(crate) fn cookies(&self) -> impl Iterator<Item = (String, String)> {
         let lines = self.headers.get_all(SET_COOKIE).iter().filter_map(|value| value.to_str().ok());
         lines
             .filter_map(|line| line.split(';').next()?.split_once('='))
@@ -133,7 +133,7 @@ impl Exchange {
     }
 
     /// The error says what was expected and did not come.
-    pub(super) fn meets(&self, wanted: &ExpectedResponse) -> Result<(), String> {
+    pub(crate) fn meets(&self, wanted: &ExpectedResponse) -> Result<(), String> {
         let Some(status) = self.status else { return Err("expected an answer".into()) };
         match wanted.status {
             Some(ExpectedStatus::Exactly(code)) if code != status => return Err(format!("expected status {code}")),
@@ -180,7 +180,7 @@ fn includes(found: &Value, wanted: &Value) -> bool {
 }
 
 /// A saved value is text. Where one stands alone in JSON and was a number, it becomes that number again.
-pub(super) fn restore_types(written: &Value, expanded: &mut Value, numbers: &BTreeMap<String, Value>) {
+pub(crate) fn restore_types(written: &Value, expanded: &mut Value, numbers: &BTreeMap<String, Value>) {
     match (written, expanded) {
         (Value::String(text), expanded) => {
             let name = text.strip_prefix("${saved.").and_then(|rest| rest.strip_suffix('}'));

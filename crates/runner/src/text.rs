@@ -1,7 +1,7 @@
 //! Shaping text for a prompt or a message.
 
 /// The text, or as much of its start as fits in about `bytes`, with a mark where it was cut.
-pub(crate) fn excerpt(text: &str, bytes: usize) -> String {
+pub fn excerpt(text: &str, bytes: usize) -> String {
     let text = text.trim_end();
     if text.len() <= bytes {
         return text.to_owned();
@@ -10,7 +10,7 @@ pub(crate) fn excerpt(text: &str, bytes: usize) -> String {
 }
 
 /// `1 check`, `2 checks`.
-pub(crate) fn counted(count: usize, noun: &str) -> String {
+pub fn counted(count: usize, noun: &str) -> String {
     format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
 }
 

@@ -9,7 +9,7 @@ const SMALL_CHANGE: usize = 1_200;
 
 /// The lines that the model has been shown.
 #[derive(Default)]
-pub(crate) struct Notes {
+pub struct SeenLines {
     lines: HashSet<String>,
     gists: HashSet<String>,
 }
@@ -29,7 +29,7 @@ fn is_field(line: &str) -> bool {
         .any(|role| bare(line).starts_with(role))
 }
 
-impl Notes {
+impl SeenLines {
     pub fn learn(&mut self, text: &str) {
         self.lines.extend(text.lines().map(|line| bare(line).to_owned()));
         self.gists.extend(text.lines().map(gist));
@@ -78,7 +78,7 @@ fn items(lines: &[&str]) -> String {
     };
     let start = |at: usize| {
         let said = lines[at..].iter().take(3).find_map(|line| line.split_once([':', '"'])).map_or("", |(_, said)| said);
-        crate::excerpt::excerpt(said.split('"').next().unwrap_or_default().trim(), 24)
+        vibeproof_runner::text::excerpt(said.split('"').next().unwrap_or_default().trim(), 24)
     };
     let starts: Vec<String> =
         (0..lines.len()).filter(|&at| is_item(lines[at]) && bare(lines[at]).starts_with(role)).map(start).collect();
@@ -91,7 +91,7 @@ mod tests {
 
     #[test]
     fn a_change_of_numbers_or_focus_is_nothing_new() {
-        let mut notes = Notes::default();
+        let mut notes = SeenLines::default();
         notes.learn("text: Count: 0\nbutton \"Add\"");
         assert_eq!(notes.take("- text: Count: 0\n+ text: Count: 1\n+ button \"Add\" [focused]"), None);
         assert_eq!(notes.take("+ alert: Too many").as_deref(), Some("+ alert: Too many"));
@@ -100,7 +100,7 @@ mod tests {
     #[test]
     fn known_items_are_summed_up_in_their_order_and_fields_stay() {
         let card = |name| format!("article\n  link \"{name}\" [to /]\n  text: $1\n");
-        let mut notes = Notes::default();
+        let mut notes = SeenLines::default();
         notes.learn(&format!("textbox \"Search\"\n{}{}", card("Tea"), card("Jam")));
         let page = format!("heading \"All\"\ntextbox \"Search\"\n{}{}", card("Jam"), card("Tea"));
         assert_eq!(

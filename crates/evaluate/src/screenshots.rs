@@ -1,12 +1,12 @@
 //! What the app looks like, for the design questions.
 
-use vibeproof_browser::{AppUnderTest, Browser, BrowserError, StepError, Viewport};
+use vibeproof_browser::{AppUnderTest, BrowserError, StepError, Viewport};
 use vibeproof_spec::Step;
 
 use crate::exam::{Scene, digest};
-use crate::excerpt::excerpt;
-use crate::run::with_groups;
 use crate::{Mode, Screenshot};
+use vibeproof_runner::text::excerpt;
+use vibeproof_runner::{Launcher, app_result, with_groups};
 
 const LOOK: &str = include_str!("../page/look.js");
 
@@ -17,12 +17,9 @@ pub(crate) struct FirstSight {
 }
 
 /// The inner error says why the app shows nothing.
-pub(crate) async fn first_sight(
-    browser: &Browser,
-    subject: &AppUnderTest,
-) -> Result<Result<FirstSight, String>, BrowserError> {
+pub(crate) async fn first_sight(launcher: &Launcher<'_>) -> Result<Result<FirstSight, String>, BrowserError> {
     let sight = async {
-        let mut page = browser.page(subject).await?;
+        let mut page = launcher.open().await?;
         page.settle().await?;
         page.health().await?;
         let (snapshot, desktop) = (page.snapshot().await?.to_string(), page.screenshot().await?);
@@ -32,24 +29,21 @@ pub(crate) async fn first_sight(
         let home = with_groups(&mut page, snapshot).await;
         let today = page.evaluate::<String>("new Date().toDateString()").await.ok().map(|date| excerpt(&date, 15));
         let look = digest(page.evaluate::<String>(LOOK).await? + &home);
-        drop(page);
-        let mut page = browser.page(&AppUnderTest { viewport: Viewport::PHONE, ..subject.clone() }).await?;
+        page.finish().await?;
+        let mut page = launcher.with(AppUnderTest { viewport: Viewport::PHONE, ..launcher.app.clone() }).open().await?;
         page.settle().await?;
         let screenshots = [("the app as it loads", desktop), ("the same on a phone", page.screenshot().await?)];
         let screenshots = screenshots.map(|(caption, png)| (caption.to_owned(), Screenshot(png.into()))).into();
+        page.finish().await?;
         Ok(FirstSight { scene: Scene { mode: Mode::Web, home, views: Vec::new(), today, screenshots }, look })
     };
-    apart(sight.await)
+    Ok(app_result(sight.await)?.map_err(|error| error.to_string()))
 }
 
 /// The app after `steps`, at both widths, since a first view is often empty. An app that fails on the way gives none.
-pub(crate) async fn in_use(
-    browser: &Browser,
-    subject: &AppUnderTest,
-    steps: &[Step],
-) -> Result<Vec<(String, Screenshot)>, BrowserError> {
+pub(crate) async fn in_use(launcher: &Launcher<'_>, steps: &[Step]) -> Result<Vec<(String, Screenshot)>, BrowserError> {
     let sight = async {
-        let mut page = browser.page(subject).await?;
+        let mut page = launcher.open().await?;
         page.settle().await?;
         for step in steps {
             page.run(step).await?;
@@ -60,15 +54,8 @@ pub(crate) async fn in_use(
         page.run(&Step::Viewport { width, height }).await?;
         page.settle().await?;
         let screenshots = [("the app in use", desktop), ("the same, narrowed to a phone", page.screenshot().await?)];
+        page.finish().await?;
         Ok(screenshots.map(|(caption, png)| (caption.to_owned(), Screenshot(png.into()))).into())
     };
-    Ok(apart(sight.await)?.unwrap_or_default())
-}
-
-/// Keeps our own fault apart from what went wrong in the page.
-pub(crate) fn apart<T>(outcome: Result<T, StepError>) -> Result<Result<T, String>, BrowserError> {
-    match outcome {
-        Err(StepError::Browser(error)) => Err(error),
-        outcome => Ok(outcome.map_err(|error| error.to_string())),
-    }
+    Ok(app_result(sight.await)?.unwrap_or_default())
 }

@@ -2,12 +2,12 @@
 
 use vibeproof_browser::{Effect, Page};
 
-use crate::excerpt::excerpt;
+use crate::text::excerpt;
 
-const GROUPS: &str = include_str!("../../page/groups.js");
+const GROUPS: &str = include_str!("../page/groups.js");
 
 /// The last few things that the page did without showing them, a line each.
-pub(crate) fn noteworthy(effects: &[Effect]) -> impl Iterator<Item = String> + use<> {
+pub fn noteworthy(effects: &[Effect]) -> impl Iterator<Item = String> + use<> {
     // What did not load may be our doing, and a console may quote the app's source.
     let is_told = |effect: &&Effect| {
         !matches!(
@@ -25,7 +25,7 @@ pub(crate) fn noteworthy(effects: &[Effect]) -> impl Iterator<Item = String> + u
 }
 
 /// The text, after a line for each set of cards, rows or bare icons that only a CSS selector can name.
-pub(crate) async fn with_groups(page: &mut Page, text: String) -> String {
+pub async fn with_groups(page: &mut Page, text: String) -> String {
     // The lines are a help and no more, so a page that cannot give them goes without.
     let groups: Vec<(String, u32, String)> = page.evaluate(GROUPS).await.unwrap_or_default();
     let line = |(selector, count, first): (String, u32, String)| {

@@ -3,14 +3,14 @@
 use std::collections::{HashSet, VecDeque};
 use std::time::Duration;
 
-use vibeproof_browser::{AppUnderTest, Browser, BrowserError, Page, Snapshot, StepError, Timeouts};
-use vibeproof_probe::{Control, ControlKind, fill_steps, survey, target_of};
+use vibeproof_browser::{AppUnderTest, BrowserError, Snapshot, StepError, Timeouts};
+use vibeproof_runner::text::excerpt;
+use vibeproof_runner::{AppPage, Launcher, app_result, noteworthy, with_groups};
 use vibeproof_spec::Step;
 
-use crate::excerpt::excerpt;
-use crate::portrait::apart;
-use crate::run::{noteworthy, with_groups};
-use crate::tour_notes::Notes;
+use crate::crawl_text::SeenLines;
+use crate::survey::survey_app;
+use crate::{Control, ControlKind, fill_steps, target_of};
 
 const MAX_VISITS: usize = 48;
 const MAX_DEPTH: usize = 5;
@@ -62,7 +62,7 @@ struct Lead {
 struct Tour {
     /// Links and buttons lead to whole views, so they go before the rest.
     queues: [VecDeque<Trip>; 2],
-    notes: Notes,
+    notes: SeenLines,
     tried: HashSet<String>,
     families: Vec<String>,
     views: Vec<String>,
@@ -71,26 +71,27 @@ struct Tour {
     fullest: (usize, Vec<Step>),
 }
 
-pub(crate) struct Toured {
+pub struct Crawl {
     pub views: Vec<String>,
     /// The steps to the page with most on it. There are none if that is the first.
     pub fullest: Vec<Step>,
 }
 
 /// Tries each kind of control once, breadth first, and tells of each try that showed something new.
-pub(crate) async fn tour(browser: &Browser, subject: &AppUnderTest) -> Result<Toured, BrowserError> {
-    let subject = AppUnderTest {
+pub async fn crawl(launcher: &Launcher<'_>) -> Result<Crawl, BrowserError> {
+    let subject = &launcher.app;
+    let launcher = launcher.with(AppUnderTest {
         timeouts: Timeouts { action: Duration::from_millis(500), ..subject.timeouts },
         ..subject.clone()
-    };
+    });
     let mut tour = Tour::default();
     let mut trips = vec![Trip::default()];
     let mut visits = 0;
     while !trips.is_empty() && visits < MAX_VISITS && tour.room() > 300 {
         visits += trips.len();
-        let arrivals = futures::future::join_all(trips.iter().map(|trip| tour.travel(browser, &subject, trip))).await;
+        let arrivals = futures::future::join_all(trips.iter().map(|trip| tour.travel(&launcher, trip))).await;
         for (trip, arrival) in trips.into_iter().zip(arrivals) {
-            match apart(arrival) {
+            match app_result(arrival) {
                 Ok(Ok(arrival)) => tour.arrive(trip, arrival),
                 // A dead end is the probe's business, and a new browser serves the next trip.
                 Ok(Err(_)) | Err(BrowserError::Gone) => {}
@@ -100,10 +101,7 @@ pub(crate) async fn tour(browser: &Browser, subject: &AppUnderTest) -> Result<To
         // A fixed number at a time, so that every machine takes the same tour.
         trips = std::iter::from_fn(|| tour.queues.iter_mut().find_map(VecDeque::pop_front)).take(2).collect();
     }
-    Ok(Toured {
-        views: tour.views.iter().map(|view| subject.variables.redact(view)).collect(),
-        fullest: tour.fullest.1,
-    })
+    Ok(Crawl { views: tour.views.iter().map(|view| subject.variables.redact(view)).collect(), fullest: tour.fullest.1 })
 }
 
 impl Tour {
@@ -111,18 +109,16 @@ impl Tour {
         TOUR_BYTES.saturating_sub(self.views.iter().map(String::len).sum())
     }
 
-    async fn travel(&self, browser: &Browser, subject: &AppUnderTest, trip: &Trip) -> Result<Arrival, StepError> {
+    async fn travel(&self, launcher: &Launcher<'_>, trip: &Trip) -> Result<Arrival, StepError> {
         // Long enough for a view to slide in, and too short for a message to fade.
         let pause = Step::Wait(Duration::from_millis(400));
-        let mut page = browser.page(subject).await?;
+        let mut page = launcher.open().await?;
         page.settle().await?;
-        for step in trip.way.iter().chain([&pause]) {
-            page.run(step).await?;
-        }
+        page.run_all(&trip.way).await?;
+        page.run(&pause).await?;
         page.take_effects();
-        for step in trip.steps.iter().chain([&pause]) {
-            page.run(step).await?;
-        }
+        page.run_all(&trip.steps).await?;
+        page.run(&pause).await?;
         let snapshot = page.snapshot().await?;
         let address = |snapshot: &Snapshot| snapshot.to_string().lines().next().map(str::to_owned);
         let change = if address(&snapshot) == address(&trip.before) {
@@ -132,16 +128,17 @@ impl Tour {
         };
         let lines: Vec<String> = noteworthy(&page.take_effects()).chain([change]).collect();
         let news = with_groups(&mut page, lines.join("\n")).await;
-        let leads = if trip.depth < MAX_DEPTH { self.leads(&mut page, subject).await? } else { Vec::new() };
+        let leads = if trip.depth < MAX_DEPTH { self.leads(&mut page, &launcher.app).await? } else { Vec::new() };
         // Waiting is dear, and it is there to find what a Start button sets going. A page that runs anyway has none.
         let may_wait =
             trip.depth <= 1 && self.motion_at_start != Motion::Seen && !matches!(trip.steps[..], [Step::Wait(_)]);
         let motion = if may_wait { motion(&mut page, &snapshot).await.unwrap_or_default() } else { Motion::Still };
+        page.finish().await?;
         Ok(Arrival { snapshot, news, leads, motion })
     }
 
-    async fn leads(&self, page: &mut Page, subject: &AppUnderTest) -> Result<Vec<Lead>, StepError> {
-        let survey = survey(page).await?;
+    async fn leads(&self, page: &mut AppPage, subject: &AppUnderTest) -> Result<Vec<Lead>, StepError> {
+        let survey = survey_app(page).await?;
         let is_pressed = |control: &&Control| {
             use ControlKind::*;
             let is_choice = control.kind == Checkbox && control.form.is_none();
@@ -219,7 +216,7 @@ fn family_of(control: &Control) -> (String, usize) {
     }
 }
 
-async fn motion(page: &mut Page, snapshot: &Snapshot) -> Result<Motion, StepError> {
+async fn motion(page: &mut AppPage, snapshot: &Snapshot) -> Result<Motion, StepError> {
     page.run(&Step::Wait(Duration::from_millis(1_100))).await?;
     if page.snapshot().await? != *snapshot {
         return Ok(Motion::Seen);

@@ -9,8 +9,8 @@ use sqlx::sqlite::SqliteConnectOptions;
 use sqlx::{AssertSqlSafe, Column, ColumnIndex, ConnectOptions, Decode, Row};
 use vibeproof_spec::Query;
 
-use crate::EvaluateError;
-use crate::excerpt::excerpt;
+use crate::RunError;
+use crate::text::excerpt;
 
 const MAX_ROWS: usize = 10_000;
 const TIME_LIMIT: Duration = Duration::from_secs(30);
@@ -21,16 +21,16 @@ const RETRIES_AFTER_MS: [u64; 4] = [20, 80, 300, 800];
 type Record = Vec<(String, String)>;
 
 /// The inner error says how the query's expectation was not met.
-pub(super) async fn check(database: &str, query: &Query) -> Result<Result<(), String>, EvaluateError> {
+pub(crate) async fn check(database: &str, query: &Query) -> Result<Result<(), String>, RunError> {
     let mut waits = RETRIES_AFTER_MS.into_iter();
     loop {
-        let late = |_| EvaluateError::Unavailable(format!("the database gave no answer in {} s", TIME_LIMIT.as_secs()));
+        let late = |_| RunError::Unavailable(format!("the database gave no answer in {} s", TIME_LIMIT.as_secs()));
         let outcome = match tokio::time::timeout(TIME_LIMIT, read(database, query)).await.map_err(late)?? {
             Ok(records) => compare(query, &records),
             Err(sqlx::Error::Database(error)) => {
                 return Ok(Err(format!("the database refused the query: {}", error.message())));
             }
-            Err(error) => return Err(EvaluateError::Unavailable(format!("the database could not be read: {error}"))),
+            Err(error) => return Err(RunError::Unavailable(format!("the database could not be read: {error}"))),
         };
         match waits.next() {
             Some(wait) if outcome.is_err() => tokio::time::sleep(Duration::from_millis(wait)).await,
@@ -39,9 +39,9 @@ pub(super) async fn check(database: &str, query: &Query) -> Result<Result<(), St
     }
 }
 
-async fn read(database: &str, query: &Query) -> Result<sqlx::Result<Vec<Record>>, EvaluateError> {
+async fn read(database: &str, query: &Query) -> Result<sqlx::Result<Vec<Record>>, RunError> {
     // The address may hold a password, so no message repeats it.
-    let closed = |error| EvaluateError::Unavailable(format!("the database named by --database did not open: {error}"));
+    let closed = |error| RunError::Unavailable(format!("the database named by --database did not open: {error}"));
     if database.starts_with("postgres:") || database.starts_with("postgresql:") {
         let mut connection = PgConnectOptions::from_str(database).map_err(closed)?.connect().await.map_err(closed)?;
         return Ok(read_postgres(&mut connection, query).await);

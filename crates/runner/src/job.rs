@@ -1,0 +1,238 @@
+//! The step loop: one job in one session.
+
+use std::time::{Duration, Instant};
+
+use vibeproof_browser::{Author, Effect};
+use vibeproof_spec::Step;
+
+use crate::login::Login;
+use crate::request::{expects, needs_writes};
+use crate::text::excerpt;
+use crate::{
+    Cause, EvaluationEvent, Exchange, RunError, Runner, Session, StepFailure, StepTrace, Stop, Trace, http, noteworthy,
+    with_groups,
+};
+
+/// How many failures one [`Purpose::Retry`] gathers.
+const MAX_STOPS: usize = 3;
+const BETWEEN_FRAMES: Duration = Duration::from_millis(250);
+
+/// A list of steps to run on a fresh page.
+pub struct Job {
+    pub id: String,
+    pub title: String,
+    pub steps: Vec<Step>,
+    pub purpose: Purpose,
+}
+
+impl Job {
+    pub fn setup(steps: Vec<Step>, author: Author) -> Self {
+        Self { id: "Setup".into(), title: "Setup".into(), steps, purpose: Purpose::Setup(author) }
+    }
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Purpose {
+    /// The spec's steps, whose end is where every later job starts.
+    Setup(Author),
+    /// The spec's steps. A planner may have written them.
+    Scenario(Author),
+    /// A model's steps, to see whether they hold and no more.
+    Check,
+    /// A model's steps that failed. They go on past an unmet expectation, to show all that is wrong in one go.
+    Retry,
+    /// A model's steps with the actions taken out. They are meant to fail, so nobody is shown them.
+    Control,
+    /// A model's steps, to see where they lead.
+    Look,
+    /// The steps of a finding, for a screenshot of where they lead.
+    Screenshot,
+}
+
+impl Purpose {
+    pub fn author(self) -> Author {
+        if let Self::Setup(author) | Self::Scenario(author) = self { author } else { Author::Tool }
+    }
+
+    /// Whether a failure of the job is reported.
+    fn is_judged(self) -> bool {
+        matches!(self, Self::Setup(_) | Self::Scenario(_) | Self::Check | Self::Retry)
+    }
+}
+
+pub(crate) struct JobRun<'a, 'e> {
+    runner: &'a Runner<'e>,
+    job: &'a Job,
+    session: Session<'a, 'e>,
+    run: Trace,
+    /// What the page did besides changing, since the first step.
+    effects: Vec<Effect>,
+}
+
+impl<'a, 'e> JobRun<'a, 'e> {
+    /// Sets `has_acted` as soon as a step begins that could send a write.
+    pub async fn run(
+        runner: &'a Runner<'e>,
+        job: &'a Job,
+        dry_run: bool,
+        has_acted: &mut bool,
+        login: &mut Option<Login<'e>>,
+    ) -> Result<Option<Trace>, RunError> {
+        let writes = |step: &Step| matches!(step, Step::Request(request) if http::is_write(request));
+        if dry_run && job.steps.iter().any(|step| writes(step) || step.reads_local_data()) {
+            return Ok(None);
+        }
+        let mut app = runner.app().clone();
+        app.variables.unique = std::iter::repeat_with(fastrand::lowercase).take(8).collect();
+        match dry_run {
+            true => app.policy = app.policy.protecting_shared_data(),
+            false => app.author = job.purpose.author(),
+        }
+        // Use the crawl's seed, so that the page matches what the model saw, unless random ids could reach a server.
+        if app.policy.blocks_writes_of(job.purpose.author()) {
+            app.seed.get_or_insert(1);
+        }
+        app.types_by_key = job.purpose.author() == Author::Tool && app.policy.fresh_data;
+        let session = Session::open(runner, app).await?;
+        let mut execution = Self { runner, job, session, run: Trace::default(), effects: Vec::new() };
+        if !execution.run_steps(dry_run, has_acted).await? {
+            return Ok(None);
+        }
+        execution.finish(login).await.map(Some)
+    }
+
+    /// `false` if a dry run had to be given up.
+    async fn run_steps(&mut self, dry_run: bool, has_acted: &mut bool) -> Result<bool, RunError> {
+        let (runner, job) = (self.runner, self.job);
+        let is_shown = runner.options.live && job.purpose != Purpose::Control;
+        let (mut live_view, mut last_frame) = (None, None::<Instant>);
+        let mut effects_of_loading = self.session.take_effects();
+        for (step, number) in job.steps.iter().zip(1..) {
+            *has_acted |= !step.is_expectation() || matches!(step, Step::Request(_) | Step::Changes { .. });
+            let StepTrace { mut stop, effects, exchange } = self.session.step(step).await?;
+            self.effects.extend(effects);
+            self.run.exchanges.extend(exchange);
+            let was_held = |effect: &Effect| matches!(effect, Effect::HeldWrite { .. } | Effect::Departure { .. });
+            let was_refused = matches!(stop, Some(Stop { cause: Cause::Refused, .. }));
+            if dry_run && (was_refused || effects_of_loading.iter().chain(&self.effects).any(was_held)) {
+                return Ok(false);
+            }
+            let server_error = effects_of_loading.iter().chain(&self.effects).find(|it| self.is_server_error(it));
+            let server_error = server_error.map(|effect| format!("the app had a server error: {effect}"));
+            if let Some(message) = &server_error {
+                let failure = match stop {
+                    None => StepFailure::saying(message),
+                    Some(Stop { failure, .. }) => {
+                        StepFailure { message: format!("{message}, and {}", failure.message), ..failure }
+                    }
+                };
+                stop = Some(Stop { cause: Cause::Broke, failure });
+            }
+            if let Some(Stop { mut cause, mut failure }) = stop {
+                self.effects.append(&mut effects_of_loading);
+                if let Some(message) = self.held_write(false).filter(|_| !was_refused && server_error.is_none()) {
+                    (cause, failure.message) = (Cause::WriteHeld, message);
+                }
+                let stop = self.stop(cause, StepFailure { step: number, ..failure }).await;
+                let goes_on = stop.cause == Cause::Unmet && job.purpose == Purpose::Retry;
+                self.run.stops.push(stop);
+                if !goes_on || self.run.stops.len() == MAX_STOPS {
+                    return Ok(true);
+                }
+            }
+            if is_shown && !step.is_expectation() && last_frame.is_none_or(|time| time.elapsed() > BETWEEN_FRAMES) {
+                live_view = live_view.or_else(|| runner.live_view.try_lock().ok());
+                if live_view.is_some()
+                    && let Some(screenshot) = self.session.screenshot().await
+                {
+                    (runner.on_event)(EvaluationEvent::Step {
+                        check: job.title.clone(),
+                        step: step.to_string(),
+                        screenshot,
+                    });
+                    last_frame = Some(Instant::now());
+                }
+            }
+        }
+        // A page may show a change before its server has taken it. Beacons to other hosts do not matter.
+        if let Some(message) = self.held_write(true).filter(|_| self.run.stops.is_empty()) {
+            let failure = StepFailure { step: job.steps.len(), ..StepFailure::saying(message) };
+            self.run.stops.push(Stop { cause: Cause::WriteHeld, failure });
+        }
+        Ok(true)
+    }
+
+    async fn finish(mut self, login: &mut Option<Login<'e>>) -> Result<Trace, RunError> {
+        match self.job.purpose {
+            Purpose::Look => self.run.final_snapshot = self.snapshot().await,
+            Purpose::Screenshot => self.run.screenshot = self.session.screenshot().await,
+            Purpose::Scenario(_) | Purpose::Check if self.runner.options.live && self.run.stops.is_empty() => {
+                self.run.screenshot = self.session.screenshot().await;
+            }
+            Purpose::Setup(_) if self.run.stops.is_empty() => {
+                *login = Some(self.session.login().await?);
+            }
+            _ => {}
+        }
+        self.session.finish().await?;
+        Ok(self.run)
+    }
+
+    async fn stop(&mut self, cause: Cause, mut failure: StepFailure) -> Stop {
+        if self.job.purpose.is_judged() && cause != Cause::WriteHeld {
+            failure.snapshot = self.snapshot().await;
+            if self.run.stops.is_empty() {
+                failure.screenshot = self.session.screenshot().await;
+            }
+        }
+        Stop { cause, failure }
+    }
+
+    fn held_write(&self, on_own_host: bool) -> Option<String> {
+        self.effects.iter().find_map(|effect| match effect {
+            Effect::HeldWrite { method, url } if !on_own_host || self.is_own(url) => Some(needs_writes(method, url)),
+            _ => None,
+        })
+    }
+
+    /// Whether the address is on the app's host, a subdomain of it, or this machine.
+    fn is_own(&self, address: &str) -> bool {
+        let home = &self.runner.app().url;
+        let subdomain = format!(".{}", home.host_str().unwrap_or_default().trim_start_matches("www."));
+        url::Url::parse(address).is_ok_and(|url| {
+            url.host_str().is_some_and(|host| format!(".{host}").ends_with(&subdomain))
+                || vibeproof_browser::AppUnderTest::foreign(home.clone(), false).admit(&url).is_ok()
+        })
+    }
+
+    /// Whether the app answered the page with a 5xx that no `request` step of the job expects of that path.
+    fn is_server_error(&self, effect: &Effect) -> bool {
+        let Effect::FailedRequest { url, status: Some(status @ 500..) } = effect else { return false };
+        let path = |address: &str| self.runner.app().url.join(address).ok().map(|url| url.path().to_owned());
+        let expects_it = |step: &Step| matches!(step, Step::Request(request) if expects(request, *status) && path(&request.url) == path(url));
+        // Vite's dev server answers so while it bundles packages anew, and then reloads the page.
+        let is_vite_restarting = *status == 504 && url.contains("/.vite/deps/");
+        self.job.purpose.is_judged()
+            && self.is_own(url)
+            && !is_vite_restarting
+            && !self.job.steps.iter().any(expects_it)
+    }
+
+    /// A page that has crashed or hung may have nothing to show, and that is no further failure.
+    async fn snapshot(&mut self) -> String {
+        let mut lines: Vec<String> = match self.session.page() {
+            Some(page) => match page.snapshot().await {
+                Ok(snapshot) if self.job.purpose.author() == Author::Tool => {
+                    vec![with_groups(page, snapshot.to_string()).await]
+                }
+                snapshot => snapshot.iter().map(ToString::to_string).collect(),
+            },
+            None => self.run.exchanges.iter().map(Exchange::shown).collect(),
+        };
+        lines.splice(0..0, noteworthy(&self.effects));
+        let most = if self.session.page().is_some() { usize::MAX } else { 1_500 };
+        let lines: Vec<_> =
+            lines.iter().map(|line| excerpt(&self.session.app().variables.redact(line), most)).collect();
+        lines.join("\n")
+    }
+}

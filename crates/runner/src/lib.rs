@@ -1,0 +1,29 @@
+//! Runs steps in sessions, each on its own instance of the app.
+//!
+//! An [`Environment`] gives instances. A [`Session`] runs one step at a time on one of them: in a page, over HTTP or
+//! in the database. A [`Runner`] logs in, and runs each [`Job`] in a session of its own. Code that picks its next step
+//! from what the page shows, as the probe does, opens an [`AppPage`] with a [`Launcher`].
+
+mod describe;
+mod environment;
+mod event;
+mod http;
+mod job;
+mod login;
+mod page;
+mod query;
+mod request;
+mod runner;
+mod session;
+pub mod text;
+mod trace;
+
+pub use describe::{noteworthy, with_groups};
+pub use environment::{Environment, Instance, Reset};
+pub use event::{EvaluationEvent, OnEvent};
+pub use http::Exchange;
+pub use job::{Job, Purpose};
+pub use page::{AppPage, Launcher, app_result};
+pub use runner::{RunError, RunOptions, Runner};
+pub use session::Session;
+pub use trace::{Cause, Screenshot, StepFailure, StepTrace, Stop, Trace};

@@ -1,0 +1,180 @@
+//! Running lists of steps, side by side where that is safe.
+
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
+
+use futures::StreamExt;
+use futures::stream::FuturesOrdered;
+use vibeproof_browser::{AppUnderTest, Author, Browser, BrowserError, StepError};
+
+use crate::job::JobRun;
+use crate::login::Login;
+use crate::{Environment, EvaluationEvent, Job, OnEvent, Purpose, Reset, Trace};
+
+/// Our side could not run the steps. It says nothing about the app.
+#[derive(Debug, thiserror::Error)]
+pub enum RunError {
+    #[error(transparent)]
+    Browser(#[from] BrowserError),
+    /// The reset command, the database or the HTTP client could not be used.
+    #[error("{0}")]
+    Unavailable(String),
+}
+
+impl RunError {
+    pub(crate) fn unreadable_storage(error: StepError) -> Self {
+        match error {
+            StepError::Browser(error) => error.into(),
+            other => Self::Unavailable(format!("the page's cookies and storage could not be read: {other}")),
+        }
+    }
+}
+
+#[derive(Clone, Default)]
+pub struct RunOptions {
+    /// Send screenshots as steps run, and keep one of each job that passes.
+    pub live: bool,
+    /// Runs before each job. Jobs then run one at a time.
+    pub reset: Option<Arc<dyn Reset>>,
+    /// What `query` steps read: the path of a SQLite file, or a `sqlite:` or `postgres:` URL.
+    pub database: Option<String>,
+}
+
+pub struct Runner<'a> {
+    /// `None` in API mode.
+    pub(crate) browser: Option<&'a Browser>,
+    pub(crate) login: Login<'a>,
+    pub(crate) options: RunOptions,
+    pub(crate) on_event: OnEvent<'a>,
+    /// Made on first use, since reading the system's certificates takes longer than a scenario does.
+    pub(crate) client: tokio::sync::OnceCell<reqwest::Client>,
+    /// Jobs share data on a server, so they run one at a time.
+    shares_data: AtomicBool,
+    /// Held by the one job that is being shown live.
+    pub(crate) live_view: tokio::sync::Mutex<()>,
+}
+
+impl<'a> Runner<'a> {
+    pub fn new(
+        browser: Option<&'a Browser>,
+        environment: &'a dyn Environment,
+        options: RunOptions,
+        on_event: OnEvent<'a>,
+    ) -> Self {
+        Self {
+            browser,
+            login: Login::anonymous(environment),
+            on_event,
+            client: tokio::sync::OnceCell::new(),
+            shares_data: AtomicBool::new(options.reset.is_some() || browser.is_none()),
+            live_view: tokio::sync::Mutex::new(()),
+            options,
+        }
+    }
+
+    /// The app, logged in once [`Self::log_in`] has held.
+    pub fn app(&self) -> &AppUnderTest {
+        &self.login.app
+    }
+
+    /// The source of instances, which start from what Setup left.
+    pub fn environment(&self) -> &dyn Environment {
+        &self.login
+    }
+
+    pub fn announce(&self, text: impl Into<String>) {
+        (self.on_event)(EvaluationEvent::Stage { text: text.into() });
+    }
+
+    /// Runs Setup. If it passes, every later job starts from what it left.
+    pub async fn log_in(&mut self, job: &Job) -> Result<Trace, RunError> {
+        let mut login = None;
+        let run = self.run_keeping_login(job, false, &mut login).await?.unwrap_or_default();
+        if let Some(login) = login {
+            self.login = login;
+        }
+        Ok(run)
+    }
+
+    pub async fn reset(&self) -> Result<(), RunError> {
+        match &self.options.reset {
+            Some(reset) => reset.reset().await.map_err(RunError::Unavailable),
+            None => Ok(()),
+        }
+    }
+
+    /// Gives what running the jobs one after another would give.
+    ///
+    /// They start side by side with their writes held back. From the first one that tries to write, they start again
+    /// and take turns, so no job sees the half-done work of another.
+    pub async fn run_all(&self, jobs: &[Job]) -> Result<Vec<Trace>, RunError> {
+        let mut runs = Vec::new();
+        if !self.shares_data.load(Ordering::Relaxed) {
+            let mut dry_runs: FuturesOrdered<_> = jobs.iter().map(|job| self.run(job, self.may_write(job))).collect();
+            while let Some(Some(run)) = dry_runs.next().await.transpose()? {
+                self.report_progress(&jobs[runs.len()], &run);
+                runs.push(run);
+            }
+        }
+        for job in &jobs[runs.len()..] {
+            self.shares_data.store(true, Ordering::Relaxed);
+            self.reset().await?;
+            let run = self.run(job, false).await?.unwrap_or_default();
+            self.report_progress(job, &run);
+            runs.push(run);
+        }
+        Ok(runs)
+    }
+
+    /// Whether a second run of a check starts from the same data as the first.
+    pub fn can_repeat(&self) -> bool {
+        self.options.reset.is_some() || !self.login.app.policy.changes_shared_data(Author::Tool)
+    }
+
+    fn may_write(&self, job: &Job) -> bool {
+        self.login.app.policy.changes_shared_data(job.purpose.author())
+    }
+
+    fn report_progress(&self, job: &Job, run: &Trace) {
+        if matches!(job.purpose, Purpose::Scenario(_) | Purpose::Check) {
+            (self.on_event)(EvaluationEvent::Checked {
+                id: job.id.clone(),
+                title: job.title.clone(),
+                held: run.stops.is_empty(),
+            });
+        }
+    }
+
+    /// `None` if this is a dry run, in which writes are blocked, and the job needs to write.
+    async fn run(&self, job: &Job, dry_run: bool) -> Result<Option<Trace>, RunError> {
+        self.run_keeping_login(job, dry_run, &mut None).await
+    }
+
+    async fn run_keeping_login(
+        &self,
+        job: &Job,
+        dry_run: bool,
+        login: &mut Option<Login<'a>>,
+    ) -> Result<Option<Trace>, RunError> {
+        let mut restarts = 0..2;
+        loop {
+            let mut has_acted = false;
+            match JobRun::run(self, job, dry_run, &mut has_acted, login).await {
+                // A browser that dies may not have told of its last request, so any action counts as a write.
+                Err(RunError::Browser(error @ BrowserError::Gone)) if has_acted && !dry_run && self.may_write(job) => {
+                    return Err(RunError::Unavailable(format!(
+                        "{error}. \"{}\" may already have sent a write, so it was not run again",
+                        job.title
+                    )));
+                }
+                Err(RunError::Browser(BrowserError::Gone)) if restarts.next().is_some() => {
+                    if self.shares_data.load(Ordering::Relaxed) && !matches!(job.purpose, Purpose::Setup(_)) {
+                        self.reset().await?;
+                    }
+                }
+                Err(RunError::Browser(BrowserError::Redirected { .. })) if dry_run => return Ok(None),
+                outcome => return outcome,
+            }
+        }
+    }
+}
