@@ -19,6 +19,9 @@ export function holdWrites(hold) {
 
 export const isHoldingWrites = () => holdingWrites;
 
+/** Whether the socket is a dev server's. @param {WebSocket} socket */
+export const isHotReload = (socket) => /hmr/.test(socket.protocol + new URL(socket.url).pathname);
+
 /** A held write is never answered. An error would send the app down a path that is our doing. */
 function watchRequests() {
   wrap(window, "fetch", (call) => {
@@ -36,8 +39,7 @@ function watchRequests() {
       request.addEventListener(type, (event) => request.status === HELD && event.stopImmediatePropagation());
   });
   wrap(WebSocket.prototype, "send", (call, /** @type {WebSocket} */ socket) => {
-    const hotReload = /hmr/.test(socket.protocol + new URL(socket.url).pathname);
-    if (!hotReload) report({ effect: holdingWrites ? "held_write" : "request", method: "SEND", url: socket.url });
+    if (!isHotReload(socket)) report({ effect: holdingWrites ? "held_write" : "request", method: "SEND", url: socket.url });
     if (!holdingWrites) call();
   });
 }

@@ -25,6 +25,7 @@ import { installAudioClock } from "./audio.js";
 import { outline } from "./outline.js";
 import { prepareWebGl } from "./webgl.js";
 import { watchReveals } from "./transparency.js";
+import { watchSockets } from "./sockets.js";
 import { watchTriggers } from "./trigger.js";
 
 let started = false;
@@ -41,6 +42,7 @@ function start(settings) {
   started = true;
   holdWrites(settings.holdWrites);
   watchEffects();
+  watchSockets();
   watchTriggers();
   watchReveals();
   trackOutsideWork();

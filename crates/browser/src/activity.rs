@@ -1,6 +1,6 @@
 //! What a tab is doing, kept up to date from the protocol's events.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, VecDeque};
 use std::path::PathBuf;
 
 use serde_json::{Value, json};
@@ -12,9 +12,11 @@ use crate::crash::{describe_value, protocol_frame, read_crash};
 use crate::loading::{Loading, Need, Work};
 use crate::subject::is_loopback;
 use crate::traffic::{HELD, History, Rules};
-use crate::{BrowserError, Crash, Effect, StepError, Trigger};
+use crate::{BrowserError, Crash, Effect, StepError, Trigger, Viewport};
 
 const MAX_EFFECTS: usize = 5000;
+/// Added to the seed for each popup, so that it does not draw the numbers of its opener.
+const POPUP_SEED_STEP: u64 = 32_452_843;
 const MAX_FRAMES: usize = 10;
 /// A script that opens this many dialogs in one step is in a loop.
 const MAX_DIALOGS: usize = 200;
@@ -53,10 +55,15 @@ pub(crate) struct Visit {
     /// How many requests have been waited for.
     pub requests: u32,
     pub opened_database: bool,
+    /// It has a WebSocket or an event stream, other than a dev server's.
+    pub opened_socket: bool,
+    /// The addresses of the windows that it opened, until each is taken up as a tab.
+    pub popups: VecDeque<String>,
     /// Where the page was when it was found to hang, if a debugger was attached.
     pub paused_at: Option<Vec<Frame>>,
     pub wants_pause: bool,
     downloads_asked: usize,
+    popups_opened: u64,
 }
 
 pub(crate) struct Activity {
@@ -73,6 +80,13 @@ pub(crate) struct Activity {
     pub lost: Option<StepError>,
     /// It holds state that a reset would miss: another origin's, a popup's or a worker's.
     pub tainted: bool,
+    pub viewport: Option<Viewport>,
+    /// What the next document is started with.
+    pub start_settings: Option<Value>,
+    pub offline: bool,
+    /// The app has closed this tab.
+    pub closed: bool,
+    is_popup: bool,
     confined: bool,
     frames: HashMap<i64, String>,
     /// The address of each script, while a debugger is attached.
@@ -93,10 +107,25 @@ impl Activity {
             foreign_frames: Vec::new(),
             lost: None,
             tainted: false,
+            viewport: None,
+            start_settings: None,
+            offline: false,
+            closed: false,
+            is_popup: false,
             frames: HashMap::new(),
             scripts: HashMap::new(),
             loading,
             download_folder,
+        }
+    }
+
+    /// Makes this tab a popup, with its opener's rules, size and clock.
+    pub fn inherit_from_opener(&mut self, opener: &Self) {
+        (self.is_popup, self.rules, self.viewport) = (true, opener.rules.clone(), opener.viewport);
+        self.visit.history = opener.visit.history.clone();
+        self.start_settings.clone_from(&opener.start_settings);
+        if let Some(seed) = self.start_settings.as_mut().map(|settings| &mut settings["seed"]) {
+            *seed = json!(seed.as_u64().map(|seed| (seed + POPUP_SEED_STEP * opener.visit.popups_opened) as u32));
         }
     }
 
@@ -118,6 +147,10 @@ impl Activity {
             Some(("Debugger", name)) => self.on_debugger(session, name, event),
             Some(("Fetch", "requestPaused")) => self.on_paused(session, event),
             Some(("Browser", name)) => self.on_download(name, event),
+            _ if method == CLOSED && self.is_popup && !session.is_closed() => {
+                self.closed = true;
+                self.lost.get_or_insert(StepError::Unmet("the app has closed this tab".into()));
+            }
             _ if method == CLOSED || method == "Inspector.targetCrashed" => {
                 self.lost.get_or_insert(BrowserError::Gone.into());
             }
@@ -128,7 +161,7 @@ impl Activity {
     pub fn on_paused(&mut self, session: &Session, event: &Value) {
         let in_main_frame = event["frameId"] == self.main_frame;
         // The user chose the first address, and so also where it redirects to.
-        if in_main_frame && self.visit.documents == 0 && event["resourceType"] == "Document" {
+        if in_main_frame && !self.is_popup && self.visit.documents == 0 && event["resourceType"] == "Document" {
             self.visit.history.note_read(text(&event["request"]["url"]));
         }
         if let Some(effect) = self.rules.answer(session, event, in_main_frame, &mut self.visit.history) {
@@ -158,6 +191,7 @@ impl Activity {
             "loadingFinished" => drop(self.loading.end(&request)),
             "loadingFailed" => match self.loading.end(&request).filter(|_| event["canceled"] != true).map(String::from)
             {
+                Some(_) if self.offline => {}
                 Some(url) if self.confined && !self.rules.is_home(&url) => self.record(Effect::Blocked { url }),
                 Some(url) => self.record(Effect::FailedRequest { url, status: None }),
                 None => {}
@@ -239,7 +273,11 @@ impl Activity {
             "domContentEventFired" => drop(self.loading.end(&Work::Parsing)),
             "frameStoppedLoading" if in_main_frame => drop(self.loading.end(&Work::Parsing)),
             "javascriptDialogOpening" => self.on_dialog(session, event),
-            "windowOpen" => self.record(Effect::Popup { url }),
+            "windowOpen" => {
+                self.visit.popups_opened += 1;
+                self.visit.popups.push_back(url.clone());
+                self.record(Effect::Popup { url });
+            }
             "fileChooserOpened" => {
                 self.visit.file_chooser = Some(event["backendNodeId"].clone());
                 self.record(Effect::FileChooser);
@@ -303,6 +341,7 @@ impl Activity {
         match text(&report["effect"]) {
             "database_opened" => self.visit.opened_database = true,
             "trigger" => self.visit.history.trigger.replace_with(serde_json::from_value(report).unwrap_or_default()),
+            "socket_opened" => self.visit.opened_socket = true,
             "worker_started" => self.tainted = true,
             "download_asked" => {
                 self.visit.downloads_asked += 1;

@@ -4,7 +4,7 @@ use std::path::PathBuf;
 use std::sync::{Arc, Mutex};
 
 use serde_json::json;
-use tokio::sync::{OnceCell, Semaphore};
+use tokio::sync::{OnceCell, OwnedSemaphorePermit, Semaphore};
 use tokio::time::timeout;
 use url::Origin;
 use vibeproof_packages::Packages;
@@ -12,31 +12,43 @@ use vibeproof_spec::Step;
 
 use crate::cdp::text;
 use crate::chromium::Chromium;
+use crate::context::BrowserContext;
+use crate::discover::{find_browser_for, named_browser};
 use crate::script::driver_script;
 use crate::tab::{SILENCE_LIMIT, Tab};
-use crate::{AppUnderTest, Author, BrowserError, Page, SetupError, find_browser, locked};
+use crate::{AppUnderTest, Author, BrowserError, Page, SetupError, locked};
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct BrowserOptions {
-    /// `None` leaves it to [`find_browser`].
+    /// `None` leaves it to [`crate::find_browser`].
     pub executable: Option<PathBuf>,
-    /// How many pages may be open at once. [`Browser::page`] waits for a free place.
+    /// How many permits there are. A page takes one. A session takes one for each person, or all if it has more people.
     pub max_pages: usize,
     /// Where the browser's profile is made.
     pub scratch: PathBuf,
+    /// Whether the browser shows its windows.
+    pub headed: bool,
 }
+
+/// A share of [`BrowserOptions::max_pages`], which is given back when the last page that holds it closes.
+pub(crate) type Permits = Arc<OwnedSemaphorePermit>;
+
+/// A headless page is laid out for its viewport, but only this corner is drawn, until a screenshot asks for more.
+const HEADLESS_WINDOW_SIDE: u32 = 16;
+/// The height of a visible window's tab strip and address bar.
+const TOOLBAR_HEIGHT: u32 = 140;
 
 impl Default for BrowserOptions {
     fn default() -> Self {
         let cores = std::thread::available_parallelism().map_or(2, usize::from);
-        Self { executable: None, max_pages: cores.clamp(2, 6), scratch: std::env::temp_dir() }
+        Self { executable: None, max_pages: cores.clamp(2, 6), scratch: std::env::temp_dir(), headed: false }
     }
 }
 
 impl BrowserOptions {
-    /// The defaults, with the browser that [`find_browser`] gives.
+    /// The defaults, with the browser that `VIBEPROOF_BROWSER` names.
     pub fn from_env() -> Self {
-        Self { executable: find_browser(), ..Self::default() }
+        Self { executable: named_browser(), ..Self::default() }
     }
 }
 
@@ -50,7 +62,7 @@ struct Shared {
     driver: OnceCell<String>,
     running: Mutex<Option<Arc<Chromium>>>,
     idle: Mutex<Vec<Tab>>,
-    places: Arc<Semaphore>,
+    permits: Arc<Semaphore>,
     /// The app that hung last. Its later pages run under a debugger, which can say where.
     hung: Mutex<Option<Origin>>,
 }
@@ -58,9 +70,9 @@ struct Shared {
 impl Browser {
     pub fn new(mut options: BrowserOptions, packages: Packages) -> Self {
         options.max_pages = options.max_pages.max(1);
-        let places = Arc::new(Semaphore::new(options.max_pages));
+        let permits = Arc::new(Semaphore::new(options.max_pages));
         let (driver, running, idle, hung) = Default::default();
-        Self(Arc::new(Shared { options, packages, driver, running, idle, places, hung }))
+        Self(Arc::new(Shared { options, packages, driver, running, idle, permits, hung }))
     }
 
     pub fn max_pages(&self) -> usize {
@@ -89,8 +101,16 @@ impl Browser {
     /// An app that throws or hangs as it loads still gives a page: [`Page::health`] or the first step reports it.
     pub async fn page(&self, subject: &AppUnderTest) -> Result<Page, BrowserError> {
         subject.admit(&subject.url)?;
-        let place = self.0.places.clone().acquire_owned().await.map_err(|_| BrowserError::Gone)?;
-        Page::open(self.clone(), subject.clone(), place).await
+        let permits = self.reserve(1).await?;
+        let mut page = Page::new(self.clone(), subject.clone(), self.idle_tab(subject), permits);
+        page.reset().await?;
+        Ok(page)
+    }
+
+    /// Waits for that many permits at once, or for all if there are fewer.
+    pub(crate) async fn reserve(&self, count: usize) -> Result<Permits, BrowserError> {
+        let count = count.clamp(1, self.max_pages()) as u32;
+        self.0.permits.clone().acquire_many_owned(count).await.map(Arc::new).map_err(|_| BrowserError::Gone)
     }
 
     /// Returns once the app can be opened.
@@ -133,8 +153,9 @@ impl Browser {
             return Ok(chromium.clone());
         }
         locked(&self.0.idle).clear();
-        let executable = self.0.options.executable.clone().or_else(find_browser).ok_or(BrowserError::NotFound)?;
-        Ok(running.insert(Arc::new(Chromium::start(&executable, &self.0.options.scratch)?)).clone())
+        let BrowserOptions { executable, scratch, headed, .. } = &self.0.options;
+        let executable = executable.clone().or_else(|| find_browser_for(*headed)).ok_or(BrowserError::NotFound)?;
+        Ok(running.insert(Arc::new(Chromium::start(&executable, scratch, *headed)?)).clone())
     }
 
     /// A tab that showed this app before, if one is idle.
@@ -147,10 +168,17 @@ impl Browser {
     pub(crate) async fn new_tab(&self, subject: &AppUnderTest) -> Result<Tab, BrowserError> {
         let chromium = self.chromium()?;
         let driver = self.0.driver.get_or_try_init(|| driver_script(&self.0.packages)).await?;
-        timeout(SILENCE_LIMIT, Tab::open(chromium.clone(), subject, driver)).await.unwrap_or_else(|_| {
-            chromium.process.kill();
-            Err(BrowserError::Silent(SILENCE_LIMIT))
-        })
+        let context = or_kill(&chromium, BrowserContext::create(chromium.clone(), subject, driver)).await?;
+        self.tab_in(Arc::new(context), subject).await
+    }
+
+    pub(crate) async fn tab_in(&self, context: Arc<BrowserContext>, app: &AppUnderTest) -> Result<Tab, BrowserError> {
+        let (width, height) = match self.0.options.headed {
+            true => (app.viewport.width, app.viewport.height + TOOLBAR_HEIGHT),
+            false => (HEADLESS_WINDOW_SIDE, HEADLESS_WINDOW_SIDE),
+        };
+        let page = or_kill(&context.chromium, context.open_page(width, height)).await?;
+        Ok(Tab::new(context, page, app.timeouts.hang).await)
     }
 
     pub(crate) fn note_hang(&self, subject: &AppUnderTest) {
@@ -168,6 +196,17 @@ impl Browser {
             idle.remove(0);
         }
     }
+}
+
+/// Kills a browser that does not answer, so that the next page starts a new one.
+async fn or_kill<T>(
+    chromium: &Chromium,
+    work: impl Future<Output = Result<T, BrowserError>>,
+) -> Result<T, BrowserError> {
+    timeout(SILENCE_LIMIT, work).await.unwrap_or_else(|_| {
+        chromium.process.kill();
+        Err(BrowserError::Silent(SILENCE_LIMIT))
+    })
 }
 
 impl std::fmt::Debug for Browser {

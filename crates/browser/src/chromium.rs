@@ -6,22 +6,14 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex};
 
 use serde_json::{Value, json};
-use tokio::sync::{oneshot, watch};
 
-use crate::activity::Activity;
 use crate::cdp::{CLOSED, Session, text};
+use crate::context::Targets;
 use crate::loading::LongPolls;
 use crate::process::Process;
-use crate::{BrowserError, locked, traffic};
+use crate::{BrowserError, locked};
 
-/// A browser context, which holds one tab and whatever that tab opens.
-struct Context {
-    activity: watch::Sender<Activity>,
-    /// Takes the session of the first page, which is the tab itself.
-    first_page: Option<oneshot::Sender<Session>>,
-}
-
-type Contexts = Arc<Mutex<HashMap<String, Context>>>;
+type Contexts = Arc<Mutex<HashMap<String, Targets>>>;
 
 pub(crate) struct Chromium {
     pub root: Session,
@@ -33,8 +25,8 @@ pub(crate) struct Chromium {
 }
 
 impl Chromium {
-    pub fn start(executable: &Path, scratch: &Path) -> Result<Self, BrowserError> {
-        let (process, root) = Process::start(executable, scratch)
+    pub fn start(executable: &Path, scratch: &Path, headed: bool) -> Result<Self, BrowserError> {
+        let (process, root) = Process::start(executable, scratch, headed)
             .map_err(|error| BrowserError::Launch { path: executable.to_owned(), reason: error.to_string() })?;
         let contexts = Contexts::default();
         let routed = contexts.clone();
@@ -63,11 +55,13 @@ impl Chromium {
         answer
     }
 
-    /// Sends a context's events to `activity`. The receiver gets the session of its first page.
-    pub fn register(&self, context: &str, activity: watch::Sender<Activity>) -> oneshot::Receiver<Session> {
-        let (first_page, session) = oneshot::channel();
-        locked(&self.contexts).insert(context.to_owned(), Context { activity, first_page: Some(first_page) });
-        session
+    pub fn register(&self, context: &str, targets: Targets) {
+        locked(&self.contexts).insert(context.to_owned(), targets);
+    }
+
+    /// `None` if the browser has died.
+    pub fn with_targets<T>(&self, context: &str, change: impl FnOnce(&mut Targets) -> T) -> Option<T> {
+        locked(&self.contexts).get_mut(context).map(change)
     }
 
     pub fn dispose(&self, context: &str) {
@@ -81,44 +75,16 @@ fn route(contexts: &Contexts, root: &Session, method: &str, event: &Value) {
     match method {
         CLOSED => contexts.clear(),
         "Browser.downloadWillBegin" | "Browser.downloadProgress" => {
-            for context in contexts.values() {
-                context.activity.send_modify(|activity| activity.on_event(root, method, event));
+            for tab in contexts.values().flat_map(|targets| &targets.tabs) {
+                tab.send_modify(|activity| activity.on_event(root, method, event));
             }
         }
         "Target.attachedToTarget" => {
-            let (session, target) = (root.sibling(text(&event["sessionId"])), &event["targetInfo"]);
-            let Some(context) = contexts.get_mut(text(&target["browserContextId"])) else { return };
-            let activity = context.activity.clone();
-            match context.first_page.take() {
-                Some(first_page) => {
-                    activity.send_modify(|activity| activity.main_frame = text(&target["targetId"]).to_owned());
-                    session.listen(move |session, method, event| {
-                        activity.send_modify(|activity| activity.on_event(session, method, event));
-                    });
-                    first_page.send(session).ok();
-                }
-                None => adopt(&session, activity, target["type"] == "page"),
+            let target = &event["targetInfo"];
+            if let Some(targets) = contexts.get_mut(text(&target["browserContextId"])) {
+                targets.on_attached(&root.sibling(text(&event["sessionId"])), target);
             }
         }
         _ => {}
     }
-}
-
-/// A popup loads nothing. A worker is bound by its tab's rules.
-fn adopt(session: &Session, activity: watch::Sender<Activity>, is_popup: bool) {
-    activity.send_modify(|activity| activity.tainted = true);
-    session.listen(move |session, method, event| match method {
-        "Fetch.requestPaused" if is_popup => {
-            session.tell("Fetch.failRequest", json!({ "requestId": event["requestId"], "errorReason": "Aborted" }));
-        }
-        "Fetch.requestPaused" => activity.send_modify(|activity| activity.on_paused(session, event)),
-        // A popup shares its opener's thread, which an open dialog would block.
-        "Page.javascriptDialogOpening" => session.tell("Page.handleJavaScriptDialog", json!({ "accept": true })),
-        _ => {}
-    });
-    if is_popup {
-        session.tell("Page.enable", json!({}));
-    }
-    session.tell("Fetch.enable", if is_popup { json!({}) } else { traffic::interception(true) });
-    session.tell("Runtime.runIfWaitingForDebugger", json!({}));
 }

@@ -18,8 +18,15 @@ const CANDIDATES: &[&str] = &[
 
 /// The browser that `VIBEPROOF_BROWSER` names, or else the best one that is installed.
 pub fn find_browser() -> Option<PathBuf> {
-    match std::env::var_os("VIBEPROOF_BROWSER").filter(|name| !name.is_empty()) {
-        Some(name) => Some(name.into()),
-        None => CANDIDATES.iter().find_map(|name| which::which(name).ok()),
-    }
+    find_browser_for(false)
+}
+
+/// The headless shell cannot show a window.
+pub(crate) fn find_browser_for(headed: bool) -> Option<PathBuf> {
+    let mut suitable = CANDIDATES.iter().filter(|name| !(headed && name.ends_with("headless-shell")));
+    named_browser().or_else(|| suitable.find_map(|name| which::which(name).ok()))
+}
+
+pub(crate) fn named_browser() -> Option<PathBuf> {
+    std::env::var_os("VIBEPROOF_BROWSER").filter(|name| !name.is_empty()).map(PathBuf::from)
 }

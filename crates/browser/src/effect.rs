@@ -19,7 +19,7 @@ pub enum Effect {
     },
     /// It asked for a file to be chosen.
     FileChooser,
-    /// It opened another window, which is left empty.
+    /// It opened another window. That becomes a tab in a session, and is otherwise left empty.
     Popup {
         url: String,
     },

@@ -18,7 +18,6 @@ pub(crate) const DEAD_PROXY: &str = "blocked.invalid";
 const FLAGS: &[&str] = &[
     // The browser exits when the pipe closes, so it cannot outlive this process, and no port is opened.
     "--remote-debugging-pipe",
-    "--headless",
     "--no-startup-window",
     // Nothing of its own goes out, and nothing of the user's is read.
     "--no-first-run",
@@ -72,6 +71,9 @@ const FLAGS: &[&str] = &[
 const INHERITED: &[&str] =
     &["PATH", "HOME", "TZ", "LD_LIBRARY_PATH", "FONTCONFIG_FILE", "FONTCONFIG_PATH", "XDG_CACHE_HOME", "XDG_DATA_DIRS"];
 
+/// What a visible browser needs to find the screen.
+const DISPLAY: &[&str] = &["DISPLAY", "XAUTHORITY", "WAYLAND_DISPLAY", "XDG_RUNTIME_DIR", "XDG_SESSION_TYPE"];
+
 const LOG: &str = "stderr.log";
 
 /// A running browser. Dropping it kills the browser and removes its profile.
@@ -82,7 +84,7 @@ pub(crate) struct Process {
 
 impl Process {
     /// Returns at once: commands wait in the pipe until the browser is up.
-    pub fn start(executable: &Path, scratch: &Path) -> io::Result<(Self, Session)> {
+    pub fn start(executable: &Path, scratch: &Path, headed: bool) -> io::Result<(Self, Session)> {
         let profile = Profile::create(scratch)?;
         let (its_input, our_output) = io::pipe()?;
         let (our_input, its_output) = io::pipe()?;
@@ -92,12 +94,18 @@ impl Process {
         );
         let child = Command::new(executable)
             .args(FLAGS)
+            .args((!headed).then_some("--headless"))
             .arg(format!("--host-resolver-rules=MAP {DEAD_PROXY} ^NOTFOUND"))
             .arg(format!("--user-data-dir={}", profile.path().display()))
             // Chromium refuses to start its sandbox as root.
             .args(rustix::process::geteuid().is_root().then_some("--no-sandbox"))
             .env_clear()
-            .envs(INHERITED.iter().filter_map(|name| Some((name, std::env::var_os(name)?))))
+            .envs(
+                INHERITED
+                    .iter()
+                    .chain(DISPLAY.iter().filter(|_| headed))
+                    .filter_map(|name| Some((name, std::env::var_os(name)?))),
+            )
             .env("TMPDIR", profile.path())
             .env("LANG", "en_US.UTF-8")
             .stdin(Stdio::null())

@@ -13,6 +13,7 @@ const MODULES: &[&str] = &[
     include_str!("../page/webgl.js"),
     include_str!("../page/random.js"),
     include_str!("../page/effects.js"),
+    include_str!("../page/sockets.js"),
     include_str!("../page/regions.js"),
     include_str!("../page/transparency.js"),
     include_str!("../page/visibility.js"),

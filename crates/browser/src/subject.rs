@@ -1,12 +1,13 @@
 //! The app under test, and what may be done to it.
 
+use std::collections::BTreeSet;
 use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::{Duration, SystemTime};
 
 use serde::{Deserialize, Serialize};
 use url::{Host, Url};
-use vibeproof_spec::Variables;
+use vibeproof_spec::{Device, Step, Variables};
 
 use crate::{Author, BrowserError, Policy, StorageState};
 
@@ -61,6 +62,10 @@ pub struct AppUnderTest {
     pub author: Author,
     /// What every fresh page starts with, such as a login.
     pub storage: StorageState,
+    /// Whose login `storage` is, if Setup named them. Steps start as this person.
+    pub person: Option<String>,
+    /// The other people that Setup logged in.
+    pub other_people: Vec<(String, StorageState)>,
     /// The values behind `${env.NAME}` and `${unique}`. Those in `env` are kept out of all that a page reports.
     pub variables: Variables,
     /// What the path of an upload is relative to: the spec's folder.
@@ -71,6 +76,9 @@ pub struct AppUnderTest {
     pub seed: Option<u32>,
     /// What the page's clock reads at first. `None` is the moment that the page is opened.
     pub date: Option<SystemTime>,
+    /// An IANA name. `None` is this machine's zone.
+    pub timezone: Option<String>,
+    pub device: Device,
     pub viewport: Viewport,
     pub timeouts: Timeouts,
     /// Whether `fill` types a short text key by key, so that the app meets each prefix as it does with a person.
@@ -91,11 +99,15 @@ impl AppUnderTest {
             allow_remote: false,
             author: Author::Tool,
             storage: StorageState::default(),
+            person: None,
+            other_people: Vec::new(),
             variables: Variables { unique: unique_word(), ..Variables::default() },
             folder: PathBuf::new(),
             init_script: None,
             seed: None,
             date: None,
+            timezone: None,
+            device: Device::Desktop,
             viewport: Viewport::DESKTOP,
             timeouts: Timeouts::default(),
             types_by_key: false,
@@ -112,6 +124,30 @@ impl AppUnderTest {
     #[must_use]
     pub fn by(&self, author: Author) -> Self {
         Self { author, ..self.clone() }
+    }
+
+    /// The names of the people that Setup logged in.
+    pub fn logged_in_people(&self) -> impl Iterator<Item = &str> {
+        self.person.iter().chain(self.other_people.iter().map(|(name, _)| name)).map(String::as_str)
+    }
+
+    /// What Setup left in that person's browser. `None` is whoever acts before any `as` step.
+    pub fn login_of(&self, name: Option<&str>) -> Option<&StorageState> {
+        let Some(name) = name.map(str::to_lowercase) else { return Some(&self.storage) };
+        let first = self.person.iter().map(|person| (person, &self.storage));
+        let mut logins = first.chain(self.other_people.iter().map(|(person, storage)| (person, storage)));
+        logins.find(|(person, _)| person.to_lowercase() == name).map(|(_, storage)| storage)
+    }
+
+    /// Everybody who acts in these steps, in lower case. A person with no name is the empty string.
+    pub fn people_in(&self, steps: &[Step]) -> BTreeSet<String> {
+        let starts_unnamed = !matches!(steps.first(), Some(Step::As(_) | Step::Together(_)));
+        let named = steps.iter().flat_map(Step::walk).flat_map(|step| match step {
+            Step::As(name) => vec![name.as_str()],
+            Step::Together(people) => people.iter().map(|(name, _)| name.as_str()).collect(),
+            _ => Vec::new(),
+        });
+        named.chain(starts_unnamed.then(|| self.person.as_deref().unwrap_or_default())).map(str::to_lowercase).collect()
     }
 
     /// Refuses an address that is not HTTP, or not on this machine unless that is allowed.

@@ -23,7 +23,7 @@ pub(crate) struct Rules {
 }
 
 /// What has happened in a page that helps to tell a read from a write.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(crate) struct History {
     pub trigger: Trigger,
     /// The addresses that went out as reads. Asking for one again is a refresh, whichever control caused it.

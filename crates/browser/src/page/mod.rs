@@ -7,20 +7,26 @@ mod keyboard;
 mod miss;
 mod mouse;
 mod navigate;
+mod nested;
+mod people;
 mod script_calls;
+mod tabs;
 mod time;
+mod touch;
 
 use std::time::Duration;
 
 use serde_json::json;
-use tokio::sync::OwnedSemaphorePermit;
 use vibeproof_spec::{Frame, Step, Variables};
 
 use self::mouse::Button;
+pub use self::people::People;
+use self::tabs::Peers;
 use self::time::PageClock;
+use crate::browser::Permits;
 use crate::snapshot::clip;
 use crate::tab::{Tab, rules_for};
-use crate::{AppUnderTest, Author, Browser, BrowserError, Crash, Effect, StepError, Trigger, Viewport};
+use crate::{AppUnderTest, Author, Browser, Crash, Effect, StepError, Trigger, Viewport};
 
 /// One visit to the app. Dropping it frees its tab for the next page.
 pub struct Page {
@@ -33,7 +39,8 @@ pub struct Page {
     effects_taken: usize,
     /// Whether a step has done anything to the page.
     touched: bool,
-    _place: OwnedSemaphorePermit,
+    peers: Peers,
+    permits: Permits,
 }
 
 fn not_supported(what: impl std::fmt::Display) -> StepError {
@@ -56,15 +63,10 @@ impl std::fmt::Debug for Page {
 }
 
 impl Page {
-    pub(crate) async fn open(
-        browser: Browser,
-        subject: AppUnderTest,
-        place: OwnedSemaphorePermit,
-    ) -> Result<Self, BrowserError> {
-        let (tab, author, clock) = (browser.idle_tab(&subject), subject.author, PageClock::new(&subject));
-        let mut page = Self { browser, subject, author, tab, clock, effects_taken: 0, touched: false, _place: place };
-        page.reset().await?;
-        Ok(page)
+    /// A page that has not loaded anything yet.
+    pub(crate) fn new(browser: Browser, subject: AppUnderTest, tab: Option<Tab>, permits: Permits) -> Self {
+        let (author, clock, peers) = (subject.author, PageClock::new(&subject), Peers::default());
+        Self { browser, subject, author, tab, clock, effects_taken: 0, touched: false, peers, permits }
     }
 
     /// Runs a step. When it returns, the page has done all that it can without its clock moving on.

@@ -11,7 +11,6 @@ use super::time::{BEAT, Waiting};
 use crate::activity::ForeignFrame;
 use crate::{StepError, TargetProblem};
 
-const MOUSE: &str = "Input.dispatchMouseEvent";
 /// Drag libraries want several moves: one to start, and more to find where the pointer is.
 const MOVES_PER_LEG: u32 = 4;
 /// How long the button is down before a drag moves, for libraries that tell a drag from a click by time.
@@ -84,7 +83,7 @@ impl Page {
             if unless.is_some() && aim.checked == unless {
                 return Ok(frame);
             }
-            self.input(MOUSE, aim.spot.clicks(button, count)).await?;
+            self.pointer(aim.spot.clicks(button, count)).await?;
             let Some(miss) = self.landing(frame.as_ref()).await? else { return Ok(frame) };
             if !self.wait_more(&mut waiting).await? {
                 return Err(self.explain(target, miss).await);
@@ -102,8 +101,11 @@ impl Page {
     }
 
     pub(super) async fn hover(&mut self, target: &Target) -> Result<(), StepError> {
+        if self.subject.device == vibeproof_spec::Device::Phone {
+            return Err(StepError::Refused("a phone cannot hover: use `click` to tap".into()));
+        }
         let aim = self.aim(target, json!({ "scroll": true }), &mut self.action_waiting()).await?.answer;
-        self.input(MOUSE, vec![aim.spot.hover()]).await?;
+        self.pointer(vec![aim.spot.hover()]).await?;
         self.pass(BEAT).await
     }
 
@@ -125,7 +127,7 @@ impl Page {
         let start = self.aim(from, json!({ "enabled": true, "scroll": true }), &mut waiting).await?.answer.spot;
         let seen_before =
             self.look::<Aim>("aim", to, &json!({ "pause": 0 })).await?.ok().filter(|to| to.frame.is_none());
-        self.input(MOUSE, vec![start.hover(), start.with("mousePressed", Button::Left, 1)]).await?;
+        self.pointer(vec![start.hover(), start.with("mousePressed", Button::Left, 1)]).await?;
         let mut at = start;
         let carried = async {
             self.pass(BEAT * GRAB_BEATS).await?;
@@ -139,7 +141,7 @@ impl Page {
             self.carry(&mut at, end, 1).await
         }
         .await;
-        self.input(MOUSE, vec![at.with("mouseReleased", Button::Left, 1)]).await?;
+        self.pointer(vec![at.with("mouseReleased", Button::Left, 1)]).await?;
         carried?;
         self.beat_with_frame().await
     }
@@ -161,7 +163,7 @@ impl Page {
         {
             return Err(self.explain(on, miss).await);
         }
-        self.input(MOUSE, vec![at.hover(), at.with("mousePressed", Button::Left, 1)]).await?;
+        self.pointer(vec![at.hover(), at.with("mousePressed", Button::Left, 1)]).await?;
         for point in &points[1..] {
             self.carry(&mut at, spot(point), if points.len() > 8 { 1 } else { MOVES_PER_LEG }).await?;
         }
@@ -169,7 +171,7 @@ impl Page {
             // A game that reads the button once a frame must find it down.
             self.pass(BEAT).await?;
         }
-        self.input(MOUSE, vec![at.with("mouseReleased", Button::Left, 1)]).await?;
+        self.pointer(vec![at.with("mouseReleased", Button::Left, 1)]).await?;
         self.pass(BEAT).await
     }
 
@@ -177,7 +179,7 @@ impl Page {
     async fn carry(&mut self, at: &mut Spot, to: Spot, moves: u32) -> Result<(), StepError> {
         for left in (1..=moves).rev().map(f64::from) {
             *at = Spot { x: at.x + (to.x - at.x) / left, y: at.y + (to.y - at.y) / left };
-            self.input(MOUSE, vec![at.with("mouseMoved", Button::Left, 0)]).await?;
+            self.pointer(vec![at.with("mouseMoved", Button::Left, 0)]).await?;
             self.pass(BEAT).await?;
         }
         Ok(())

@@ -44,6 +44,12 @@ impl Page {
             self.tab = Some(self.browser.new_tab(&self.subject).await?);
             self.restore_storage().await?;
         }
+        self.tab().context.set_loads_popups(self.peers.loads_popups);
+        self.load_app().await
+    }
+
+    /// Opens the app's first address, with whatever the browser context has stored.
+    pub(super) async fn load_app(&mut self) -> Result<(), StepError> {
         let (rules, viewport) = (rules_for(&self.subject, self.author), self.subject.viewport);
         let (has_hung, hang) = (self.browser.has_hung(&self.subject), self.subject.timeouts.hang);
         let tab = self.tab_mut();
@@ -124,6 +130,9 @@ impl Page {
                 }
                 _ => {}
             }
+            if self.tab().activity.borrow().offline {
+                return Err(StepError::Unmet(format!("{} does not load while offline", url.path())));
+            }
             let starting =
                 self.status().is_some_and(|status| status >= 500) || NOT_READY.iter().any(|it| failure.contains(it));
             if !starting || Instant::now() + pause > give_up {
@@ -138,7 +147,7 @@ impl Page {
         }
     }
 
-    async fn until_sign(&self, sign: impl Fn(&Activity) -> bool) {
+    pub(super) async fn until_sign(&self, sign: impl Fn(&Activity) -> bool) {
         let mut activity = self.tab().activity.subscribe();
         timeout(SIGN_LIMIT, activity.wait_for(|activity| activity.lost.is_some() || sign(activity)))
             .await
@@ -193,7 +202,7 @@ impl Page {
         self.arrive().await
     }
 
-    async fn arrive(&mut self) -> Result<(), StepError> {
+    pub(super) async fn arrive(&mut self) -> Result<(), StepError> {
         self.network_quiet().await?;
         self.pass(BEAT).await
     }

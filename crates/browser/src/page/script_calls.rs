@@ -72,6 +72,7 @@ impl Page {
 
     /// Sends input events all at once. The browser keeps their order.
     pub(super) async fn input(&self, method: &'static str, events: Vec<Value>) -> Result<(), StepError> {
+        self.await_input_barrier().await;
         let sent = try_join_all(events.into_iter().map(|event| self.tab().session.call(method, event)));
         self.tab().answered(sent, self.subject.timeouts.hang).await.map(drop)
     }

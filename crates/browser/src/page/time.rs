@@ -19,13 +19,15 @@ const SETTLE_LIMIT: Duration = Duration::from_secs(2);
 pub(super) const PLAN_AHEAD_MS: f64 = 250.0;
 /// A page that answers each response with another request is not waited for more often than this at one instant.
 const MAX_ROUNDS: u32 = 12;
+/// Into how many turns a long wait is split when several pages share it.
+const MAX_TURNS: u64 = 20;
 
 pub(super) struct PageClock {
     /// Milliseconds since 1970.
     pub now: f64,
     pub elapsed: Duration,
     /// Events can reach the page from outside at any time, so waits must take real time too.
-    live: bool,
+    pub live: bool,
     pub has_canvas: bool,
     pub requests_before_step: u32,
     /// The date that the next document would start at, and what else its settings were made from.
@@ -107,7 +109,24 @@ impl Page {
     }
 
     /// Moves the clock on. It stands still while requests are under way. Returns why the last press missed, if it did.
-    pub(super) async fn tick(&mut self, duration: Duration, mut frame: bool) -> Result<Option<Miss>, StepError> {
+    pub(super) async fn tick(&mut self, duration: Duration, frame: bool) -> Result<Option<Miss>, StepError> {
+        if self.peers.others.is_empty() {
+            return self.tick_alone(duration, frame).await;
+        }
+        // The pages take turns, so that each sees what the others' timers did in the meantime.
+        let turn = Duration::from_millis(duration.as_millis() as u64 / MAX_TURNS).max(LONGEST_SLICE);
+        let (mut left, mut missed) = (duration, None);
+        loop {
+            missed = missed.or(self.tick_alone(left.min(turn), frame).await?);
+            self.advance_others().await;
+            left = left.saturating_sub(turn);
+            if left.is_zero() {
+                return Ok(missed);
+            }
+        }
+    }
+
+    async fn tick_alone(&mut self, duration: Duration, mut frame: bool) -> Result<Option<Miss>, StepError> {
         let (mut left, mut rounds, mut strayed) = (duration.as_millis() as f64, 0, None);
         self.clock.elapsed += duration;
         loop {
@@ -140,7 +159,7 @@ impl Page {
         self.tick(slice, true).await?;
         let has_foreign_frame = !self.tab().activity.borrow().foreign_frames.is_empty();
         let used_network = self.requests_awaited() > self.clock.requests_before_step;
-        if self.clock.live || has_foreign_frame || used_network {
+        if self.clock.live || has_foreign_frame || used_network || !self.peers.others.is_empty() {
             tokio::time::sleep_until(began + slice).await;
         }
         Ok(true)
@@ -196,6 +215,7 @@ impl Page {
     pub(super) async fn set_date(&mut self, local: &str) -> Result<(), StepError> {
         let now = self.call::<Option<f64>>("setDate", json!([local])).await?.filter(|&now| now >= 0.0);
         self.clock.now = now.ok_or_else(|| StepError::Refused(format!("{local} is not a date from 1970 on")))?;
+        self.set_date_of_others().await;
         let date = Some(UNIX_EPOCH + Duration::from_millis(self.clock.now as u64));
         self.restart_if_untouched(AppUnderTest { date, ..self.subject.clone() }).await
     }
