@@ -2,18 +2,21 @@
 
 use std::sync::Arc;
 
-use futures::{Stream, TryStreamExt};
+use futures::TryStreamExt;
 use tokio::sync::Mutex;
 use vibeproof_browser::Browser;
 use vibeproof_compile::Compiler;
 use vibeproof_evaluate::Calibration;
 use vibeproof_generate::Skills;
-use vibeproof_model::Models;
-use vibeproof_store::{Stamped, Store};
+use vibeproof_model::{Ask, Models};
+use vibeproof_store::{App, Store};
 
-use crate::notes::NoteCache;
 use crate::run::remote::Remote;
-use crate::{EngineError, Event, Result, Run, Settings};
+use crate::run::standalone_model::StandaloneModel;
+use crate::stored_data::RestorePlan;
+use crate::{
+    AppLibrary, EngineError, Event, Learner, NoteStore, Restore, Result, RunHistory, Settings, Submitter, Worker,
+};
 
 const CALIBRATION: &str = "calibration";
 
@@ -28,7 +31,7 @@ pub(crate) struct Parts {
     pub browser: Browser,
     pub skills: Skills,
     pub remote: Option<Remote>,
-    pub notes: Mutex<NoteCache>,
+    pub notes: NoteStore,
     /// Held by a run that fails if its process dies once more.
     pub last_attempts: Mutex<()>,
 }
@@ -44,17 +47,12 @@ impl Engine {
         folder.recursive(true).create(&settings.home).map_err(|error| {
             EngineError::Unavailable(format!("the data folder {} cannot be made: {error}", settings.home.display()))
         })?;
-        let engine = Self(Arc::new(Parts {
-            models: settings.models()?,
-            skills: Skills::builtin().with_folder(&settings.home.join("skills")).map_err(EngineError::input)?,
-            remote: Remote::from_settings(&settings)?,
-            store: Store::open(&settings.database()?).await?,
-            compiler,
-            browser,
-            notes: Mutex::default(),
-            last_attempts: Mutex::default(),
-            settings,
-        }));
+        let models = settings.models()?;
+        let skills = Skills::builtin().with_folder(&settings.home.join("skills")).map_err(EngineError::input)?;
+        let (remote, store) = (Remote::from_settings(&settings)?, Store::open(&settings.database()?).await?);
+        let (notes, last_attempts) = (NoteStore { store: store.clone(), cache: Mutex::default() }, Mutex::default());
+        let engine =
+            Self(Arc::new(Parts { settings, store, models, compiler, browser, skills, remote, notes, last_attempts }));
         engine.recorded(engine.models()?)?;
         Ok(engine)
     }
@@ -80,6 +78,31 @@ impl Engine {
         &self.0.browser
     }
 
+    pub fn apps(&self) -> AppLibrary<'_> {
+        AppLibrary { store: self.store(), compiler: self.compiler() }
+    }
+
+    pub fn runs(&self) -> RunHistory<'_> {
+        RunHistory { store: self.store(), notes: self.notes() }
+    }
+
+    pub fn notes(&self) -> &NoteStore {
+        &self.0.notes
+    }
+
+    pub fn learner(&self) -> Learner<'_> {
+        Learner { store: self.store(), settings: self.settings(), models: &self.0.models, notes: self.notes() }
+    }
+
+    pub fn submitter(&self) -> Submitter<'_> {
+        let Parts { store, settings, models, .. } = &*self.0;
+        Submitter { store, settings, models, apps: self.apps(), runs: self.runs() }
+    }
+
+    pub fn worker(&self) -> Worker<'_> {
+        Worker { engine: self }
+    }
+
     /// The models of a run begun here.
     pub fn models(&self) -> Result<Models> {
         self.models_named(self.settings().model.as_deref())
@@ -89,30 +112,79 @@ impl Engine {
         Ok(self.0.models.with_model(model.unwrap_or("auto"))?)
     }
 
-    pub async fn run(&self, id: &str) -> Result<Run> {
-        let run = self.store().run(id).await?.ok_or_else(|| EngineError::NotFound(format!("run {id:?}")))?;
-        self.with_current_cost(run).await
-    }
-
-    /// An app's latest runs, newest first.
-    pub async fn runs(&self, app: &str, limit: i64) -> Result<Vec<Run>> {
-        let runs = self.store().runs_of(app, limit).await?;
-        futures::future::try_join_all(runs.into_iter().map(|run| self.with_current_cost(run))).await
-    }
-
-    /// A run's events after `seq`, old and then live. It ends when the run does.
-    pub fn events(&self, run: &str, seq: i64) -> impl Stream<Item = Result<Stamped<Event>>> + Send + use<> {
-        self.store().follow(run, seq).err_into()
-    }
-
     /// Keeps a calibration's result, which `production` needs.
     pub async fn save_calibration(&self, calibration: &Calibration) -> Result<()> {
         let id = format!("{:?} {}", calibration.mode, calibration.model_use.models.join(","));
         Ok(self.store().change_document(CALIBRATION, &id, |saved| *saved = Some(calibration.clone())).await?)
     }
 
-    pub(crate) async fn calibrations(&self) -> Result<Vec<Calibration>> {
-        let saved = self.store().changes(CALIBRATION, 0).await?.documents;
-        Ok(saved.into_iter().filter_map(|(_, calibration)| calibration).collect())
+    /// Shows an earlier version again. The later ones are kept. With `force`, a warning about data does not stop it.
+    pub async fn restore(&self, app: &str, number: i64, force: bool) -> Result<Restore> {
+        let app = self.apps().idle_app(app).await?;
+        let version = self.apps().version(&app.id, number).await?;
+        if version.body.site.is_none() {
+            return Err(EngineError::input(format!("version {number} does not build, so it cannot be shown")));
+        }
+        let plan = Box::pin(RestorePlan::new(self, &app, &version)).await?;
+        if let Some(warning) = plan.warning.clone().filter(|_| !force) {
+            return Ok(Restore::Warning(warning));
+        }
+        // A run may have begun while the data was checked.
+        self.apps().idle_app(&app.id).await?;
+        plan.apply(self.store(), &version).await?;
+        self.store().show_version(&app.id, number).await?;
+        Ok(Restore::Done(Box::new(self.apps().get(&app.id).await?)))
     }
+
+    /// Deletes the app and everything that quotes it. The cost of its calls stays.
+    pub async fn delete(&self, app: &str) -> Result<()> {
+        let app = self.apps().idle_app(app).await?;
+        self.remove_relay_files(&app).await?;
+        self.store().delete_app(&app.id).await?;
+        self.learner().forget_deleted_runs().await?;
+        Ok(self.store().truncate_log().await?)
+    }
+
+    async fn remove_relay_files(&self, app: &App) -> Result<()> {
+        let relay = self.0.models.relay();
+        let waiting = relay.pending()?;
+        for run in self.runs().of_app(&app.id, i64::MAX).await?.iter().filter(|run| !run.state.is_active()) {
+            // The prompt for a lesson is sent after its run has ended, so no event names it.
+            let lessons = waiting.iter().filter(|prompt| prompt.label == run.id);
+            lessons.for_each(|prompt| relay.remove(&prompt.id, prompt.role));
+            let mut events = std::pin::pin!(self.runs().events(&run.id, 0));
+            while let Some(stamped) = events.try_next().await? {
+                if let Event::Relayed { id, role, .. } = stamped.event {
+                    relay.remove(&id, role);
+                }
+            }
+        }
+        Ok(())
+    }
+
+    /// Whether the remote, if there is one, is up and takes the secret.
+    pub async fn check_remote(&self) -> Result<()> {
+        let Some(remote) = &self.0.remote else { return Ok(()) };
+        remote.check_access().await
+    }
+
+    pub fn asker<F>(&self, model: &str, on_event: F) -> Result<impl Ask + use<F>>
+    where
+        F: Fn(Event) + Send + Sync,
+    {
+        let models = self.recorded(self.models_named(Some(model))?)?;
+        Ok(StandaloneModel { engine: self.clone(), models, id: format!("check-{:016x}", fastrand::u64(..)), on_event })
+    }
+
+    pub(crate) fn recorded(&self, models: Models) -> Result<Models> {
+        match &self.settings().record {
+            Some(file) => Ok(models.recording_to(file)?),
+            None => Ok(models),
+        }
+    }
+}
+
+pub(crate) async fn calibrations(store: &Store) -> Result<Vec<Calibration>> {
+    let saved = store.changes(CALIBRATION, 0).await?.documents;
+    Ok(saved.into_iter().filter_map(|(_, calibration)| calibration).collect())
 }

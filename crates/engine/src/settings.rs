@@ -16,6 +16,8 @@ use crate::{EngineError, Level, Result};
 
 const LARGEST_CONFIG: usize = 1 << 20;
 
+pub(crate) const MAX_CANDIDATES: u32 = 8;
+
 /// `config.toml` in the data folder.
 #[derive(Clone, Debug, Deserialize)]
 #[serde(default, deny_unknown_fields)]
@@ -70,7 +72,7 @@ impl Config {
         let rules = [
             (money(self.caps.run_usd) && money(self.caps.day_usd), "a cap must be a number of dollars, 0 or more"),
             (self.fixes <= 20, "fixes must be 20 at most"),
-            ((2..=8).contains(&self.candidates), "candidates must be from 2 to 8"),
+            ((2..=MAX_CANDIDATES).contains(&self.candidates), "candidates must be from 2 to 8"),
             (self.runs_at_once > 0 && self.queue_limit > 0, "runs_at_once and queue_limit must be 1 or more"),
             (
                 self.allowed_origins.iter().all(|origin| vibeproof_host::Sandbox::is_origin(origin)),
@@ -96,6 +98,11 @@ pub struct Settings {
 }
 
 impl Settings {
+    /// The REF that this process was told to use, or else `fallback`, or else each role's own chain.
+    pub(crate) fn model_or<'a>(&'a self, fallback: Option<&'a str>) -> &'a str {
+        self.model.as_deref().or(fallback).unwrap_or("auto")
+    }
+
     pub fn from_env() -> Result<Self> {
         let text = |(name, value): (std::ffi::OsString, std::ffi::OsString)| {
             Some((name.into_string().ok()?, value.into_string().ok()?))

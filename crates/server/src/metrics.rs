@@ -9,7 +9,7 @@ use crate::problem::Problem;
 use crate::studio::Studio;
 
 pub async fn metrics(State(studio): State<Studio>) -> Result<impl IntoResponse, Problem> {
-    let text = exposition(&studio.engine.stats(None).await?);
+    let text = exposition(&studio.engine.runs().stats(None).await?);
     Ok(([(CONTENT_TYPE, "text/plain; version=0.0.4; charset=utf-8")], text))
 }
 

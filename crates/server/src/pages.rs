@@ -34,8 +34,11 @@ async fn create(
         return StatusCode::SERVICE_UNAVAILABLE.into_response();
     }
     let mut status = StatusCode::OK;
-    if admitted && is_owners_navigation(&headers) && studio.engine.app(&path).await.is_err() {
-        status = studio.submit(studio.engine.visit(&path)).await.map_or_else(|problem| problem.status(), |_| status);
+    if admitted && is_owners_navigation(&headers) && studio.engine.apps().get(&path).await.is_err() {
+        status = studio
+            .submit(studio.engine.submitter().visit(&path))
+            .await
+            .map_or_else(|problem| problem.status(), |_| status);
     }
     (status, shell(&addresses)).into_response()
 }

@@ -23,7 +23,7 @@ pub async fn servable(engine: &Engine, built: &Built, name: &str, content: Bytes
     if lacks_ignored_list(|path| files.contains_key(path))
         && files.contains_key(&source)
         && is_commonly_ignored(&source)
-        && ignored_files(&engine.files(files).await?).contains(source.as_str())
+        && ignored_files(&engine.apps().files(files).await?).contains(source.as_str())
     {
         return Ok(None);
     }
@@ -33,7 +33,7 @@ pub async fn servable(engine: &Engine, built: &Built, name: &str, content: Bytes
     }
     let mut code = built.site.clone().unwrap_or_default();
     code.retain(|path, _| path.starts_with(Build::CODE_FOLDER_PREFIX) && path.ends_with(".js"));
-    let code = engine.files(&code).await?;
+    let code = engine.apps().files(&code).await?;
     let used = UsedVariables::of(code.texts().map(|(_, text)| text));
     Ok(used.keep_in(&String::from_utf8_lossy(&content)).map(Bytes::from))
 }

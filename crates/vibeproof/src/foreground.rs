@@ -27,7 +27,7 @@ pub async fn run_in_foreground(
     let mut outcome = follow(engine, submit.await?).await?;
     while outcome.ending == Ending::AwaitingReview && std::io::stdin().is_terminal() {
         let (Some(run), Some(review)) = (&outcome.run, ask_for_review(engine, &outcome).await?) else { break };
-        outcome = follow(engine, engine.review(run, &review).await?).await?;
+        outcome = follow(engine, engine.submitter().review(run, &review).await?).await?;
     }
     conclude(engine, &outcome, out).await
 }
@@ -37,10 +37,12 @@ pub async fn conclude(engine: &Engine, outcome: &RunOutcome, out: Option<&Path>)
     learn_in_background(engine).await;
 
     let mut text = describe(outcome);
-    if let Some(version) = engine.shown(&engine.app(&outcome.app).await?).await?.filter(|it| it.body.site.is_some()) {
+    if let Some(version) =
+        engine.apps().shown(&engine.apps().get(&outcome.app).await?).await?.filter(|it| it.body.site.is_some())
+    {
         let _ = writeln!(text, "Open it: run `vibeproof serve`, then {}", address(engine, &outcome.path));
         if let Some(out) = out
-            && let Some(site) = engine.build(&version).await?.site
+            && let Some(site) = engine.apps().build(&version).await?.site
         {
             build::write(&site, out)?;
             let _ = writeln!(text, "Static site: {}", out.display());
@@ -61,7 +63,7 @@ pub fn with_run_fields(mut failure: Failure) -> Failure {
 }
 
 async fn follow(engine: &Engine, Submitted { app, run }: Submitted) -> Result<RunOutcome, Failure> {
-    let Some(run) = run else { return Ok(engine.cached_outcome(&app).await?) };
+    let Some(run) = run else { return Ok(engine.apps().cached_outcome(&app).await?) };
     let (watch, interrupted) = (ProgressPrinter::live(), shutdown::asked()?);
     let seen = engine.store().last_seq(&run).await.map_err(Failure::ours)?;
     run_to_end(engine, &run, seen, |event| watch.show(event), interrupted).await
@@ -75,33 +77,35 @@ pub async fn run_to_end(
     show: impl Fn(&Event),
     interrupted: impl Future<Output = ()>,
 ) -> Result<RunOutcome, Failure> {
-    let showing = engine.events(run, seen).try_for_each(|stamped| {
+    let showing = engine.runs().events(run, seen).try_for_each(|stamped| {
         show(&stamped.event);
         std::future::ready(Ok(()))
     });
     let stopping = async {
         interrupted.await;
-        engine.stop(run).await?;
+        engine.worker().stop(run).await?;
         std::future::pending::<Result<(), EngineError>>().await
     };
     tokio::select! {
-        done = async { tokio::try_join!(engine.drive(run), showing) } => done.map(drop)?,
+        done = async { tokio::try_join!(engine.worker().drive(run), showing) } => done.map(drop)?,
         failed = stopping => failed?,
     }
-    engine.run(run).await?.outcome.ok_or_else(|| Failure::ours("the run ended with no outcome"))
+    engine.runs().get(run).await?.outcome.ok_or_else(|| Failure::ours("the run ended with no outcome"))
 }
 
 /// Serves the version that an app shows, for as long as the result lives.
 pub async fn preview(engine: &Engine, app: &str) -> Result<Option<Preview>, Failure> {
-    let Some(version) = engine.shown(&engine.app(app).await?).await? else { return Ok(None) };
-    let Some(site) = engine.site(&version).await? else { return Ok(None) };
+    let Some(version) = engine.apps().shown(&engine.apps().get(app).await?).await? else { return Ok(None) };
+    let Some(site) = engine.apps().site(&version).await? else { return Ok(None) };
     Preview::start(site.into()).await.map(Some).map_err(Failure::ours)
 }
 
 /// None if the person leaves it for later.
 async fn ask_for_review(engine: &Engine, outcome: &RunOutcome) -> Result<Option<Review>, Failure> {
     let Some(number) = outcome.best_version.or(outcome.version) else { return Ok(None) };
-    let Some(site) = engine.site(&engine.version(&outcome.app, number).await?).await? else { return Ok(None) };
+    let Some(site) = engine.apps().site(&engine.apps().version(&outcome.app, number).await?).await? else {
+        return Ok(None);
+    };
     let preview = Preview::start(site.into()).await.map_err(Failure::ours)?;
     anstream::eprint!(
         "{}Try it at {}\nType `approve`, or what to change. An empty line leaves it for later.\n> ",
@@ -123,7 +127,7 @@ async fn ask_for_review(engine: &Engine, outcome: &RunOutcome) -> Result<Option<
 
 /// Another process writes the notes, so that this one can end. Should it fail, the lessons stay stored for the next.
 async fn learn_in_background(engine: &Engine) {
-    if engine.has_lessons().await.unwrap_or_default()
+    if engine.learner().has_lessons().await.unwrap_or_default()
         && let Ok(program) = std::env::current_exe()
     {
         let mut command = Command::new(program);

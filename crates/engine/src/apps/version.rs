@@ -3,7 +3,6 @@
 use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
-use utoipa::ToSchema;
 use vibeproof_browser::StorageState;
 use vibeproof_evaluate::{CheckOrigin, Checks, Report};
 use vibeproof_generate::Fault;
@@ -11,19 +10,20 @@ use vibeproof_source::Repair;
 use vibeproof_spec::Finding;
 use vibeproof_store::{Manifest, NewVersion, Status, Store, VersionHead};
 
-use crate::{Level, Milestones, Proposal, Result};
+use crate::{ApiVersion, Level, Milestones, Proposal, Result};
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(from = "ApiVersion", into = "ApiVersion")]
 pub struct Version {
-    #[serde(flatten)]
     pub head: VersionHead,
-    #[serde(flatten)]
     pub body: VersionBody,
 }
 
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, ToSchema)]
+/// The stored form: the `body` column of a version.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
 pub struct VersionBody {
+    /// The journal key of the step that made it.
     pub slot: String,
     /// The version that this one was made from.
     pub parent: Option<i64>,
@@ -34,34 +34,24 @@ pub struct VersionBody {
     pub proposals: Vec<Proposal>,
     /// Paths of apps that the same person may want.
     pub related: Vec<String>,
-    #[schema(value_type = HashMap<String, String>)]
     pub files: Manifest,
     /// None if it does not build.
-    #[schema(value_type = Option<HashMap<String, String>>)]
     pub site: Option<Manifest>,
     pub packages: BTreeMap<String, String>,
     /// The package.json and lock file that the user imported. Only these may choose packages.
-    #[schema(value_type = BTreeMap<String, String>)]
     pub own_package_files: Manifest,
-    #[schema(value_type = Vec<Object>)]
     pub repairs: Vec<Repair>,
     /// What keeps it from building or running.
-    #[schema(value_type = Vec<Object>)]
     pub faults: Vec<Fault>,
     /// What the type checker says, which may explain the faults.
-    #[schema(value_type = Vec<Object>)]
     pub hints: Vec<Fault>,
-    #[schema(value_type = Vec<Object>)]
     pub findings: Vec<Finding>,
     /// What it stored while the probe used it. Later versions must load on this.
-    #[schema(value_type = Object)]
     pub storage: StorageState,
     /// Its screenshots are in `screenshots`.
-    #[schema(value_type = Option<Object>)]
     pub report: Option<Report>,
     /// For each failed check's id, the blob of the page at that moment.
     pub screenshots: BTreeMap<String, String>,
-    #[schema(value_type = Object)]
     pub checks: Checks,
 }
 

@@ -15,6 +15,7 @@ use vibeproof_store::{Status, VersionHead, now};
 use crate::apps::shown_version::Offer;
 use crate::builder::reproduction;
 use crate::run::context::RunContext;
+use crate::run::journal::JournalKey;
 use crate::stored_data::faults_on_stored_data;
 use crate::{Engine, EngineError, Event, Phase, Result, Version, VersionBody};
 
@@ -43,14 +44,14 @@ pub struct Inspector<'a> {
 
 impl Inspector<'_> {
     /// Returns the version's number.
-    pub async fn inspect(&self, slot: &str, label: &str, parent: Option<i64>, draft: Draft) -> Result<i64> {
+    pub async fn inspect(&self, key: JournalKey, label: &str, parent: Option<i64>, draft: Draft) -> Result<i64> {
         let (ctx, engine, app) = (self.ctx, &self.ctx.engine, &self.ctx.app);
         ctx.emit(Event::phase(Phase::Building, "Building"));
         let options = BuildOptions { tag_sources: true, types: Types::OnFailure, ..BuildOptions::default() };
-        let build = engine.build_draft(&app.id, draft, &self.template, options).await?;
+        let build = engine.apps().build_draft(&app.id, draft, &self.template, options).await?;
         build.repairs.iter().for_each(|repair| ctx.emit(Event::Repaired { repair: repair.clone() }));
 
-        let mut version = self.version_of(slot, label, parent, &build).await?;
+        let mut version = self.version_of(key, label, parent, &build).await?;
         let shown = ctx.shown().await?;
         let good = shown.as_ref().filter(|shown| shown.head.status >= Status::Runs);
         if let Some(site) = &build.site {
@@ -68,13 +69,13 @@ impl Inspector<'_> {
         Ok(version.head.number)
     }
 
-    async fn version_of(&self, slot: &str, label: &str, parent: Option<i64>, build: &Build) -> Result<Version> {
+    async fn version_of(&self, key: JournalKey, label: &str, parent: Option<i64>, build: &Build) -> Result<Version> {
         let (engine, app) = (&self.ctx.engine, &self.ctx.app.id);
-        let mut body = VersionBody { slot: slot.into(), parent, ..self.template.clone() };
-        body.files = engine.store_files(app, build.files.iter()).await?;
+        let mut body = VersionBody { slot: key.to_string(), parent, ..self.template.clone() };
+        body.files = engine.apps().store_files(app, build.files.iter()).await?;
         (body.packages, body.repairs) = (build.packages.clone(), build.repairs.clone());
         match &build.site {
-            Some(site) => body.site = Some(engine.store_files(app, site.iter()).await?),
+            Some(site) => body.site = Some(engine.apps().store_files(app, site.iter()).await?),
             None => (body.faults, body.hints) = (as_faults(&build.diagnostics), as_faults(&build.hints)),
         }
         let head = VersionHead {

@@ -20,6 +20,7 @@ use crate::builder::speculative::SpeculativeBuild;
 use crate::notes::observed_faults::signature;
 use crate::rounds::CandidateId;
 use crate::run::context::RunContext;
+use crate::run::journal::JournalKey;
 use crate::{Event, Phase, Result, Version};
 
 /// How a candidate begins.
@@ -52,7 +53,7 @@ impl VersionBuilder<'_> {
     ) -> Result<Version> {
         let from_nothing = matches!(&source, DraftSource::Ask { base, .. } if base.is_empty());
         let mut step = source;
-        let mut latest = self.attempt(&id.slot("first"), label, parent, &step).await?;
+        let mut latest = self.attempt((id, 0), label, parent, &step).await?;
         let (mut best, mut repeats) = (latest.clone(), 0);
 
         for fix in 1..=self.ctx.job.limits.fixes {
@@ -61,8 +62,8 @@ impl VersionBuilder<'_> {
             }
             let Some(next) = self.next_step(&latest, step, repeats, from_nothing).await? else { break };
             step = next;
-            let (slot, label) = (id.slot(&format!("fix-{fix}")), format!("{label}, fix {fix}"));
-            let fixed = self.attempt(&slot, &label, Some(latest.head.number), &step).await?;
+            let fixed =
+                self.attempt((id, fix), &format!("{label}, fix {fix}"), Some(latest.head.number), &step).await?;
             repeats = if kinds(&fixed.body.faults) == kinds(&latest.body.faults) { repeats + 1 } else { 0 };
             latest = fixed;
             if Quality::from(&latest).build_rank() >= Quality::from(&best).build_rank() {
@@ -81,7 +82,7 @@ impl VersionBuilder<'_> {
         from_nothing: bool,
     ) -> Result<Option<DraftSource>> {
         let (engine, faults) = (&self.ctx.engine, &broken.body.faults);
-        let files = engine.files(&broken.body.files).await?;
+        let files = engine.apps().files(&broken.body.files).await?;
         let mut brief = self.brief.clone();
         let step = match last {
             _ if from_nothing && (files.is_empty() || repeats >= 2) => {
@@ -93,7 +94,8 @@ impl VersionBuilder<'_> {
                 DraftSource::Ask { role, prompt: ask_again(show_missing_files(prompt, &base, faults), faults), base }
             }
             _ => {
-                brief.notes = engine.memory().await?.for_faults(&faults.iter().map(signature).collect::<Vec<_>>());
+                brief.notes =
+                    engine.notes().memory().await?.for_faults(&faults.iter().map(signature).collect::<Vec<_>>());
                 let approach = if repeats == 0 { Approach::Edit } else { Approach::Rewrite };
                 let diagnosis = [faults.as_slice(), &broken.body.hints].concat();
                 DraftSource::Ask { role: Role::Fix, prompt: brief.fix(&files, &diagnosis, approach), base: files }
@@ -111,17 +113,23 @@ impl VersionBuilder<'_> {
         Ok(!versions.iter().any(|version| version.body.files == manifest && is_faulty(version)))
     }
 
-    async fn attempt(&self, slot: &str, label: &str, parent: Option<i64>, source: &DraftSource) -> Result<Version> {
-        let ctx = self.ctx;
-        let number = ctx.once(slot, async {
+    async fn attempt(
+        &self,
+        (id, fix): (CandidateId, u32),
+        label: &str,
+        parent: Option<i64>,
+        source: &DraftSource,
+    ) -> Result<Version> {
+        let (ctx, key) = (self.ctx, JournalKey::Draft(id, fix));
+        let number = ctx.once(key, async {
             let mut speculative = None;
             let draft = match source {
                 DraftSource::Files(files) => Draft::from(files.clone()),
                 DraftSource::Ask { role, prompt, base } => {
-                    let phase = match (role, slot.ends_with("first")) {
+                    let phase = match (role, fix) {
                         (Role::Generate, _) => Phase::Generating,
-                        (_, true) => Phase::Improving,
-                        (_, false) => Phase::Fixing,
+                        (_, 0) => Phase::Improving,
+                        _ => Phase::Fixing,
                     };
                     ctx.emit(Event::phase(phase, label));
                     // An imported project has packages of its own, which the guess would not know.
@@ -129,8 +137,7 @@ impl VersionBuilder<'_> {
                         speculative = Some(SpeculativeBuild::new(ctx.engine.compiler(), base.clone()));
                     }
                     let on_event = |event: &_| speculative.iter().for_each(|it| it.on_event(event));
-                    let reply =
-                        ctx.ask_streaming(self.models, &format!("{slot}/reply"), *role, prompt, &on_event).await?;
+                    let reply = ctx.ask(self.models, JournalKey::DraftReply(id, fix), *role, prompt, &on_event).await?;
                     speculative.iter().for_each(SpeculativeBuild::finish);
                     let mut text = reply.text;
                     if reproduction::is_missing(ctx).await? {
@@ -150,9 +157,9 @@ impl VersionBuilder<'_> {
                     draft
                 }
             };
-            self.inspector.inspect(slot, label, parent, draft).await
+            self.inspector.inspect(key, label, parent, draft).await
         });
-        ctx.engine.version(&ctx.app.id, number.await?).await
+        ctx.version(number.await?).await
     }
 }
 

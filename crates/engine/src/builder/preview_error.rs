@@ -11,7 +11,7 @@ use vibeproof_spec::{Finding, FindingKind, Frame, Severity};
 
 use crate::builder::inspection::locate_finding;
 use crate::stored_data::Vocabulary;
-use crate::{Engine, Result, Version};
+use crate::{AppLibrary, Result, Version};
 
 /// The words of the errors that browsers and React throw, which are in no file of the app.
 const ERROR_WORDS: &str = "a access accessing an and argument array assign assignment at be before been between bigint \
@@ -29,27 +29,25 @@ static ERROR_PART: LazyLock<Regex> = LazyLock::new(|| {
     Regex::new(r#"(?<react>error #\d+|args\[\]=)|"(?<quoted>[^"\n]*)"|[\w$[^\x00-\x7f\s]]+"#).expect("a valid pattern")
 });
 
-impl Engine {
-    /// What a person sends from the preview can quote their data, stored or not. So only the words of the app's code
-    /// and of error messages stay, and the rest keep only their shape.
-    pub(crate) async fn mask_typed_text(
-        &self,
-        shown: &Version,
-        element: Option<Element>,
-        error: Option<String>,
-    ) -> Result<(Option<Element>, Option<String>)> {
-        if element.is_none() && error.is_none() {
-            return Ok((None, None));
-        }
-        let stored = self.store().current_storage(&shown.head.app).await?.map(|copy| copy.entries).unwrap_or_default();
-        let vocabulary = Vocabulary::of(&[&self.files(&shown.body.files).await?], &shown.body.storage.local);
-        let site = self.site(shown).await?.unwrap_or_default();
-        let scripts = site.iter().filter(|(path, _)| path.ends_with(".js"));
-        let code: String = scripts.map(|(_, bytes)| String::from_utf8_lossy(bytes)).collect();
-        let mask = Mask::new(&vocabulary, &code, vocabulary.typed_texts(&stored));
-        let element = element.map(|it| Element { description: mask.text(&it.description), ..it });
-        Ok((element, error.map(|error| mask.error(&error))))
+/// What a person sends from the preview can quote their data, stored or not. So only the words of the app's code
+/// and of error messages stay, and the rest keep only their shape.
+pub async fn mask_typed_text(
+    apps: AppLibrary<'_>,
+    shown: &Version,
+    element: Option<Element>,
+    error: Option<String>,
+) -> Result<(Option<Element>, Option<String>)> {
+    if element.is_none() && error.is_none() {
+        return Ok((None, None));
     }
+    let stored = apps.store.current_storage(&shown.head.app).await?.map(|copy| copy.entries).unwrap_or_default();
+    let vocabulary = Vocabulary::of(&[&apps.files(&shown.body.files).await?], &shown.body.storage.local);
+    let site = apps.site(shown).await?.unwrap_or_default();
+    let scripts = site.iter().filter(|(path, _)| path.ends_with(".js"));
+    let code: String = scripts.map(|(_, bytes)| String::from_utf8_lossy(bytes)).collect();
+    let mask = Mask::new(&vocabulary, &code, vocabulary.typed_texts(&stored));
+    let element = element.map(|it| Element { description: mask.text(&it.description), ..it });
+    Ok((element, error.map(|error| mask.error(&error))))
 }
 
 struct Mask<'a> {
@@ -131,13 +129,13 @@ impl<'a> Mask<'a> {
 }
 
 /// `error` is a message, followed by its stack as any browser prints it.
-pub async fn fault(engine: &Engine, version: Option<&Version>, error: &str) -> Result<Fault> {
+pub async fn fault(apps: AppLibrary<'_>, version: Option<&Version>, error: &str) -> Result<Fault> {
     let message = error.lines().find(|line| !line.trim().is_empty()).unwrap_or_default();
     let mut finding = Finding::new(FindingKind::Crash, Severity::Error, message, Vec::new());
     finding.stack = error.lines().filter_map(frame).collect();
     let Some(version) = version else { return Ok(Fault::from(&finding)) };
     let as_previewed = BuildOptions { tag_sources: true, ..BuildOptions::default() };
-    Ok(locate_finding(&finding, &engine.build_with(version, as_previewed).await?))
+    Ok(locate_finding(&finding, &apps.build_with(version, as_previewed).await?))
 }
 
 fn frame(line: &str) -> Option<Frame> {

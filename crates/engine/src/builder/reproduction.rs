@@ -8,10 +8,8 @@ use vibeproof_spec::{Finding, FindingKind, Severity, Step};
 use crate::builder::inspection::ServedSite;
 use crate::builder::preview_error::contains_masked;
 use crate::run::context::RunContext;
+use crate::run::journal::JournalKey;
 use crate::{Result, Task};
-
-/// The journal's key for steps that cause the error on the version that the person used.
-const CONFIRMED: &str = "reproduction";
 
 fn reported_error(ctx: &RunContext) -> Option<&str> {
     match &ctx.job.task {
@@ -22,19 +20,19 @@ fn reported_error(ctx: &RunContext) -> Option<&str> {
 
 /// Whether the run was sent an error that no steps have caused.
 pub async fn is_missing(ctx: &RunContext) -> Result<bool> {
-    Ok(reported_error(ctx).is_some() && ctx.journal_entry::<Vec<Step>>(CONFIRMED).await?.is_none())
+    Ok(reported_error(ctx).is_some() && ctx.journal_entry::<Vec<Step>>(JournalKey::Reproduction).await?.is_none())
 }
 
 /// Keeps the first steps that cause the reported error: none at all, those of a finding, or the fixer's.
 pub async fn confirm(ctx: &RunContext, proposed: Option<Vec<Step>>) -> Result<()> {
     let (engine, Some(error)) = (&ctx.engine, reported_error(ctx)) else { return Ok(()) };
-    let Some(base) = engine.version_if(&ctx.app.id, ctx.job.base).await? else { return Ok(()) };
-    let Some(site) = engine.site(&base).await? else { return Ok(()) };
+    let Some(base) = ctx.base().await? else { return Ok(()) };
+    let Some(site) = engine.apps().site(&base).await? else { return Ok(()) };
     let served = ServedSite::new(Arc::new(site)).await?;
     let found = base.body.findings.into_iter().filter(|finding| finding.kind == FindingKind::Crash);
     for steps in [Vec::new()].into_iter().chain(found.map(|finding| finding.steps)).chain(proposed) {
         if crashes(ctx, &served.subject, &steps).await?.iter().any(|(crash, _)| is_reported(crash, error)) {
-            return Ok(ctx.store().put_journal_entry(&ctx.lease.run, CONFIRMED, &steps).await?);
+            return ctx.put_journal_entry(JournalKey::Reproduction, &steps).await;
         }
     }
     Ok(())
@@ -42,7 +40,7 @@ pub async fn confirm(ctx: &RunContext, proposed: Option<Vec<Step>>) -> Result<()
 
 /// The crash that the confirmed steps still cause in `subject`, if they do.
 pub async fn remaining_crash(ctx: &RunContext, subject: &AppUnderTest) -> Result<Option<Finding>> {
-    let Some(steps) = ctx.journal_entry::<Vec<Step>>(CONFIRMED).await? else { return Ok(None) };
+    let Some(steps) = ctx.journal_entry::<Vec<Step>>(JournalKey::Reproduction).await? else { return Ok(None) };
     Ok(crashes(ctx, subject, &steps).await?.into_iter().next().map(|(crash, on_saved_data)| {
         // A message can quote the person's data, and the finding goes to a model.
         let message = if on_saved_data { "the reported error still happens on the saved data" } else { &crash.message };

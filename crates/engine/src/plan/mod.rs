@@ -11,6 +11,7 @@ use vibeproof_spec::Spec;
 
 use crate::plan::spec_revision::{Revision, revise, without_private_steps};
 use crate::run::context::RunContext;
+use crate::run::journal::JournalKey;
 use crate::{EngineError, Event, Level, Overrule, Phase, Proposal, Result, Task, Version};
 
 #[derive(Default, Serialize, Deserialize)]
@@ -27,12 +28,12 @@ pub async fn user_spec(ctx: &RunContext) -> Result<Option<String>> {
     if job.spec.is_some() || job.task == Task::Generate {
         return Ok(job.spec.clone());
     }
-    let Some(base) = engine.version_if(&ctx.app.id, job.base).await? else { return Ok(None) };
+    let Some(base) = ctx.base().await? else { return Ok(None) };
     if base.body.user_spec.is_some() {
         return Ok(base.body.user_spec);
     }
     // Format 1 has it only in the job that gave it.
-    let runs = engine.runs(&ctx.app.id, i64::MAX).await?;
+    let runs = engine.runs().of_app(&ctx.app.id, i64::MAX).await?;
     let earlier = runs.into_iter().skip_while(|run| run.id != base.head.run);
     let giver = earlier.into_iter().find(|run| run.job.spec.is_some() || run.job.task == Task::Generate);
     Ok(giver.and_then(|run| run.job.spec))
@@ -102,13 +103,13 @@ async fn ask_planner(
         Ok(Planned { spec: Some(spec.text), related: plan.related, proposals })
     };
     ctx.emit(Event::phase(Phase::Planning, "Writing the spec"));
-    let first = ctx.ask(models, "plan/reply", Role::Plan, &prompt).await?;
+    let first = ctx.ask(models, JournalKey::PlanReply, Role::Plan, &prompt, &|_| {}).await?;
     let error = match read(&first.text) {
         Ok(planned) => return Ok(planned),
         Err(error) => error,
     };
     let fault = Fault::from(&Diagnostic::new(DiagnosticKind::Format, "plan", error.to_string()));
-    let second = ctx.ask(models, "plan/reply-2", Role::Plan, &ask_again(prompt, &[fault])).await?;
+    let second = ctx.ask(models, JournalKey::PlanRetryReply, Role::Plan, &ask_again(prompt, &[fault]), &|_| {}).await?;
     let advice = "give a spec with --spec, or use --level quick";
     read(&second.text).map_err(|error| EngineError::Unavailable(format!("{error}; {advice}")))
 }

@@ -15,9 +15,9 @@ use crate::apps::shown_version::Offer;
 use crate::builder::inspection::ServedSite;
 use crate::builder::{DraftSource, VersionBuilder};
 use crate::rounds::feedback::next_round;
-use crate::rounds::{CandidateId, Evaluated, EvaluationMode, Generator, RoundFeedback};
+use crate::rounds::{CandidateId, Evaluated, EvaluationRequest, Feedback, Generator};
 use crate::run::context::{EvaluatorModel, RunContext};
-use crate::submit::review::APPROVED;
+use crate::run::journal::JournalKey;
 use crate::{Ending, Event, Level, Phase, Result, RoundResult, Task, Version};
 
 pub struct AppGenerator<'a> {
@@ -37,10 +37,6 @@ impl AppGenerator<'_> {
         self.builder.ctx
     }
 
-    async fn version(&self, number: i64) -> Result<Version> {
-        self.ctx().engine.version(&self.ctx().app.id, number).await
-    }
-
     /// Whether an edit fails a check that the version before it passed, for a requirement that still stands.
     fn regresses(&self, report: &Report) -> bool {
         let edited = self.inherited.as_ref().filter(|_| matches!(self.ctx().job.task, Task::Edit { .. }));
@@ -51,8 +47,8 @@ impl AppGenerator<'_> {
 
     /// Gives the run's ending, now that the rounds have given theirs.
     pub async fn close(&self, ending: Ending, best: Option<&Evaluated<i64>>) -> Result<Ending> {
-        if let Some(number) = self.ctx().journal_entry(APPROVED).await? {
-            return self.approve(self.version(number).await?).await;
+        if let Some(number) = self.ctx().journal_entry(JournalKey::Approved).await? {
+            return self.approve(self.ctx().version(number).await?).await;
         }
         let gave_up = matches!(ending, Ending::Exhausted | Ending::Escalated);
         Ok(if gave_up && best.is_some_and(|best| self.regresses(&best.report)) { Ending::Regressed } else { ending })
@@ -70,24 +66,21 @@ impl AppGenerator<'_> {
 
     async fn run_evaluator(
         &self,
-        slot: &str,
+        request: EvaluationRequest<'_>,
         version: &Version,
         checks: &Checks,
-        mode: EvaluationMode<'_>,
     ) -> Result<Evaluation> {
         let (ctx, engine) = (self.ctx(), &self.ctx().engine);
-        let served = ServedSite::new(Arc::new(engine.site(version).await?.unwrap_or_default())).await?;
-        let evaluator_model = EvaluatorModel { ctx, models: self.builder.models, slot, calls: AtomicU32::new(0) };
-        let probe = Probe::Given(version.body.findings.clone());
-        let options = EvaluationOptions { probe, ..self.options.clone() };
-        let (model, options) = match mode {
-            EvaluationMode::Full { fresh_checks } => (
-                Some(&evaluator_model as &dyn Ask),
-                EvaluationOptions { fresh_checks, live: engine.settings().live, ..options },
-            ),
-            EvaluationMode::Replay(earlier) => {
-                (None, EvaluationOptions { design: Design::Given(earlier.answers.clone()), ..options })
-            }
+        let served = ServedSite::new(Arc::new(engine.apps().site(version).await?.unwrap_or_default())).await?;
+        let EvaluationRequest { id, pass, replay_of } = request;
+        let model = EvaluatorModel { ctx, models: self.builder.models, id, pass, calls: AtomicU32::new(0) };
+        let model = replay_of.is_none().then_some(&model as &dyn Ask);
+        let options = EvaluationOptions {
+            probe: Probe::Given(version.body.findings.clone()),
+            fresh_checks: request.wants_fresh_checks(),
+            live: model.is_some() && engine.settings().live,
+            design: replay_of.map_or(self.options.design.clone(), |earlier| Design::Given(earlier.answers.clone())),
+            ..self.options.clone()
         };
         if model.is_none() {
             let text = format!("Running the new checks on version {} too, to compare", version.head.number);
@@ -133,19 +126,14 @@ impl Generator for AppGenerator<'_> {
     type Work = i64;
     const CAN_REVERT: bool = true;
 
-    async fn make(
-        &self,
-        id: CandidateId,
-        from: Option<&Evaluated<i64>>,
-        feedback: &RoundFeedback,
-    ) -> Result<Option<i64>> {
+    async fn make(&self, id: CandidateId, from: Option<&Evaluated<i64>>, feedback: &Feedback) -> Result<Option<i64>> {
         let (ctx, brief) = (self.ctx(), &self.builder.brief);
         ctx.round.store(id.round, Ordering::Relaxed);
         let (mut label, parent, source) = match from {
             None => (self.label.clone(), self.inherited.as_ref().map(|base| base.head.number), self.source.clone()),
             Some(best) => {
-                let version = self.version(best.work).await?;
-                let base = ctx.engine.files(&version.body.files).await?;
+                let version = self.ctx().version(best.work).await?;
+                let base = ctx.engine.apps().files(&version.body.files).await?;
                 let prompt = brief.improve(&base, &next_round(&ctx.engine, &version, &best.report, feedback).await?);
                 (format!("Round {}", id.round), Some(best.work), DraftSource::Ask { role: Role::Fix, prompt, base })
             }
@@ -157,19 +145,13 @@ impl Generator for AppGenerator<'_> {
         Ok((made.head.status >= Status::Runs).then_some(made.head.number))
     }
 
-    async fn evaluate(
-        &self,
-        slot: &str,
-        number: &i64,
-        checks: &Checks,
-        mode: EvaluationMode<'_>,
-    ) -> Result<Evaluation> {
-        let judging = async {
-            let version = self.version(*number).await?;
-            let evaluation = self.run_evaluator(slot, &version, checks, mode).await?;
+    async fn evaluate(&self, request: EvaluationRequest<'_>, number: &i64, checks: &Checks) -> Result<Evaluation> {
+        let evaluating = async {
+            let version = self.ctx().version(*number).await?;
+            let evaluation = self.run_evaluator(request, &version, checks).await?;
             self.record(version, evaluation).await
         };
-        let (report, checks) = self.ctx().once(slot, judging).await?;
+        let (report, checks) = self.ctx().once(request.key(), evaluating).await?;
         Ok(Evaluation { report, checks })
     }
 
@@ -180,9 +162,9 @@ impl Generator for AppGenerator<'_> {
             report if self.regresses(report) => Offer::Regression,
             _ => Offer::BestSoFar,
         };
-        let offering = async { ctx.offer(&self.version(best.work).await?, offer).await.map(drop) };
+        let offering = async { ctx.offer(&self.ctx().version(best.work).await?, offer).await.map(drop) };
         ctx.best_version.store(best.work, Ordering::Relaxed);
-        ctx.once(&format!("show-{}", best.work), offering).await
+        ctx.once(JournalKey::Show(best.work), offering).await
     }
 
     fn needs_user(&self, report: &Report) -> bool {
@@ -192,10 +174,10 @@ impl Generator for AppGenerator<'_> {
     }
 
     async fn report_round(&self, id: CandidateId, round: RoundResult) -> Result<()> {
-        let telling = async {
+        let emitting = async {
             self.ctx().emit(Event::Round { round });
             Ok(())
         };
-        self.ctx().once(&id.slot("result"), telling).await
+        self.ctx().once(JournalKey::RoundResult(id), emitting).await
     }
 }

@@ -4,19 +4,14 @@ use vibeproof_evaluate::{CheckResult, Report, RequirementResult};
 use vibeproof_generate::{FailedCheck, Fault, Focus, Round};
 use vibeproof_model::Part;
 
-use crate::rounds::RoundFeedback;
+use crate::rounds::Feedback;
 use crate::rounds::plateau::focus_for;
 use crate::{Engine, Result, Version, image};
 
 const SNAPSHOT_BYTES: usize = 900;
 
-pub async fn next_round(
-    engine: &Engine,
-    version: &Version,
-    report: &Report,
-    feedback: &RoundFeedback,
-) -> Result<Round> {
-    let RoundFeedback { history, switch, stage } = feedback.clone();
+pub async fn next_round(engine: &Engine, version: &Version, report: &Report, feedback: &Feedback) -> Result<Round> {
+    let Feedback { history, switch, stage } = feedback.clone();
     let mut round = Round { history, switch, stage, ..Round::default() };
     let on_topic = |topic| stage.is_none_or(|stage| stage == topic);
     for check in report.failed_checks() {

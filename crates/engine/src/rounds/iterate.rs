@@ -11,7 +11,7 @@ use vibeproof_evaluate::{Checks, Evaluation, EvaluationOptions, Evaluator, OnEve
 use vibeproof_model::Ask;
 use vibeproof_spec::Spec;
 
-use crate::rounds::{CandidateId, Evaluated, EvaluationMode, Generator, RoundFeedback, RoundRules, Rounds};
+use crate::rounds::{CandidateId, Evaluated, EvaluationRequest, Feedback, Generator, RoundRules, Rounds};
 use crate::{Ending, EngineError, Result, RoundResult, Variant};
 
 /// The spec and the checks are values, read before the command first runs, so it cannot edit its own exam.
@@ -45,7 +45,7 @@ impl Iteration<'_> {
         Ok(Iterated { ending: ending?, report: rounds.best.map(|best| best.report) })
     }
 
-    fn briefing(&self, last: Option<&Report>, feedback: &RoundFeedback) -> String {
+    fn briefing(&self, last: Option<&Report>, feedback: &Feedback) -> String {
         let mut sections = vec![self.spec.text.trim_end().to_owned()];
         if let Some(report) = last {
             sections.push(format!("# Rounds so far\n\n{}", feedback.history.join("\n")));
@@ -64,12 +64,7 @@ impl Generator for Iteration<'_> {
     /// The command changes its project in place.
     const CAN_REVERT: bool = false;
 
-    async fn make(
-        &self,
-        id: CandidateId,
-        from: Option<&Evaluated<()>>,
-        feedback: &RoundFeedback,
-    ) -> Result<Option<()>> {
+    async fn make(&self, id: CandidateId, from: Option<&Evaluated<()>>, feedback: &Feedback) -> Result<Option<()>> {
         let mut command = (self.command)();
         command.env("VIBEPROOF_ROUND", id.round.to_string());
         // Our stdout is for the report alone.
@@ -84,11 +79,8 @@ impl Generator for Iteration<'_> {
         }
     }
 
-    async fn evaluate(&self, _: &str, (): &(), checks: &Checks, mode: EvaluationMode<'_>) -> Result<Evaluation> {
-        let options = EvaluationOptions {
-            fresh_checks: matches!(mode, EvaluationMode::Full { fresh_checks: true }),
-            ..self.options.clone()
-        };
+    async fn evaluate(&self, request: EvaluationRequest<'_>, (): &(), checks: &Checks) -> Result<Evaluation> {
+        let options = EvaluationOptions { fresh_checks: request.wants_fresh_checks(), ..self.options.clone() };
         Ok(self.evaluator.evaluate(self.spec, self.subject, checks, self.model, &options, self.on_progress).await?)
     }
 

@@ -4,6 +4,8 @@ pub mod app_generator;
 pub mod feedback;
 pub mod iterate;
 pub mod plateau;
+#[cfg(test)]
+mod tests;
 
 use std::collections::BTreeSet;
 
@@ -13,6 +15,7 @@ use vibeproof_evaluate::{Checks, Evaluation, Report, RequirementStatus};
 use vibeproof_generate::Focus;
 
 use crate::rounds::plateau::{PlateauAction, PlateauDetector, first_failing_focus};
+use crate::run::journal::{EvaluationPass, JournalKey};
 use crate::{Ending, Result, RoundResult, Variant};
 
 /// The score from which the variant with a person asks them.
@@ -32,16 +35,10 @@ pub trait Generator: Sync {
         &self,
         id: CandidateId,
         from: Option<&Evaluated<Self::Work>>,
-        feedback: &RoundFeedback,
+        feedback: &Feedback,
     ) -> Result<Option<Self::Work>>;
 
-    async fn evaluate(
-        &self,
-        slot: &str,
-        work: &Self::Work,
-        checks: &Checks,
-        mode: EvaluationMode<'_>,
-    ) -> Result<Evaluation>;
+    async fn evaluate(&self, request: EvaluationRequest<'_>, work: &Self::Work, checks: &Checks) -> Result<Evaluation>;
 
     /// This is the best so far.
     async fn keep(&self, best: &Evaluated<Self::Work>) -> Result<()>;
@@ -63,17 +60,25 @@ pub struct CandidateId {
 
 impl CandidateId {
     pub const FIRST: Self = Self { round: 1, candidate: 1 };
-
-    pub fn slot(self, step: &str) -> String {
-        format!("round-{}.{}/{step}", self.round, self.candidate)
-    }
 }
 
-pub enum EvaluationMode<'a> {
-    /// With `fresh_checks`, a pass takes checks that the generator has not seen.
-    Full { fresh_checks: bool },
-    /// No model: what only a model can judge is taken from this earlier report on the same work.
-    Replay(&'a Report),
+#[derive(Clone, Copy)]
+pub struct EvaluationRequest<'a> {
+    pub id: CandidateId,
+    pub pass: EvaluationPass,
+    /// With this earlier report on the same work no model is called, and its design answers are reused.
+    pub replay_of: Option<&'a Report>,
+}
+
+impl EvaluationRequest<'_> {
+    pub fn key(self) -> JournalKey {
+        JournalKey::Evaluation(self.id, self.pass)
+    }
+
+    /// After a failed round, a pass needs checks that the generator has not seen.
+    pub fn wants_fresh_checks(self) -> bool {
+        self.id.round > 1 && self.replay_of.is_none()
+    }
 }
 
 pub struct Evaluated<W> {
@@ -82,7 +87,7 @@ pub struct Evaluated<W> {
 }
 
 #[derive(Clone, Debug, Default, PartialEq)]
-pub struct RoundFeedback {
+pub struct Feedback {
     pub history: Vec<String>,
     /// Which change of approach this round makes, from 1. Zero for none.
     pub switch: usize,
@@ -104,7 +109,7 @@ pub struct Rounds<'a, G: Generator> {
     rules: RoundRules,
     pub checks: Checks,
     pub best: Option<Evaluated<G::Work>>,
-    feedback: RoundFeedback,
+    feedback: Feedback,
     last_evaluated_round: u32,
     /// For each round so far, the id of each failed check and the step at which it failed.
     failures: Vec<BTreeSet<(String, usize)>>,
@@ -117,7 +122,7 @@ impl<'a, G: Generator> Rounds<'a, G> {
             rules,
             checks,
             best: None,
-            feedback: RoundFeedback::default(),
+            feedback: Feedback::default(),
             last_evaluated_round: 0,
             failures: Vec::new(),
         }
@@ -178,16 +183,16 @@ impl<'a, G: Generator> Rounds<'a, G> {
 
     async fn rank_candidate(&mut self, id: CandidateId, work: Option<G::Work>) -> Result<bool> {
         let Some(work) = work else {
-            return self.record_result(id, None, false, "did not build or run, so it was dropped".into()).await;
+            return self.record(id, None, false, "did not build or run, so it was dropped".into()).await;
         };
         self.last_evaluated_round = id.round;
-        let mode = || EvaluationMode::Full { fresh_checks: id.round > 1 };
-        let mut judged = self.generator.evaluate(&id.slot("judge"), &work, &self.checks, mode()).await?;
-        if judged.report.is_unproven() {
+        let request = |pass| EvaluationRequest { id, pass, replay_of: None };
+        let mut evaluation = self.generator.evaluate(request(EvaluationPass::First), &work, &self.checks).await?;
+        if evaluation.report.is_unproven() {
             // That is the evaluator's failing, so it gets another try and the generator hears nothing of it.
-            judged = self.generator.evaluate(&id.slot("judge-again"), &work, &judged.checks, mode()).await?;
+            evaluation = self.generator.evaluate(request(EvaluationPass::Retry), &work, &evaluation.checks).await?;
         }
-        let Evaluation { report, checks } = judged;
+        let Evaluation { report, checks } = evaluation;
         let failures =
             report.failed_checks().filter_map(|check| Some((check.id.clone(), check.failure.as_ref()?.step)));
         self.failures.last_mut().expect("a round has begun").extend(failures);
@@ -203,7 +208,7 @@ impl<'a, G: Generator> Rounds<'a, G> {
             .as_ref()
             .is_none_or(|best| report.passed && !best.report.passed || report.rank() >= best.report.rank());
         let kept = !G::CAN_REVERT || broken.is_empty() && no_worse;
-        self.record_result(id, Some(&report), kept, summary(&report, &broken, kept)).await?;
+        self.record(id, Some(&report), kept, summary(&report, &broken, kept)).await?;
         if kept {
             self.checks = checks;
             self.generator.keep(self.best.insert(Evaluated { work, report })).await?;
@@ -219,19 +224,13 @@ impl<'a, G: Generator> Rounds<'a, G> {
         let new: Vec<_> = latest.checks.iter().filter(|check| is_new(check.number)).cloned().collect();
         if !new.is_empty() {
             self.checks.checks.extend(new);
-            let (slot, mode) = (id.slot("replay-on-best"), EvaluationMode::Replay(&best.report));
-            best.report = self.generator.evaluate(&slot, &best.work, &self.checks, mode).await?.report;
+            let request = EvaluationRequest { id, pass: EvaluationPass::ReplayOnBest, replay_of: Some(&best.report) };
+            best.report = self.generator.evaluate(request, &best.work, &self.checks).await?.report;
         }
         Ok(())
     }
 
-    async fn record_result(
-        &mut self,
-        id: CandidateId,
-        report: Option<&Report>,
-        kept: bool,
-        what: String,
-    ) -> Result<bool> {
+    async fn record(&mut self, id: CandidateId, report: Option<&Report>, kept: bool, what: String) -> Result<bool> {
         let summary = format!("Round {}: {what}", id.round);
         self.feedback.history.push(summary.clone());
         let (score, passed) = (report.map(|report| report.total_score), report.is_some_and(|report| report.passed));

@@ -52,26 +52,3 @@ pub fn focus_for(kind: RequirementKind) -> Focus {
         RequirementKind::Interaction => Focus::Interaction,
     }
 }
-
-#[cfg(test)]
-mod tests {
-    use super::PlateauAction::*;
-    use super::*;
-
-    fn turns(scores: &[u32]) -> Vec<PlateauAction> {
-        let mut plateau = PlateauDetector::default();
-        scores.iter().map(|score| plateau.after(*score)).collect()
-    }
-
-    #[test]
-    fn three_rounds_within_five_points_switch_approach() {
-        assert_eq!(turns(&[50, 53, 55]), [Continue, Continue, Switch(1)]);
-        assert_eq!(turns(&[50, 53, 56, 58]), [Continue, Continue, Continue, Switch(1)]);
-    }
-
-    #[test]
-    fn each_approach_gets_three_rounds_and_the_fourth_plateau_ends_it() {
-        let acted: Vec<_> = turns(&[60; 12]).into_iter().zip(1..).filter(|(turn, _)| *turn != Continue).collect();
-        assert_eq!(acted, [(Switch(1), 3), (Switch(2), 6), (Switch(3), 9), (GiveUp, 12)]);
-    }
-}

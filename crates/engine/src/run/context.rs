@@ -1,7 +1,4 @@
-//! A run in progress, and the journal that lets it resume.
-//!
-//! Each costly step has a slot, such as `round-2/fix-1`, and its result is stored under that name. A resumed run goes
-//! through the same code from the top, and finds each finished step in the journal.
+//! A run in progress: what each of its steps needs to ask models, store versions and journal its result.
 
 use std::sync::atomic::{AtomicI64, AtomicU32, Ordering};
 
@@ -12,7 +9,9 @@ use vibeproof_model::{Ask, CallEvent, ModelError, Models, Prompt, Reply, Role};
 use vibeproof_store::{App, Lease, Store};
 
 use crate::apps::shown_version::{Lineage, Offer, Quality, replaces};
+use crate::rounds::CandidateId;
 use crate::run::event_log::EventLog;
+use crate::run::journal::{EvaluationPass, JournalKey};
 use crate::run::ledger::RunLedger;
 use crate::{Engine, Event, Job, Result, StoredCall, Task, Version};
 
@@ -41,48 +40,44 @@ impl RunContext {
         self.engine.recorded(self.engine.models_named(self.job.limits.model.as_deref())?.labelled(&self.lease.run))
     }
 
-    pub async fn journal_entry<T: DeserializeOwned>(&self, slot: &str) -> Result<Option<T>> {
-        Ok(self.store().journal_entry(&self.lease.run, slot).await?)
+    pub async fn journal_entry<T: DeserializeOwned>(&self, key: JournalKey) -> Result<Option<T>> {
+        Ok(self.store().journal_entry(&self.lease.run, &key.to_string()).await?)
+    }
+
+    pub async fn put_journal_entry(&self, key: JournalKey, entry: &impl Serialize) -> Result<()> {
+        Ok(self.store().put_journal_entry(&self.lease.run, &key.to_string(), entry).await?)
     }
 
     /// Does `step` unless the journal has its result.
-    pub async fn once<T>(&self, slot: &str, step: impl Future<Output = Result<T>>) -> Result<T>
+    pub async fn once<T>(&self, key: JournalKey, step: impl Future<Output = Result<T>>) -> Result<T>
     where
         T: Serialize + DeserializeOwned,
     {
-        if let Some(done) = self.journal_entry(slot).await? {
+        if let Some(done) = self.journal_entry(key).await? {
             return Ok(done);
         }
         let result = Box::pin(step).await?;
-        self.store().put_journal_entry(&self.lease.run, slot, &result).await?;
+        self.put_journal_entry(key, &result).await?;
         Ok(result)
     }
 
+    /// Returns the stored reply if there is one, and otherwise pays for it.
     pub async fn ask(
         &self,
         models: &Models,
-        slot: &str,
-        role: Role,
-        prompt: &Prompt,
-    ) -> std::result::Result<Reply, ModelError> {
-        self.ask_streaming(models, slot, role, prompt, &|_| {}).await
-    }
-
-    pub async fn ask_streaming(
-        &self,
-        models: &Models,
-        slot: &str,
+        key: JournalKey,
         role: Role,
         prompt: &Prompt,
         listener: &(dyn Fn(&CallEvent) + Sync),
     ) -> std::result::Result<Reply, ModelError> {
-        let ledger = RunLedger::new(self.store(), &self.lease.run, slot, self.job.limits.caps);
+        let key = &key.to_string();
+        let ledger = RunLedger::new(self.store(), &self.lease.run, key, self.job.limits.caps);
         if let Some(reply) = ledger.stored_reply().await? {
             return Ok(reply);
         }
         let emit = |event| {
             listener(&event);
-            Event::of_call(slot, role, event).into_iter().for_each(|event| self.emit(event));
+            Event::of_call(key, role, event).into_iter().for_each(|event| self.emit(event));
         };
         let reply = models.call(role, prompt, &ledger, &emit).await?;
         let calls: Vec<StoredCall> = self.store().calls_of(&self.lease.run).await.unwrap_or_default();
@@ -97,13 +92,22 @@ impl RunContext {
         Ok(())
     }
 
+    pub async fn version(&self, number: i64) -> Result<Version> {
+        self.engine.apps().version(&self.app.id, number).await
+    }
+
+    /// The version that the app showed when the job was submitted.
+    pub async fn base(&self) -> Result<Option<Version>> {
+        self.engine.apps().version_if(&self.app.id, self.job.base).await
+    }
+
     /// The versions that this run has made, oldest first.
     pub async fn versions(&self) -> Result<Vec<Version>> {
-        self.engine.versions_of_run(&self.lease.run).await
+        self.engine.runs().versions(&self.lease.run).await
     }
 
     pub async fn shown(&self) -> Result<Option<Version>> {
-        self.engine.shown(&self.engine.app(&self.app.id).await?).await
+        self.engine.apps().shown(&self.engine.apps().get(&self.app.id).await?).await
     }
 
     /// Shows the version unless the app shows a better one. Returns whether that changed what it shows.
@@ -130,18 +134,19 @@ pub fn cost(calls: &[StoredCall]) -> f64 {
     calls.iter().fold(0.0, |sum, call| sum + call.cost_usd)
 }
 
-/// The models as the evaluator sees them. Its calls are numbered under one slot.
+/// The models as the evaluator sees them. Its replies are journalled in the order of its calls.
 pub struct EvaluatorModel<'a> {
     pub ctx: &'a RunContext,
     pub models: &'a Models,
-    pub slot: &'a str,
+    pub id: CandidateId,
+    pub pass: EvaluationPass,
     pub calls: AtomicU32,
 }
 
 #[async_trait]
 impl Ask for EvaluatorModel<'_> {
     async fn ask(&self, role: Role, prompt: Prompt) -> std::result::Result<Reply, ModelError> {
-        let slot = format!("{}/call-{}", self.slot, self.calls.fetch_add(1, Ordering::Relaxed) + 1);
-        self.ctx.ask(self.models, &slot, role, &prompt).await
+        let key = JournalKey::EvaluatorReply(self.id, self.pass, self.calls.fetch_add(1, Ordering::Relaxed) + 1);
+        self.ctx.ask(self.models, key, role, &prompt, &|_| {}).await
     }
 }

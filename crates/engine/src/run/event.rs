@@ -114,11 +114,11 @@ pub struct RoundResult {
 }
 
 impl Event {
-    pub(crate) fn of_call(slot: &str, role: Role, event: CallEvent) -> Option<Self> {
+    pub(crate) fn of_call(key: &str, role: Role, event: CallEvent) -> Option<Self> {
         Some(match event {
-            CallEvent::Started { model } => Self::Calling { call: slot.into(), role, model },
+            CallEvent::Started { model } => Self::Calling { call: key.into(), role, model },
             CallEvent::Text { .. } if role == Role::Evaluate => return None,
-            CallEvent::Text { text } => Self::Text { call: slot.into(), text },
+            CallEvent::Text { text } => Self::Text { call: key.into(), text },
             CallEvent::Queued => Self::notice("Waiting for other model calls to end"),
             CallEvent::Continuing { model } => Self::notice(format!("{model} hit its output limit, and goes on")),
             CallEvent::Retrying { model, reason, delay_ms } => {

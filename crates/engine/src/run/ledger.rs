@@ -41,7 +41,7 @@ fn spawn_write(
 pub struct RunLedger<'a> {
     store: &'a Store,
     run: &'a str,
-    slot: &'a str,
+    key: &'a str,
     caps: Caps,
     /// How many unfinished pieces of the reply are stored.
     pieces: AtomicU32,
@@ -59,13 +59,13 @@ fn unavailable(error: impl ToString) -> ModelError {
 }
 
 impl<'a> RunLedger<'a> {
-    pub fn new(store: &'a Store, run: &'a str, slot: &'a str, caps: Caps) -> Self {
-        Self { store, run, slot, caps, pieces: AtomicU32::new(0) }
+    pub fn new(store: &'a Store, run: &'a str, key: &'a str, caps: Caps) -> Self {
+        Self { store, run, key, caps, pieces: AtomicU32::new(0) }
     }
 
     /// The reply, if an earlier try at this run has paid for it.
     pub async fn stored_reply(&self) -> Result<Option<Reply>, ModelError> {
-        let answer = with_retries(|| self.store.journal_entry(self.run, self.slot)).await.map_err(unavailable)?;
+        let answer = with_retries(|| self.store.journal_entry(self.run, self.key)).await.map_err(unavailable)?;
         Ok(answer.map(|StoredReply { text, model, truncated }| Reply {
             text,
             model,
@@ -76,8 +76,8 @@ impl<'a> RunLedger<'a> {
         }))
     }
 
-    fn piece_slot(&self, number: u32) -> String {
-        format!("{}/piece-{number}", self.slot)
+    fn piece_key(&self, number: u32) -> String {
+        format!("{}/piece-{number}", self.key)
     }
 
     fn call(&self, record: &CallRecord) -> StoredCall {
@@ -86,7 +86,7 @@ impl<'a> RunLedger<'a> {
             CallOutcome::Answered { .. } | CallOutcome::Continued { .. } => None,
         };
         let CallRecord { role, usage, cost_usd, estimated, duration_ms, .. } = *record;
-        let (slot, model) = (self.slot.into(), record.model.clone());
+        let (slot, model) = (self.key.into(), record.model.clone());
         StoredCall { slot, role, model, usage, cost_usd, estimated, duration_ms, failure }
     }
 }
@@ -128,15 +128,15 @@ impl Ledger for RunLedger<'_> {
     fn settle(&self, ticket: Ticket, record: &CallRecord) -> BoxFuture<'static, Result<(), ModelError>> {
         let answer = |text: &str, truncated| StoredReply { text: text.into(), model: record.model.clone(), truncated };
         let reply = match &record.outcome {
-            CallOutcome::Answered { text, truncated } => Some((self.slot.to_owned(), answer(text, *truncated))),
+            CallOutcome::Answered { text, truncated } => Some((self.key.to_owned(), answer(text, *truncated))),
             CallOutcome::Continued { text } => {
-                Some((self.piece_slot(self.pieces.fetch_add(1, Ordering::Relaxed)), answer(text, true)))
+                Some((self.piece_key(self.pieces.fetch_add(1, Ordering::Relaxed)), answer(text, true)))
             }
             CallOutcome::Failed { .. } => None,
         };
         let (store, run, call, overran) = (self.store.clone(), self.run.to_owned(), self.call(record), record.overran);
         spawn_write(async move {
-            let reply = reply.as_ref().map(|(slot, answer)| (run.as_str(), slot.as_str(), answer));
+            let reply = reply.as_ref().map(|(key, answer)| (run.as_str(), key.as_str(), answer));
             with_retries(|| store.settle(&ticket.0, call.cost_usd, &call, reply)).await?;
             if overran {
                 with_retries(|| store.add_overrun(&call.model, call.cost_usd)).await?;
@@ -148,8 +148,8 @@ impl Ledger for RunLedger<'_> {
     async fn unfinished(&self) -> Option<String> {
         let mut latest = None;
         loop {
-            let slot = self.piece_slot(self.pieces.load(Ordering::Relaxed));
-            let Ok(Some(StoredReply { text, .. })) = self.store.journal_entry(self.run, &slot).await else {
+            let key = self.piece_key(self.pieces.load(Ordering::Relaxed));
+            let Ok(Some(StoredReply { text, .. })) = self.store.journal_entry(self.run, &key).await else {
                 return latest;
             };
             latest = Some(text);

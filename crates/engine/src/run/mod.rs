@@ -3,10 +3,13 @@
 pub mod context;
 pub mod event;
 pub mod event_log;
+pub mod history;
+pub mod journal;
 pub mod ledger;
 pub mod outcome;
 pub mod pipeline;
 pub mod remote;
 pub mod standalone_model;
+pub mod stats;
 pub mod summary;
 pub mod worker;

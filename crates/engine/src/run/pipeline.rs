@@ -18,27 +18,27 @@ use crate::plan::{Planned, plan, user_spec};
 use crate::rounds::app_generator::AppGenerator;
 use crate::rounds::{CandidateId, RoundRules, Rounds};
 use crate::run::context::RunContext;
+use crate::run::journal::JournalKey;
+use crate::settings::MAX_CANDIDATES;
 use crate::{Ending, EngineError, Level, Result, Task, Version, VersionBody, image};
 
-/// The slot of the notes that the first prompt had, and of what they were chosen for.
-pub const NOTES: &str = "notes";
 const LABEL_CHARACTERS: usize = 60;
 
 pub async fn perform(ctx: &RunContext) -> Result<Ending> {
     let (engine, job, models) = (&ctx.engine, &ctx.job, ctx.models()?);
-    let base = engine.version_if(&ctx.app.id, job.base).await?;
-    let overruled = engine.version_if(&ctx.app.id, job.overrule.as_ref().map(|it| it.version)).await?;
+    let base = ctx.base().await?;
+    let overruled = engine.apps().version_if(&ctx.app.id, job.overrule.as_ref().map(|it| it.version)).await?;
     let user_spec = user_spec(ctx).await?;
     let users = user_spec.as_deref().map(Spec::parse).transpose().map_err(EngineError::input)?;
     let files = match (&job.task, overruled.as_ref().or(base.as_ref())) {
-        (Task::Import { files }, _) => engine.files(files).await?,
+        (Task::Import { files }, _) => engine.apps().files(files).await?,
         (Task::Generate, _) | (_, None) => Files::new(),
-        (_, Some(base)) => engine.files(&base.body.files).await?,
+        (_, Some(base)) => engine.apps().files(&base.body.files).await?,
     };
     let mut brief = brief(ctx, &models, &files).await?;
-    let planned = ctx.once("plan", plan(ctx, &models, &brief, base.as_ref(), users.as_ref())).await?;
+    let planned = ctx.once(JournalKey::Plan, plan(ctx, &models, &brief, base.as_ref(), users.as_ref())).await?;
     brief.spec = planned.spec.clone();
-    brief.notes = ctx.once(NOTES, select_notes(ctx, &models, &brief)).await?.1.lines();
+    brief.notes = ctx.once(JournalKey::Notes, select_notes(ctx, &models, &brief)).await?.1.lines();
 
     let own_package_files = match &job.task {
         Task::Import { files } => {
@@ -127,7 +127,7 @@ async fn select_notes(ctx: &RunContext, models: &Models, brief: &Brief) -> Resul
         libraries: brief.skills.iter().flat_map(|skill| skill.packages.clone()).collect(),
         small: brief.small,
     };
-    let selection = ctx.engine.memory().await?.select(&context, fastrand::u64(..));
+    let selection = ctx.engine.notes().memory().await?.select(&context, fastrand::u64(..));
     Ok((context, selection))
 }
 
@@ -149,7 +149,7 @@ async fn first_source(
             ("First version".into(), DraftSource::Ask { role: Role::Generate, prompt: brief.generate(), base: files })
         }
         Task::Edit { error: Some(error), instruction, .. } if instruction.trim().is_empty() => {
-            let fault = crate::builder::preview_error::fault(&ctx.engine, base, error).await?;
+            let fault = crate::builder::preview_error::fault(ctx.engine.apps(), base, error).await?;
             ("Fix of an error in the preview".into(), edit(brief.fix(&files, &[fault], Default::default())))
         }
         Task::Edit { instruction, element, error } => {
@@ -167,10 +167,16 @@ async fn first_source(
 
 /// The last files that a remote built before it was lost, which need not be paid for again.
 async fn from_remote(ctx: &RunContext) -> Result<Option<Files>> {
+    if ctx.journal_entry::<serde::de::IgnoredAny>(JournalKey::RemoteRun).await?.is_none() {
+        return Ok(None);
+    }
+    // The remote's versions are those before the first that was made here.
+    let first_key = |candidate| JournalKey::Draft(CandidateId { round: 1, candidate }, 0).to_string();
+    let local: Vec<_> = (1..=MAX_CANDIDATES).map(first_key).collect();
     let versions = ctx.versions().await?;
-    let built = versions.iter().filter(|it| it.body.slot.starts_with("remote/") && it.body.site.is_some());
+    let built = versions.iter().take_while(|it| !local.contains(&it.body.slot)).filter(|it| it.body.site.is_some());
     match built.max_by_key(|it| (it.head.status, it.body.report.as_ref().map(|report| report.rank()))) {
-        Some(best) => ctx.engine.files(&best.body.files).await.map(Some),
+        Some(best) => ctx.engine.apps().files(&best.body.files).await.map(Some),
         None => Ok(None),
     }
 }

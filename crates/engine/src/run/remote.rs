@@ -11,6 +11,7 @@ use vibeproof_store::App;
 
 use crate::apps::shown_version::Offer;
 use crate::run::context::RunContext;
+use crate::run::journal::JournalKey;
 use crate::{
     CreateOrder, EditOrder, Ending, EngineError, Event, Level, Result, RunOutcome, Settings, Submitted, Task, Variant,
     Version,
@@ -19,8 +20,6 @@ use crate::{
 const HEALTH_TIMEOUT: Duration = Duration::from_secs(3);
 /// The event stream sends keep-alives, so a longer silence means that the remote is gone.
 const READ_TIMEOUT: Duration = Duration::from_secs(45);
-const REMOTE_RUN: &str = "remote/run";
-pub const REMOTE_OUTCOME: &str = "remote/outcome";
 
 pub struct Remote {
     url: Url,
@@ -47,15 +46,6 @@ fn unavailable(error: impl ToString) -> EngineError {
     EngineError::Unavailable(error.to_string())
 }
 
-impl crate::Engine {
-    /// Whether the remote, if there is one, is up and takes the secret.
-    pub async fn check_remote(&self) -> Result<()> {
-        let Some(remote) = &self.0.remote else { return Ok(()) };
-        remote.check_health().await?;
-        remote.get("api/apps").await.map(drop)
-    }
-}
-
 impl Remote {
     pub fn from_settings(settings: &Settings) -> Result<Option<Self>> {
         let Some(url) = settings.config.remote.clone() else { return Ok(None) };
@@ -70,6 +60,11 @@ impl Remote {
     fn request(&self, method: Method, path: &str) -> RequestBuilder {
         let request = self.client.request(method, format!("{}/{path}", self.url.as_str().trim_end_matches('/')));
         self.secret.iter().fold(request, |request, secret| request.bearer_auth(secret))
+    }
+
+    pub async fn check_access(&self) -> Result<()> {
+        self.check_health().await?;
+        self.get("api/apps").await.map(drop)
     }
 
     async fn check_health(&self) -> Result<()> {
@@ -101,7 +96,7 @@ pub async fn delegate(ctx: &RunContext) -> Result<Option<Ending>> {
     let has_person = job.variant == Variant::Person || job.level == Level::Production || job.overrule.is_some();
     let ours = job.limits.model.is_some() || has_person;
     let Some(remote) = ctx.engine.0.remote.as_ref().filter(|_| !ours) else { return Ok(None) };
-    let result = match ctx.journal_entry::<RemoteResult>(REMOTE_OUTCOME).await? {
+    let result = match ctx.journal_entry::<RemoteResult>(JournalKey::RemoteOutcome).await? {
         Some(result) => result,
         None => {
             let mut mirror = Mirror { ctx, remote, numbers: BTreeMap::new(), result: RemoteResult::default() };
@@ -112,8 +107,8 @@ pub async fn delegate(ctx: &RunContext) -> Result<Option<Ending>> {
                 }
                 Err(error) => return Err(error),
             }
-            if ctx.journal_entry::<Submitted>(REMOTE_RUN).await?.is_some() {
-                ctx.store().put_journal_entry(&ctx.lease.run, REMOTE_OUTCOME, &mirror.result).await?;
+            if ctx.journal_entry::<Submitted>(JournalKey::RemoteRun).await?.is_some() {
+                ctx.put_journal_entry(JournalKey::RemoteOutcome, &mirror.result).await?;
             }
             mirror.result
         }
@@ -124,7 +119,7 @@ pub async fn delegate(ctx: &RunContext) -> Result<Option<Ending>> {
 /// Tells the remote to stop spending on a run that a person has stopped here.
 pub async fn stop(ctx: &RunContext) {
     if let Some(remote) = &ctx.engine.0.remote
-        && let Ok(Some(Submitted { run: Some(run), .. })) = ctx.journal_entry(REMOTE_RUN).await
+        && let Ok(Some(Submitted { run: Some(run), .. })) = ctx.journal_entry(JournalKey::RemoteRun).await
     {
         let _ = send(remote.request(Method::POST, &format!("api/runs/{run}/stop")).timeout(HEALTH_TIMEOUT)).await;
     }
@@ -141,10 +136,10 @@ struct Mirror<'a> {
 impl Mirror<'_> {
     async fn follow(&mut self) -> Result<()> {
         self.remote.check_health().await?;
-        let Submitted { app, run } = self.ctx.once(REMOTE_RUN, self.submit()).await?;
+        let Submitted { app, run } = self.ctx.once(JournalKey::RemoteRun, self.submit()).await?;
         let Some(run) = run else {
             self.show(&app, app.version).await?;
-            self.result.finished = Some(self.ctx.engine.cached_outcome(&self.ctx.app).await?);
+            self.result.finished = Some(self.ctx.engine.apps().cached_outcome(&self.ctx.app).await?);
             return Ok(());
         };
         let response = self.remote.get(&format!("api/runs/{run}/events")).await?;
@@ -185,7 +180,7 @@ impl Mirror<'_> {
             let bytes = engine.store().blob(hash).await?;
             images.extend(bytes.map(|bytes| base64::Engine::encode(&base64::prelude::BASE64_STANDARD, bytes)));
         }
-        if let Some(base) = engine.version_if(&app.id, job.base).await?.filter(|_| job.task != Task::Generate) {
+        if let Some(base) = self.ctx.base().await?.filter(|_| job.task != Task::Generate) {
             let AppPage { app: theirs } = self.remote.get(&their_app).await?.json().await.map_err(unavailable)?;
             let shown = self.remote.version(&theirs.id, theirs.version.unwrap_or_default()).await?;
             if shown.body.files != base.body.files {
@@ -213,7 +208,7 @@ impl Mirror<'_> {
             Event::Spent { total_usd, estimated, .. } => self.record_cost(*total_usd, *estimated).await?,
             Event::Planned { spec, .. } => {
                 let planned = crate::plan::Planned { spec: Some(spec.clone()), ..Default::default() };
-                self.ctx.store().put_journal_entry(&self.ctx.lease.run, "plan", &planned).await?;
+                self.ctx.put_journal_entry(JournalKey::Plan, &planned).await?;
             }
             // Only the remote's owner can answer its relay.
             Event::Relayed { .. } => return Ok(()),
@@ -229,7 +224,7 @@ impl Mirror<'_> {
             Some(ours) => *ours,
             None => self.copy(app, theirs).await?,
         };
-        let version = self.ctx.engine.version(&self.ctx.app.id, ours).await?;
+        let version = self.ctx.version(ours).await?;
         let offer = match &version.body.report {
             Some(report) if report.passed => Offer::Succeeded,
             Some(_) => Offer::BestSoFar,

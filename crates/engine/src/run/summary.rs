@@ -9,21 +9,12 @@ use vibeproof_store::{App, Status, now};
 
 use crate::notes::observed_faults::observed_faults;
 use crate::run::context::{RunContext, cost};
+use crate::run::journal::JournalKey;
 use crate::run::ledger::REMOTE;
-use crate::run::pipeline::NOTES;
-use crate::run::remote::{REMOTE_OUTCOME, RemoteResult};
-use crate::{Ending, Engine, Level, Result, RunMetrics, RunOutcome, RunRecord, Task, Version};
+use crate::run::remote::RemoteResult;
+use crate::{Ending, Level, Result, RunMetrics, RunOutcome, RunRecord, Task, Version};
 
-impl Engine {
-    /// The outcome of asking for an app that needs no run.
-    pub async fn cached_outcome(&self, app: &App) -> Result<RunOutcome> {
-        let level = self.shown(app).await?.map(|shown| shown.body.level).unwrap_or_default();
-        let message = "This app exists already, so nothing was generated".into();
-        Ok(RunOutcome { message, ..blank(app, level, Ending::Reached) })
-    }
-}
-
-fn blank(app: &App, level: Level, ending: Ending) -> RunOutcome {
+pub fn blank(app: &App, level: Level, ending: Ending) -> RunOutcome {
     RunOutcome {
         app: app.id.clone(),
         path: app.path.clone(),
@@ -50,7 +41,7 @@ pub async fn summarize(
     ending: Ending,
     cause: Option<String>,
 ) -> Result<RunOutcome> {
-    let app = ctx.engine.app(&ctx.app.id).await?;
+    let app = ctx.engine.apps().get(&ctx.app.id).await?;
     let shown = record.versions.iter().find(|version| Some(version.head.number) == app.version);
     let mut outcome = RunOutcome { run: Some(record.run.id.clone()), ..blank(&app, ctx.job.level, ending) };
     let best_number = ctx.best_version.load(Ordering::Relaxed);
@@ -68,7 +59,7 @@ pub async fn summarize(
     outcome.cost_estimated = record.calls.iter().any(|call| call.estimated);
     outcome.metrics = metrics(ctx, record, shown).await?;
 
-    if let Some(RemoteResult { finished, .. }) = ctx.journal_entry(REMOTE_OUTCOME).await? {
+    if let Some(RemoteResult { finished, .. }) = ctx.journal_entry(JournalKey::RemoteOutcome).await? {
         match finished {
             Some(remote) => {
                 (outcome.decisions, outcome.proposals) = (remote.decisions, remote.proposals);
@@ -105,6 +96,11 @@ fn message(ending: Ending, level: Level, shown: Option<&Version>, has_version: b
     }
 }
 
+/// A fix is made from a faulty version of the same run. A new round starts from a version that runs.
+fn is_fix_of(version: &Version, parent: &Version) -> bool {
+    version.body.parent == Some(parent.head.number) && !parent.body.faults.is_empty()
+}
+
 async fn metrics(
     ctx: &RunContext,
     RunRecord { run, versions, calls }: &RunRecord,
@@ -120,7 +116,7 @@ async fn metrics(
         model: first_reply.map(|call| call.model.clone()),
         first_try: versions.first().map(Version::progress).unwrap_or_default(),
         in_the_end: shown.map(Version::progress).unwrap_or_default(),
-        fixes: count(&|version| version.body.slot.contains("/fix-")),
+        fixes: count(&|version| versions.iter().any(|parent| is_fix_of(version, parent))),
         rounds: ctx.round.load(Ordering::Relaxed),
         calls: calls.len() as u32,
         duration_ms: (now() - run.created_at).max(0) as u64,
@@ -132,7 +128,7 @@ async fn metrics(
         ..RunMetrics::default()
     };
     calls.iter().for_each(|call| metrics.usage += call.usage);
-    if let Some((context, selection)) = ctx.journal_entry::<(Context, Selection)>(NOTES).await? {
+    if let Some((context, selection)) = ctx.journal_entry::<(Context, Selection)>(JournalKey::Notes).await? {
         let ids = |picks: Vec<Pick>| picks.into_iter().map(|pick| pick.id).collect();
         (metrics.notes_applied, metrics.notes_withheld) = (ids(selection.applied), ids(selection.withheld));
         metrics.skills = context.skills;

@@ -14,6 +14,7 @@ use vibeproof_store::{Lease, LeaseStatus, RunState, StoreError, with_retries};
 use crate::notes::learning;
 use crate::run::context::{RunContext, cost};
 use crate::run::event_log::EventLog;
+use crate::run::journal::JournalKey;
 use crate::run::summary::summarize;
 use crate::run::{ledger, pipeline, remote};
 use crate::{Ending, Engine, EngineError, Event, Result, StoredCall};
@@ -24,15 +25,20 @@ const LEARN_EVERY: Duration = Duration::from_secs(3);
 /// A run fails once its process has died this many times in a row with no new step stored.
 const MAX_CRASHES: i64 = 3;
 
-impl Engine {
+#[derive(Clone, Copy)]
+pub struct Worker<'a> {
+    pub(crate) engine: &'a Engine,
+}
+
+impl<'a> Worker<'a> {
     /// Works on queued runs and writes notes until `closing`. Unfinished runs then go back on the queue.
-    pub async fn work(&self, closing: CancellationToken) {
-        let (engine, signal, runs) = (self.clone(), closing.clone(), TaskTracker::new());
+    pub async fn work(self, closing: CancellationToken) {
+        let (engine, signal, runs) = (self.engine.clone(), closing.clone(), TaskTracker::new());
         let tracker = runs.clone();
         let handle = move |run: String| {
             let (engine, closing) = (engine.clone(), signal.clone());
             let working = async move {
-                if let Err(error) = engine.take(&run, &closing).await {
+                if let Err(error) = engine.worker().take(&run, &closing).await {
                     tracing::warn!("run {run} will be taken up again: {error}");
                 }
             };
@@ -40,13 +46,13 @@ impl Engine {
         };
         let learn = async {
             loop {
-                if let Err(error) = self.learn(false, &|_| {}).await {
+                if let Err(error) = self.engine.learner().learn(false, &|_| {}).await {
                     tracing::info!("no note was written: {error}");
                 }
                 tokio::time::sleep(LEARN_EVERY).await;
             }
         };
-        let queue = self.store().work(self.settings().config.runs_at_once, closing.clone(), handle);
+        let queue = self.engine.store().work(self.engine.settings().config.runs_at_once, closing.clone(), handle);
         tokio::join!(queue, closing.run_until_cancelled(learn));
         runs.close();
         runs.wait().await;
@@ -54,8 +60,8 @@ impl Engine {
     }
 
     /// Works on this one run, or waits while another process does, until it is over.
-    pub async fn drive(&self, run: &str) -> Result<()> {
-        while self.run(run).await?.state.is_active() {
+    pub async fn drive(self, run: &str) -> Result<()> {
+        while self.engine.runs().get(run).await?.state.is_active() {
             if !self.take(run, &CancellationToken::new()).await? {
                 tokio::time::sleep(HEARTBEAT).await;
             }
@@ -64,9 +70,9 @@ impl Engine {
     }
 
     /// The best version so far is kept.
-    pub async fn stop(&self, run: &str) -> Result<()> {
-        let queued = self.run(run).await?.state == RunState::Queued;
-        self.store().ask_to_stop(run).await?;
+    pub async fn stop(self, run: &str) -> Result<()> {
+        let queued = self.engine.runs().get(run).await?.state == RunState::Queued;
+        self.engine.store().ask_to_stop(run).await?;
         if queued {
             self.take(run, &CancellationToken::new()).await?;
         }
@@ -74,16 +80,16 @@ impl Engine {
     }
 
     /// False if the run is over or somebody else has it.
-    fn take<'a>(&'a self, run: &'a str, closing: &'a CancellationToken) -> BoxFuture<'a, Result<bool>> {
+    fn take(self, run: &'a str, closing: &'a CancellationToken) -> BoxFuture<'a, Result<bool>> {
         // Boxed, so that its large state and its code stay out of every caller.
         Box::pin(async move {
-            let Some(lease) = with_retries(|| self.store().claim(run)).await? else { return Ok(false) };
+            let Some(lease) = with_retries(|| self.engine.store().claim(run)).await? else { return Ok(false) };
             let result = self.execute(lease.clone(), closing).await;
             ledger::flush().await;
             match result {
                 Ok(true) | Err(EngineError::Store(StoreError::LeaseLost)) => {}
                 Ok(false) | Err(EngineError::Store(StoreError::Unreachable(_))) => {
-                    with_retries(|| self.store().release(&lease)).await?;
+                    with_retries(|| self.engine.store().release(&lease)).await?;
                 }
                 Err(error) => return Err(error),
             }
@@ -92,20 +98,20 @@ impl Engine {
     }
 
     /// False if the process is closing before the run has ended.
-    async fn execute(&self, lease: Lease, closing: &CancellationToken) -> Result<bool> {
-        let run = self.run(&lease.run).await?;
-        let log = EventLog::new(self.store().clone(), run.app.clone(), lease.clone());
-        if self.store().last_seq(&run.id).await? > 0 {
+    async fn execute(self, lease: Lease, closing: &CancellationToken) -> Result<bool> {
+        let run = self.engine.runs().get(&lease.run).await?;
+        let log = EventLog::new(self.engine.store().clone(), run.app.clone(), lease.clone());
+        if self.engine.store().last_seq(&run.id).await? > 0 {
             log.emit(Event::notice("Going on from where the run left off"));
         }
-        let (engine, app, round) = (self.clone(), self.app(&run.app).await?, AtomicU32::new(0));
+        let (engine, app, round) = (self.engine.clone(), self.engine.apps().get(&run.app).await?, AtomicU32::new(0));
         let ctx = RunContext { engine, lease, app, job: run.job, log, round, best_version: 0.into() };
 
         // A task of its own, so that work which blocks this one cannot cost it the run.
         let heartbeat =
-            tokio_util::task::AbortOnDropHandle::new(tokio::spawn(renew_lease(self.clone(), ctx.lease.clone())));
+            tokio_util::task::AbortOnDropHandle::new(tokio::spawn(renew_lease(self.engine.clone(), ctx.lease.clone())));
         settle_interrupted(&ctx).await?;
-        let result = match self.store().renew(&ctx.lease).await? {
+        let result = match self.engine.store().renew(&ctx.lease).await? {
             LeaseStatus::StopAsked => Ok(Ending::Stopped),
             LeaseStatus::Held => tokio::select! {
                 result = AssertUnwindSafe(Box::pin(run_guarded(&ctx))).catch_unwind() => result.unwrap_or_else(|_| {
@@ -121,7 +127,7 @@ impl Engine {
                 (Ending::Capped, Some(cause))
             }
             Err(error @ EngineError::Store(StoreError::LeaseLost | StoreError::Unreachable(_))) => return Err(error),
-            Err(error) => (Ending::Failed, Some(self.0.models.redact(&error.to_string()))),
+            Err(error) => (Ending::Failed, Some(self.engine.0.models.redact(&error.to_string()))),
         };
         if ending == Ending::Stopped {
             remote::stop(&ctx).await;
@@ -195,9 +201,9 @@ async fn finish(ctx: &RunContext, ending: Ending, cause: Option<String>) -> Resu
     // Once another worker has the run, the open calls are its own.
     with_retries(|| ctx.store().renew(&ctx.lease)).await?;
     with_retries(|| ctx.store().settle_open_calls(&ctx.lease.run)).await?;
-    let record = ctx.engine.run_record(&ctx.lease.run).await?;
+    let record = ctx.engine.runs().record(&ctx.lease.run).await?;
     if ending.state() == RunState::Done
-        && let Err(error) = ctx.once("reflect", learning::reflect(ctx, &record.versions)).await
+        && let Err(error) = ctx.once(JournalKey::NotesUpdated, learning::reflect(ctx, &record.versions)).await
     {
         tracing::warn!("the memory missed this run: {error}");
     }

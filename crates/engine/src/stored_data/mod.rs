@@ -76,7 +76,7 @@ impl<'a> VersionChange<'a> {
     async fn new(engine: &'a Engine, old: &Version, new: &'a AppUnderTest, new_files: &Files) -> Result<Option<Self>> {
         let Some(served) = serve(engine, old).await? else { return Ok(None) };
         let old_sample = old.body.storage.local.clone();
-        let vocabulary = Vocabulary::of(&[&engine.files(&old.body.files).await?, new_files], &old_sample);
+        let vocabulary = Vocabulary::of(&[&engine.apps().files(&old.body.files).await?, new_files], &old_sample);
         Ok(Some(Self { browser: engine.browser(), old: served, new, vocabulary, old_sample }))
     }
 
@@ -114,7 +114,7 @@ impl<'a> VersionChange<'a> {
 
 /// None if the version does not build.
 async fn serve(engine: &Engine, version: &Version) -> Result<Option<ServedSite>> {
-    let Some(site) = engine.site(version).await? else { return Ok(None) };
+    let Some(site) = engine.apps().site(version).await? else { return Ok(None) };
     ServedSite::new(Arc::new(site)).await.map(Some)
 }
 

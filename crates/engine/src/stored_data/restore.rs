@@ -26,7 +26,7 @@ impl RestorePlan {
     pub async fn new(engine: &Engine, app: &App, target: &Version) -> Result<Self> {
         let current = engine.store().current_storage(&app.id).await?;
         let mut plan = Self { current, ..Self::default() };
-        let Some(shown) = engine.shown(app).await?.filter(|shown| shown.body.files != target.body.files) else {
+        let Some(shown) = engine.apps().shown(app).await?.filter(|shown| shown.body.files != target.body.files) else {
             return Ok(plan);
         };
         match plan.check(engine, &shown, target).await {
@@ -97,7 +97,7 @@ struct Trial<'a> {
 
 impl Trial<'_> {
     async fn can_read(&self, copy: &SavedStorage) -> Result<bool> {
-        match self.engine.version(&self.target.head.app, copy.version).await {
+        match self.engine.apps().version(&self.target.head.app, copy.version).await {
             Err(EngineError::NotFound(_)) => Ok(false),
             writer => Ok(self.problem(&writer?, &copy.entries).await?.is_none()),
         }
@@ -105,7 +105,7 @@ impl Trial<'_> {
 
     /// The first thing that goes wrong on data that `reader` can read.
     async fn problem(&self, reader: &Version, entries: &Entries) -> Result<Option<String>> {
-        let files = self.engine.files(&self.target.body.files).await?;
+        let files = self.engine.apps().files(&self.target.body.files).await?;
         let Some(change) = VersionChange::new(self.engine, reader, self.subject, &files).await? else {
             return Ok(None);
         };
@@ -129,7 +129,7 @@ impl Trial<'_> {
         let merged = merge(earlier, &converting.first_view().readable());
         let Some(crawl) = self.crawl(&merged).await? else { return Ok(None) };
 
-        let files = self.engine.files(&self.target.body.files).await?;
+        let files = self.engine.apps().files(&self.target.body.files).await?;
         let vocabulary = Vocabulary::of(&[&files], &self.target.body.storage.local);
         let data = Data::new(earlier, &vocabulary);
         let save = data.after(crawl.first_view());

@@ -9,36 +9,48 @@ pub mod review;
 use base64::Engine as _;
 use base64::prelude::BASE64_STANDARD;
 use vibeproof_evaluate::Mode;
-use vibeproof_model::Role;
+use vibeproof_model::{Models, Role};
 use vibeproof_source::Files;
 use vibeproof_spec::Spec;
-use vibeproof_store::{Admission, App, NewApp, RunState, Status, hash};
+use vibeproof_store::{Admission, App, RunState, Status, Store, hash};
 
+use crate::builder::preview_error::mask_typed_text;
+use crate::engine::calibrations;
 use crate::submit::request::MAX_REQUEST_BYTES;
 use crate::{
-    AppRequest, CreateOrder, EditOrder, Engine, EngineError, Job, Level, Result, Run, RunLimits, Submitted, Task,
-    Variant, Version, image,
+    AppLibrary, AppRequest, CreateOrder, EditOrder, EngineError, Job, Level, Result, Run, RunHistory, RunLimits,
+    Settings, Submitted, Task, Variant, Version, image,
 };
 
-impl Engine {
+/// Validates orders and queues them as runs.
+#[derive(Clone, Copy)]
+pub struct Submitter<'a> {
+    pub(crate) store: &'a Store,
+    pub(crate) settings: &'a Settings,
+    pub(crate) models: &'a Models,
+    pub(crate) apps: AppLibrary<'a>,
+    pub(crate) runs: RunHistory<'a>,
+}
+
+impl Submitter<'_> {
     /// Starts a run, joins the one under way, or finds that the app has reached the level already.
-    pub async fn create(&self, order: CreateOrder) -> Result<Submitted> {
+    pub async fn create(self, order: CreateOrder) -> Result<Submitted> {
         let (spec, images) = (read_spec(order.spec.as_deref())?, read_images(&order.images)?);
         let request = match &spec {
             Some(spec) if order.request.trim().is_empty() => AppRequest::from_spec(spec)?,
             _ => AppRequest::parse(&order.request)?,
         };
-        let level = self.level_for(order.level.unwrap_or(self.settings().config.level), order.level.is_some()).await?;
-        let (app, spec) = (self.add_app(&request).await?, spec.map(|spec| spec.text));
+        let level = self.level_for(order.level.unwrap_or(self.settings.config.level), order.level.is_some()).await?;
+        let (app, spec) = (self.apps.add_app(&request).await?, spec.map(|spec| spec.text));
         if app.status >= Status::Runs && !order.again {
             self.refuse_new_images(&app, &images).await?;
         }
         let images = self.store_images(&app, &images).await?;
         loop {
             // The run is read first: if none has begun since, the app that is read next is the app as it stands.
-            let last = self.runs(&app.id, 1).await?.pop();
-            let app = self.app(&app.id).await?;
-            let shown = self.shown(&app).await?;
+            let last = self.runs.of_app(&app.id, 1).await?.pop();
+            let app = self.apps.get(&app.id).await?;
+            let shown = self.apps.shown(&app).await?;
             let fresh = order.again || app.status == Status::Empty || app.status < Status::Runs && !images.is_empty();
             let task = if fresh { Task::Generate } else { Task::Continue };
             let (base, limits) = (app.version, self.limits());
@@ -56,7 +68,7 @@ impl Engine {
             match self.admit(&app, &job, last.as_ref(), resumes).await {
                 Ok(None) => {}
                 Ok(Some(submitted)) => return Ok(submitted),
-                Err(EngineError::Busy { run }) if can_join(&self.run(&run).await?.job, &job, &order) => {
+                Err(EngineError::Busy { run }) if can_join(&self.runs.get(&run).await?.job, &job, &order) => {
                     return Ok(Submitted { app, run: Some(run) });
                 }
                 Err(error) => return Err(error),
@@ -65,9 +77,9 @@ impl Engine {
     }
 
     /// New images would mean generating anew, and a working app is replaced only when the user says so.
-    async fn refuse_new_images(&self, app: &App, images: &[Vec<u8>]) -> Result<()> {
+    async fn refuse_new_images(self, app: &App, images: &[Vec<u8>]) -> Result<()> {
         let hashes: Vec<String> = images.iter().map(|image| hash(image)).collect();
-        if hashes.is_empty() || self.runs(&app.id, i64::MAX).await?.iter().any(|run| run.job.images == hashes) {
+        if hashes.is_empty() || self.runs.of_app(&app.id, i64::MAX).await?.iter().any(|run| run.job.images == hashes) {
             return Ok(());
         }
         let advice = "send the images with an edit of it, or generate it anew with --again";
@@ -75,17 +87,17 @@ impl Engine {
     }
 
     /// What a visit to `/create/<path>` does. Only the first visit spends, so that a reload never costs anything.
-    pub async fn visit(&self, path: &str) -> Result<Submitted> {
-        match self.store().app(&AppRequest::parse(path)?.path).await? {
-            Some(app) if app.version.is_some() || !self.runs(&app.id, 1).await?.is_empty() => {
-                let app = self.app(&app.id).await?;
+    pub async fn visit(self, path: &str) -> Result<Submitted> {
+        match self.store.app(&AppRequest::parse(path)?.path).await? {
+            Some(app) if app.version.is_some() || !self.runs.of_app(&app.id, 1).await?.is_empty() => {
+                let app = self.apps.get(&app.id).await?;
                 Ok(Submitted { run: app.active_run.clone(), app })
             }
             _ => self.create(CreateOrder { request: path.into(), ..CreateOrder::default() }).await,
         }
     }
 
-    pub async fn edit(&self, app: &str, order: EditOrder) -> Result<Submitted> {
+    pub async fn edit(self, app: &str, order: EditOrder) -> Result<Submitted> {
         let EditOrder { instruction, element, spec, error, images, version, level, variant } = order;
         let (spec, images) = (read_spec(spec.as_deref())?.map(|spec| spec.text), read_images(&images)?);
         if instruction.trim().is_empty() && spec.is_none() && error.is_none() {
@@ -94,8 +106,9 @@ impl Engine {
         if instruction.len() + error.as_ref().map_or(0, String::len) > MAX_REQUEST_BYTES {
             return Err(EngineError::input(format!("the instruction is over {MAX_REQUEST_BYTES} bytes")));
         }
-        let app = self.app(app).await?;
-        let shown = self.shown(&app).await?.ok_or_else(|| EngineError::input("this app has no version to edit yet"))?;
+        let app = self.apps.get(app).await?;
+        let shown =
+            self.apps.shown(&app).await?.ok_or_else(|| EngineError::input("this app has no version to edit yet"))?;
         if version.is_some_and(|seen| seen != shown.head.number) {
             let number = shown.head.number;
             return Err(EngineError::input(format!("the app has moved on to version {number}; look at it first")));
@@ -105,16 +118,16 @@ impl Engine {
             // Saved checks are what keeps an edit from breaking the app, and `quick` would not run them.
             level = level.max(Level::Prototype);
         }
-        let (element, error) = self.mask_typed_text(&shown, element, error).await?;
+        let (element, error) = mask_typed_text(self.apps, &shown, element, error).await?;
         let (task, images) = (Task::Edit { instruction, element, error }, self.store_images(&app, &images).await?);
         let job = Job { task, base: app.version, spec, images, level, variant, limits: self.limits(), overrule: None };
         self.start(&app, &job).await
     }
 
     /// Builds and probes a project as a new app, or as a new version of the app at that path. No model is called.
-    pub async fn import(&self, name: &str, files: &Files) -> Result<Submitted> {
-        let app = self.add_app(&AppRequest::parse(name)?).await?;
-        let task = Task::Import { files: self.store_files(&app.id, files.iter()).await? };
+    pub async fn import(self, name: &str, files: &Files) -> Result<Submitted> {
+        let app = self.apps.add_app(&AppRequest::parse(name)?).await?;
+        let task = Task::Import { files: self.apps.store_files(&app.id, files.iter()).await? };
         let (limits, variant) = (RunLimits { fixes: 0, ..self.limits() }, Variant::default());
         let job = Job {
             task,
@@ -130,27 +143,27 @@ impl Engine {
     }
 
     /// Takes up a run that was stopped, capped or failed, where it left off.
-    pub async fn resume(&self, run: &str) -> Result<Submitted> {
-        let run = self.run(run).await?;
+    pub async fn resume(self, run: &str) -> Result<Submitted> {
+        let run = self.runs.get(run).await?;
         if !matches!(run.state, RunState::Stopped | RunState::Failed) {
             return Err(EngineError::input("only a run that was stopped or failed can go on"));
         }
         self.follow_up(&run, &Job { limits: self.limits_to_resume(&run), ..run.job.clone() }, true).await
     }
 
-    pub(crate) fn limits_to_resume(&self, run: &Run) -> RunLimits {
-        let model = self.settings().model.clone().or(run.job.limits.model.clone());
-        RunLimits { model, caps: self.settings().config.caps, ..run.job.limits.clone() }
+    pub(crate) fn limits_to_resume(self, run: &Run) -> RunLimits {
+        let model = self.settings.model.clone().or(run.job.limits.model.clone());
+        RunLimits { model, caps: self.settings.config.caps, ..run.job.limits.clone() }
     }
 
     /// Queues `job` after `run`, which must be the app's latest. With `resumes`, it is that same run.
-    pub(crate) async fn follow_up(&self, run: &Run, job: &Job, resumes: bool) -> Result<Submitted> {
-        let admitted = self.admit(&self.app(&run.app).await?, job, Some(run), resumes).await?;
+    pub(crate) async fn follow_up(self, run: &Run, job: &Job, resumes: bool) -> Result<Submitted> {
+        let admitted = self.admit(&self.apps.get(&run.app).await?, job, Some(run), resumes).await?;
         admitted.ok_or_else(|| EngineError::input("the app has had a later run, so this one cannot go on"))
     }
 
-    async fn start(&self, app: &App, job: &Job) -> Result<Submitted> {
-        let last = self.runs(&app.id, 1).await?.pop();
+    async fn start(self, app: &App, job: &Job) -> Result<Submitted> {
+        let last = self.runs.of_app(&app.id, 1).await?.pop();
         let resumes = last.as_ref().is_some_and(|run| run.job.task == job.task && run.job.base == job.base)
             && last.as_ref().is_some_and(|run| is_same_request(run, job) && can_resume(run, job));
         let admitted = self.admit(app, job, last.as_ref(), resumes).await?;
@@ -158,12 +171,12 @@ impl Engine {
     }
 
     /// None if another run came between.
-    async fn admit(&self, app: &App, job: &Job, last: Option<&Run>, resumes: bool) -> Result<Option<Submitted>> {
-        let (limit, last) = (self.settings().config.queue_limit, last.map(|run| run.id.as_str()));
-        match self.store().admit(&app.id, job, last, resumes, limit.into()).await? {
+    async fn admit(self, app: &App, job: &Job, last: Option<&Run>, resumes: bool) -> Result<Option<Submitted>> {
+        let (limit, last) = (self.settings.config.queue_limit, last.map(|run| run.id.as_str()));
+        match self.store.admit(&app.id, job, last, resumes, limit.into()).await? {
             Admission::Admitted(run) => {
-                self.store().enqueue(&run).await?;
-                Ok(Some(Submitted { app: self.app(&app.id).await?, run: Some(run) }))
+                self.store.enqueue(&run).await?;
+                Ok(Some(Submitted { app: self.apps.get(&app.id).await?, run: Some(run) }))
             }
             Admission::Busy(run) => Err(EngineError::Busy { run }),
             Admission::Overtaken => Ok(None),
@@ -171,29 +184,24 @@ impl Engine {
         }
     }
 
-    pub(crate) async fn add_app(&self, request: &AppRequest) -> Result<App> {
-        let new = NewApp { id: &request.id(), path: &request.path, title: &request.title, request: &request.text };
-        Ok(self.store().ensure_app(new).await?)
+    async fn store_images(self, app: &App, images: &[Vec<u8>]) -> Result<Vec<String>> {
+        Ok(self.store.put_blobs(&app.id, &images.iter().map(Vec::as_slice).collect::<Vec<_>>()).await?)
     }
 
-    async fn store_images(&self, app: &App, images: &[Vec<u8>]) -> Result<Vec<String>> {
-        Ok(self.store().put_blobs(&app.id, &images.iter().map(Vec::as_slice).collect::<Vec<_>>()).await?)
-    }
-
-    fn limits(&self) -> RunLimits {
-        let (model, config) = (self.settings().model.clone(), &self.settings().config);
+    fn limits(self) -> RunLimits {
+        let (model, config) = (self.settings.model.clone(), &self.settings.config);
         RunLimits { model, caps: config.caps, fixes: config.fixes, candidates: config.candidates }
     }
 
     /// The level that the models can serve.
-    async fn level_for(&self, level: Level, chosen: bool) -> Result<Level> {
-        let models = self.models()?;
+    async fn level_for(self, level: Level, chosen: bool) -> Result<Level> {
+        let models = self.models.with_model(self.settings.model_or(None))?;
         if !chosen && models.profile(Role::Generate).small {
             return Ok(Level::Quick);
         }
         let evaluator = models.profile(Role::Evaluate).model;
         if level == Level::Production
-            && !self.calibrations().await?.iter().any(|calibration| calibration.allows(Mode::Web, &evaluator))
+            && !calibrations(self.store).await?.iter().any(|calibration| calibration.allows(Mode::Web, &evaluator))
         {
             let advice = format!("run `vibeproof calibrate --model {evaluator}` first");
             return Err(EngineError::input(format!("the production level needs a calibrated evaluator; {advice}")));

@@ -9,7 +9,7 @@ use vibeproof_spec::Spec;
 use vibeproof_store::{RunState, Status};
 
 use crate::plan::spec_revision::{Revision, accept};
-use crate::{Engine, EngineError, Job, Proposal, Result, Submitted};
+use crate::{EngineError, Job, Proposal, Result, Submitted, Submitter};
 
 /// Makes an edit go on from a version that it has made, under the user's rulings.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
@@ -24,10 +24,10 @@ pub struct Overrule {
     pub rulings: BTreeMap<String, Ruling>,
 }
 
-impl Engine {
+impl Submitter<'_> {
     /// Reverses each decision and accepts each proposal that `ids` names, and checks the edit again.
-    pub async fn overrule(&self, run: &str, ids: &[String]) -> Result<Submitted> {
-        let run = self.run(run).await?;
+    pub async fn overrule(self, run: &str, ids: &[String]) -> Result<Submitted> {
+        let run = self.runs.get(run).await?;
         let ended = run.outcome.as_ref().filter(|_| matches!(run.state, RunState::Done | RunState::AwaitingReview));
         let Some((outcome, number)) = ended.and_then(|outcome| Some((outcome, outcome.best_version?))) else {
             return Err(EngineError::input("this run has made no decision that could be overruled"));
@@ -35,7 +35,7 @@ impl Engine {
         if ids.is_empty() {
             return Err(EngineError::input("name the decisions to overrule"));
         }
-        let mut version = self.version(&run.app, number).await?;
+        let mut version = self.apps.version(&run.app, number).await?;
         let spec = Spec::parse(version.body.spec.as_deref().unwrap_or_default()).map_err(EngineError::input)?;
         let mut rulings = run.job.overrule.clone().map(|earlier| earlier.rulings).unwrap_or_default();
         let (mut parts, mut is_withdrawn) = (Vec::new(), false);
@@ -65,11 +65,11 @@ impl Engine {
         if is_withdrawn && version.head.status == Status::Verified {
             // It was verified only by the decision that the user has just rejected.
             version.head.status = Status::Runs;
-            version.save(self.store()).await?;
+            version.save(self.store).await?;
             if let Some(base) = run.job.base.filter(|_| submitted.app.version == Some(number)) {
-                self.store().show_version(&run.app, base).await?;
+                self.store.show_version(&run.app, base).await?;
             }
         }
-        Ok(Submitted { app: self.app(&run.app).await?, ..submitted })
+        Ok(Submitted { app: self.apps.get(&run.app).await?, ..submitted })
     }
 }

@@ -4,11 +4,9 @@ use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 use vibeproof_store::RunState;
 
+use crate::run::journal::JournalKey;
 use crate::submit::request::MAX_REQUEST_BYTES;
-use crate::{Engine, EngineError, Job, Result, Submitted, Task};
-
-/// The journal's key for the number of the version that the person approved.
-pub(crate) const APPROVED: &str = "approved";
+use crate::{EngineError, Job, Result, Submitted, Submitter, Task};
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
 pub struct Review {
@@ -25,10 +23,10 @@ pub enum ReviewAnswer {
     Comment { text: String },
 }
 
-impl Engine {
+impl Submitter<'_> {
     /// An approval ends the run. A comment starts an edit of the version under review, which is reviewed in turn.
-    pub async fn review(&self, run: &str, review: &Review) -> Result<Submitted> {
-        let run = self.run(run).await?;
+    pub async fn review(self, run: &str, review: &Review) -> Result<Submitted> {
+        let run = self.runs.get(run).await?;
         let waiting = run.outcome.as_ref().filter(|_| run.state == RunState::AwaitingReview);
         let due = waiting.and_then(|outcome| outcome.best_version.or(outcome.version));
         let due = due.ok_or_else(|| EngineError::input("this run does not await a review"))?;
@@ -40,7 +38,7 @@ impl Engine {
         let limits = self.limits_to_resume(&run);
         match &review.answer {
             ReviewAnswer::Approve => {
-                self.store().put_journal_entry(&run.id, APPROVED, &due).await?;
+                self.store.put_journal_entry(&run.id, &JournalKey::Approved.to_string(), &due).await?;
                 self.follow_up(&run, &Job { limits, ..run.job.clone() }, true).await
             }
             ReviewAnswer::Comment { text } if text.trim().is_empty() || text.len() > MAX_REQUEST_BYTES => {

@@ -2,8 +2,8 @@
 
 use serde::Serialize;
 use serde::de::DeserializeOwned;
-use serde_json::Value;
-use vibeproof_engine::{Event, Job, RunOutcome, StoredCall, VersionBody};
+use serde_json::{Value, json};
+use vibeproof_engine::{Event, Job, RunOutcome, StoredCall, Version, VersionBody};
 
 fn assert_holds(read: &Value, stored: &Value, place: &str) {
     match stored {
@@ -24,6 +24,10 @@ fn the_records_of_format_1_open() {
     opens_whole::<Job>(&stored["job"]);
     opens_whole::<RunOutcome>(&stored["outcome"]);
     opens_whole::<VersionBody>(&stored["version"]);
+    let mut sent = stored["version"].clone();
+    let head = json!({ "app": "a", "number": 1, "run": "r", "label": "", "status": "runs", "created_at": 0 });
+    sent.as_object_mut().unwrap().extend(head.as_object().unwrap().clone());
+    opens_whole::<Version>(&sent);
     opens_whole::<Vec<Event>>(&stored["events"]);
     opens_whole::<StoredCall>(&stored["call"]);
 }

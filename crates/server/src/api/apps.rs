@@ -42,7 +42,7 @@ pub async fn list_apps(State(studio): State<Studio>, Query(query): Query<AppQuer
 /// Starts a run, joins the one under way, or finds that the app has reached the level already.
 #[utoipa::path(post, path = "/api/apps", request_body = CreateOrder, responses((status = OK, body = Submitted)))]
 pub async fn create_app(State(studio): State<Studio>, Body(order): Body<CreateOrder>) -> ApiResult<Submitted> {
-    studio.submit(studio.engine.create(order)).await.map(Json)
+    studio.submit(studio.engine.submitter().create(order)).await.map(Json)
 }
 
 #[derive(Deserialize, IntoParams)]
@@ -90,7 +90,7 @@ pub async fn import_app(
         vibeproof_compile::read_project_to_import(folder.path()).map_err(Problem::input)
     });
     let project = read.await.map_err(Problem::ours)??;
-    studio.submit(studio.engine.import(&name, &project)).await.map(Json)
+    studio.submit(studio.engine.submitter().import(&name, &project)).await.map(Json)
 }
 
 #[derive(Serialize, ToSchema)]
@@ -107,10 +107,10 @@ pub struct AppPage {
 /// An app with its versions and runs.
 #[utoipa::path(get, path = "/api/apps/{app}", responses((status = OK, body = AppPage)))]
 pub async fn read_app(State(studio): State<Studio>, Path(app): Path<String>) -> ApiResult<AppPage> {
-    let id = studio.engine.app(&app).await?.id;
+    let id = studio.engine.apps().get(&app).await?.id;
     // Runs first: if one has ended, the app and the versions read after it are as it left them.
-    let runs = studio.engine.runs(&id, RUNS_ON_A_PAGE).await?;
-    let app = studio.engine.app(&id).await?;
+    let runs = studio.engine.runs().of_app(&id, RUNS_ON_A_PAGE).await?;
+    let app = studio.engine.apps().get(&id).await?;
     let versions = studio.engine.store().versions(&id).await?;
     Ok(Json(AppPage { app, versions, runs, allowed_origins: studio.allowed_origins(&id).await? }))
 }
@@ -138,7 +138,7 @@ pub async fn change_access(
     Path(app): Path<String>,
     Body(access): Body<Access>,
 ) -> Result<StatusCode, Problem> {
-    let id = studio.engine.app(&app).await?.id;
+    let id = studio.engine.apps().get(&app).await?.id;
     let change = |stored| {
         let origins = &(&access.allowed_origins.unwrap_or(stored) | &access.add_origins) - &access.remove_origins;
         let is_origin = |text: &String| text.len() <= LONGEST_ORIGIN && Sandbox::is_origin(text);
@@ -182,7 +182,7 @@ pub async fn read_address(
     Path(app): Path<String>,
     Query(pinned): Query<Pinned>,
 ) -> ApiResult<Address> {
-    let id = studio.engine.app(&app).await?.id;
+    let id = studio.engine.apps().get(&app).await?.id;
     let origin = addresses.app(&id, pinned.version);
     let entrance = entrance(&studio, caller, &id, &origin).await?;
     let query = pinned.version.map(|number| format!("?version={number}")).unwrap_or_default();
@@ -197,5 +197,5 @@ pub async fn edit_app(
     Path(app): Path<String>,
     Body(order): Body<EditOrder>,
 ) -> ApiResult<Submitted> {
-    studio.submit(studio.engine.edit(&app, order)).await.map(Json)
+    studio.submit(studio.engine.submitter().edit(&app, order)).await.map(Json)
 }

@@ -66,7 +66,7 @@ impl From<Note> for NoteSummary {
 /// Every note, the most trusted first.
 #[utoipa::path(get, path = "/api/notes", responses((status = OK, body = Vec<NoteSummary>)))]
 pub async fn list_notes(State(studio): State<Studio>) -> ApiResult<Vec<NoteSummary>> {
-    let mut notes: Vec<_> = studio.engine.notes().await?.into_iter().map(NoteSummary::from).collect();
+    let mut notes: Vec<_> = studio.engine.notes().all().await?.into_iter().map(NoteSummary::from).collect();
     notes.sort_by_key(|note| (note.status, std::cmp::Reverse(note.seen)));
     Ok(Json(notes))
 }
@@ -83,7 +83,7 @@ pub struct NewNote {
 #[utoipa::path(post, path = "/api/notes", request_body = NewNote, responses((status = OK, body = NoteSummary)))]
 pub async fn write_note(State(studio): State<Studio>, Body(new): Body<NewNote>) -> ApiResult<NoteSummary> {
     let note = Note::written(Lesson::new(&new.trigger, &new.lesson).map_err(Problem::input)?, Scope::default());
-    if !studio.engine.add_note(&note).await? {
+    if !studio.engine.notes().add(&note).await? {
         return Err(Problem::new(StatusCode::CONFLICT, "there is a note with these words already"));
     }
     Ok(Json(note.into()))
@@ -110,7 +110,7 @@ pub async fn hold_note(
         Ruling::Retired => Some(ManualStatus::Retired { reason: "retired in the studio".into() }),
         Ruling::None => None,
     };
-    Ok(Json(studio.engine.change_note(&id, |note| note.hold = hold).await?.into()))
+    Ok(Json(studio.engine.notes().change(&id, |note| note.hold = hold).await?.into()))
 }
 
 #[derive(Deserialize, IntoParams)]
@@ -123,5 +123,5 @@ pub struct Period {
 /// Success, cost and time over many runs.
 #[utoipa::path(get, path = "/api/stats", params(Period), responses((status = OK, body = Stats)))]
 pub async fn read_stats(State(studio): State<Studio>, Query(period): Query<Period>) -> ApiResult<Stats> {
-    Ok(Json(studio.engine.stats(period.days).await?))
+    Ok(Json(studio.engine.runs().stats(period.days).await?))
 }

@@ -21,7 +21,7 @@ use crate::studio::Studio;
 /// A run, with its outcome once it has one.
 #[utoipa::path(get, path = "/api/runs/{run}", responses((status = OK, body = Run<Job, RunOutcome>)))]
 pub async fn read_run(State(studio): State<Studio>, Path(run): Path<String>) -> ApiResult<Run<Job, RunOutcome>> {
-    Ok(Json(studio.engine.run(&run).await?))
+    Ok(Json(studio.engine.runs().get(&run).await?))
 }
 
 #[derive(Deserialize, IntoParams)]
@@ -51,11 +51,12 @@ pub async fn follow_run(
 ) -> Result<Response, Problem> {
     let reconnected_at = header(&headers, "last-event-id").and_then(|seq| seq.parse().ok());
     let (after, with_text) = (reconnected_at.or(following.after).unwrap_or(0), following.text.unwrap_or(true));
-    if !studio.engine.run(&run).await?.state.is_active() && studio.engine.store().last_seq(&run).await? <= after {
+    if !studio.engine.runs().get(&run).await?.state.is_active() && studio.engine.store().last_seq(&run).await? <= after
+    {
         // This is what tells an EventSource not to connect again.
         return Ok(StatusCode::NO_CONTENT.into_response());
     }
-    let events = (studio.engine.events(&run, after))
+    let events = (studio.engine.runs().events(&run, after))
         .try_filter(move |stamped| ready(with_text || !matches!(stamped.event, Event::Text { .. })))
         .map(|stamped| -> Result<_, BoxError> {
             let stamped = stamped?;
@@ -67,14 +68,14 @@ pub async fn follow_run(
 /// Asks a run to stop. The best version so far is kept.
 #[utoipa::path(post, path = "/api/runs/{run}/stop", responses((status = ACCEPTED)))]
 pub async fn stop_run(State(studio): State<Studio>, Path(run): Path<String>) -> Result<StatusCode, Problem> {
-    studio.engine.stop(&run).await?;
+    studio.engine.worker().stop(&run).await?;
     Ok(StatusCode::ACCEPTED)
 }
 
 /// Takes up a run that was stopped, capped or failed, without paying again for what it has.
 #[utoipa::path(post, path = "/api/runs/{run}/resume", responses((status = OK, body = Submitted)))]
 pub async fn resume_run(State(studio): State<Studio>, Path(run): Path<String>) -> ApiResult<Submitted> {
-    studio.submit(studio.engine.resume(&run)).await.map(Json)
+    studio.submit(studio.engine.submitter().resume(&run)).await.map(Json)
 }
 
 /// Approves a run that awaits review, or comments on it, which starts an edit.
@@ -84,7 +85,7 @@ pub async fn review_run(
     Path(run): Path<String>,
     Body(review): Body<Review>,
 ) -> ApiResult<Submitted> {
-    studio.submit(studio.engine.review(&run, &review)).await.map(Json)
+    studio.submit(studio.engine.submitter().review(&run, &review)).await.map(Json)
 }
 
 #[derive(Deserialize, ToSchema)]
@@ -101,5 +102,5 @@ pub async fn overrule_run(
     Path(run): Path<String>,
     Body(order): Body<OverruleOrder>,
 ) -> ApiResult<Submitted> {
-    studio.submit(studio.engine.overrule(&run, &order.ids)).await.map(Json)
+    studio.submit(studio.engine.submitter().overrule(&run, &order.ids)).await.map(Json)
 }

@@ -36,7 +36,7 @@ pub async fn list_storage(
     Path(app): Path<String>,
     Query(StoragePage { limit, before, kind }): Query<StoragePage>,
 ) -> ApiResult<Vec<SavedStorage>> {
-    let id = studio.engine.app(&app).await?.id;
+    let id = studio.engine.apps().get(&app).await?.id;
     let limit = limit.unwrap_or(u32::MAX).min(COPIES_ON_A_PAGE).into();
     Ok(Json(studio.engine.store().saved_storage(&id, StorageQuery { limit, before, kind }).await?))
 }
@@ -62,7 +62,7 @@ pub async fn save_storage(
     if copy.entries.iter().map(|(key, value)| key.len() + value.len()).sum::<usize>() > LARGEST_COPY {
         return Err(Problem::new(StatusCode::PAYLOAD_TOO_LARGE, "a copy of an app's storage may hold 16 MB at most"));
     }
-    let id = studio.engine.app(&app).await?.id;
+    let id = studio.engine.apps().get(&app).await?.id;
     let saved = studio.engine.store().save_storage(&id, copy.version, copy.entries).await?;
     if copy.pin {
         studio.engine.store().pin_storage(&saved).await?;

@@ -7,7 +7,7 @@ use axum::http::header::{CACHE_CONTROL, CONTENT_DISPOSITION, CONTENT_TYPE};
 use axum::response::IntoResponse;
 use serde::Deserialize;
 use utoipa::{IntoParams, ToSchema};
-use vibeproof_engine::{FileDiff, Restore, Version, image};
+use vibeproof_engine::{ApiVersion, FileDiff, Restore, Version, image};
 use vibeproof_export::{Export, Exportable, Format};
 use vibeproof_source::{Files, IGNORED_LIST};
 use vibeproof_store::App;
@@ -20,11 +20,11 @@ use crate::studio::Studio;
 const BYTES: &str = "application/octet-stream";
 
 async fn version(studio: &Studio, app: &str, number: i64) -> Result<Version, Problem> {
-    Ok(studio.engine.version(&studio.engine.app(app).await?.id, number).await?)
+    Ok(studio.engine.apps().version(&studio.engine.apps().get(app).await?.id, number).await?)
 }
 
 /// A version with its spec, its report and its checks. Files and screenshots are named by their blobs.
-#[utoipa::path(get, path = "/api/apps/{app}/versions/{number}", responses((status = OK, body = Version)))]
+#[utoipa::path(get, path = "/api/apps/{app}/versions/{number}", responses((status = OK, body = ApiVersion)))]
 pub async fn read_version(
     State(studio): State<Studio>,
     Path((app, number)): Path<(String, i64)>,
@@ -35,7 +35,7 @@ pub async fn read_version(
 /// The source: each file's text, or its bytes as an array, by its path.
 #[utoipa::path(get, path = "/api/apps/{app}/versions/{number}/files", responses((status = OK, body = Object)))]
 pub async fn read_files(State(studio): State<Studio>, Path((app, number)): Path<(String, i64)>) -> ApiResult<Files> {
-    let mut files = studio.engine.files(&version(&studio, &app, number).await?.body.files).await?;
+    let mut files = studio.engine.apps().files(&version(&studio, &app, number).await?.body.files).await?;
     files.remove(IGNORED_LIST);
     Ok(Json(files))
 }
@@ -60,7 +60,7 @@ pub async fn read_diff(
     Query(compared): Query<Compared>,
 ) -> ApiResult<Vec<FileDiff>> {
     let (from, to) = (version(&studio, &app, compared.from).await?, version(&studio, &app, number).await?);
-    Ok(Json(studio.engine.diff(&from, &to).await?))
+    Ok(Json(studio.engine.apps().diff(&from, &to).await?))
 }
 
 #[derive(Deserialize, IntoParams)]
@@ -110,7 +110,7 @@ pub async fn fork_version(
     Path((app, number)): Path<(String, i64)>,
     Body(fork): Body<Fork>,
 ) -> ApiResult<App> {
-    Ok(Json(studio.engine.fork(&app, number, fork.name.as_deref()).await?))
+    Ok(Json(studio.engine.apps().fork(&app, number, fork.name.as_deref()).await?))
 }
 
 #[derive(Deserialize, IntoParams)]
@@ -134,7 +134,7 @@ pub async fn export_version(
     Query(exported): Query<Exported>,
 ) -> Result<impl IntoResponse, Problem> {
     let version = version(&studio, &app, number).await?;
-    let (build, body) = (studio.engine.build(&version).await?, &version.body);
+    let (build, body) = (studio.engine.apps().build(&version).await?, &version.body);
     let app = Exportable { id: &version.head.app, build: &build, spec: body.spec.as_deref(), checks: &body.checks };
     let (export, name) = (Export::new(studio.engine.compiler(), &app, exported.format).await?, app.name().to_owned());
     let (file, bytes) =

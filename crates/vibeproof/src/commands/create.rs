@@ -24,7 +24,7 @@ pub async fn run(Args { request, again, flags }: Args, context: &Context) -> Res
         let (request, spec, images) = (request.join(" "), flags.spec_text()?, flags.encoded_images()?);
         let order = CreateOrder { request, spec, images, level: flags.level, variant: flags.variant, again };
         let engine = context.engine_with(|settings| flags.apply(settings)).await?;
-        run_in_foreground(&engine, engine.create(order), flags.out.as_deref()).await
+        run_in_foreground(&engine, engine.submitter().create(order), flags.out.as_deref()).await
     };
     creating.await.map_err(with_run_fields)
 }

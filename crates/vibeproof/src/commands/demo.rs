@@ -35,7 +35,7 @@ async fn demo(args: Args, context: &Context) -> Result<Outcome, Failure> {
     });
     let engine = engine.await?;
     let order = CreateOrder { request: PATH.into(), level: Some(Level::Prototype), again: true, ..Default::default() };
-    let mut outcome = run_in_foreground(&engine, engine.create(order), args.out.as_deref()).await?;
+    let mut outcome = run_in_foreground(&engine, engine.submitter().create(order), args.out.as_deref()).await?;
     outcome.json["recorded"] = true.into();
     if context.json || !std::io::stdin().is_terminal() {
         return Ok(outcome);

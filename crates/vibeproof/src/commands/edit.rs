@@ -23,7 +23,7 @@ pub async fn run(Args { app, instruction, flags }: Args, context: &Context) -> R
         let (level, variant) = (flags.level, flags.variant);
         let order = EditOrder { instruction, spec, images, level, variant, ..EditOrder::default() };
         let engine = context.engine_with(|settings| flags.apply(settings)).await?;
-        run_in_foreground(&engine, engine.edit(&app, order), flags.out.as_deref()).await
+        run_in_foreground(&engine, engine.submitter().edit(&app, order), flags.out.as_deref()).await
     };
     editing.await.map_err(with_run_fields)
 }

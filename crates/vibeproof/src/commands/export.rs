@@ -26,10 +26,10 @@ pub struct Args {
 
 pub async fn run(args: Args, context: &Context) -> Result<Outcome, Failure> {
     let engine = context.engine().await?;
-    let app = engine.app(&args.app).await?;
+    let app = engine.apps().get(&args.app).await?;
     let number = args.version.or(app.version).ok_or_else(|| Failure::usage("this app has no version to export yet"))?;
-    let version = engine.version(&app.id, number).await?;
-    let (build, body) = (engine.build(&version).await?, &version.body);
+    let version = engine.apps().version(&app.id, number).await?;
+    let (build, body) = (engine.apps().build(&version).await?, &version.body);
     let exportable = Exportable { id: &app.id, build: &build, spec: body.spec.as_deref(), checks: &body.checks };
 
     let names_a_page = args.out.as_ref().and_then(|out| out.extension()).is_some_and(|ending| ending == "html");

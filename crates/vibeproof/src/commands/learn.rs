@@ -18,6 +18,6 @@ pub struct Args {
 pub async fn run(Args { model, no_relay }: Args, context: &Context) -> Result<Outcome, Failure> {
     let engine = context.engine_with(|settings| settings.model = model).await?;
     let watch = crate::watch::ProgressPrinter::plain();
-    let added = engine.learn(!no_relay, &|event| watch.show(&event)).await?;
+    let added = engine.learner().learn(!no_relay, &|event| watch.show(&event)).await?;
     Outcome::new(true, &json!({ "notes_added": added }), format!("Notes added: {added}"))
 }

@@ -66,7 +66,7 @@ enum Action {
 
 pub async fn run(args: Args, context: &Context) -> Result<Outcome, Failure> {
     let engine = context.engine().await?;
-    let notes = engine.notes().await?;
+    let notes = engine.notes().all().await?;
     match args.action.unwrap_or(Action::List { all: false }) {
         Action::List { all } => list(&notes, all),
         Action::Show { id } => show(find(&notes, &id)?),
@@ -153,14 +153,14 @@ async fn add(engine: &Engine, note: Note) -> Result<Outcome, Failure> {
             "no skill teaches {unknown:?}, so no request would match; use --word, or no scope"
         )));
     }
-    if !engine.add_note(&note).await? {
+    if !engine.notes().add(&note).await? {
         return Err(Failure::usage(format!("note {} has those words already", note.id)));
     }
     Outcome::new(true, &as_json(&note), line(&note))
 }
 
 async fn hold(engine: &Engine, note: &Note, hold: Option<ManualStatus>) -> Result<Outcome, Failure> {
-    let note = engine.change_note(&note.id, |note| note.hold = hold).await?;
+    let note = engine.notes().change(&note.id, |note| note.hold = hold).await?;
     Outcome::new(true, &as_json(&note), line(&note))
 }
 
@@ -178,7 +178,7 @@ fn write_out(notes: &[Note], file: Option<&Path>) -> Result<Outcome, Failure> {
 async fn read_in(engine: &Engine, notes: &[Note], file: &Path) -> Result<Outcome, Failure> {
     let text = vibeproof_disk::read_text(file, MAX_FILE_BYTES)?;
     let found = import(&text, notes).map_err(|error| Failure::usage(format!("{}: {error}", file.display())))?;
-    engine.add_notes(&found.added).await?;
+    engine.notes().add_all(&found.added).await?;
     let refused: Vec<_> = found.refused.iter().map(|(place, why)| format!("note {place}: {why}")).collect();
     let mut lines: Vec<_> = refused.iter().map(|refusal| format!("{CAUTION}refused{CAUTION:#} {refusal}")).collect();
     lines.push(format!("{} added, {} already known, {} refused", found.added.len(), found.merged, refused.len()));

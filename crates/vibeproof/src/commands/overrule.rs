@@ -29,9 +29,9 @@ pub struct Args {
 pub async fn run(Args { app, ids, model, out }: Args, context: &Context) -> Result<Outcome, Failure> {
     let overruling = async {
         let engine = context.engine_with(|settings| settings.model = model).await?;
-        let latest = engine.runs(&engine.app(&app).await?.id, 1).await?.pop();
+        let latest = engine.runs().of_app(&engine.apps().get(&app).await?.id, 1).await?.pop();
         let run = latest.ok_or_else(|| Failure::usage("this app has had no run"))?;
-        run_in_foreground(&engine, engine.overrule(&run.id, &ids), out.as_deref()).await
+        run_in_foreground(&engine, engine.submitter().overrule(&run.id, &ids), out.as_deref()).await
     };
     overruling.await.map_err(with_run_fields)
 }

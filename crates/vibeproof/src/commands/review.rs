@@ -25,9 +25,9 @@ pub struct Args {
 
 pub async fn run(args: Args, context: &Context) -> Result<Outcome, Failure> {
     let engine = context.engine().await?;
-    let latest = engine.runs(&engine.app(&args.app).await?.id, 1).await?.pop();
+    let latest = engine.runs().of_app(&engine.apps().get(&args.app).await?.id, 1).await?.pop();
     let run = latest.ok_or_else(|| Failure::usage("this app has had no run"))?;
     let answer = args.comment.map_or(ReviewAnswer::Approve, |text| ReviewAnswer::Comment { text });
     let review = Review { answer, version: None };
-    run_in_foreground(engine, engine.review(&run.id, &review), args.out.as_deref()).await
+    run_in_foreground(engine, engine.submitter().review(&run.id, &review), args.out.as_deref()).await
 }

@@ -68,7 +68,7 @@ pub async fn run(args: Args, context: &Context) -> Result<Outcome, Failure> {
         if !args.no_worker {
             // A task of its own, so that the first visitor does not wait for it.
             let _warming = AbortOnDropHandle::new(tokio::spawn(warm(engine.clone())));
-            engine.work(closing.clone()).await;
+            engine.worker().work(closing.clone()).await;
         }
     };
     tokio::join!(serving, working).0.map_err(Failure::ours)?;

@@ -26,13 +26,13 @@ pub struct Args {
 pub async fn run(Args { run, days }: Args, context: &Context) -> Result<Outcome, Failure> {
     let engine = context.engine().await?;
     let Some(mut run) = run else {
-        let stats = engine.stats(days).await?;
+        let stats = engine.runs().stats(days).await?;
         return Outcome::new(true, &stats, overview(&stats));
     };
-    if let Ok(app) = engine.app(&run).await {
-        run = engine.runs(&app.id, 1).await?.pop().map_or(run, |latest| latest.id);
+    if let Ok(app) = engine.apps().get(&run).await {
+        run = engine.runs().of_app(&app.id, 1).await?.pop().map_or(run, |latest| latest.id);
     }
-    let record = engine.run_record(&run).await?;
+    let record = engine.runs().record(&run).await?;
     Outcome::new(true, &record, one_run(&record))
 }
 

@@ -22,7 +22,7 @@ pub async fn run(args: Args, context: &Context) -> Result<Outcome, Failure> {
     let (engine, closing) = (engine.await?, CancellationToken::new());
     tokio::spawn(freed_memory::give_back());
     eprintln!("Waiting for runs. Ctrl-C hands the unfinished ones back to the queue.");
-    tokio::join!(engine.work(closing.clone()), async {
+    tokio::join!(engine.worker().work(closing.clone()), async {
         asked.await;
         closing.cancel();
     });

@@ -1,6 +1,4 @@
-//! Rounds under the evaluator: the variants, the plateau, regressions and edits.
-
-use std::sync::atomic::{AtomicUsize, Ordering};
+//! Rounds through the binary, one for each kind. The loop's decisions are tested in the engine, on a fake generator.
 
 use vibeproof_model::scripted::Answer;
 
@@ -37,17 +35,11 @@ async fn a_round_that_breaks_a_passing_check_is_not_built_on() {
 }
 
 #[tokio::test]
-async fn a_plateau_switches_approach_three_times_and_then_tells_the_person() {
-    let turn = AtomicUsize::new(0);
-    let vendor =
-        models_with(move |_| ADDS_TWO.titled(["Tally", "Count"][turn.fetch_add(1, Ordering::SeqCst) % 2]).reply())
-            .await;
-    let ran = create(&product(&vendor), &["--level", "feature"]).await;
-    assert_eq!((ran.code, verdict(&ran.json)), (1, ("escalated", "runs", 12)), "{ran:?}");
-    assert!(ran.json["still_failing"].to_string().contains("FR-001"));
-    let prompts = requests(&vendor, Asked::Author);
-    let round_of = |words| prompts.iter().position(|prompt| prompt.mentions(words)).unwrap() + 1;
-    assert_eq!(["so change approach", "no headway either", "last change of approach"].map(round_of), [4, 7, 10]);
+async fn a_plateau_changes_the_approach_in_the_prompt() {
+    let vendor = models([ADDS_TWO, ADDS_TWO.titled("Count"), ADDS_TWO, SOUND].map(Tally::reply)).await;
+    let ran = create(&product(&vendor), &[]).await;
+    assert_eq!(verdict(&ran.json), ("reached", "verified", 4), "{ran:?}");
+    assert_eq!(requests(&vendor, Asked::Author).iter().position(|it| it.mentions("so change approach")), Some(3));
 }
 
 #[tokio::test]

@@ -68,7 +68,7 @@ impl Server {
         let Create { request, again, options } = create;
         let (engine, spec, images) = self.prepare(&options).await?;
         let order = CreateOrder { request, spec, images, level: options.level, again, ..CreateOrder::default() };
-        let submitted = engine.create(order).await?;
+        let submitted = engine.submitter().create(order).await?;
         self.take_up(engine, submitted, options, &call).await
     }
 
@@ -78,7 +78,7 @@ impl Server {
         let Edit { app, instruction, options } = edit;
         let (engine, spec, images) = self.prepare(&options).await?;
         let order = EditOrder { instruction, spec, images, level: options.level, ..EditOrder::default() };
-        let submitted = engine.edit(&app, order).await?;
+        let submitted = engine.submitter().edit(&app, order).await?;
         self.take_up(engine, submitted, options, &call).await
     }
 }
@@ -106,7 +106,7 @@ impl Server {
         let job = match submitted.run {
             Some(run) => self.follow(engine, run, options.out),
             None => self.jobs.start_droppable("create", |job| async move {
-                report(&engine, &engine.cached_outcome(&submitted.app).await?, options.out, &job).await
+                report(&engine, &engine.apps().cached_outcome(&submitted.app).await?, options.out, &job).await
             })?,
         };
         self.attend(job, options.wait_seconds, call).await
@@ -128,8 +128,8 @@ async fn report(engine: &Engine, outcome: &RunOutcome, out: Option<PathBuf>, job
         "cost_usd": (cost_usd * 1e4).round() / 1e4, "cost_estimated": cost_estimated,
     });
     let mut answer = Answer::new(facts).with_summary(&concluded.text);
-    let Some(version) = engine.shown(&engine.app(&outcome.app).await?).await? else { return Ok(answer) };
-    if let Some(site) = engine.site(&version).await? {
+    let Some(version) = engine.apps().shown(&engine.apps().get(&outcome.app).await?).await? else { return Ok(answer) };
+    if let Some(site) = engine.apps().site(&version).await? {
         answer = answer.with_fact("url", job.serve(site.into()).await?);
     }
     let screenshot = match &version.head.thumbnail {

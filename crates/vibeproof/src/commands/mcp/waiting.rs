@@ -64,7 +64,7 @@ impl Server {
             return Ok(job);
         }
         let engine = self.context.engine().await?;
-        match engine.run(id).await {
+        match engine.runs().get(id).await {
             Ok(run) if self.only != Some(Side::Evaluator) => Ok(self.follow(engine.clone(), run.id, None)),
             Err(error) if !error.is_usage() => Err(error.into()),
             _ => Err(Failure::usage(format!("there is no job {id:?}; if it is an old one, call its tool again"))),

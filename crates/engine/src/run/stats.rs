@@ -1,4 +1,4 @@
-//! Figures over many runs, and one run whole. Every cost is a sum of stored calls.
+//! Figures over many runs. Every cost is a sum of stored calls.
 
 use std::collections::{BTreeMap, HashMap};
 
@@ -8,8 +8,7 @@ use vibeproof_memory::{Effect, Status as NoteStatus};
 use vibeproof_model::Usage;
 use vibeproof_store::now;
 
-use crate::run::context::cost;
-use crate::{Engine, Milestones, Result, Run, RunOutcome, StoredCall, Version};
+use crate::{Milestones, Result, RunHistory, RunOutcome, StoredCall};
 
 const DAY_MS: i64 = 24 * 60 * 60 * 1000;
 const MAX_LISTED_FAULTS: usize = 15;
@@ -90,14 +89,6 @@ pub struct NoteEffect {
     pub effect: Effect,
 }
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct RunRecord {
-    #[serde(flatten)]
-    pub run: Run,
-    pub versions: Vec<Version>,
-    pub calls: Vec<StoredCall>,
-}
-
 impl Counts {
     fn add(&mut self, progress: Milestones) {
         self.built += u32::from(progress.built);
@@ -141,24 +132,16 @@ impl Spending {
     }
 }
 
-/// The cost in a stored outcome can be out of date, since a run's notes are written after it has ended.
-fn with_cost_of(mut run: Run, calls: &[StoredCall]) -> Run {
-    if let Some(outcome) = &mut run.outcome {
-        (outcome.cost_usd, outcome.cost_estimated) = (cost(calls), calls.iter().any(|call| call.estimated));
-    }
-    run
-}
-
 fn utc_date(at: i64) -> String {
     jiff::Timestamp::from_millisecond(at).unwrap_or_default().strftime("%F").to_string()
 }
 
-impl Engine {
+impl RunHistory<'_> {
     /// Over the last `days`, or over all time.
-    pub async fn stats(&self, days: Option<u32>) -> Result<Stats> {
+    pub async fn stats(self, days: Option<u32>) -> Result<Stats> {
         let since = days.map_or(0, |days| now() - i64::from(days) * DAY_MS);
         let mut stats = Stats::default();
-        let calls = self.store().calls_since::<StoredCall>(since).await?;
+        let calls = self.store.calls_since::<StoredCall>(since).await?;
         let mut calls_by_run = HashMap::<&str, Vec<&StoredCall>>::new();
         for (run, at, call) in &calls {
             stats.total.add_call(call);
@@ -168,7 +151,7 @@ impl Engine {
         }
 
         let mut faults = BTreeMap::<String, u32>::new();
-        for (at, outcome) in self.store().outcomes_since::<RunOutcome>(since).await? {
+        for (at, outcome) in self.store.outcomes_since::<RunOutcome>(since).await? {
             let calls = outcome.run.as_deref().and_then(|run| calls_by_run.remove(run)).unwrap_or_default();
             stats.total.add_run(&outcome, &calls);
             stats.by_day.entry(utc_date(at)).or_default().add_run(&outcome, &calls);
@@ -187,7 +170,7 @@ impl Engine {
         stats.commonest_faults.sort_by_key(|fault| std::cmp::Reverse(fault.runs));
         stats.commonest_faults.truncate(MAX_LISTED_FAULTS);
 
-        for note in self.notes().await? {
+        for note in self.notes.all().await? {
             stats.notes.extend(note.evidence.iter().map(|(model, evidence)| NoteEffect {
                 id: note.id.clone(),
                 text: note.text(),
@@ -200,24 +183,5 @@ impl Engine {
             }));
         }
         Ok(stats)
-    }
-
-    pub(crate) async fn with_current_cost(&self, run: Run) -> Result<Run> {
-        if run.outcome.is_none() {
-            return Ok(run);
-        }
-        let calls = self.store().calls_of(&run.id).await?;
-        Ok(with_cost_of(run, &calls))
-    }
-
-    pub async fn run_record(&self, id: &str) -> Result<RunRecord> {
-        let (run, versions) = (self.run(id).await?, self.versions_of_run(id).await?);
-        let calls = self.store().calls_of(id).await?;
-        Ok(RunRecord { run: with_cost_of(run, &calls), versions, calls })
-    }
-
-    pub(crate) async fn versions_of_run(&self, run: &str) -> Result<Vec<Version>> {
-        let stored = self.store().versions_of_run(run).await?;
-        Ok(stored.into_iter().map(|(head, body)| Version { head, body }).collect())
     }
 }
