@@ -1,4 +1,4 @@
-//! What a build gives back, and the way from a place in the site to its place in the source.
+//! The result of a build, and the source map from the site back to the source.
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
@@ -37,7 +37,7 @@ pub struct Build {
     pub diagnostics: Vec<Diagnostic>,
     /// Type errors, if they were asked for. They never stop a build.
     pub hints: Vec<Diagnostic>,
-    /// There exactly when `diagnostics` is empty.
+    /// Present if and only if `diagnostics` is empty.
     pub site: Option<Arc<Site>>,
     /// The version of each package that the app imports.
     pub packages: BTreeMap<String, String>,

@@ -1,4 +1,4 @@
-//! The way through a build: choose the packages, repair, link, then style and bundle side by side.
+//! The steps of a build: choose the packages, repair, link, then style and bundle side by side.
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
@@ -29,7 +29,7 @@ pub struct CompilerOptions {
 pub enum Types {
     #[default]
     Never,
-    /// When the app has faults but parses. If the checker cannot be had, there are no hints.
+    /// When the app has faults but parses. If the checker cannot be fetched, there are no hints.
     OnFailure,
     Always,
 }

@@ -11,9 +11,9 @@ use vibeproof_packages::{BundleJob, Cache, digest};
 use vibeproof_source::limits::STACK_BYTES;
 
 const MEMORY_BYTES: usize = 512 << 20;
-/// The engine checks in after every 10,000 jumps and calls. Counting these gives the same verdict on a busy machine.
+/// QuickJS calls the interrupt handler every 10,000 jumps and calls. Counting these gives the same verdict on a busy machine.
 const CHECK_INS: u32 = 40_000;
-/// For loops around slow built-ins, which check in rarely.
+/// For loops around slow built-ins, which rarely reach the interrupt handler.
 const LONGEST_CALL: Duration = Duration::from_secs(90);
 /// Most runs end before they have allocated this much, and so never pay for a collection.
 const FIRST_COLLECTION_BYTES: usize = 64 << 20;
@@ -46,7 +46,7 @@ pub fn node_externals() -> impl Iterator<Item = String> {
 /// One module, loaded. Make and use it on a [`crate::worker`] thread.
 pub struct ScriptEngine {
     context: Context,
-    /// Check-ins left, and when the call began.
+    /// Interrupts left, and when the call began.
     allowance: Rc<Cell<(u32, Instant)>>,
     /// The engine may point into this, so it is dropped last.
     bytecode: Vec<u8>,

@@ -35,7 +35,7 @@ impl Stop {
         Self::Faults(vec![diagnostic])
     }
 
-    /// Blames the app, in the words of `describe`, if what it asked for can never be had.
+    /// Reports a permanent package error as the app's fault, with the message from `describe`.
     pub fn from_package(error: PackageError, describe: impl FnOnce(String) -> Diagnostic) -> Self {
         if error.is_bad_request() { Self::fault(describe(error.to_string())) } else { error.into() }
     }

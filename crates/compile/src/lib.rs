@@ -1,6 +1,6 @@
 //! From source files to a static site: repair, transform, Tailwind, and only the packages that the app uses.
 //!
-//! [`Compiler::build`] is the way through. A fault of the app is data in the [`Build`]; an `Err` is our side's.
+//! [`Compiler::build`] is the entry point. A fault of the app is data in the [`Build`]; an `Err` is an internal failure.
 
 mod assets;
 mod built;

@@ -1,4 +1,4 @@
-//! The world that one app is built in: the catalogue and the kit, or else a project's own packages and settings.
+//! The environment that one app is built in: the catalogue and the kit, or else a project's own packages and settings.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::{Arc, LazyLock};

@@ -32,7 +32,7 @@ pub(crate) struct Parts {
     pub skills: Skills,
     pub remote: Option<Remote>,
     pub notes: NoteStore,
-    /// Held by a run that fails if its process dies once more.
+    /// Locked by a run on its last attempt, which fails if the process crashes again.
     pub last_attempts: Mutex<()>,
 }
 
@@ -41,7 +41,7 @@ impl Engine {
     pub async fn open(settings: Settings, compiler: Compiler, browser: Browser) -> Result<Self> {
         settings.check()?;
         let mut folder = std::fs::DirBuilder::new();
-        // Requests, specs and what people typed into their apps are nobody else's business.
+        // The folder has requests, specs and users' app data, so only its owner may read it.
         #[cfg(unix)]
         std::os::unix::fs::DirBuilderExt::mode(&mut folder, 0o700);
         folder.recursive(true).create(&settings.home).map_err(|error| {

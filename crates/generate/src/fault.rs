@@ -82,7 +82,7 @@ impl From<&Finding> for Fault {
 }
 
 impl Fault {
-    /// Past this many, faults are mostly echoes of the first ones.
+    /// Further faults mostly follow from the first ones.
     pub(crate) const MAX_SHOWN: usize = 15;
 
     /// Places a finding in the source, once its stack has been mapped back.

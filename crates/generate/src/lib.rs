@@ -1,4 +1,4 @@
-//! Skills and prompts: everything that is said to the model that plans, writes and mends an app.
+//! Skills and prompts: everything that is said to the model that plans, writes and fixes an app.
 //!
 //! The words are files under `prompts/` and `skills/`. A [`Brief`] puts them together; nothing here calls a model.
 

@@ -1,4 +1,4 @@
-//! The skills at hand, and which of them a request calls for.
+//! The available skills, and which of them match a request.
 
 use std::cmp::Reverse;
 use std::collections::BTreeMap;

@@ -30,7 +30,7 @@ impl Sandbox {
     pub(crate) fn content_security_policy(&self) -> String {
         let allowed = sources(&self.allowed_origins);
         let framed_by = sources(&self.framed_by);
-        // The whole app is a stranger's code, so inline scripts and `eval` give it nothing more.
+        // The whole app is untrusted, so inline scripts and `eval` add no risk.
         format!(
             "default-src 'self' data: blob: 'unsafe-inline' 'unsafe-eval'{allowed}; form-action 'self'{allowed}; \
              object-src 'none'; base-uri 'self'; frame-ancestors 'self'{framed_by}; sandbox {FLAGS}"

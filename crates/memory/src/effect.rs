@@ -1,7 +1,7 @@
 //! How much a note changes the rate of its fault, with the uncertainty of that figure.
 //!
-//! A coin decides whether a run gets the note. So of the runs in which the fault appeared, the share that had the note
-//! depends only on the coin's odds and on the note's effect, however the fault's own rate drifts over time.
+//! Runs get the note at random. So of the runs in which the fault appeared, the share that had the note
+//! depends only on that probability and on the note's effect, however the fault's own rate drifts over time.
 
 use std::sync::LazyLock;
 

@@ -10,11 +10,11 @@ use crate::Effect;
 const MAX_WAITING: usize = 8;
 /// Promotion needs this probability that the note is useful, on top of its helps and confidence.
 const PROMOTION_ODDS: f64 = 0.9;
-/// Under this probability of being useful, a note has had its chance.
+/// Under this probability of being useful, a note is deprecated.
 const HOPELESS_ODDS: f64 = 0.1;
 /// A note whose fault stays away for this many runs without it has nothing left to prevent.
 const IDLE_RUNS: u32 = 500;
-/// The guard looks after every run, so it asks for more standard errors than a single test would.
+/// The test is repeated after every run, so it needs more standard errors than a single test would.
 const SIDE_EFFECT_ERRORS: f64 = 3.3;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
@@ -143,7 +143,7 @@ impl Evidence {
         arm.runs += 1;
         arm.faults += u32::from(fault);
         arm.failures += u32::from(failed);
-        // A run that could not have gone without the note compares with nothing.
+        // A run in which the note could not be withheld has no control group.
         if withheld_percent > 0 {
             self.pair(applied, fault);
         }

@@ -114,7 +114,7 @@ impl Note {
         self.hold.as_ref().map(|hold| if *hold == ManualStatus::Pinned { Status::Pinned } else { Status::Retired })
     }
 
-    /// Takes in one run. Call it once a run for each note in [`crate::Memory::touched_by`].
+    /// Records one run. Call it once a run for each note in [`crate::Memory::touched_by`].
     pub fn observe(&mut self, outcome: &GenerationResult) {
         let fault = self.signature.as_ref().map_or(outcome.failed, |signature| outcome.faults.contains(signature));
         if fault && self.signature.is_some() {

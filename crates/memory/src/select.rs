@@ -17,7 +17,7 @@ const SHORTLIST: usize = 96;
 pub struct Selection {
     /// In the prompt, most useful first.
     pub applied: Vec<Pick>,
-    /// Would have been in it, but for the toss of a coin.
+    /// Withheld at random, as the control group.
     pub withheld: Vec<Pick>,
 }
 
@@ -25,7 +25,7 @@ pub struct Selection {
 pub struct Pick {
     pub id: String,
     pub text: String,
-    /// The odds with which it was withheld, which judging has to know.
+    /// The probability of being withheld, which the statistics need.
     pub withheld_percent: u8,
 }
 
@@ -48,7 +48,7 @@ impl Memory {
         let standings = self.standings.with(&context.model);
         let mut coin = fastrand::Rng::with_seed(seed);
         let (mut selection, mut spent) = (Selection::default(), 0);
-        // Takes the notes that fit under `limit`, and returns the others. The coin is tossed only once a note is
+        // Takes the notes that fit under `limit`, and returns the others. The random draw happens only once a note is
         // known to fit, so that the runs with it and without it differ in nothing else.
         let mut fill = |notes: Vec<usize>, limit: usize| -> Vec<usize> {
             let mut left_out = Vec::new();

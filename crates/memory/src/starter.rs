@@ -1,4 +1,4 @@
-//! The notes that every installation starts with. They come from faults seen in real generations, and stand trial like any other.
+//! The notes that every installation starts with. They come from faults seen in real generations, and are tested like any other.
 
 use crate::{Note, import};
 

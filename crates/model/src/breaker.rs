@@ -1,4 +1,4 @@
-//! The circuit breaker: a model or provider that is down is passed over for a while.
+//! The circuit breaker: a model or provider that is down is skipped for a while.
 
 use std::collections::HashMap;
 use std::sync::Mutex;
@@ -17,7 +17,7 @@ pub(crate) struct Breaker(Mutex<HashMap<String, (Instant, SendError)>>);
 #[derive(Debug, PartialEq)]
 pub(crate) enum Health {
     Up,
-    /// Its rest is over. It gets one request, with no retries, to show that it is back.
+    /// Half-open: the cooldown is over, and one request with no retries tests it.
     OnTrial,
     Resting(SendError),
 }

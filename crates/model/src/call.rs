@@ -60,7 +60,7 @@ impl<'a> Call<'a> {
         let Shared { breaker, catalog, .. } = self.shared;
         self.reply.text = self.ledger.unfinished().await.unwrap_or_default();
         let is_up = |model: &Model| !matches!(breaker.health(model, Instant::now()), Health::Resting(_));
-        // With nowhere else to go, one request is cheaper than failing a run on old news.
+        // With no fallback left, try once despite the open breaker, which may be out of date.
         let all_resting = !chain.iter().any(is_up);
         let mut failures: Vec<(&Model, SendError)> = Vec::new();
         for (index, model) in chain.iter().enumerate() {
@@ -157,7 +157,7 @@ impl<'a> Call<'a> {
             Ok(request) => request,
             Err(failure) => return Ok(Err(failure)),
         };
-        // The relay waits on a person, who takes no slot.
+        // The relay waits on a person, so it does not count against the concurrency limit.
         let _slot = match slots.try_acquire() {
             _ if model.is_relay() => None,
             Ok(slot) => Some(slot),

@@ -27,7 +27,7 @@ pub(crate) struct Limits {
     pub rest: Duration,
 }
 
-/// One link of a chain.
+/// One model of a fallback chain.
 #[derive(Clone, Debug)]
 pub(crate) struct Model {
     pub reference: String,

@@ -36,7 +36,7 @@ pub struct ModelConfig {
     pub first_retry_seconds: Option<f64>,
     /// A request that is silent for this long has failed.
     pub stall_seconds: Option<f64>,
-    /// How long a model or provider that is down is passed over.
+    /// How long a model or provider that is down is skipped.
     pub rest_seconds: Option<f64>,
     pub providers: BTreeMap<String, ProviderConfig>,
     pub roles: BTreeMap<Role, RoleConfig>,

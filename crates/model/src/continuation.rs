@@ -1,4 +1,4 @@
-//! Continuing a reply that the output limit cut. Prefill is gone, so this is a fresh turn, and the seam needs care.
+//! Continuing a reply that the output limit cut. Models take no prefill, so a fresh turn is joined to the first part.
 
 use crate::{Part, Prompt};
 

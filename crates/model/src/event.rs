@@ -11,7 +11,7 @@ pub type OnEvent<'a> = &'a (dyn Fn(CallEvent) + Send + Sync);
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(tag = "kind", rename_all = "snake_case")]
 pub enum CallEvent {
-    /// The bound on concurrent calls is reached, so this one waits its turn.
+    /// The concurrency limit is reached, so this call is queued.
     Queued,
     /// A reply starts from nothing: any text seen so far is void.
     Started {

@@ -1,6 +1,6 @@
 //! Model providers, retries, failover, prices, the relay, record and replay.
 //!
-//! [`Models::call`] is the way in. `call` walks a role's chain, and `wire`, `command` or `relay` carries each request.
+//! [`Models::call`] is the entry point. `call` walks a role's chain, and `wire`, `command` or `relay` carries each request.
 
 mod breaker;
 mod call;

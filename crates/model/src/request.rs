@@ -113,7 +113,7 @@ pub(crate) struct Received<'a> {
     pub cost_usd: Option<f64>,
     /// The model began to work, so the request is billed.
     pub accepted: bool,
-    /// Why the model gave no answer, in a protocol whose usage and cost come after that news.
+    /// Why the model gave no answer, in a protocol whose usage and cost come after that event.
     pub failure: Option<SendError>,
     /// What the request's reservation reads while the answer still arrives.
     pub progress: Arc<Mutex<ReceivedSoFar>>,

@@ -81,7 +81,7 @@ pub fn scratch_in(parent: &Path) -> io::Result<TempDir> {
     TempDir::new_in(folder)
 }
 
-/// Moves a finished folder into place. Losing the race to an equal folder is as good as winning.
+/// Moves a finished folder into place. If another process got there first, its folder is identical.
 pub(crate) fn publish(finished: &Path, target: &Path) -> io::Result<()> {
     fs_err::create_dir_all(target.parent().unwrap_or(target))?;
     fs_err::rename(finished, target).or_else(|error| if target.is_dir() { Ok(()) } else { Err(error) })

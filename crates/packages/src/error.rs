@@ -1,4 +1,4 @@
-//! Why a package could not be had.
+//! Why a package could not be fetched or bundled.
 
 #[derive(Debug, thiserror::Error)]
 pub enum PackageError {

@@ -89,7 +89,7 @@ impl Client {
         self.get(name, &name.replace('/', "%2f"), accept, format!("package {name}")).await
     }
 
-    /// The address is made here and never read from a lock file, which may be a stranger's.
+    /// The address is made here and never read from a lock file, which is untrusted.
     pub async fn tarball(&self, name: &str, version: &str) -> Result<Bytes, PackageError> {
         let unscoped = name.rsplit('/').next().unwrap_or(name);
         self.get(name, &format!("{name}/-/{unscoped}-{version}.tgz"), "*/*", format!("{name}@{version}")).await

@@ -29,7 +29,7 @@ struct Release {
     dist: Locked,
 }
 
-/// One package's need for another.
+/// An edge of the dependency graph.
 struct Dependency {
     from: String,
     /// The name that it is imported by, which differs from `published_as` for an `npm:` alias.
@@ -42,7 +42,7 @@ struct Dependency {
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Kind {
     Own,
-    /// Any version will do, since a second copy of a peer would not share the first one's state.
+    /// Any version satisfies it, since a second copy of a peer would not share the first one's state.
     Peer,
     Optional,
 }

@@ -1,4 +1,4 @@
-//! Every request passes here first: whose host name it asks for, who sent it, and whether they may.
+//! Middleware for every request: checks its host name, its origin and its credentials.
 
 use axum::extract::{Request, State};
 use axum::http::header::{CACHE_CONTROL, CONTENT_SECURITY_POLICY, HOST, X_CONTENT_TYPE_OPTIONS};

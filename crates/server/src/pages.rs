@@ -30,7 +30,7 @@ async fn create(
     headers: HeaderMap,
 ) -> Response {
     if is_speculative(&headers) {
-        // The browser drops a guess that fails, and asks again if the person really goes there.
+        // The browser discards a failed prefetch, and requests the page again on a real navigation.
         return StatusCode::SERVICE_UNAVAILABLE.into_response();
     }
     let mut status = StatusCode::OK;

@@ -88,7 +88,7 @@ pub async fn serve(
         return Err(Problem::new(StatusCode::METHOD_NOT_ALLOWED, "an app is static files, with no server behind it"));
     }
     if headers.contains_key("service-worker") {
-        // One would outlive its version, and could answer with pages that have no policy.
+        // A service worker would outlive its version, and could serve pages without the CSP.
         return Err(Problem::new(StatusCode::FORBIDDEN, "apps may not install a service worker"));
     }
     if path == BRIDGE_PATH {

@@ -17,7 +17,7 @@ pub fn may_call_api(headers: &HeaderMap) -> bool {
     }
 }
 
-/// Whether a person went to this page on purpose. A guess by the address bar does not count.
+/// Whether a person went to this page on purpose. A prefetch by the address bar does not count.
 pub fn is_owners_navigation(headers: &HeaderMap) -> bool {
     header(headers, "sec-fetch-site").is_some_and(is_ours)
         && header(headers, "sec-fetch-dest") == Some("document")

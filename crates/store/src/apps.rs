@@ -158,7 +158,7 @@ impl Store {
     }
 }
 
-/// A provider's error can quote the prompt, and the slot of a lesson's call quotes the fault.
+/// A provider's error can quote the prompt, and the key of a lesson's call quotes the fault.
 fn without_app_text(call: &str) -> Result<String> {
     let mut call: Value = serde_json::from_str(call)?;
     if let Some(Value::String(failure)) = call.get_mut("failure") {

@@ -1,7 +1,7 @@
-//! Spending against the caps, and the answers that were paid for.
+//! Spending against the caps, and each run's journal.
 //!
-//! A call's row always holds its cost so far. Its worst case is a lease on top of that, so a call whose process is
-//! killed settles itself when the lease runs out.
+//! A call's row always holds its cost so far. Its worst case is an expiring reservation, so a call whose process is
+//! killed is charged its cost so far once that expires.
 
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
@@ -59,7 +59,7 @@ fn lease_end() -> i64 {
 }
 
 impl Store {
-    /// Sets a call's worst case aside, until it is settled or no longer renewed.
+    /// Reserves a call's worst-case cost, until it is settled or no longer renewed.
     pub async fn reserve(&self, run: &str, worst_usd: f64, caps: Caps) -> Result<Reservation> {
         let (mut transaction, _) = self.lock_for_write().await?;
         let sums = sqlx::query_as::<_, (Option<f64>, Option<f64>)>(
@@ -85,7 +85,7 @@ impl Store {
         Ok(Reservation::Granted { call })
     }
 
-    /// Keeps a call's worst case set aside, and records its cost so far. A settled call stays as it is.
+    /// Extends a call's reservation, and records its cost so far. A settled call stays as it is.
     pub async fn renew_reservation(&self, call: &str, usd: f64, record: &impl Serialize) -> Result<()> {
         let mut transaction = self.pool.begin().await?;
         let renew = sqlx::query("UPDATE reservations SET expires_at = $2 WHERE call_id = $1").bind(call);
@@ -95,7 +95,7 @@ impl Store {
         Ok(transaction.commit().await?)
     }
 
-    /// Records a call's cost and, in the same step, the answer that it bought as `(run, slot, answer)`.
+    /// Records a call's cost and, in the same step, its reply as the journal entry `(run, key, reply)`.
     pub async fn settle<A: Serialize>(
         &self,
         call: &str,
@@ -180,7 +180,7 @@ async fn set_cost(connection: &mut AnyConnection, call: &str, usd: f64, body: St
     Ok(())
 }
 
-/// The first answer for a slot stands. One for a run that has been deleted is dropped.
+/// An existing entry is never overwritten, and an entry for a deleted run is dropped.
 async fn insert_journal_entry(connection: &mut AnyConnection, run: &str, slot: &str, body: String) -> Result<()> {
     let insert = sqlx::query("INSERT INTO answers SELECT id, $2, $3 FROM runs WHERE id = $1 ON CONFLICT DO NOTHING");
     insert.bind(run).bind(slot).bind(body).execute(connection).await?;

@@ -25,7 +25,7 @@ pub enum Location {
 pub struct Store {
     pub(crate) pool: AnyPool,
     pub(crate) queue: Queue,
-    /// These two wake this process's readers at once. Other processes find out by asking.
+    /// These two wake this process's readers at once. Other processes poll.
     pub(crate) new_events: watch::Sender<()>,
     pub(crate) new_job: Arc<Notify>,
 }
@@ -72,7 +72,7 @@ impl Store {
         Ok(())
     }
 
-    /// A transaction that no other one of its kind overlaps, and a number that grows with each.
+    /// Begins a transaction with the global write lock, and returns the next sequence number.
     pub(crate) async fn lock_for_write(&self) -> Result<(Transaction<'static, Any>, i64)> {
         let mut transaction = self.pool.begin().await?;
         let turn = sqlx::query_scalar("UPDATE turn SET number = number + 1 RETURNING number");

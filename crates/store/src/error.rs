@@ -39,7 +39,7 @@ impl From<sqlx::Error> for StoreError {
     }
 }
 
-/// Repeats a write that must not be lost while the database restarts.
+/// Retries a query for ten seconds while the database is unreachable, as during a restart.
 pub async fn with_retries<T, F: Future<Output = Result<T>>>(write: impl FnMut() -> F) -> Result<T> {
     let pauses = ConstantBuilder::new().with_delay(Duration::from_millis(500)).with_max_times(20);
     write.retry(pauses).when(|error| matches!(error, StoreError::Unreachable(_))).await

@@ -1,6 +1,6 @@
 //! The `apalis` queue that hands runs to workers.
 //!
-//! A job is only a run's id, and may arrive twice. The hold on the run decides who works on it.
+//! A job is only a run's id, and may arrive twice. The run's lease decides which worker executes it.
 
 use std::time::Duration;
 
@@ -57,7 +57,7 @@ impl Queue {
     }
 
     pub(crate) async fn postgres(url: &str) -> Result<Self> {
-        // A pool would retry a wrong address until its patience ends, and then hide the cause.
+        // A pool would retry a wrong address until its timeout, and then hide the cause.
         PgConnection::connect(url).await?.close().await?;
         let pool = PgPoolOptions::new().max_connections(3).acquire_timeout(ACQUIRE_TIMEOUT).connect(url).await?;
         PostgresStorage::setup(&pool).await.map_err(failed)?;

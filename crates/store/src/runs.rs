@@ -1,4 +1,4 @@
-//! Runs, and the hold that lets one worker at a time work on each.
+//! Runs, and the lease that gives each to one worker at a time.
 
 use std::time::Duration;
 
@@ -11,7 +11,7 @@ use utoipa::ToSchema;
 use crate::json::parse_optional;
 use crate::{Result, RunState, Store, StoreError, now};
 
-/// How long a silent worker keeps its run.
+/// How long a lease lasts without renewal.
 pub const LEASE_DURATION: Duration = Duration::from_secs(15);
 /// A queued run is put on the queue again after this long, in case its job was lost.
 const REQUEUE_AFTER: Duration = Duration::from_secs(60);
@@ -26,7 +26,7 @@ pub struct Run<J, O> {
     pub outcome: Option<O>,
 }
 
-/// The right to work on a run. Writes made with a hold that was taken over fail.
+/// The right to work on a run. Writes fail once another worker has taken the lease over.
 #[derive(Clone, Debug)]
 pub struct Lease {
     pub run: String,
@@ -117,7 +117,7 @@ impl Store {
         Ok(Admission::Admitted(id))
     }
 
-    /// Takes a run that waits, or whose worker has gone silent.
+    /// Leases a run that is queued, or whose lease has expired.
     pub async fn claim(&self, run: &str) -> Result<Option<Lease>> {
         let holder = uuid::Uuid::new_v4().simple().to_string();
         let update = sqlx::query(
@@ -134,7 +134,7 @@ impl Store {
         Ok(status)
     }
 
-    /// A transaction during which nobody else can take the run.
+    /// Renews the lease and begins a transaction, during which no other worker can claim the run.
     pub(crate) async fn begin_with_lease(&self, lease: &Lease) -> Result<(Transaction<'static, Any>, LeaseStatus)> {
         let mut transaction = self.pool.begin().await?;
         let renew = sqlx::query_scalar::<_, i64>(

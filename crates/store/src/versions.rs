@@ -25,7 +25,7 @@ pub struct VersionHead {
 pub struct NewVersion<'a, B> {
     pub app: &'a str,
     pub run: &'a str,
-    /// Saving the same slot of a run again replaces that version and adds none.
+    /// The journal key. Saving under the same key of a run again updates that version.
     pub slot: &'a str,
     pub label: &'a str,
     pub status: Status,
@@ -55,7 +55,7 @@ impl Store {
         .bind(serde_json::to_string(new.body)?)
         .fetch_one(&mut *transaction)
         .await?;
-        // An app repeats what is known of the version that it shows.
+        // The app's row duplicates the status, score and thumbnail of the version that it shows.
         sqlx::query("UPDATE apps SET status = $3, score = $4, thumbnail = $5 WHERE id = $1 AND version = $2")
             .bind(new.app)
             .bind(number)

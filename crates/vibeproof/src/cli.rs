@@ -35,7 +35,7 @@ pub enum Command {
     Overrule(commands::overrule::Args),
     /// Make an app of a project folder
     Import(commands::import::Args),
-    /// Take an app away as a static site, one HTML file, or a Vite project with tests
+    /// Export an app as a static site, one HTML file, or a Vite project with tests
     Export(commands::export::Args),
     /// List the apps
     Apps(commands::apps::Args),
@@ -57,11 +57,11 @@ pub enum Command {
     Spec(commands::spec::Args),
     /// Judge an app, an API or a document against its spec
     Check(commands::check::Args),
-    /// Test the evaluator on examples of known worth
+    /// Test the evaluator on examples with known scores
     Calibrate(commands::calibrate::Args),
     /// Offer the commands and the relay to a coding agent, as MCP tools on stdio
     Mcp(commands::mcp::Args),
-    /// Check the config, the database, the cache, the browser and the models, and say how to mend them
+    /// Check the config, the database, the cache, the browser and the models, and say how to fix them
     Doctor(commands::doctor::Args),
     /// Print a completion script for a shell
     Completions(commands::completions::Args),

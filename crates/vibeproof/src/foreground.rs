@@ -1,4 +1,4 @@
-//! Sees a run through in the terminal: progress, a person's review, the outcome, and the site.
+//! Runs a job in the terminal's foreground: progress, a person's review, the outcome, and the site.
 
 use std::fmt::Write;
 use std::io::IsTerminal;

@@ -1,4 +1,4 @@
-//! Forms in which a built app can be taken away, besides its static site.
+//! Export formats for a built app, besides its static site.
 
 mod single_html;
 mod vite;

@@ -1,4 +1,4 @@
-//! The app as an ordinary Vite project, which owes nothing to Vibeproof.
+//! The app as an ordinary Vite project, with no dependency on Vibeproof.
 
 use std::collections::{BTreeMap, BTreeSet};
 

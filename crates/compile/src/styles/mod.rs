@@ -54,7 +54,7 @@ pub struct StyleCompiler {
     spares: Spares,
 }
 
-/// The Tailwinds that wait for one build, for as long as this lives.
+/// Pre-started Tailwind sessions for one build. Dropping this ends them.
 pub struct Reserve {
     /// It has read the stylesheet.
     prepared: Arc<Spare>,

@@ -1,4 +1,4 @@
-//! Tailwinds that have started on a stylesheet before its build asks for one.
+//! A pool of Tailwind sessions that were started on a stylesheet before its build needs one.
 
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError, Weak};
 
@@ -26,7 +26,7 @@ impl Spare {
 }
 
 impl Spares {
-    /// An empty place, whose session any build may take.
+    /// An empty pool entry, whose session any build may take.
     pub fn add(&self) -> Arc<Spare> {
         let (spare, mut all) = (Arc::default(), self.all());
         all.retain(|other| other.strong_count() > 0);

@@ -34,7 +34,7 @@ pub struct Request {
 
 type ResultSender = oneshot::Sender<Result<String, ScriptError>>;
 
-/// One Tailwind, good for one build: it never forgets a class.
+/// A Tailwind instance for a single build, since it accumulates classes across calls.
 pub struct Session {
     tree_key: String,
     request: Request,
@@ -76,7 +76,7 @@ impl Session {
     /// Starts on the classes. Work on those that it has had before is not done again.
     pub fn give(&mut self, candidates: &Candidates) -> oneshot::Receiver<Result<String, ScriptError>> {
         let (classes, (answer, css)) = (self.plausible(candidates), oneshot::channel());
-        // If the thread has gone, so has its answer, which says so.
+        // If the thread has ended, the closed result channel reports it.
         let _ = self.classes.send((json!(classes).to_string(), answer));
         self.known.extend(classes.into_iter().map(String::from));
         css

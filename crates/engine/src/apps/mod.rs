@@ -90,7 +90,7 @@ impl AppLibrary<'_> {
         Ok(Some(self.store.files(manifest).await?.into_iter().collect()))
     }
 
-    /// The version built again without the tags, to be taken away.
+    /// The version rebuilt without source tags, for export.
     pub async fn build(self, version: &Version) -> Result<Build> {
         self.build_with(version, BuildOptions::default()).await
     }
@@ -109,7 +109,7 @@ impl AppLibrary<'_> {
     ) -> Result<Build> {
         let trust_package_json = !body.own_package_files.is_empty();
         if trust_package_json {
-            // Whatever a model made of them, the user's own stand.
+            // The user's own package files override a model's changes to them.
             PACKAGE_FILES.iter().for_each(|path| drop(draft.files.remove(path)));
             for (path, bytes) in self.store.files(&body.own_package_files).await? {
                 draft.files.insert(&path, bytes).map_err(EngineError::input)?;

@@ -1,4 +1,4 @@
-//! One version of an app, and all that is known of it.
+//! One version of an app, with its files, faults and report.
 
 use std::collections::BTreeMap;
 

@@ -106,7 +106,7 @@ impl Inspector<'_> {
             body.faults.extend(remaining.map(|finding| locate_finding(&finding, build)));
         }
         if report.findings.iter().any(|finding| finding.is_error() && finding.kind == FindingKind::Crash) {
-            // Hints are a help, and no reason to fail a run.
+            // Hints are optional, so an error here does not fail the run.
             body.hints = as_faults(&engine.compiler().type_hints(build).await.unwrap_or_default());
         }
         (body.findings, body.storage) = (report.findings, report.storage);
@@ -117,7 +117,7 @@ impl Inspector<'_> {
     }
 }
 
-/// The studio loads an app the moment that it is shown, and the probe would take every core from it.
+/// Delays the probe, which would otherwise use every core while the studio loads the new version.
 async fn yield_to_studio(engine: &Engine) {
     let cores = std::thread::available_parallelism().map_or(1, usize::from);
     if engine.settings().live && cores <= engine.browser().max_pages() {

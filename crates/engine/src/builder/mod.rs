@@ -23,10 +23,10 @@ use crate::run::context::RunContext;
 use crate::run::journal::JournalKey;
 use crate::{Event, Phase, Result, Version};
 
-/// How a candidate begins.
+/// Where a draft's files come from.
 #[derive(Clone)]
 pub enum DraftSource {
-    /// A reply to `prompt`, laid over `base`.
+    /// A reply to `prompt`, applied to `base`.
     Ask {
         role: Role,
         prompt: Prompt,
@@ -43,7 +43,7 @@ pub struct VersionBuilder<'a> {
 }
 
 impl VersionBuilder<'_> {
-    /// Returns the soundest of its tries. `parent` is the version that the opening changes.
+    /// Returns the attempt with the fewest faults. `parent` is the version that `source` changes.
     pub async fn make(
         &self,
         id: CandidateId,
@@ -73,7 +73,7 @@ impl VersionBuilder<'_> {
         Ok(best)
     }
 
-    /// None when the same fault has outlasted every approach.
+    /// None when every approach has left the same fault.
     async fn next_step(
         &self,
         broken: &Version,
@@ -104,8 +104,8 @@ impl VersionBuilder<'_> {
         Ok(Some(step))
     }
 
-    /// A reply that leaves faulty files alone shows as the same fault again. One that leaves sound files alone would
-    /// pass for a result.
+    /// Whether these files have no known fault. If so, a reply that changes nothing must be reported, or it would
+    /// count as a success.
     async fn runs_as_it_is(&self, files: &Files) -> Result<bool> {
         let manifest: Manifest = files.iter().map(|(path, bytes)| (path.into(), hash(bytes))).collect();
         let versions = self.ctx.versions().await?;
@@ -132,7 +132,7 @@ impl VersionBuilder<'_> {
                         _ => Phase::Fixing,
                     };
                     ctx.emit(Event::phase(phase, label));
-                    // An imported project has packages of its own, which the guess would not know.
+                    // An imported project has packages of its own, which the speculative build would not know.
                     if self.inspector.template.own_package_files.is_empty() {
                         speculative = Some(SpeculativeBuild::new(ctx.engine.compiler(), base.clone()));
                     }

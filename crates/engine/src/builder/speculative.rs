@@ -1,4 +1,4 @@
-//! Gives the build a head start while the model writes.
+//! Starts building from the partial reply while the model is still writing.
 
 use std::time::Duration;
 
@@ -19,7 +19,7 @@ pub struct SpeculativeBuild {
 }
 
 impl SpeculativeBuild {
-    /// For a reply that will be laid over `base`.
+    /// For a reply that will be applied to `base`.
     pub fn new(compiler: &Compiler, base: Files) -> Self {
         let (reply, so_far) = watch::channel(Some(String::new()));
         Self { reply, _work: AbortOnDropHandle::new(tokio::spawn(follow(compiler.head_start(), base, so_far))) }
@@ -33,7 +33,7 @@ impl SpeculativeBuild {
         }
     }
 
-    /// Work under way goes on, since the build would only begin it again.
+    /// Starts no new work. Work in progress continues, since the real build would repeat it.
     pub fn finish(&self) {
         self.reply.send_replace(None);
     }

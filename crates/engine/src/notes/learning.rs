@@ -1,4 +1,4 @@
-//! Judges the notes by each run, and has the cheap model write new ones, off the user's path.
+//! Updates the notes' evidence after each run, and has the cheap model write new notes in the background.
 
 use std::collections::BTreeSet;
 
@@ -32,7 +32,7 @@ struct Pending {
     taken_until: i64,
 }
 
-/// Takes in a run that has reached a verdict.
+/// Records a finished run in the notes' evidence, and queues its faults for new notes.
 pub async fn reflect(ctx: &RunContext, versions: &[Version]) -> Result<()> {
     let Some((context, selection)) = ctx.journal_entry::<(Context, Selection)>(JournalKey::Notes).await? else {
         return Ok(());

@@ -45,7 +45,7 @@ impl AppGenerator<'_> {
         !report.regressions(before).is_empty() || report.failed_checks().any(|check| is_ruled(&check.id))
     }
 
-    /// Gives the run's ending, now that the rounds have given theirs.
+    /// Turns the rounds' ending into the run's, allowing for an approval or a regression.
     pub async fn close(&self, ending: Ending, best: Option<&Evaluated<i64>>) -> Result<Ending> {
         if let Some(number) = self.ctx().journal_entry(JournalKey::Approved).await? {
             return self.approve(self.ctx().version(number).await?).await;

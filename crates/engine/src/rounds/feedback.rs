@@ -22,7 +22,7 @@ pub async fn next_round(engine: &Engine, version: &Version, report: &Report, fee
             round.failures.extend(failure(check, &covered, screenshot));
         }
     }
-    // Looks are worth a change only when points are missing: every change can break something.
+    // Ask for design changes only when points are missing, since every change risks a regression.
     if on_topic(Focus::Design) && (report.total_score < report.threshold || round.failures.is_empty()) {
         round.faults = report.findings.iter().map(Fault::from).collect();
         let lost = report.answers.iter().filter(|answer| !answer.yes);

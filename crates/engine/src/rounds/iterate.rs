@@ -14,7 +14,7 @@ use vibeproof_spec::Spec;
 use crate::rounds::{CandidateId, Evaluated, EvaluationRequest, Feedback, Generator, RoundRules, Rounds};
 use crate::{Ending, EngineError, Result, RoundResult, Variant};
 
-/// The spec and the checks are values, read before the command first runs, so it cannot edit its own exam.
+/// The spec and the checks are values, read before the command first runs, so it cannot change what it is tested against.
 pub struct Iteration<'a> {
     pub command: &'a (dyn Fn() -> Command + Sync),
     pub spec: &'a Spec,

@@ -1,4 +1,4 @@
-//! The loop: make, judge, keep the best, and go on until it passes. It works over any generator.
+//! The round loop: generate, evaluate, keep the best, and repeat until it passes. It works over any [`Generator`].
 
 pub mod app_generator;
 pub mod feedback;
@@ -20,7 +20,7 @@ use crate::{Ending, Result, RoundResult, Variant};
 
 /// The score from which the variant with a person asks them.
 const REVIEW_FROM: u32 = 70;
-/// Rounds in a row with nothing to judge. Each has used up its fixes, so more would only cost money.
+/// Rounds in a row whose app does not run. Each has used up its fixes, so more would only cost money.
 const MAX_EMPTY_ROUNDS: u32 = 2;
 
 #[async_trait]
@@ -30,7 +30,7 @@ pub trait Generator: Sync {
     /// Whether a round can start from an earlier work than the last.
     const CAN_REVERT: bool;
 
-    /// None if the result does not build or run, and so cannot be judged.
+    /// None if the result does not build or run, and so cannot be evaluated.
     async fn make(
         &self,
         id: CandidateId,
@@ -40,7 +40,7 @@ pub trait Generator: Sync {
 
     async fn evaluate(&self, request: EvaluationRequest<'_>, work: &Self::Work, checks: &Checks) -> Result<Evaluation>;
 
-    /// This is the best so far.
+    /// Called with each new best result.
     async fn keep(&self, best: &Evaluated<Self::Work>) -> Result<()>;
 
     /// Whether this fails a part of the spec that the user must settle before another round can help.
@@ -51,7 +51,7 @@ pub trait Generator: Sync {
     async fn report_round(&self, id: CandidateId, result: RoundResult) -> Result<()>;
 }
 
-/// A candidate's place in the run. Both numbers count from 1.
+/// Identifies a candidate within a run. Both numbers count from 1.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct CandidateId {
     pub round: u32,
@@ -100,7 +100,7 @@ pub struct RoundRules {
     pub candidates: u32,
     /// A pass still needs a person's approval.
     pub approval: bool,
-    /// A round that mends none of the failures of the round before ends the run, with no change of approach.
+    /// A round that fixes none of the failures of the round before ends the run, with no change of approach.
     pub stops_on_repeat: bool,
 }
 
@@ -170,7 +170,7 @@ impl<'a, G: Generator> Rounds<'a, G> {
         let making = ids.iter().map(|id| self.generator.make(*id, self.best.as_ref(), &self.feedback));
         let works = join_all(making).await;
 
-        // Candidates that were paid for are judged even when another one met a cap.
+        // Candidates that were paid for are evaluated even when another one hit a cap.
         let (mut changed, mut error_seen) = (false, None);
         for (id, work) in ids.into_iter().zip(works) {
             match work {
@@ -189,7 +189,7 @@ impl<'a, G: Generator> Rounds<'a, G> {
         let request = |pass| EvaluationRequest { id, pass, replay_of: None };
         let mut evaluation = self.generator.evaluate(request(EvaluationPass::First), &work, &self.checks).await?;
         if evaluation.report.is_unproven() {
-            // That is the evaluator's failing, so it gets another try and the generator hears nothing of it.
+            // That is the evaluator's fault, so it is retried and the generator is not told.
             evaluation = self.generator.evaluate(request(EvaluationPass::Retry), &work, &evaluation.checks).await?;
         }
         let Evaluation { report, checks } = evaluation;
@@ -197,7 +197,7 @@ impl<'a, G: Generator> Rounds<'a, G> {
             report.failed_checks().filter_map(|check| Some((check.id.clone(), check.failure.as_ref()?.step)));
         self.failures.last_mut().expect("a round has begun").extend(failures);
 
-        // A work that passes has broken nothing, so it needs no comparison.
+        // A candidate that passes has no regression, so it needs no comparison.
         if G::CAN_REVERT && !report.passed {
             self.replay_on_best(id, &checks).await?;
         }
@@ -219,7 +219,7 @@ impl<'a, G: Generator> Rounds<'a, G> {
     /// Runs the checks that are new on the best version too, so that both are ranked on one set.
     async fn replay_on_best(&mut self, id: CandidateId, latest: &Checks) -> Result<()> {
         let Some(best) = &mut self.best else { return Ok(()) };
-        // The others stay as they are, since their targets may have been found anew for a page that is dropped.
+        // Known checks are not updated: their targets may have been repaired for a candidate that is then dropped.
         let is_new = |number| self.checks.checks.iter().all(|known| known.number != number);
         let new: Vec<_> = latest.checks.iter().filter(|check| is_new(check.number)).cloned().collect();
         if !new.is_empty() {

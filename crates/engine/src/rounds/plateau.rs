@@ -1,4 +1,4 @@
-//! When rounds have stopped helping, and what to work on next.
+//! Detects that the score has stopped rising, and picks the staged variant's next focus.
 
 use vibeproof_evaluate::{Report, RequirementStatus};
 use vibeproof_generate::Focus;

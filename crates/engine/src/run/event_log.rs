@@ -64,7 +64,7 @@ async fn write(store: Store, app: String, lease: Lease, mut entries: mpsc::Unbou
                 (Entry::Flush(done), _) => waiting.push(done),
             }
         }
-        // The run itself meets whatever is wrong with the store, and reports it.
+        // The run will hit the same store error, and report it.
         if let Err(error) = with_retries(|| store.append_events(&lease, &events)).await {
             tracing::debug!("events were not stored: {error}");
         }
@@ -75,7 +75,7 @@ async fn write(store: Store, app: String, lease: Lease, mut entries: mpsc::Unbou
     }
 }
 
-/// Ends at the first entry that is not text, such as the news of a build, which must not wait.
+/// Ends at the first entry that is not text, such as a build event, which must not be delayed.
 async fn gather_text(entries: &mut mpsc::UnboundedReceiver<Entry>, batch: &mut Vec<Entry>) {
     while entries.recv_many(batch, usize::MAX).await > 0 {
         if !matches!(batch.last(), Some(Entry::Event(Event::Text { .. }))) {

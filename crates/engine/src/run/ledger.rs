@@ -1,4 +1,4 @@
-//! Pays for one call: it is checked against the caps first, and its reply is stored with its cost.
+//! Accounts for one model call: checks the caps first, then stores the reply with its cost.
 
 use std::sync::LazyLock;
 use std::sync::atomic::{AtomicU32, Ordering};
@@ -12,10 +12,10 @@ use vibeproof_store::{Cap, Caps, Reservation, Store, StoreError, with_retries};
 
 use crate::StoredCall;
 
-/// The model of the one call that stands for all of a remote's.
+/// The model name on the single call that records a remote's total cost.
 pub const REMOTE: &str = "remote";
 
-/// The writes of costs that this process has under way. They are tasks, so that they outlive a call that is dropped.
+/// Cost writes in flight. They are spawned as tasks, so that they finish even if the call is dropped.
 static WRITES: LazyLock<TaskTracker> = LazyLock::new(TaskTracker::new);
 
 /// Waits until every call that this process has ended is stored.
@@ -63,7 +63,7 @@ impl<'a> RunLedger<'a> {
         Self { store, run, key, caps, pieces: AtomicU32::new(0) }
     }
 
-    /// The reply, if an earlier try at this run has paid for it.
+    /// The reply that an earlier attempt at this run stored, if any.
     pub async fn stored_reply(&self) -> Result<Option<Reply>, ModelError> {
         let answer = with_retries(|| self.store.journal_entry(self.run, self.key)).await.map_err(unavailable)?;
         Ok(answer.map(|StoredReply { text, model, truncated }| Reply {

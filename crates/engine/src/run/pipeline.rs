@@ -47,7 +47,7 @@ pub async fn perform(ctx: &RunContext) -> Result<Ending> {
         Task::Generate => Default::default(),
         _ => base.as_ref().map(|base| base.body.own_package_files.clone()).unwrap_or_default(),
     };
-    // The checks go with the app, whatever becomes of this run. Those of changed requirements retire when next run.
+    // Saved checks are inherited however this run ends. Those of changed requirements are retired on evaluation.
     let mut inherited = base.filter(|_| job.task != Task::Generate);
     inherited.iter_mut().for_each(|base| base.body.user_spec.clone_from(&user_spec));
     let spec = brief.spec.as_deref().map(Spec::parse).transpose().map_err(EngineError::input)?;

@@ -1,4 +1,4 @@
-//! The first tier: another Vibeproof does the run, and this one mirrors it, ready to take over.
+//! Delegates a run to a remote Vibeproof and mirrors its results, so that this process can take over if it fails.
 
 use std::collections::BTreeMap;
 use std::time::Duration;
@@ -32,7 +32,7 @@ pub struct Remote {
 pub struct RemoteResult {
     pub cost_usd: f64,
     pub estimated: bool,
-    /// None if it did not see the run through.
+    /// None if the remote did not finish the run.
     pub finished: Option<RunOutcome>,
 }
 
@@ -92,7 +92,7 @@ async fn send(request: RequestBuilder) -> Result<Response> {
 /// None if this process has to do the run, or the rest of it.
 pub async fn delegate(ctx: &RunContext) -> Result<Option<Ending>> {
     let job = &ctx.job;
-    // A named model and a person's review are this machine's business.
+    // Runs with a named model or a review stay local.
     let has_person = job.variant == Variant::Person || job.level == Level::Production || job.overrule.is_some();
     let ours = job.limits.model.is_some() || has_person;
     let Some(remote) = ctx.engine.0.remote.as_ref().filter(|_| !ours) else { return Ok(None) };

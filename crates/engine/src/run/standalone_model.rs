@@ -9,7 +9,7 @@ use crate::{Engine, Event};
 pub struct StandaloneModel<F> {
     pub engine: Engine,
     pub models: Models,
-    /// Stands in for a run's id, so that the calls share one run's cap.
+    /// A made-up run id, so that the calls share one run's cap.
     pub id: String,
     pub on_event: F,
 }

@@ -1,4 +1,4 @@
-//! Sums a run up from what it stored.
+//! Computes a run's outcome from its stored versions and calls.
 
 use std::collections::BTreeSet;
 use std::sync::atomic::Ordering;

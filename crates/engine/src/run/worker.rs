@@ -1,4 +1,4 @@
-//! Takes runs, holds them while they work, and ends or hands back each one.
+//! Leases runs, executes them, and then finishes or requeues each one.
 
 use futures::future::BoxFuture;
 use std::panic::AssertUnwindSafe;
@@ -19,7 +19,7 @@ use crate::run::summary::summarize;
 use crate::run::{ledger, pipeline, remote};
 use crate::{Ending, Engine, EngineError, Event, Result, StoredCall};
 
-/// How often a hold is renewed, which is also how soon a stop is noticed.
+/// How often a lease is renewed, which is also how soon a stop is noticed.
 const HEARTBEAT: Duration = Duration::from_millis(500);
 const LEARN_EVERY: Duration = Duration::from_secs(3);
 /// A run fails once its process has died this many times in a row with no new step stored.
@@ -81,7 +81,7 @@ impl<'a> Worker<'a> {
 
     /// False if the run is over or somebody else has it.
     fn take(self, run: &'a str, closing: &'a CancellationToken) -> BoxFuture<'a, Result<bool>> {
-        // Boxed, so that its large state and its code stay out of every caller.
+        // Boxed, so that this large future is not inlined into every caller's.
         Box::pin(async move {
             let Some(lease) = with_retries(|| self.engine.store().claim(run)).await? else { return Ok(false) };
             let result = self.execute(lease.clone(), closing).await;
@@ -107,7 +107,7 @@ impl<'a> Worker<'a> {
         let (engine, app, round) = (self.engine.clone(), self.engine.apps().get(&run.app).await?, AtomicU32::new(0));
         let ctx = RunContext { engine, lease, app, job: run.job, log, round, best_version: 0.into() };
 
-        // A task of its own, so that work which blocks this one cannot cost it the run.
+        // A separate task, so that blocking work here cannot let the lease expire.
         let heartbeat =
             tokio_util::task::AbortOnDropHandle::new(tokio::spawn(renew_lease(self.engine.clone(), ctx.lease.clone())));
         settle_interrupted(&ctx).await?;
@@ -136,7 +136,7 @@ impl<'a> Worker<'a> {
     }
 }
 
-/// Ends only when the run must.
+/// Returns only when a stop is requested or the lease is lost.
 async fn renew_lease(engine: Engine, lease: Lease) -> Result<Ending> {
     loop {
         tokio::time::sleep(HEARTBEAT).await;
@@ -167,7 +167,7 @@ async fn run_guarded(ctx: &RunContext) -> Result<Ending> {
              out of memory, or met a bug. The best version is kept; ask again to go on"
         )));
     }
-    // A crash ends every run in the process. Their last tries take turns, so that only the run at fault fails.
+    // A crash ends every run in the process. Last attempts run one at a time, so that only the run at fault fails.
     let _turn = match (crashes + 1 == MAX_CRASHES).then(|| last_attempts.try_lock()) {
         None => None,
         Some(Ok(turn)) => Some(turn),
@@ -186,7 +186,7 @@ async fn run_on_best_tier(ctx: &RunContext) -> Result<Ending> {
         return Ok(ending);
     }
     let engine = ctx.engine.clone();
-    // Both start up while the model writes. A failure here is met again, and reported, where they are used.
+    // Both start up while the model writes. A failure here recurs, and is reported, on first use.
     engine.browser().warm();
     tokio::spawn(async move { engine.compiler().warm().await });
 
@@ -198,7 +198,7 @@ async fn run_on_best_tier(ctx: &RunContext) -> Result<Ending> {
 
 async fn finish(ctx: &RunContext, ending: Ending, cause: Option<String>) -> Result<()> {
     ledger::flush().await;
-    // Once another worker has the run, the open calls are its own.
+    // Check the lease first: if another worker has taken over, the open calls are that worker's.
     with_retries(|| ctx.store().renew(&ctx.lease)).await?;
     with_retries(|| ctx.store().settle_open_calls(&ctx.lease.run)).await?;
     let record = ctx.engine.runs().record(&ctx.lease.run).await?;

@@ -174,7 +174,7 @@ impl<'a> Comparison<'a> {
                 suspects.push((field, erased));
                 continue;
             }
-            // Looking costs page loads, and cannot change the outcome if the rest of the record is shown.
+            // Checking costs page loads, and cannot change the outcome if the rest of the record is shown.
             let record_is_shown =
                 field.path.0.len() > 1 && shown.iter().any(|it| it.path.parent() == field.path.parent());
             if (record_is_shown && self.successor(&field.path, Some(field)).is_none()) || self.is_archived(field) {

@@ -1,4 +1,4 @@
-//! How hard a run tries, and in which way.
+//! A run's level (threshold and number of rounds) and its variant.
 
 use std::fmt;
 use std::str::FromStr;
@@ -19,7 +19,7 @@ pub enum Level {
     Production,
 }
 
-/// What an app must reach, and how long it may try.
+/// The score that an app must reach, and the most rounds that it may take.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Goal {
     pub threshold: u32,

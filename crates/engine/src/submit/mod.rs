@@ -1,4 +1,4 @@
-//! Turns orders into runs, unless the app is there already.
+//! Turns create, edit and import orders into queued runs, unless the app already satisfies them.
 
 pub mod level;
 pub mod order;
@@ -47,7 +47,7 @@ impl Submitter<'_> {
         }
         let images = self.store_images(&app, &images).await?;
         loop {
-            // The run is read first: if none has begun since, the app that is read next is the app as it stands.
+            // Read the last run before the app: if `admit` finds no newer run, the app that was read is current.
             let last = self.runs.of_app(&app.id, 1).await?.pop();
             let app = self.apps.get(&app.id).await?;
             let shown = self.apps.shown(&app).await?;
@@ -142,7 +142,7 @@ impl Submitter<'_> {
         self.start(&app, &job).await
     }
 
-    /// Takes up a run that was stopped, capped or failed, where it left off.
+    /// Resumes a run that was stopped, capped or failed, where it left off.
     pub async fn resume(self, run: &str) -> Result<Submitted> {
         let run = self.runs.get(run).await?;
         if !matches!(run.state, RunState::Stopped | RunState::Failed) {
@@ -170,7 +170,7 @@ impl Submitter<'_> {
         admitted.ok_or_else(|| EngineError::input("the app has just changed; look at it and try again"))
     }
 
-    /// None if another run came between.
+    /// None if another run was admitted since `last` was read.
     async fn admit(self, app: &App, job: &Job, last: Option<&Run>, resumes: bool) -> Result<Option<Submitted>> {
         let (limit, last) = (self.settings.config.queue_limit, last.map(|run| run.id.as_str()));
         match self.store.admit(&app.id, job, last, resumes, limit.into()).await? {
@@ -193,7 +193,7 @@ impl Submitter<'_> {
         RunLimits { model, caps: config.caps, fixes: config.fixes, candidates: config.candidates }
     }
 
-    /// The level that the models can serve.
+    /// Lowers a default level for a small model, and refuses `production` without a calibration.
     async fn level_for(self, level: Level, chosen: bool) -> Result<Level> {
         let models = self.models.with_model(self.settings.model_or(None))?;
         if !chosen && models.profile(Role::Generate).small {

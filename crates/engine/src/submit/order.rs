@@ -52,7 +52,7 @@ pub struct Submitted {
     pub run: Option<String>,
 }
 
-/// All that a worker needs, so that any worker does the same.
+/// Everything that a worker needs, so that the result does not depend on which worker runs it.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
 pub struct Job {
     pub task: Task,
@@ -86,7 +86,7 @@ pub enum Task {
     },
 }
 
-/// What a run may use. A run that ended early can go on with a new allowance.
+/// The model, caps and counts that bound a run. A run that ended early can resume with new limits.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
 #[schema(as = Allowance)]
 pub struct RunLimits {

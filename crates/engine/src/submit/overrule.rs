@@ -1,4 +1,4 @@
-//! The user's last word on an edit: on the evaluator's decisions, and on the planner's proposals.
+//! Lets the user reverse the evaluator's decisions on an edit, and accept the planner's proposals.
 
 use std::collections::BTreeMap;
 

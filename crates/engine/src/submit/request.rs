@@ -1,4 +1,4 @@
-//! From what a person typed to an app's path, host label and title.
+//! Derives an app's path, host label and title from a request.
 
 use unicode_normalization::UnicodeNormalization;
 use vibeproof_spec::Spec;
@@ -63,7 +63,7 @@ impl AppRequest {
         Self::parse(&text[..text.floor_char_boundary(MAX_REQUEST_BYTES)])
     }
 
-    /// One DNS label, and another at each call. It names the app's origin, where browsers may still hold the data of
+    /// A DNS label that differs at each call. It names the app's origin, where browsers may still hold the data of
     /// a deleted app at the same path.
     pub fn id(&self) -> String {
         format!("{}{:08x}", label(&self.path, usize::MAX).trim_end_matches(|letter| letter != '-'), fastrand::u32(..))

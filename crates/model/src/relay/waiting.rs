@@ -11,7 +11,7 @@ use crate::request::{Attempt, MAX_REPLY_BYTES, Received, Stop};
 use crate::{CallEvent, PendingPrompt, handout};
 
 const POLL: Duration = Duration::from_millis(40);
-/// How long a reply file must rest unchanged. The second is for one that ends inside a code block.
+/// How long a reply file must stay unchanged. The second is for one that ends inside a code block.
 const SETTLED: Duration = Duration::from_secs(1);
 const SETTLED_IF_UNFINISHED: Duration = Duration::from_secs(15);
 
@@ -68,7 +68,7 @@ impl Relay {
         self.pending()?;
         let id = format!("{}-{}", request.role, &uuid::Uuid::new_v4().simple().to_string()[..10]);
         let files = CallFiles { folder: folder.clone(), id: id.clone() };
-        // Locked before it has its name, so that nobody takes it for a dead one.
+        // Locked before it is renamed into place, so that it is never cleaned up as stale.
         let lock = tempfile::NamedTempFile::new_in(&folder)?;
         lock.as_file().lock()?;
         let mut guard = PromptGuard { lock: lock.persist(files.lock())?, files, taken: false };

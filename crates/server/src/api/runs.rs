@@ -72,7 +72,7 @@ pub async fn stop_run(State(studio): State<Studio>, Path(run): Path<String>) -> 
     Ok(StatusCode::ACCEPTED)
 }
 
-/// Takes up a run that was stopped, capped or failed, without paying again for what it has.
+/// Resumes a run that was stopped, capped or failed, without paying again for what it has.
 #[utoipa::path(post, path = "/api/runs/{run}/resume", responses((status = OK, body = Submitted)))]
 pub async fn resume_run(State(studio): State<Studio>, Path(run): Path<String>) -> ApiResult<Submitted> {
     studio.submit(studio.engine.submitter().resume(&run)).await.map(Json)

@@ -1,4 +1,4 @@
-//! `vibeproof calibrate`: whether the evaluator scores examples of known worth as it should.
+//! `vibeproof calibrate`: whether the evaluator scores reference examples correctly.
 
 use std::fmt::Write;
 use std::path::PathBuf;

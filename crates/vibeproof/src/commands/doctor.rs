@@ -1,4 +1,4 @@
-//! `vibeproof doctor`: tries each thing that a run needs, and says how to mend what fails. It pays for nothing.
+//! `vibeproof doctor`: tries each thing that a run needs, and says how to fix what fails. It pays for nothing.
 
 use std::collections::BTreeMap;
 use std::fmt::{Display, Write};

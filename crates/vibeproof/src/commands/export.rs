@@ -1,4 +1,4 @@
-//! `vibeproof export`: takes an app away as a static site, one HTML file, or a Vite project.
+//! `vibeproof export`: exports an app as a static site, one HTML file, or a Vite project.
 
 use std::path::PathBuf;
 

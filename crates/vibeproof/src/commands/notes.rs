@@ -249,7 +249,7 @@ fn summary(evidence: &Evidence) -> String {
     text
 }
 
-/// A fault quotes a stranger's code, whose control characters must not reach the terminal.
+/// A fault quotes untrusted code, whose control characters must not reach the terminal.
 fn printable(text: &str) -> String {
     text.trim_end().replace(|c: char| c.is_control() && c != '\n', " ")
 }

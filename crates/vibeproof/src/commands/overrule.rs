@@ -1,4 +1,4 @@
-//! `vibeproof overrule`: the user's last word on what an edit decided.
+//! `vibeproof overrule`: reverses an edit's decisions, or accepts its proposals.
 
 use std::fmt::Write;
 use std::path::PathBuf;

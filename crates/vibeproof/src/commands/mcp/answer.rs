@@ -35,7 +35,7 @@ impl Answer {
         let mut text = anstream::adapter::strip_str(styled).to_string();
         if text.len() > MOST_TEXT_BYTES {
             let more = text.split_off(text.floor_char_boundary(MOST_TEXT_BYTES)).len();
-            text += &format!("\n[{more} more bytes are left out. Mend the above, and run it again.]");
+            text += &format!("\n[{more} more bytes are left out. Fix the above, and run it again.]");
         }
         self.with_text(text.trim_end())
     }
