@@ -77,7 +77,7 @@ impl<'a> App<'a> {
         found
     }
 
-    /// Whether nothing answers to the specifier.
+    /// Whether the specifier resolves to nothing.
     pub fn is_unresolved(&self, from: &Script, specifier: &str) -> bool {
         match self.resolve(from, specifier) {
             Resolved::Package(name) => self.lookup(&name) == Lookup::Unknown,
@@ -120,7 +120,7 @@ impl<'a> App<'a> {
             .filter_map(|path| self.script(path))
     }
 
-    /// The files that the entry leads to, nearest first. Faults in the others harm nobody.
+    /// The files that the entry leads to, nearest first. Faults in unreachable files do not matter.
     pub fn reachable(&self) -> Rc<[String]> {
         if let Some(known) = &*self.reachable.borrow() {
             return known.clone();
@@ -149,7 +149,7 @@ impl<'a> App<'a> {
         self.reachable().iter().filter_map(|path| self.script(path)).collect()
     }
 
-    /// Whether every script that the app uses parses, so that what none of them does is known.
+    /// Whether every reachable script parses, which a rule needs before it concludes that something is missing.
     pub fn is_wholly_parsed(&self) -> bool {
         self.reachable().iter().all(|path| !paths::is_script(path) || self.script(path).is_some())
     }

@@ -33,7 +33,7 @@ impl fmt::Display for DiagnosticKind {
     }
 }
 
-/// A fault that no rule could mend.
+/// A fault that no rule could repair.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Diagnostic {
     #[serde(rename = "type")]
@@ -111,7 +111,7 @@ impl Diagnostic {
         let numbered = (1..=line + FRAME_CONTEXT).zip(text.lines());
         let mut frame = String::new();
         for (number, source) in numbered.skip(line.saturating_sub(FRAME_CONTEXT + 1)) {
-            // A control character in a stranger's code must not reach the terminal.
+            // A control character in untrusted code must not reach the terminal.
             let shown = source.chars().skip(skipped).take(FRAME_WIDTH).map(|c| if c.is_control() { ' ' } else { c });
             let mark = if number == line { '>' } else { ' ' };
             let _ = writeln!(frame, "{}", format!("{mark} {number:width$} | {}", String::from_iter(shown)).trim_end());

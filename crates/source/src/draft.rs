@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::{Diagnostic, Files};
 
-/// Files, with what was mended in them and what is still wrong. Publish it only if it [is sound](Self::is_sound).
+/// Files, with what was repaired in them and what is still wrong. Publish it only if it [is sound](Self::is_sound).
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Draft {
     pub files: Files,

@@ -1,6 +1,6 @@
 //! From a model's reply to sound source files: parsing, edits, repairs and diagnoses.
 //!
-//! [`read_reply`] turns a reply into [`Files`]. [`repair`] mends what has one right fix and
+//! [`read_reply`] turns a reply into [`Files`]. [`repair`] fixes what has one right fix and
 //! diagnoses the rest. Nothing here does I/O.
 
 mod app;

@@ -17,7 +17,7 @@ pub enum Lookup {
     Opaque,
     /// It is allowed, but has not been fetched yet. It is reported in [`crate::Draft::wanted`].
     Pending,
-    /// No such module is on offer.
+    /// No such module is available.
     Unknown,
 }
 
@@ -29,12 +29,12 @@ pub struct Alias {
     pub target: String,
 }
 
-/// The world that an app is built in.
+/// The packages, kit and settings that an app is built with.
 pub trait Modules: Sync {
     /// Asked only about specifiers that the app uses at run time, or that a repair is about to use.
     fn lookup(&self, specifier: &str) -> Lookup;
 
-    /// The specifiers on offer, fetched or not.
+    /// The available specifiers, fetched or not.
     fn packages(&self) -> Vec<String>;
 
     /// The UI kit, under the paths that follow `@/`: `components/ui/button.tsx`, `lib/utils.ts`.
@@ -45,7 +45,7 @@ pub trait Modules: Sync {
         Vec::new()
     }
 
-    /// Whether the app is styled by Tailwind 3 itself, so that its habits are no fault.
+    /// Whether the app is styled by Tailwind 3 itself, so that version 3 syntax is not a fault.
     fn uses_tailwind_3(&self) -> bool {
         false
     }

@@ -37,7 +37,7 @@ pub(crate) fn find<'a>(script: &Script<'a>) -> Option<Mount<'a>> {
     })
 }
 
-/// Adds to `fix` the putting of the whole app, whose entry is `script`, between `before` and `after`.
+/// Adds edits to `fix` that wrap the whole app, whose entry is `script`, in `before` and `after`.
 pub(crate) fn wrap(fix: Fix, script: &Script, before: &str, after: &str) -> Option<Fix> {
     if let Some(Mount { tree, .. }) = find(script).filter(|_| script.links.defaults.is_empty()) {
         return Some(fix.insert(tree.start, before).insert(tree.end, after));

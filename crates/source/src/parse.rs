@@ -14,7 +14,7 @@ pub fn source_type(path: &str) -> SourceType {
     typed.with_module(true)
 }
 
-/// One complaint of the parser.
+/// One parser error.
 #[derive(Clone, Debug)]
 pub(crate) struct SyntaxError {
     pub message: String,

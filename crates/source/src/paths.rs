@@ -1,4 +1,4 @@
-//! Arithmetic on file paths and import specifiers.
+//! Joins, splits and compares file paths and import specifiers.
 
 /// Script extensions, in the order in which an import without one tries them.
 pub(crate) const SCRIPT_EXTENSIONS: [&str; 6] = ["tsx", "ts", "jsx", "js", "mjs", "mts"];

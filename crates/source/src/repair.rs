@@ -123,7 +123,7 @@ impl Session<'_> {
         found.unwrap_or_default()
     }
 
-    /// Applies `fixes`, all to one file, and takes them back unless it still parses and their faults are gone.
+    /// Applies `fixes`, all to one file, and reverts them unless it still parses and their faults are gone.
     fn keeps(&mut self, rule: &Rule, inspected: &str, fixes: &[&Fix], found: &[Fix]) -> bool {
         let path = &fixes[0].file;
         let Some(old) = self.app.files.text(path).map(String::from) else { return false };

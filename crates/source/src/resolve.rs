@@ -16,7 +16,7 @@ pub enum Resolved {
     App(String),
     /// A path in the kit's files.
     Kit(String),
-    /// A bare specifier, which may or may not be on offer.
+    /// A bare specifier, which may or may not be available.
     Package(String),
     /// An address with a scheme, such as `https:` or `data:`.
     Url,

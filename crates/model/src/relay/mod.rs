@@ -149,7 +149,7 @@ fn names_in(folder: &Path) -> io::Result<Vec<String>> {
     }
 }
 
-/// Text as an editor or a form on Windows saves it, made plain.
+/// Removes a byte order mark and Windows line ends.
 pub(crate) fn clean(text: &str) -> String {
     text.trim_start_matches('\u{feff}').replace("\r\n", "\n")
 }

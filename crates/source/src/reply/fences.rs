@@ -27,7 +27,7 @@ impl<'a> Fence<'a> {
         self.before.trim_start_matches([' ', '\t', '>']).is_empty()
     }
 
-    /// In mid-line, only a fence with a short info string or after a colon opens a block. Others are talked about.
+    /// In mid-line, only a fence with a short info string or after a colon opens a block. Other backticks are prose.
     fn opens(&self) -> bool {
         let words = self.info.split_whitespace().count();
         let is_info = words == 1 && self.info.chars().all(char::is_alphanumeric)

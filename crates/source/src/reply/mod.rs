@@ -1,4 +1,4 @@
-//! Reads a model's reply: finds its blocks, names them, and lays them over the app's files.
+//! Reads a model's reply: finds its blocks, names them, and applies them to the app's files.
 
 mod blocks;
 mod edits;
@@ -19,7 +19,7 @@ use crate::{Diagnostic, DiagnosticKind, Draft, Files, Repair, limits, nesting, p
 
 const WHOLE_FILE: &str = "Write the whole file, in a fenced block whose info string names it.";
 
-/// Reads a reply's whole files and edits, and lays them over `base`, which is empty for a first reply.
+/// Reads a reply's whole files and edits, and applies them to `base`, which is empty for a first reply.
 ///
 /// A file that is cut off, elided or has an edit that cannot be applied gets a diagnostic and stays as in `base`.
 pub fn read_reply(reply: &str, base: &Files) -> Draft {
@@ -72,7 +72,7 @@ fn final_text(path: &str, blocks: &[Block], base: &Files) -> Result<Option<Strin
         } else if written.is_some() && naming::is_usage(block) {
             continue;
         } else if let Some(body) = wholeness::after(path, written.as_deref(), block) {
-            // A whole file that comes later makes good whatever was wrong with an earlier one.
+            // A later whole file clears the errors of an earlier one.
             text = wholeness::check(path, &body, block.is_closed, before).map(|()| Some(body.clone()));
             written = Some(body);
         }

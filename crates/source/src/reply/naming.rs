@@ -1,4 +1,4 @@
-//! Names the blocks that do not name themselves. One that stays nameless is an aside, and is dropped.
+//! Names the blocks that do not name themselves. One that stays nameless is dropped.
 
 use super::blocks::Block;
 use super::wholeness::{declared, declares, default_export, is_module, local_imports};

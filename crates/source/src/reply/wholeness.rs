@@ -112,7 +112,7 @@ fn is_whole(path: &str, text: &str) -> bool {
         "json" => serde_json::from_str::<serde::de::IgnoredAny>(text).is_ok(),
         "css" => text.matches('{').count() == text.matches('}').count() && text.trim_end().ends_with(['}', ';', '/']),
         "html" | "svg" => text.contains("</html>") || text.contains("</svg>"),
-        // Nothing shows whether other files are whole, and only notes can do without their end.
+        // Truncation cannot be detected in other file types, and is harmless only in notes.
         extension => extension == "md",
     }
 }
