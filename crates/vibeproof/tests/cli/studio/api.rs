@@ -92,3 +92,16 @@ async fn the_description_is_whole_and_the_manual_names_every_endpoint() {
         assert!(manual.contains(&format!("| `{name}` |")), "{name}");
     }
 }
+
+/// `scripts/lint` generates the studio's types from this file.
+#[tokio::test]
+async fn the_committed_schemas_are_current() {
+    let product = Product::new();
+    let description = Served::quick(&product).await.get("openapi.json").await;
+    let schemas = json!({ "openapi": description["openapi"], "components": description["components"] });
+    let (path, current) = (concat!(env!("CARGO_MANIFEST_DIR"), "/../server/schemas.json"), format!("{schemas}\n"));
+    if std::fs::read_to_string(path).unwrap_or_default() != current {
+        std::fs::write(path, current).unwrap();
+        panic!("crates/server/schemas.json was out of date and has been rewritten: commit it");
+    }
+}
