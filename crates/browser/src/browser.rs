@@ -8,7 +8,6 @@ use tokio::sync::{OnceCell, OwnedSemaphorePermit, Semaphore};
 use tokio::time::timeout;
 use url::Origin;
 use vibeproof_packages::Packages;
-use vibeproof_spec::Step;
 
 use crate::cdp::text;
 use crate::chromium::Chromium;
@@ -16,7 +15,7 @@ use crate::context::BrowserContext;
 use crate::discover::{find_browser_for, named_browser};
 use crate::script::driver_script;
 use crate::tab::{SILENCE_LIMIT, Tab};
-use crate::{AppUnderTest, Author, BrowserError, Page, SetupError, locked};
+use crate::{AppUnderTest, BrowserError, Page, locked};
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct BrowserOptions {
@@ -116,24 +115,6 @@ impl Browser {
     /// Returns once the app can be opened.
     pub async fn wait_for(&self, subject: &AppUnderTest) -> Result<(), BrowserError> {
         self.page(subject).await.map(drop)
-    }
-
-    /// Runs the user's Setup steps once. Every page of the subject that is returned starts with the login they made.
-    pub async fn log_in(&self, subject: &AppUnderTest, steps: &[Step]) -> Result<AppUnderTest, SetupError> {
-        let Some(last) = steps.len().checked_sub(1) else { return Ok(subject.clone()) };
-        let opened = self.page(&subject.by(Author::User)).await;
-        let mut page = opened.map_err(|error| SetupError { index: 0, error: error.into() })?;
-        for (index, step) in steps.iter().enumerate() {
-            page.run(step).await.map_err(|error| SetupError { index, error })?;
-        }
-        let storage = async {
-            page.settle().await?;
-            page.storage().await
-        };
-        Ok(AppUnderTest {
-            storage: storage.await.map_err(|error| SetupError { index: last, error })?,
-            ..subject.clone()
-        })
     }
 
     /// Ends the browser now. Pages that are still open fail, and a later page starts a new browser.

@@ -87,12 +87,3 @@ pub enum StepError {
     #[error(transparent)]
     Browser(#[from] BrowserError),
 }
-
-/// A step of the spec's Setup failed, so nobody is logged in.
-#[derive(Clone, Debug, PartialEq, thiserror::Error)]
-#[error("Setup step {} failed: {error}", index + 1)]
-pub struct SetupError {
-    /// Counted from 0.
-    pub index: usize,
-    pub error: StepError,
-}

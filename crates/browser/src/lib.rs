@@ -34,7 +34,7 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 pub use browser::{Browser, BrowserOptions};
 pub use discover::find_browser;
 pub use effect::Effect;
-pub use error::{BrowserError, Crash, SetupError, StepError, TargetProblem};
+pub use error::{BrowserError, Crash, StepError, TargetProblem};
 pub use page::{Page, People};
 pub use policy::{Author, Policy, Writes};
 pub use script::join_modules;

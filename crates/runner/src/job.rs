@@ -79,7 +79,7 @@ impl<'a, 'e> JobRun<'a, 'e> {
         login: &mut Option<Login<'e>>,
     ) -> Result<Option<Trace>, RunError> {
         let writes = |step: &Step| matches!(step, Step::Request(request) if http::is_write(request));
-        if dry_run && job.steps.iter().any(|step| writes(step) || step.reads_local_data()) {
+        if dry_run && job.steps.iter().flat_map(Step::walk).any(|step| writes(step) || step.reads_local_data()) {
             return Ok(None);
         }
         let mut app = runner.app().clone();
@@ -93,7 +93,7 @@ impl<'a, 'e> JobRun<'a, 'e> {
             app.seed.get_or_insert(1);
         }
         app.types_by_key = job.purpose.author() == Author::Tool && app.policy.fresh_data;
-        let session = Session::open(runner, app).await?;
+        let session = Session::open(runner, app, &job.steps).await?;
         let mut execution = Self { runner, job, session, run: Trace::default(), effects: Vec::new() };
         if !execution.run_steps(dry_run, has_acted).await? {
             return Ok(None);
@@ -108,7 +108,7 @@ impl<'a, 'e> JobRun<'a, 'e> {
         let (mut live_view, mut last_frame) = (None, None::<Instant>);
         let mut effects_of_loading = self.session.take_effects();
         for (step, number) in job.steps.iter().zip(1..) {
-            *has_acted |= !step.is_expectation() || matches!(step, Step::Request(_) | Step::Changes { .. });
+            *has_acted |= step.walk().any(|step| !step.is_expectation() || matches!(step, Step::Request(_)));
             let StepTrace { mut stop, effects, exchange } = self.session.step(step).await?;
             self.effects.extend(effects);
             self.run.exchanges.extend(exchange);
@@ -220,7 +220,7 @@ impl<'a, 'e> JobRun<'a, 'e> {
 
     /// A page that has crashed or hung may have nothing to show, and that is no further failure.
     async fn snapshot(&mut self) -> String {
-        let mut lines: Vec<String> = match self.session.page() {
+        let mut lines: Vec<String> = match self.session.page().await {
             Some(page) => match page.snapshot().await {
                 Ok(snapshot) if self.job.purpose.author() == Author::Tool => {
                     vec![with_groups(page, snapshot.to_string()).await]
@@ -230,7 +230,7 @@ impl<'a, 'e> JobRun<'a, 'e> {
             None => self.run.exchanges.iter().map(Exchange::shown).collect(),
         };
         lines.splice(0..0, noteworthy(&self.effects));
-        let most = if self.session.page().is_some() { usize::MAX } else { 1_500 };
+        let most = if self.runner.browser.is_some() { usize::MAX } else { 1_500 };
         let lines: Vec<_> =
             lines.iter().map(|line| excerpt(&self.session.app().variables.redact(line), most)).collect();
         lines.join("\n")

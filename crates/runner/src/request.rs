@@ -9,7 +9,10 @@ use crate::{Cause, Exchange, RunError, Runner, http};
 
 #[derive(Clone, Default)]
 pub(crate) struct RequestState {
-    cookies: http::Cookies,
+    /// Who sends the next request, in lower case.
+    pub person: String,
+    /// By person.
+    cookies: BTreeMap<String, http::Cookies>,
     /// The saved values that were not text.
     numbers: BTreeMap<String, serde_json::Value>,
 }
@@ -42,7 +45,8 @@ impl RequestState {
             http::restore_types(written, wanted, &self.numbers);
         }
         let is_own_host = url.host() == app.url.host();
-        let mut cookies = if is_own_host { self.cookies.clone() } else { http::Cookies::new() };
+        let jar = self.cookies.entry(self.person.clone()).or_default();
+        let mut cookies = if is_own_host { jar.clone() } else { http::Cookies::new() };
         if let Some(page) = page {
             cookies.extend(http::cookies_for(&page.storage().await.map_err(RunError::unreadable_storage)?, &url));
         }
@@ -51,7 +55,7 @@ impl RequestState {
             Ok(exchange) => exchange,
             Err(message) => return Ok(Err((Cause::Refused, message))),
         };
-        self.cookies.extend(exchange.cookies().filter(|_| is_own_host));
+        jar.extend(exchange.cookies().filter(|_| is_own_host));
         let mut outcome = exchange.meets(&request.expect);
         for (name, pointer) in &request.save {
             let Some(value) = exchange.json().and_then(|body| body.pointer(pointer).cloned()) else {

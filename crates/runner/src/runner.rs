@@ -50,6 +50,7 @@ pub struct Runner<'a> {
     pub(crate) client: tokio::sync::OnceCell<reqwest::Client>,
     /// Jobs share data on a server, so they run one at a time.
     shares_data: AtomicBool,
+    uses_server: AtomicBool,
     /// Held by the one job that is being shown live.
     pub(crate) live_view: tokio::sync::Mutex<()>,
 }
@@ -67,6 +68,7 @@ impl<'a> Runner<'a> {
             on_event,
             client: tokio::sync::OnceCell::new(),
             shares_data: AtomicBool::new(options.reset.is_some() || browser.is_none()),
+            uses_server: AtomicBool::new(browser.is_none()),
             live_view: tokio::sync::Mutex::new(()),
             options,
         }
@@ -129,6 +131,15 @@ impl<'a> Runner<'a> {
     /// Whether a second run of a check starts from the same data as the first.
     pub fn can_repeat(&self) -> bool {
         self.options.reset.is_some() || !self.login.app.policy.changes_shared_data(Author::Tool)
+    }
+
+    /// Whether any session so far has called a server. Until then, all of the app's data may be in the browser.
+    pub fn uses_server(&self) -> bool {
+        self.uses_server.load(Ordering::Relaxed)
+    }
+
+    pub(crate) fn note_server_use(&self) {
+        self.uses_server.store(true, Ordering::Relaxed);
     }
 
     fn may_write(&self, job: &Job) -> bool {

@@ -1,6 +1,6 @@
 //! One instance of the app, and the steps that run on it: in a page, over HTTP or in the database.
 
-use vibeproof_browser::{AppUnderTest, Author, Effect, Page, StepError};
+use vibeproof_browser::{AppUnderTest, Author, Effect, Page, People, StepError};
 use vibeproof_spec::Step;
 
 use crate::login::Login;
@@ -9,41 +9,48 @@ use crate::request::RequestState;
 use crate::text::excerpt;
 use crate::{Cause, Exchange, Instance, RunError, Runner, Screenshot, StepFailure, StepTrace, Stop, query};
 
+const STATIC_EXTENSIONS: &[&str] = &[
+    "json", "geojson", "csv", "txt", "md", "js", "css", "wasm", "svg", "png", "jpg", "webp", "glb", "mp3", "wav", "ogg",
+];
+
 pub struct Session<'a, 'e> {
     runner: &'a Runner<'e>,
     /// With the instance's address. Its `author` wrote the steps.
     app: AppUnderTest,
     requests: RequestState,
     /// `None` in API mode.
-    page: Option<Page>,
+    people: Option<People>,
+    /// In API mode, the name in the last `as` step.
+    caller: Option<String>,
     instance: Box<dyn Instance>,
     origins: Origins,
 }
 
 impl<'a, 'e> Session<'a, 'e> {
-    /// Opens a fresh instance with these settings, as the runner's Setup left it.
-    pub async fn open(runner: &'a Runner<'e>, app: AppUnderTest) -> Result<Self, RunError> {
+    /// Opens a fresh instance with these settings, as the runner's Setup left it. `steps` say how many people will act.
+    pub async fn open(runner: &'a Runner<'e>, app: AppUnderTest, steps: &[Step]) -> Result<Self, RunError> {
         let (instance, app) = start(&runner.login, &app).await?;
-        let page = match runner.browser {
-            Some(browser) => Some(browser.page(&app).await?),
+        let people = match runner.browser {
+            Some(browser) => Some(People::open(browser, &app, steps).await?),
             None => None,
         };
         let (requests, origins) = (runner.login.requests.clone(), Origins::new(&app, runner.app()));
-        Ok(Self { runner, app, requests, page, instance, origins })
+        Ok(Self { runner, app, requests, people, caller: None, instance, origins })
     }
 
     pub fn app(&self) -> &AppUnderTest {
         &self.app
     }
 
-    pub fn page(&mut self) -> Option<&mut Page> {
-        self.page.as_mut()
+    /// The current tab of the current person.
+    pub async fn page(&mut self) -> Option<&mut Page> {
+        self.people.as_mut()?.open_page().await.ok()
     }
 
     /// An error is our own failure. The app's is in the trace.
     pub async fn step(&mut self, step: &Step) -> Result<StepTrace, RunError> {
-        if let Some(page) = &self.page {
-            self.instance.set_time(page.now()).await?;
+        if let Some(people) = &self.people {
+            self.instance.set_time(people.now()).await?;
         }
         let mut exchange = None;
         let stop = self.dispatch(step, &mut exchange).await?.err();
@@ -63,18 +70,41 @@ impl<'a, 'e> Session<'a, 'e> {
             Ok(step) => step,
             Err(error) => return refusal(&error.to_string()),
         };
-        let outcome = match (written, step, &mut self.page) {
-            (Step::Request(written), Step::Request(request), page) => {
-                self.requests.run(self.runner, &mut self.app, page.as_mut(), written, *request, exchange).await?
+        let outcome = match (written, step, &mut self.people) {
+            (Step::Request(written), Step::Request(request), people) => {
+                self.runner.note_server_use();
+                let person = people.as_ref().map_or(self.caller.as_deref(), People::name);
+                self.requests.person = person.unwrap_or_default().to_lowercase();
+                let page = match people {
+                    Some(people) => Some(people.open_page().await.map_err(RunError::unreadable_storage)?),
+                    None => None,
+                };
+                self.requests.run(self.runner, &mut self.app, page, written, *request, exchange).await?
             }
             (_, Step::Query(query), _) => {
                 let database = self.runner.options.database.as_deref().unwrap_or_default();
                 query::check(database, &query).await?.map_err(|message| (Cause::Unmet, message))
             }
+            (_, Step::As(name), None) => {
+                self.caller = Some(name);
+                Ok(())
+            }
+            (_, Step::Repeat { steps, until, limit }, _)
+                if until.is_empty() && written.walk().any(runs_beside_page) =>
+            {
+                for step in std::iter::repeat_n(&steps, limit as usize).flatten() {
+                    if let Err(stop) = Box::pin(self.dispatch(step, exchange)).await? {
+                        return Ok(Err(stop));
+                    }
+                }
+                Ok(())
+            }
             (_, _, None) => return refusal("an API has no page, so only `request` and `query` steps can run"),
-            (_, _, Some(page)) => {
-                page.variables_mut().saved.clone_from(&self.app.variables.saved);
-                return match page.run(written).await {
+            (_, _, Some(people)) => {
+                people.variables_mut().saved.clone_from(&self.app.variables.saved);
+                let outcome = people.run(written).await;
+                self.app.variables.saved.clone_from(&people.variables_mut().saved);
+                return match outcome {
                     Ok(()) => Ok(Ok(())),
                     Err(error) => classify(self.origins.normalize_error(error)).map(Err),
                 };
@@ -83,21 +113,28 @@ impl<'a, 'e> Session<'a, 'e> {
         Ok(outcome.map_err(|(cause, message)| Stop::new(cause, excerpt(&self.app.variables.redact(&message), 700))))
     }
 
-    /// What the page did since the last step, or since it was opened.
+    /// What the pages did since the last step, or since it was opened.
     pub fn take_effects(&mut self) -> Vec<Effect> {
-        self.origins.normalize(self.page.as_mut().map(Page::take_effects).unwrap_or_default())
+        let effects = self.people.as_mut().map(People::take_effects).unwrap_or_default();
+        if effects.iter().any(calls_server) {
+            self.runner.note_server_use();
+        }
+        self.origins.normalize(effects)
     }
 
     pub async fn screenshot(&mut self) -> Option<Screenshot> {
-        self.page.as_mut()?.screenshot().await.ok().map(|png| Screenshot(png.into()))
+        self.people.as_mut()?.page()?.screenshot().await.ok().map(|png| Screenshot(png.into()))
     }
 
     /// Where later sessions start from, if this one ran Setup.
     pub(crate) async fn login(&mut self) -> Result<Login<'e>, RunError> {
         let mut app = AppUnderTest { url: self.runner.app().url.clone(), ..self.app.by(Author::Tool) };
-        if let Some(page) = &mut self.page {
-            page.settle().await.map_err(RunError::unreadable_storage)?;
-            app.storage = page.storage().await.map_err(RunError::unreadable_storage)?;
+        if let Some(people) = &mut self.people {
+            people.save_logins(&mut app).await.map_err(RunError::unreadable_storage)?;
+        }
+        // A server that renders its own pages shows itself only by the session cookie that it sets.
+        if app.storage.cookies.iter().any(|cookie| cookie["httpOnly"] == true) {
+            self.runner.note_server_use();
         }
         let mut login = self.runner.login.clone();
         (login.app, login.requests, login.fork) = (app, self.requests.clone(), self.instance.fork().await?);
@@ -105,9 +142,23 @@ impl<'a, 'e> Session<'a, 'e> {
     }
 
     pub async fn finish(self) -> Result<(), RunError> {
-        drop(self.page);
+        drop(self.people);
         Ok(self.instance.finish().await?)
     }
+}
+
+fn runs_beside_page(step: &Step) -> bool {
+    matches!(step, Step::Request(_) | Step::Query(_))
+}
+
+/// Whether the page called an API. Fetching a static file, such as `/data.json`, is not that.
+fn calls_server(effect: &Effect) -> bool {
+    let (Effect::Request { method, url } | Effect::HeldWrite { method, url }) = effect else { return false };
+    let is_file = |url: url::Url| {
+        let extension = url.path().rsplit_once('.').map(|(_, extension)| extension);
+        !url.path().contains("/api/") && extension.is_some_and(|it| STATIC_EXTENSIONS.contains(&it))
+    };
+    method != "GET" || !url.parse().is_ok_and(is_file)
 }
 
 fn classify(error: StepError) -> Result<Stop, RunError> {

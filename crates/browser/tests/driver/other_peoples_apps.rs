@@ -8,9 +8,9 @@ use axum::http::StatusCode;
 use axum::routing::{get, post};
 use tokio::net::TcpSocket;
 use vibeproof_browser::{AppUnderTest, Author, BrowserError, Effect, StepError, Timeouts};
-use vibeproof_spec::parse_steps;
 
 use crate::harness::{BROWSER, Server, block_on, run, site};
+use crate::people::play;
 
 const WRITER: &str = "<button onclick='fetch(`API`, { method: `POST`, mode: `cors` }).then((r) => r.json().x.y, () => null.x)'>Fetch</button>
     <button onclick='const x = new XMLHttpRequest(); x.onloadend = () => null.x; x.open(`DELETE`, `/xhr`); x.send()'>Xhr</button>
@@ -82,8 +82,8 @@ fn a_login_is_made_once_and_every_page_starts_with_it() {
             headers.get("cookie").map(|it| it.as_bytes().to_vec()).unwrap_or_default()
         });
         let server = Server::start(site(app).route("/login", login).route("/me", me)).await;
-        let subject =
-            BROWSER.log_in(&server.subject().by(Author::Tool), &parse_steps("- click: Log in").unwrap()).await.unwrap();
+        let mut subject = server.subject().by(Author::Tool);
+        play(&BROWSER, &server.subject(), "click: Log in").await.unwrap().save_logins(&mut subject).await.unwrap();
         // The first of these reuses the tab that logged in, and the second needs a new one.
         for mut page in [BROWSER.page(&subject).await.unwrap(), BROWSER.page(&subject).await.unwrap()] {
             run(&mut page, "see: id=7 local session db\n click: Forget").await.unwrap();
