@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use vibeproof_model::{Ask, Part as PromptPart, Prompt};
 use vibeproof_spec::Spec;
 
-use crate::consult::{Consultant, as_data, question_list, spec_section};
+use crate::budgeted_model::{BudgetedModel, as_data, question_list, spec_section};
 use crate::reply::Block;
 use crate::score::{Part, Parts};
 use crate::{
@@ -33,7 +33,7 @@ pub async fn evaluate_content(
         let limit = MAX_DOCUMENT_BYTES / 1_000;
         return Err(EvaluateError::Input(format!("{name} is longer than {limit} kB: check it in parts")));
     }
-    let mut model = Consultant::new(model, options.max_calls.min(MAX_CALLS));
+    let mut model = BudgetedModel::new(model, options.max_calls.min(MAX_CALLS));
     let mut reading = Reading {
         spec,
         plain: plain(document),

@@ -6,10 +6,10 @@ use vibeproof_model::Ask;
 use vibeproof_probe::{Crawl, crawl};
 use vibeproof_spec::Spec;
 
-use crate::consult::Consultant;
-use crate::exam::{Agenda, Scene};
-use crate::screenshots::{self, FirstSight};
-use crate::sitting::{self, Sitting};
+use crate::budgeted_model::BudgetedModel;
+use crate::evaluation_run::{self, EvaluationRun};
+use crate::model_checks::{AppDescription, Pending};
+use crate::screenshots::{self, FirstView};
 use crate::{Checks, Design, EvaluateError, EvaluationOptions, Mode, OnEvent, Probe, Report, score};
 use vibeproof_runner::{Environment, Job, Launcher, Purpose, Runner};
 
@@ -43,34 +43,34 @@ impl Evaluator {
         // Boxed, so that its large state and its code stay out of every caller.
         Box::pin(async move {
             let weights = Mode::Web.weights(&spec.weights)?;
-            sitting::admit(spec, environment.app(), options, Mode::Web)?;
+            evaluation_run::admit(spec, environment.app(), options, Mode::Web)?;
             let mut runner = Runner::new(Some(&self.browser), environment, options.for_runner(), on_event);
-            let setup = sitting::log_in(spec, &mut runner, options).await?;
-            let mut sitting = Sitting::begin(spec, &runner, options, saved, setup, Mode::Web).await?;
-            let mut model = model.map(|model| Consultant::new(model, options.max_calls));
+            let setup = evaluation_run::log_in(spec, &mut runner, options).await?;
+            let mut evaluation = EvaluationRun::begin(spec, &runner, options, saved, setup, Mode::Web).await?;
+            let mut model = model.map(|model| BudgetedModel::new(model, options.max_calls));
 
             if let Probe::Given(findings) = &options.probe {
-                sitting.report.findings.clone_from(findings);
+                evaluation.report.findings.clone_from(findings);
             }
-            let mut scene = None;
-            if let Some(model) = model.as_mut().filter(|_| sitting.got_in) {
-                scene = self.consult(&runner, &mut sitting, model, options).await?;
+            let mut description = None;
+            if let Some(model) = model.as_mut().filter(|_| evaluation.setup_passed) {
+                description = self.ask_model(&runner, &mut evaluation, model, options).await?;
             }
             if let Design::Given(answers) = &options.design {
-                sitting.report.answers.clone_from(answers);
+                evaluation.report.answers.clone_from(answers);
             }
-            let probed = self.probe(&runner, &mut sitting, options).await?;
-            if let (Some(model), Some(scene)) = (&mut model, &mut scene)
-                && sitting.wants_fresh_checks(options)
+            let probed = self.probe(&runner, &mut evaluation, options).await?;
+            if let (Some(model), Some(description)) = (&mut model, &mut description)
+                && evaluation.wants_fresh_checks(options)
             {
-                if scene.views.is_empty() {
-                    scene.views = self.crawl(&runner).await?.views;
+                if description.views.is_empty() {
+                    description.views = self.crawl(&runner).await?.views;
                 }
-                let agenda = sitting.exam.fresh_agenda(None);
-                sitting.exam.converse(model, scene, agenda).await?;
+                let pending = evaluation.model_checks.request_fresh_checks(None);
+                evaluation.model_checks.ask_until_done(model, description, pending).await?;
             }
 
-            let Evaluation { mut report, checks } = sitting.end(model, options);
+            let Evaluation { mut report, checks } = evaluation.end(model, options);
             report.score(score::web(&report, probed), &weights);
             report.conclude();
             Ok(Evaluation { report, checks })
@@ -78,46 +78,50 @@ impl Evaluator {
     }
 
     /// Gives what the model was shown, or `None` if the app shows nothing that is worth a call.
-    async fn consult(
+    async fn ask_model(
         &self,
         runner: &Runner<'_>,
-        sitting: &mut Sitting<'_>,
-        model: &mut Consultant<'_>,
+        evaluation: &mut EvaluationRun<'_>,
+        model: &mut BudgetedModel<'_>,
         options: &EvaluationOptions,
-    ) -> Result<Option<Scene>, EvaluateError> {
+    ) -> Result<Option<AppDescription>, EvaluateError> {
         runner.reset().await?;
-        let FirstSight { mut scene, look } = match screenshots::first_sight(&self.read_only(runner)).await? {
-            Ok(sight) => sight,
+        let FirstView { mut description, look } = match screenshots::first_view(&self.read_only(runner)).await? {
+            Ok(view) => view,
             Err(trouble) => {
-                sitting.report.critical_failures.push(format!("The app does not load: {trouble}"));
+                evaluation.report.critical_failures.push(format!("The app does not load: {trouble}"));
                 return Ok(None);
             }
         };
-        sitting.report.screenshot = scene.screenshots.first().map(|(_, screenshot)| screenshot.clone());
+        evaluation.report.screenshot = description.screenshots.first().map(|(_, screenshot)| screenshot.clone());
         // With no probe still to come, fresh checks share a call with the design questions.
-        let is_fresh = !matches!(options.probe, Probe::Run) && sitting.wants_fresh_checks(options);
-        let exam = &mut sitting.exam;
+        let is_fresh = !matches!(options.probe, Probe::Run) && evaluation.wants_fresh_checks(options);
+        let model_checks = &mut evaluation.model_checks;
         let is_judged = |design: &crate::SavedDesign| design.look == look;
-        let open_look =
-            (options.design == Design::Ask && !exam.design.as_ref().is_some_and(is_judged)).then(|| look.clone());
-        let agenda = if is_fresh { exam.fresh_agenda(open_look) } else { Agenda::new(exam.unchecked(), open_look) };
-        if !agenda.unchecked.is_empty() || exam.has_doubts() || agenda.look.is_some() {
+        let unjudged_look = (options.design == Design::Ask && !model_checks.design.as_ref().is_some_and(is_judged))
+            .then(|| look.clone());
+        let pending = if is_fresh {
+            model_checks.request_fresh_checks(unjudged_look)
+        } else {
+            Pending::new(model_checks.unchecked(), unjudged_look)
+        };
+        if !pending.unchecked.is_empty() || model_checks.needs_review() || pending.look.is_some() {
             let Crawl { views, fullest } = self.crawl(runner).await?;
-            scene.views = views;
-            if agenda.look.is_some() && !fullest.is_empty() {
-                scene.screenshots.extend(screenshots::in_use(&self.read_only(runner), &fullest).await?);
+            description.views = views;
+            if pending.look.is_some() && !fullest.is_empty() {
+                description.screenshots.extend(screenshots::in_use(&self.read_only(runner), &fullest).await?);
             }
         }
-        exam.converse(model, &scene, agenda).await?;
+        model_checks.ask_until_done(model, &description, pending).await?;
         if options.design == Design::Ask {
-            sitting.report.answers =
-                exam.design.clone().filter(is_judged).map(|design| design.answers).unwrap_or_default();
+            evaluation.report.answers =
+                model_checks.design.clone().filter(is_judged).map(|design| design.answers).unwrap_or_default();
         }
-        Ok(Some(scene))
+        Ok(Some(description))
     }
 
     async fn crawl(&self, runner: &Runner<'_>) -> Result<Crawl, EvaluateError> {
-        runner.announce("Looking round the app");
+        runner.announce("Crawling the app");
         Ok(crawl(&self.read_only(runner)).await?)
     }
 
@@ -125,13 +129,13 @@ impl Evaluator {
     async fn probe(
         &self,
         runner: &Runner<'_>,
-        sitting: &mut Sitting<'_>,
+        evaluation: &mut EvaluationRun<'_>,
         options: &EvaluationOptions,
     ) -> Result<bool, EvaluateError> {
-        let report = &mut sitting.report;
+        let report = &mut evaluation.report;
         match &options.probe {
             Probe::Given(_) => {}
-            Probe::Run if sitting.got_in => {
+            Probe::Run if evaluation.setup_passed => {
                 runner.announce("Probing");
                 runner.reset().await?;
                 let options = vibeproof_probe::ProbeOptions::default();

@@ -1,22 +1,22 @@
 //! Checks, scores, calibration and reports. It sees a spec and a running app, and never the app's source.
 
 mod api;
+mod budgeted_model;
 mod calibration;
 mod checks;
-mod consult;
 mod content;
 mod dimension;
 mod edit;
 mod error;
+mod evaluation_run;
 mod evaluator;
-mod exam;
+mod model_checks;
 mod options;
 mod reply;
 mod report;
 mod rubric;
 mod score;
 mod screenshots;
-mod sitting;
 
 pub use api::{OpenApi, evaluate_api};
 pub use calibration::{Calibration, CalibrationResult, Examples};

@@ -3,22 +3,22 @@
 use vibeproof_browser::{AppUnderTest, BrowserError, StepError, Viewport};
 use vibeproof_spec::Step;
 
-use crate::exam::{Scene, digest};
+use crate::model_checks::{AppDescription, digest};
 use crate::{Mode, Screenshot};
 use vibeproof_runner::text::excerpt;
 use vibeproof_runner::{Launcher, app_result, with_groups};
 
 const LOOK: &str = include_str!("../page/look.js");
 
-pub(crate) struct FirstSight {
-    pub scene: Scene,
+pub(crate) struct FirstView {
+    pub description: AppDescription,
     /// A digest of the first view's markup and styles.
     pub look: String,
 }
 
 /// The inner error says why the app shows nothing.
-pub(crate) async fn first_sight(launcher: &Launcher<'_>) -> Result<Result<FirstSight, String>, BrowserError> {
-    let sight = async {
+pub(crate) async fn first_view(launcher: &Launcher<'_>) -> Result<Result<FirstView, String>, BrowserError> {
+    let view = async {
         let mut page = launcher.open().await?;
         page.settle().await?;
         page.health().await?;
@@ -35,14 +35,17 @@ pub(crate) async fn first_sight(launcher: &Launcher<'_>) -> Result<Result<FirstS
         let screenshots = [("the app as it loads", desktop), ("the same on a phone", page.screenshot().await?)];
         let screenshots = screenshots.map(|(caption, png)| (caption.to_owned(), Screenshot(png.into()))).into();
         page.finish().await?;
-        Ok(FirstSight { scene: Scene { mode: Mode::Web, home, views: Vec::new(), today, screenshots }, look })
+        Ok(FirstView {
+            description: AppDescription { mode: Mode::Web, home, views: Vec::new(), today, screenshots },
+            look,
+        })
     };
-    Ok(app_result(sight.await)?.map_err(|error| error.to_string()))
+    Ok(app_result(view.await)?.map_err(|error| error.to_string()))
 }
 
 /// The app after `steps`, at both widths, since a first view is often empty. An app that fails on the way gives none.
 pub(crate) async fn in_use(launcher: &Launcher<'_>, steps: &[Step]) -> Result<Vec<(String, Screenshot)>, BrowserError> {
-    let sight = async {
+    let view = async {
         let mut page = launcher.open().await?;
         page.settle().await?;
         for step in steps {
@@ -57,5 +60,5 @@ pub(crate) async fn in_use(launcher: &Launcher<'_>, steps: &[Step]) -> Result<Ve
         page.finish().await?;
         Ok(screenshots.map(|(caption, png)| (caption.to_owned(), Screenshot(png.into()))).into())
     };
-    Ok(app_result(sight.await)?.unwrap_or_default())
+    Ok(app_result(view.await)?.unwrap_or_default())
 }

@@ -1,4 +1,4 @@
-//! Turns a sighting into a finding, if it happens again on a fresh page.
+//! Turns a candidate into a finding, if it happens again on a fresh page.
 
 use std::time::Duration;
 
@@ -9,12 +9,12 @@ use vibeproof_runner::{AppPage, Launcher};
 use vibeproof_spec::{Finding, Frame, Point, Severity, Step, Target};
 
 use crate::deletion::deletes_nothing;
-use crate::evidence::{Sighting, Symptom};
-use crate::replay::{Replay, Shrinker, or_nothing};
+use crate::evidence::{Candidate, Symptom};
+use crate::explorer::LOADING_LIMIT;
+use crate::replay::{Replay, Shrinker, unless_app_failed};
 use crate::survey;
 use crate::survey::{Cover, Leak, Trouble, call};
 use crate::symptoms::{logged_exception, signature};
-use crate::visit::LOADING_LIMIT;
 
 /// Page time for which a stray value must stay, and after which a passing overlay must have gone.
 const LEAK_STAYS: Duration = Duration::from_millis(700);
@@ -41,13 +41,13 @@ struct Shown {
 /// `shorten` spends replays on finding fewer steps.
 pub async fn confirm(
     launcher: &Launcher<'_>,
-    sighting: Sighting,
+    candidate: Candidate,
     shorten: bool,
 ) -> Result<Option<Finding>, BrowserError> {
-    let Sighting { symptom, mut finding, ways } = sighting;
+    let Candidate { symptom, mut finding, paths } = candidate;
     let mut shown = None;
-    for way in &ways {
-        shown = shows(launcher, &symptom, way).await?;
+    for path in &paths {
+        shown = shows(launcher, &symptom, path).await?;
         if shown.is_some() {
             break;
         }
@@ -58,7 +58,7 @@ pub async fn confirm(
         finding.message.push_str(" (it did not happen again on a fresh page)");
         return Ok(is_worth_telling.then(|| Finding {
             severity: Severity::Warning,
-            steps: ways.last().cloned().unwrap_or_default(),
+            steps: paths.last().cloned().unwrap_or_default(),
             ..finding
         }));
     };
@@ -104,7 +104,7 @@ async fn shows(launcher: &Launcher<'_>, symptom: &Symptom, steps: &[Step]) -> Re
         Symptom::Leak(leak) => stays_leaked(&mut page, leak).await.map(plain),
         other => view_shows(&mut page, other).await.map(plain),
     };
-    Ok(or_nothing(checked)?.flatten())
+    Ok(unless_app_failed(checked)?.flatten())
 }
 
 async fn view_shows(page: &mut AppPage, symptom: &Symptom) -> Result<bool, StepError> {

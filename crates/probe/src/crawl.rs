@@ -1,4 +1,4 @@
-//! A look round the app, so that the model can write checks for views that it would otherwise have to ask for.
+//! A crawl of the app, so that the model can write checks for views that it would otherwise have to ask for.
 
 use std::collections::{HashSet, VecDeque};
 use std::time::Duration;
@@ -14,17 +14,17 @@ use crate::{Control, ControlKind, fill_steps, target_of};
 
 const MAX_VISITS: usize = 48;
 const MAX_DEPTH: usize = 5;
-const TOUR_BYTES: usize = 27_000;
+const TOTAL_BYTES: usize = 27_000;
 const VIEW_BYTES: usize = 4_000;
 /// Long enough for a game that is left alone to end.
 const IDLE: Duration = Duration::from_secs(30);
 
 /// A place to go, from one that has been seen.
 #[derive(Default)]
-struct Trip {
+struct Visit {
     /// The steps to the place that has been seen.
-    way: Vec<Step>,
-    /// The last view on that way that is shown, and how many of the steps lead to it.
+    path: Vec<Step>,
+    /// The last view on that path that is shown, and how many of the steps lead to it.
     shown: Option<(usize, usize)>,
     before: Snapshot,
     steps: Vec<Step>,
@@ -32,11 +32,11 @@ struct Trip {
     depth: usize,
 }
 
-struct Arrival {
+struct VisitResult {
     snapshot: Snapshot,
     /// What changed, as it is shown.
-    news: String,
-    leads: Vec<Lead>,
+    change: String,
+    candidates: Vec<Candidate>,
     motion: Motion,
 }
 
@@ -51,7 +51,7 @@ enum Motion {
 }
 
 /// Something to try next.
-struct Lead {
+struct Candidate {
     /// It is tried once.
     key: String,
     control: Control,
@@ -59,15 +59,15 @@ struct Lead {
 }
 
 #[derive(Default)]
-struct Tour {
+struct Crawler {
     /// Links and buttons lead to whole views, so they go before the rest.
-    queues: [VecDeque<Trip>; 2],
-    notes: SeenLines,
+    queues: [VecDeque<Visit>; 2],
+    seen: SeenLines,
     tried: HashSet<String>,
     families: Vec<String>,
     views: Vec<String>,
     motion_at_start: Motion,
-    /// The size of the largest page so far, and the way to it.
+    /// The size of the largest page so far, and the path to it.
     fullest: (usize, Vec<Step>),
 }
 
@@ -84,60 +84,64 @@ pub async fn crawl(launcher: &Launcher<'_>) -> Result<Crawl, BrowserError> {
         timeouts: Timeouts { action: Duration::from_millis(500), ..subject.timeouts },
         ..subject.clone()
     });
-    let mut tour = Tour::default();
-    let mut trips = vec![Trip::default()];
+    let mut crawler = Crawler::default();
+    let mut batch = vec![Visit::default()];
     let mut visits = 0;
-    while !trips.is_empty() && visits < MAX_VISITS && tour.room() > 300 {
-        visits += trips.len();
-        let arrivals = futures::future::join_all(trips.iter().map(|trip| tour.travel(&launcher, trip))).await;
-        for (trip, arrival) in trips.into_iter().zip(arrivals) {
-            match app_result(arrival) {
-                Ok(Ok(arrival)) => tour.arrive(trip, arrival),
-                // A dead end is the probe's business, and a new browser serves the next trip.
+    while !batch.is_empty() && visits < MAX_VISITS && crawler.bytes_left() > 300 {
+        visits += batch.len();
+        let results = futures::future::join_all(batch.iter().map(|visit| crawler.run_visit(&launcher, visit))).await;
+        for (visit, result) in batch.into_iter().zip(results) {
+            match app_result(result) {
+                Ok(Ok(result)) => crawler.record(visit, result),
+                // A dead end is the probe's business, and a new browser serves the next visit.
                 Ok(Err(_)) | Err(BrowserError::Gone) => {}
                 Err(error) => return Err(error),
             }
         }
-        // A fixed number at a time, so that every machine takes the same tour.
-        trips = std::iter::from_fn(|| tour.queues.iter_mut().find_map(VecDeque::pop_front)).take(2).collect();
+        // A fixed number at a time, so that every machine takes the same crawl.
+        batch = std::iter::from_fn(|| crawler.queues.iter_mut().find_map(VecDeque::pop_front)).take(2).collect();
     }
-    Ok(Crawl { views: tour.views.iter().map(|view| subject.variables.redact(view)).collect(), fullest: tour.fullest.1 })
+    Ok(Crawl {
+        views: crawler.views.iter().map(|view| subject.variables.redact(view)).collect(),
+        fullest: crawler.fullest.1,
+    })
 }
 
-impl Tour {
-    fn room(&self) -> usize {
-        TOUR_BYTES.saturating_sub(self.views.iter().map(String::len).sum())
+impl Crawler {
+    fn bytes_left(&self) -> usize {
+        TOTAL_BYTES.saturating_sub(self.views.iter().map(String::len).sum())
     }
 
-    async fn travel(&self, launcher: &Launcher<'_>, trip: &Trip) -> Result<Arrival, StepError> {
+    async fn run_visit(&self, launcher: &Launcher<'_>, visit: &Visit) -> Result<VisitResult, StepError> {
         // Long enough for a view to slide in, and too short for a message to fade.
         let pause = Step::Wait(Duration::from_millis(400));
         let mut page = launcher.open().await?;
         page.settle().await?;
-        page.run_all(&trip.way).await?;
+        page.run_all(&visit.path).await?;
         page.run(&pause).await?;
         page.take_effects();
-        page.run_all(&trip.steps).await?;
+        page.run_all(&visit.steps).await?;
         page.run(&pause).await?;
         let snapshot = page.snapshot().await?;
         let address = |snapshot: &Snapshot| snapshot.to_string().lines().next().map(str::to_owned);
-        let change = if address(&snapshot) == address(&trip.before) {
-            snapshot.diff(&trip.before)
+        let change = if address(&snapshot) == address(&visit.before) {
+            snapshot.diff(&visit.before)
         } else {
             snapshot.to_string()
         };
         let lines: Vec<String> = noteworthy(&page.take_effects()).chain([change]).collect();
-        let news = with_groups(&mut page, lines.join("\n")).await;
-        let leads = if trip.depth < MAX_DEPTH { self.leads(&mut page, &launcher.app).await? } else { Vec::new() };
-        // Waiting is dear, and it is there to find what a Start button sets going. A page that runs anyway has none.
+        let change = with_groups(&mut page, lines.join("\n")).await;
+        let candidates =
+            if visit.depth < MAX_DEPTH { self.candidates(&mut page, &launcher.app).await? } else { Vec::new() };
+        // Waiting is slow, and it is there to find what a Start button sets going. A page that runs anyway has none.
         let may_wait =
-            trip.depth <= 1 && self.motion_at_start != Motion::Seen && !matches!(trip.steps[..], [Step::Wait(_)]);
+            visit.depth <= 1 && self.motion_at_start != Motion::Seen && !matches!(visit.steps[..], [Step::Wait(_)]);
         let motion = if may_wait { motion(&mut page, &snapshot).await.unwrap_or_default() } else { Motion::Still };
         page.finish().await?;
-        Ok(Arrival { snapshot, news, leads, motion })
+        Ok(VisitResult { snapshot, change, candidates, motion })
     }
 
-    async fn leads(&self, page: &mut AppPage, subject: &AppUnderTest) -> Result<Vec<Lead>, StepError> {
+    async fn candidates(&self, page: &mut AppPage, subject: &AppUnderTest) -> Result<Vec<Candidate>, StepError> {
         let survey = survey_app(page).await?;
         let is_pressed = |control: &&Control| {
             use ControlKind::*;
@@ -145,17 +149,18 @@ impl Tour {
             (is_choice || matches!(control.kind, Button | Link | Dropdown | Clickable | Surface))
                 && control.is_harmless(subject)
         };
-        let mut leads: Vec<Lead> = Vec::new();
+        let mut candidates: Vec<Candidate> = Vec::new();
         for control in survey.usable().filter(is_pressed) {
             // A wizard's one button sends another form at each step.
             let fields = survey.controls.iter().filter(|field| control.submits && field.form == control.form);
             let address = control.href.clone().filter(|href| href.starts_with("http") && !href.ends_with('#'));
             let key = fields.fold(address.unwrap_or_else(|| control.key.clone()), |key, field| key + &field.key);
             let (family, most) = family_of(control);
-            let families = self.families.iter().cloned().chain(leads.iter().map(|lead| family_of(&lead.control).0));
+            let families =
+                self.families.iter().cloned().chain(candidates.iter().map(|candidate| family_of(&candidate.control).0));
             let is_enough = !control.submits && families.filter(|other| *other == family).count() >= most;
-            let is_known_address = |lead: &Lead| lead.key == key;
-            if is_enough || self.tried.contains(&key) || leads.iter().any(is_known_address) {
+            let is_known_address = |candidate: &Candidate| candidate.key == key;
+            if is_enough || self.tried.contains(&key) || candidates.iter().any(is_known_address) {
                 continue;
             }
             let Some(click) = target_of(page, control).await?.map(Step::Click) else { continue };
@@ -164,42 +169,42 @@ impl Tour {
             let fills = fill_steps(page, &form).await?;
             if !fills.is_empty() {
                 let steps = fills.into_iter().chain([click.clone()]).collect();
-                leads.push(Lead { key: format!("{key} filled"), control: control.clone(), steps });
+                candidates.push(Candidate { key: format!("{key} filled"), control: control.clone(), steps });
             }
-            leads.push(Lead { key, control: control.clone(), steps: vec![click] });
+            candidates.push(Candidate { key, control: control.clone(), steps: vec![click] });
         }
-        Ok(leads)
+        Ok(candidates)
     }
 
-    fn arrive(&mut self, trip: Trip, arrival: Arrival) {
-        let way = [trip.way, trip.steps].concat();
-        let size = arrival.snapshot.to_string().lines().count();
+    fn record(&mut self, visit: Visit, result: VisitResult) {
+        let path = [visit.path, visit.steps].concat();
+        let size = result.snapshot.to_string().lines().count();
         if size > self.fullest.0 {
-            self.fullest = (size, way.clone());
+            self.fullest = (size, path.clone());
         }
-        let mut shown = trip.shown;
-        if let Some(news) = self.notes.take(&arrival.news).filter(|_| trip.depth > 0) {
+        let mut shown = visit.shown;
+        if let Some(change) = self.seen.take(&result.change).filter(|_| visit.depth > 0) {
             let (start, known) = shown.map_or(("the start".into(), 0), |(view, known)| (format!("view {view}"), known));
-            let steps: Vec<String> = way[known..].iter().map(Step::to_string).collect();
-            let news = excerpt(&news, VIEW_BYTES.min(self.room()));
-            self.views.push(format!("View {}, from {start}: {}\n{news}", self.views.len() + 1, steps.join("; ")));
-            shown = Some((self.views.len(), way.len()));
+            let steps: Vec<String> = path[known..].iter().map(Step::to_string).collect();
+            let change = excerpt(&change, VIEW_BYTES.min(self.bytes_left()));
+            self.views.push(format!("View {}, from {start}: {}\n{change}", self.views.len() + 1, steps.join("; ")));
+            shown = Some((self.views.len(), path.len()));
         }
 
-        let onward =
-            |steps| Trip { way: way.clone(), shown, before: arrival.snapshot.clone(), steps, depth: trip.depth + 1 };
-        if trip.depth == 0 {
-            self.motion_at_start = arrival.motion;
+        let next_visit =
+            |steps| Visit { path: path.clone(), shown, before: result.snapshot.clone(), steps, depth: visit.depth + 1 };
+        if visit.depth == 0 {
+            self.motion_at_start = result.motion;
         }
-        if arrival.motion != Motion::Still {
-            self.queues[0].push_back(onward(vec![Step::Wait(IDLE)]));
+        if result.motion != Motion::Still {
+            self.queues[0].push_back(next_visit(vec![Step::Wait(IDLE)]));
         }
-        for Lead { key, control, steps } in arrival.leads {
+        for Candidate { key, control, steps } in result.candidates {
             if self.tried.insert(key) {
                 self.families.push(family_of(&control).0);
-                let leads_far = control.navigates || control.kind == ControlKind::Button;
-                let depth = if control.kind == ControlKind::Dropdown { MAX_DEPTH } else { trip.depth + 1 };
-                self.queues[usize::from(!leads_far)].push_back(Trip { depth, ..onward(steps) });
+                let opens_view = control.navigates || control.kind == ControlKind::Button;
+                let depth = if control.kind == ControlKind::Dropdown { MAX_DEPTH } else { visit.depth + 1 };
+                self.queues[usize::from(!opens_view)].push_back(Visit { depth, ..next_visit(steps) });
             }
         }
     }

@@ -11,7 +11,7 @@ const SMALL_CHANGE: usize = 1_200;
 #[derive(Default)]
 pub struct SeenLines {
     lines: HashSet<String>,
-    gists: HashSet<String>,
+    normalized_lines: HashSet<String>,
 }
 
 fn bare(line: &str) -> &str {
@@ -19,7 +19,7 @@ fn bare(line: &str) -> &str {
 }
 
 /// A line without its numbers and the focus, which change without making a view new.
-fn gist(line: &str) -> String {
+fn normalized(line: &str) -> String {
     line.replace("focused", "").replace(|c: char| !c.is_alphabetic(), "")
 }
 
@@ -32,21 +32,23 @@ fn is_field(line: &str) -> bool {
 impl SeenLines {
     pub fn learn(&mut self, text: &str) {
         self.lines.extend(text.lines().map(|line| bare(line).to_owned()));
-        self.gists.extend(text.lines().map(gist));
+        self.normalized_lines.extend(text.lines().map(normalized));
     }
 
     /// A page or a change to one, as it is to be shown. `None` if it holds nothing new.
-    pub fn take(&mut self, news: &str) -> Option<String> {
-        let is_new = |line: &str| !line.starts_with("- ") && line != "(no change)" && !self.gists.contains(&gist(line));
-        if !news.lines().any(is_new) {
+    pub fn take(&mut self, change: &str) -> Option<String> {
+        let is_new = |line: &str| {
+            !line.starts_with("- ") && line != "(no change)" && !self.normalized_lines.contains(&normalized(line))
+        };
+        if !change.lines().any(is_new) {
             return None;
         }
         let is_old_hint = |line: &&str| line.starts_with("({") && self.lines.contains(*line);
-        let news: Vec<&str> = news.lines().filter(|line| !is_old_hint(line)).collect();
+        let change: Vec<&str> = change.lines().filter(|line| !is_old_hint(line)).collect();
         // An open list hides the page behind it from the tree, which would look like a change to all of it.
-        let list = news.iter().position(|line| ["listbox", "+ listbox"].contains(line)).unwrap_or(0);
-        let news = news[list..].join("\n");
-        let shown = if news.len() < SMALL_CHANGE { news } else { self.abridge(&news) };
+        let list = change.iter().position(|line| ["listbox", "+ listbox"].contains(line)).unwrap_or(0);
+        let change = change[list..].join("\n");
+        let shown = if change.len() < SMALL_CHANGE { change } else { self.abridge(&change) };
         self.learn(&shown);
         Some(shown)
     }
@@ -91,20 +93,20 @@ mod tests {
 
     #[test]
     fn a_change_of_numbers_or_focus_is_nothing_new() {
-        let mut notes = SeenLines::default();
-        notes.learn("text: Count: 0\nbutton \"Add\"");
-        assert_eq!(notes.take("- text: Count: 0\n+ text: Count: 1\n+ button \"Add\" [focused]"), None);
-        assert_eq!(notes.take("+ alert: Too many").as_deref(), Some("+ alert: Too many"));
+        let mut seen = SeenLines::default();
+        seen.learn("text: Count: 0\nbutton \"Add\"");
+        assert_eq!(seen.take("- text: Count: 0\n+ text: Count: 1\n+ button \"Add\" [focused]"), None);
+        assert_eq!(seen.take("+ alert: Too many").as_deref(), Some("+ alert: Too many"));
     }
 
     #[test]
     fn known_items_are_summed_up_in_their_order_and_fields_stay() {
         let card = |name| format!("article\n  link \"{name}\" [to /]\n  text: $1\n");
-        let mut notes = SeenLines::default();
-        notes.learn(&format!("textbox \"Search\"\n{}{}", card("Tea"), card("Jam")));
+        let mut seen = SeenLines::default();
+        seen.learn(&format!("textbox \"Search\"\n{}{}", card("Tea"), card("Jam")));
         let page = format!("heading \"All\"\ntextbox \"Search\"\n{}{}", card("Jam"), card("Tea"));
         assert_eq!(
-            notes.abridge(&page),
+            seen.abridge(&page),
             "heading \"All\"\ntextbox \"Search\"\n… 6 lines seen before, with 2 article: Jam | Tea"
         );
     }

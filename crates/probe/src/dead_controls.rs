@@ -8,8 +8,8 @@ use vibeproof_browser::{BrowserError, Effect, StepError};
 use vibeproof_runner::{AppPage, Launcher};
 use vibeproof_spec::{Finding, FindingKind, Severity, Step, Target};
 
-use crate::evidence::{Evidence, Silence, Trial};
-use crate::replay::{Replay, Shrinker, or_nothing};
+use crate::evidence::{Evidence, NoEffect, Trial};
+use crate::replay::{Replay, Shrinker, unless_app_failed};
 use crate::survey::call;
 use crate::wording::Meaning;
 use crate::{Control, ControlKind, survey, target_of};
@@ -41,12 +41,12 @@ fn is_suspect(trial: &Trial, evidence: &Evidence) -> bool {
         }
         _ => false,
     };
-    let is_chosen_tab =
-        (control.navigates || control.href.is_some()) && trial.silences.iter().all(|silence| silence.names_the_view);
+    let is_chosen_tab = (control.navigates || control.href.is_some())
+        && trial.no_effects.iter().all(|no_effect| no_effect.names_the_view);
     // The same code works for another, so this one had nothing to do.
     let has_working_kin = control.wired && control.field.is_none() && evidence.family_is_alive(control.family);
     !(trial.alive
-        || trial.silences.is_empty()
+        || trial.no_effects.is_empty()
         || promises_nothing
         || control.dimmed
         || is_chosen_tab
@@ -72,7 +72,7 @@ pub fn suspects(evidence: &Evidence) -> Vec<Suspect> {
     for trial in evidence.trials.values().filter(|trial| is_suspect(trial, evidence) && !may_idle(&trial.control)) {
         families.entry((trial.control.family, trial.control.missing_anchor)).or_default().push(trial);
     }
-    let depth = |trial: &Trial| trial.silences.first().and_then(|silence| silence.ways.last()).map(Vec::len);
+    let depth = |trial: &Trial| trial.no_effects.first().and_then(|no_effect| no_effect.paths.last()).map(Vec::len);
     let mut suspects: Vec<Suspect> = Vec::new();
     for mut members in families.into_values() {
         members.sort_by_key(|trial| (!trial.pressed, depth(trial)));
@@ -118,32 +118,33 @@ pub async fn confirm(
 ) -> Result<Option<Finding>, BrowserError> {
     let Suspect { trial, severity, others } = suspect;
     // Where the page was changing anyway, only the comparison can tell whether the control had a part in it.
-    for silence in trial.silences.iter().skip(1).filter(|silence| silence.unclear && trial.control.wired).rev().take(2)
+    for no_effect in
+        trial.no_effects.iter().skip(1).filter(|no_effect| no_effect.unclear && trial.control.wired).rev().take(2)
     {
-        if let Some(whole) = silence.ways.last()
-            && compare(launcher, whole, &trial, silence).await? == Compared::Differs
+        if let Some(whole) = no_effect.paths.last()
+            && compare(launcher, whole, &trial, no_effect).await? == Compared::Differs
         {
             return Ok(None);
         }
     }
-    let silence = &trial.silences[0];
+    let no_effect = &trial.no_effects[0];
     let mut compared = Compared::NotReached;
-    for way in &silence.ways {
-        compared = compare(launcher, way, &trial, silence).await?;
+    for path in &no_effect.paths {
+        compared = compare(launcher, path, &trial, no_effect).await?;
         if compared != Compared::NotReached {
             break;
         }
     }
-    let Compared::Same { way, mut step } = compared else { return Ok(None) };
-    let mut shrinker = Shrinker::new(way);
+    let Compared::Same { path, mut step } = compared else { return Ok(None) };
+    let mut shrinker = Shrinker::new(path);
     // With a handler, the state is part of the evidence: Pause is rightly silent before Start.
     if shorten && !trial.control.wired && shrinker.best.iter().filter(|step| !matches!(step, Step::Wait(_))).count() > 2
     {
         while let Some(candidate) = shrinker.candidate() {
-            shrinker.answer(match compare(launcher, &candidate, &trial, silence).await? {
-                Compared::Same { way, step: found } => {
+            shrinker.answer(match compare(launcher, &candidate, &trial, no_effect).await? {
+                Compared::Same { path, step: found } => {
                     step = found;
-                    Some(way)
+                    Some(path)
                 }
                 _ => None,
             });
@@ -182,24 +183,24 @@ enum Compared {
     Differs,
     /// The steps that led to the control, and the one that made no difference.
     Same {
-        way: Vec<Step>,
+        path: Vec<Step>,
         step: Box<Step>,
     },
 }
 
 async fn compare(
     launcher: &Launcher<'_>,
-    way: &[Step],
+    path: &[Step],
     trial: &Trial,
-    silence: &Silence,
+    no_effect: &NoEffect,
 ) -> Result<Compared, BrowserError> {
-    let Replay { mut page, ran, fault: None } = Replay::of(launcher, way, &|_| false).await? else {
+    let Replay { mut page, ran, fault: None } = Replay::of(launcher, path, &|_| false).await? else {
         return Ok(Compared::NotReached);
     };
-    let Some((before, target)) = or_nothing(locate(&mut page, &trial.control).await)?.flatten() else {
+    let Some((before, target)) = unless_app_failed(locate(&mut page, &trial.control).await)?.flatten() else {
         return Ok(Compared::NotReached);
     };
-    let mut step = silence.step.clone();
+    let mut step = no_effect.step.clone();
     step.targets_mut().into_iter().for_each(|old| old.clone_from(&target));
     let (at_press, with) = match watch(&mut page, &step).await {
         Ok(watched) => watched,
@@ -212,15 +213,15 @@ async fn compare(
         Step::Fill { .. } => Step::Fill { into: target, text: trial.control.value().to_owned() },
         _ => Step::Hover(target),
     };
-    let same = Compared::Same { way: ran, step: Box::new(step) };
+    let same = Compared::Same { path: ran, step: Box::new(step) };
     let is_still =
         with.prints.iter().all(|print| *print == at_press.unwrap_or(before)) && with.effects.is_empty() && !with.acted;
     if trial.unheard || is_still {
         return Ok(same);
     }
     drop(page);
-    let mut page = Replay::of(launcher, way, &|_| false).await?.page;
-    let without = or_nothing(watch(&mut page, &approach).await)?;
+    let mut page = Replay::of(launcher, path, &|_| false).await?.page;
+    let without = unless_app_failed(watch(&mut page, &approach).await)?;
     tracing::debug!(with = ?with.prints, without = ?without.as_ref().map(|(_, it)| &it.prints), "compared");
     Ok(match without {
         Some((_, without)) if without == with => same,
@@ -240,14 +241,14 @@ async fn locate(page: &mut AppPage, control: &Control) -> Result<Option<(u32, Ta
 }
 
 #[derive(PartialEq)]
-struct Aftermath {
+struct Observed {
     prints: Vec<u32>,
     effects: Vec<Effect>,
     acted: bool,
 }
 
 /// The page's print at the press, if there was one, and what follows the step.
-async fn watch(page: &mut AppPage, step: &Step) -> Result<(Option<u32>, Aftermath), StepError> {
+async fn watch(page: &mut AppPage, step: &Step) -> Result<(Option<u32>, Observed), StepError> {
     page.take_effects();
     page.run(step).await?;
     let first = survey(page).await?;
@@ -259,5 +260,5 @@ async fn watch(page: &mut AppPage, step: &Step) -> Result<(Option<u32>, Aftermat
     }
     let mut effects = page.take_effects();
     effects.retain(|effect| !matches!(effect, Effect::ConsoleError { .. }));
-    Ok((first.activity.print_at_press, Aftermath { prints, effects, acted: first.activity.acted }))
+    Ok((first.activity.print_at_press, Observed { prints, effects, acted: first.activity.acted }))
 }

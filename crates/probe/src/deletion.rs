@@ -7,10 +7,10 @@ use vibeproof_runner::AppPage;
 use vibeproof_spec::{Finding, FindingKind, Severity, Step};
 
 use crate::confirm::OVERLAY_GOES;
-use crate::evidence::{Sighting, Symptom};
-use crate::explore::destroys;
+use crate::evidence::{Candidate, Symptom};
+use crate::explorer::{Explorer, FRAMES_FOR, StepResult};
+use crate::main_pass::destroys;
 use crate::survey::call;
-use crate::visit::{FRAMES_FOR, Visit, Walked};
 use crate::wording::Meaning;
 use crate::{Control, Survey, survey, target_of};
 
@@ -52,14 +52,14 @@ fn way_back<'a>(before: &Survey, now: &'a Survey) -> Option<&'a Control> {
     link.or_else(|| now.usable().filter(|control| !destroys(control)).find(is_named)).filter(|_| before.url != now.url)
 }
 
-impl Visit<'_> {
+impl Explorer<'_> {
     /// Uses a destructive control, and its confirmation. Says whether anything went.
     ///
     /// Only the first of a list is judged: a later one may be a row that is already struck out.
-    pub async fn use_and_confirm(&mut self, control: &Control, is_first: bool) -> Walked<bool> {
-        let (before, ways) = (self.now.clone(), self.ways());
+    pub async fn use_and_confirm(&mut self, control: &Control, is_first: bool) -> StepResult<bool> {
+        let (before, paths) = (self.now.clone(), self.history.paths());
         let marked = call::<()>(&mut self.page, "markBeforeDeletion", json!([])).await;
-        self.bear(marked).await?;
+        self.recover(marked).await?;
         self.use_control(control).await?;
         if let Some(confirmation) = confirmation(&before, &self.now, control).cloned() {
             self.use_control(&confirmation).await?;
@@ -69,7 +69,7 @@ impl Visit<'_> {
             self.use_control(entry).await?;
         }
         let outcome = call(&mut self.page, "deletionOutcome", json!([])).await;
-        let outcome = self.bear(outcome).await?;
+        let outcome = self.recover(outcome).await?;
         // One that does not even answer is a dead control like any other.
         let answered = self.evidence.trials.get(&control.key).is_some_and(|trial| trial.alive);
         if is_first
@@ -81,7 +81,7 @@ impl Visit<'_> {
             let message = format!("Clicking {} deletes nothing: everything is still there", control.describe());
             let finding = Finding::new(FindingKind::DeadControl, severity, message, Vec::new());
             let symptom = Symptom::Undeleted(Box::new(control.clone()));
-            self.evidence.sight(format!("undeleted {}", control.family), Sighting { symptom, finding, ways });
+            self.evidence.add_candidate(format!("undeleted {}", control.family), Candidate { symptom, finding, paths });
         }
         Ok(outcome == Some(Outcome::Gone))
     }

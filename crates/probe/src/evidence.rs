@@ -10,7 +10,7 @@ use crate::survey::{Fill, Game, Leak};
 use crate::symptoms::signature;
 use crate::wording::OUR_LIMITS;
 
-/// What must show again on a fresh page for a sighting to count.
+/// What must show again on a fresh page for a candidate to count.
 #[derive(Clone, Debug)]
 pub enum Symptom {
     /// The message, without its numbers.
@@ -26,22 +26,22 @@ pub enum Symptom {
     Undeleted(Box<Control>),
 }
 
-/// Ways to one state from a fresh page, shortest first. Only the last is known to lead there.
-pub type Ways = Vec<Vec<Step>>;
+/// Paths to one state from a fresh page, shortest first. Only the last is known to lead there.
+pub type Paths = Vec<Vec<Step>>;
 
 #[derive(Clone, Debug)]
-pub struct Sighting {
+pub struct Candidate {
     pub symptom: Symptom,
     /// As it will be reported if it repeats.
     pub finding: Finding,
-    pub ways: Ways,
+    pub paths: Paths,
 }
 
 /// A use of a control after which nothing was seen to change because of it.
 #[derive(Clone, Debug)]
-pub struct Silence {
+pub struct NoEffect {
     /// To just before the use.
-    pub ways: Ways,
+    pub paths: Paths,
     pub step: Step,
     /// The page changed, but it was changing by itself too.
     pub unclear: bool,
@@ -57,7 +57,7 @@ pub struct Trial {
     pub unheard: bool,
     /// It was tried again after each of its neighbours.
     pub pressed: bool,
-    pub silences: Vec<Silence>,
+    pub no_effects: Vec<NoEffect>,
 }
 
 #[derive(Clone, Debug)]
@@ -70,13 +70,13 @@ pub struct GameSite {
 #[derive(Default)]
 pub struct Evidence {
     /// By a signature, so that one fault is kept once.
-    pub sightings: BTreeMap<String, Sighting>,
+    pub candidates: BTreeMap<String, Candidate>,
     /// These need no replay.
     pub warnings: BTreeMap<(FindingKind, String), Finding>,
     /// By the control's key.
     pub trials: BTreeMap<String, Trial>,
     /// Controls under a patch or a bar, by key. One that was free at any time is fine.
-    pub covered: BTreeMap<String, (u32, Sighting)>,
+    pub covered: BTreeMap<String, (u32, Candidate)>,
     pub free: BTreeSet<String>,
     /// Controls that were left alone to protect the user's data, and why.
     pub not_probed: BTreeMap<String, String>,
@@ -92,19 +92,19 @@ pub struct Evidence {
 }
 
 impl Evidence {
-    pub fn sight(&mut self, signature: String, sighting: Sighting) {
-        let rank = |sighting: &Sighting| {
-            (sighting.finding.severity, sighting.finding.odd_input, sighting.ways.last().map(Vec::len))
+    pub fn add_candidate(&mut self, signature: String, candidate: Candidate) {
+        let rank = |candidate: &Candidate| {
+            (candidate.finding.severity, candidate.finding.odd_input, candidate.paths.last().map(Vec::len))
         };
-        if self.sightings.get(&signature).is_none_or(|earlier| rank(&sighting) < rank(earlier)) {
-            self.sightings.insert(signature, sighting);
+        if self.candidates.get(&signature).is_none_or(|earlier| rank(&candidate) < rank(earlier)) {
+            self.candidates.insert(signature, candidate);
         }
     }
 
     /// Returns whether it is a new one.
-    pub fn sight_crash(&mut self, crash: &Crash, ways: Ways, odd_input: bool, for_want_of_network: bool) -> bool {
-        let is_ours = for_want_of_network || OUR_LIMITS.match_in(&crash.message);
-        let when = if ways.last().is_some_and(Vec::is_empty) { " as it loads" } else { "" };
+    pub fn add_crash(&mut self, crash: &Crash, paths: Paths, odd_input: bool, is_network_error: bool) -> bool {
+        let is_ours = is_network_error || OUR_LIMITS.match_in(&crash.message);
+        let when = if paths.last().is_some_and(Vec::is_empty) { " as it loads" } else { "" };
         let message = format!("The page throws{when}: {}", crash.message);
         let severity = if is_ours { Severity::Warning } else { Severity::Error };
         let finding = Finding {
@@ -113,19 +113,19 @@ impl Evidence {
             ..Finding::new(FindingKind::Crash, severity, message, Vec::new())
         };
         let signature = signature(&crash.message);
-        let is_new = !self.sightings.contains_key(&signature);
-        self.sight(signature.clone(), Sighting { symptom: Symptom::Crash(signature), finding, ways });
+        let is_new = !self.candidates.contains_key(&signature);
+        self.add_candidate(signature.clone(), Candidate { symptom: Symptom::Crash(signature), finding, paths });
         is_new
     }
 
-    pub fn sight_hang(&mut self, ways: Ways, odd_input: bool) {
+    pub fn add_hang(&mut self, paths: Paths, odd_input: bool) {
         let message = "The page hangs: a script keeps running and never lets go";
         let finding = Finding { odd_input, ..Finding::new(FindingKind::Hang, Severity::Error, message, Vec::new()) };
-        self.sight("hang".into(), Sighting { symptom: Symptom::Hang, finding, ways });
+        self.add_candidate("hang".into(), Candidate { symptom: Symptom::Hang, finding, paths });
     }
 
     pub fn has_hung(&self) -> bool {
-        self.sightings.contains_key("hang")
+        self.candidates.contains_key("hang")
     }
 
     pub fn family_is_alive(&self, family: u32) -> bool {
@@ -133,7 +133,7 @@ impl Evidence {
     }
 
     pub fn absorb(&mut self, other: Self) {
-        other.sightings.into_iter().for_each(|(signature, sighting)| self.sight(signature, sighting));
+        other.candidates.into_iter().for_each(|(signature, candidate)| self.add_candidate(signature, candidate));
         for (signature, warning) in other.warnings {
             let kept = self.warnings.entry(signature).or_insert_with(|| warning.clone());
             if (warning.odd_input, warning.steps.len()) < (kept.odd_input, kept.steps.len()) {
@@ -141,10 +141,10 @@ impl Evidence {
             }
         }
         for (key, trial) in other.trials {
-            let kept = self.trials.entry(key).or_insert_with(|| Trial { silences: Vec::new(), ..trial.clone() });
+            let kept = self.trials.entry(key).or_insert_with(|| Trial { no_effects: Vec::new(), ..trial.clone() });
             kept.alive |= trial.alive;
             kept.pressed |= trial.pressed;
-            kept.silences.extend(trial.silences);
+            kept.no_effects.extend(trial.no_effects);
         }
         self.covered.extend(other.covered);
         self.free.extend(other.free);

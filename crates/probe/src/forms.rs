@@ -3,10 +3,10 @@
 use vibeproof_browser::{Page, StepError};
 use vibeproof_spec::Step;
 
-use crate::map::Known;
+use crate::explorer::{Explorer, StepResult};
+use crate::map::KnownControl;
 use crate::operate::Act;
 use crate::values::{self, Oddity};
-use crate::visit::{Visit, Walked};
 use crate::wording::Meaning;
 use crate::{Control, ControlKind, Survey, target_of};
 
@@ -51,7 +51,7 @@ fn needed_choice(control: &Control, survey: &Survey) -> Option<Act> {
     }
 }
 
-impl Visit<'_> {
+impl Explorer<'_> {
     fn members(&self, of: &Control) -> Vec<Control> {
         let form = self.now.control(&of.key).and_then(|control| control.form);
         let same = self
@@ -63,7 +63,7 @@ impl Visit<'_> {
     }
 
     /// Fills the form that `member` belongs to, and sends it.
-    pub async fn send_form(&mut self, member: &Control) -> Walked {
+    pub async fn send_form(&mut self, member: &Control) -> StepResult {
         let sender = self.members(member).into_iter().find(|control| control.submits);
         let round = self.map.known.get(&member.key).map_or(0, |known| known.uses.saturating_sub(1));
         let mut done: Vec<String> = Vec::new();
@@ -76,7 +76,8 @@ impl Visit<'_> {
                 break;
             };
             done.push(next.key.clone());
-            let is_twin = |known: &Known| (known.control.family, &known.control.label) == (next.family, &next.label);
+            let is_twin =
+                |known: &KnownControl| (known.control.family, &known.control.label) == (next.family, &next.label);
             let is_new = (next.key == member.key && round == 0)
                 || match next.kind {
                     ControlKind::Field => !self.map.known.values().any(|known| known.uses > 0 && is_twin(known)),
@@ -86,7 +87,7 @@ impl Visit<'_> {
                 self.count_use(&next);
             }
             match (next.kind, needed_choice(&next, &self.now)) {
-                (ControlKind::Field, _) if next.value().is_empty() || is_new || self.odd => {
+                (ControlKind::Field, _) if next.value().is_empty() || is_new || self.history.odd => {
                     self.type_into(&next, round).await?
                 }
                 (ControlKind::Dropdown, _)
@@ -102,14 +103,14 @@ impl Visit<'_> {
         let filled = self.members(member);
         let Some(sender) = filled.iter().find(|control| control.submits).or(sender.as_ref()) else {
             let is_one_line = filled.len() == 1 && member.field.as_ref().is_some_and(|field| field.r#type == "text");
-            return if is_one_line { self.just(Step::Press("Enter".into())).await } else { Ok(()) };
+            return if is_one_line { self.run_plain(Step::Press("Enter".into())).await } else { Ok(()) };
         };
         let before = self.now.clone();
         if self.attempt(sender, Act::Click).await?.is_none() {
             return Ok(());
         }
-        if !self.deposits.contains(&self.route) {
-            self.deposits.push(self.route.clone());
+        if !self.history.storing_routes.contains(&self.history.route) {
+            self.history.storing_routes.push(self.history.route.clone());
         }
         // A form that kept its text may have been refused for want of a choice. One that emptied can take a second entry.
         let revealed: Vec<String> =
@@ -123,9 +124,9 @@ impl Visit<'_> {
     }
 
     /// Gives odd values to the form that `member` belongs to, and sends it.
-    pub async fn send_odd_form(&mut self, member: &Control, oddity: Oddity) -> Walked {
+    pub async fn send_odd_form(&mut self, member: &Control, oddity: Oddity) -> StepResult {
         self.begin_move(member);
-        self.odd = true;
+        self.history.odd = true;
         let members = self.members(member);
         let has_numbers = members.iter().any(|control| values::odd(control, Oddity::Blank).as_deref() == Some("0"));
         for control in members.iter().take(MAX_FIELDS) {

@@ -8,7 +8,7 @@ use vibeproof_runner::{AppPage, Launcher};
 use vibeproof_spec::{Finding, FindingKind, Point, Severity, Step, Target};
 
 use crate::evidence::{Evidence, GameSite};
-use crate::replay::{Replay, or_nothing};
+use crate::replay::{Replay, unless_app_failed};
 use crate::survey::call;
 use crate::wording::{Meaning, NETWORK};
 use crate::{ControlKind, survey, target_of};
@@ -18,7 +18,7 @@ const HOLD: Duration = Duration::from_millis(150);
 const AFTER_INPUT: Duration = Duration::from_millis(350);
 const COUNTDOWN: Duration = Duration::from_secs(4);
 
-/// Notes a crash in play as a sighting, and a game that no input steers as a finding.
+/// Notes a crash in play as a candidate, and a game that no input steers as a finding.
 pub async fn play(
     launcher: &Launcher<'_>,
     site: &GameSite,
@@ -27,7 +27,7 @@ pub async fn play(
     let Replay { mut page, ran, fault: None } = Replay::of(launcher, &site.route, &|_| false).await? else {
         return Ok(None);
     };
-    let Some((start, Some(canvas))) = or_nothing(start_and_canvas(&mut page).await)? else { return Ok(None) };
+    let Some((start, Some(canvas))) = unless_app_failed(start_and_canvas(&mut page).await)? else { return Ok(None) };
     drop(page);
     let opening = [ran.clone(), start.clone()].concat();
     let inputs = inputs(&canvas, &site.game.keys);
@@ -43,11 +43,11 @@ pub async fn play(
                 Ok(print) => played.push((page.elapsed(), print)),
                 Err(StepError::Browser(ours)) => return Err(ours),
                 Err(StepError::Hang) => {
-                    evidence.sight_hang(vec![steps], false);
+                    evidence.add_hang(vec![steps], false);
                     return Ok(None);
                 }
                 Err(StepError::Crash(crash)) => {
-                    evidence.sight_crash(&crash, vec![steps], false, NETWORK.match_in(&crash.message));
+                    evidence.add_crash(&crash, vec![steps], false, NETWORK.match_in(&crash.message));
                     return Ok(None);
                 }
                 Err(_) => _ = steps.pop(),
@@ -57,7 +57,7 @@ pub async fn play(
         let mut page = Replay::of(launcher, opening, &|_| false).await?.page;
         for (elapsed, print) in played {
             let pause = Step::Wait(elapsed.saturating_sub(page.elapsed()));
-            if or_nothing(print_after(&mut page, &pause).await)? != Some(print) {
+            if unless_app_failed(print_after(&mut page, &pause).await)? != Some(print) {
                 return Ok(None);
             }
         }

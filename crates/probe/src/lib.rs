@@ -1,6 +1,6 @@
 //! Explores a web app with no spec and no model.
 //!
-//! Two visits walk through the app and gather [`evidence`]. Nothing is an error until it has happened again on a
+//! Two explorers walk through the app and gather [`evidence`]. Nothing is an error until it has happened again on a
 //! fresh page. Every limit counts actions and page time, never real time, so a busy machine gives the same verdict.
 
 mod audit;
@@ -10,9 +10,11 @@ mod crawl_text;
 mod dead_controls;
 mod deletion;
 mod evidence;
-mod explore;
+mod explorer;
 mod forms;
 mod game;
+mod history;
+mod main_pass;
 mod map;
 mod operate;
 mod passes;
@@ -22,7 +24,6 @@ mod run;
 mod survey;
 mod symptoms;
 mod values;
-mod visit;
 mod wording;
 
 pub use crawl::{Crawl, crawl};

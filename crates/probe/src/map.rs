@@ -7,7 +7,7 @@ use vibeproof_spec::Step;
 use crate::{Control, Survey};
 
 #[derive(Clone, Debug)]
-pub struct Known {
+pub struct KnownControl {
     pub control: Control,
     /// Counts the moves made before it first showed.
     pub seen_at: usize,
@@ -29,19 +29,19 @@ pub struct Known {
 }
 
 #[derive(Clone, Debug, Default)]
-pub struct Map {
-    pub known: BTreeMap<String, Known>,
+pub struct ControlMap {
+    pub known: BTreeMap<String, KnownControl>,
     pub moves: usize,
     /// The addresses that have been open.
     pub visited: BTreeSet<String>,
 }
 
-impl Map {
+impl ControlMap {
     pub fn note(&mut self, survey: &Survey, route: &[Step]) {
         self.visited.insert(survey.url.clone());
         for control in survey.usable() {
             let order = self.known.len();
-            self.known.entry(control.key.clone()).or_insert_with(|| Known {
+            self.known.entry(control.key.clone()).or_insert_with(|| KnownControl {
                 control: control.clone(),
                 seen_at: self.moves,
                 order,
@@ -58,8 +58,8 @@ impl Map {
     }
 
     /// Those that pass the test, in the order first seen.
-    pub fn in_order(&self, test: impl Fn(&Known) -> bool) -> Vec<&Known> {
-        let mut found: Vec<&Known> = self.known.values().filter(|known| test(known)).collect();
+    pub fn in_order(&self, test: impl Fn(&KnownControl) -> bool) -> Vec<&KnownControl> {
+        let mut found: Vec<&KnownControl> = self.known.values().filter(|known| test(known)).collect();
         found.sort_by_key(|known| known.order);
         found
     }
@@ -82,15 +82,16 @@ impl Map {
             return link_home;
         }
         // Filling a form again takes many actions, so it is the last resort, and only once.
-        let sends_form =
-            |known: &Known| known.control.submits || (known.control.form.is_some() && known.control.field.is_some());
+        let sends_form = |known: &KnownControl| {
+            known.control.submits || (known.control.form.is_some() && known.control.field.is_some())
+        };
         let is_open =
-            |known: &Known| !spent.contains(&known.control.key) && known.control.href.as_ref() != Some(&now.url);
+            |known: &KnownControl| !spent.contains(&known.control.key) && known.control.href.as_ref() != Some(&now.url);
         self.search(now, key, |known| is_open(known) && !sends_form(known))
             .or_else(|| self.search(now, key, |known| is_open(known) && (!sends_form(known) || known.uses < 2)))
     }
 
-    fn search<'a>(&self, now: &'a Survey, key: &str, may_pass: impl Fn(&Known) -> bool) -> Option<&'a Control> {
+    fn search<'a>(&self, now: &'a Survey, key: &str, may_pass: impl Fn(&KnownControl) -> bool) -> Option<&'a Control> {
         let mut queue: VecDeque<(&Control, &str)> =
             now.usable().map(|control| (control, control.key.as_str())).collect();
         let mut seen: BTreeSet<&str> = queue.iter().map(|(_, key)| *key).collect();

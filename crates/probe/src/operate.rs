@@ -7,9 +7,9 @@ use vibeproof_browser::{
 use vibeproof_spec::{FindingKind, Step, Target};
 
 use crate::confirm::OVERLAY_GOES;
-use crate::evidence::{Silence, Trial};
+use crate::evidence::{NoEffect, Trial};
+use crate::explorer::{Explorer, Reaction, StepResult};
 use crate::survey::Cover;
-use crate::visit::{Reaction, Visit, Walked};
 use crate::wording::Meaning;
 use crate::{Control, ControlKind, target_of, values};
 
@@ -83,13 +83,13 @@ impl Control {
     }
 }
 
-impl Visit<'_> {
+impl Explorer<'_> {
     pub fn may_use(&self, control: &Control) -> bool {
         control.is_harmless(self.subject)
     }
 
     /// Keeps a list of what is left alone for the sake of the user's data.
-    pub fn note_spared(&mut self) {
+    pub fn note_skipped(&mut self) {
         for control in self.now.usable().filter(|control| !control.leaves(self.subject)) {
             if control.ends_login(self.subject) {
                 self.evidence.not_probed.insert(control.describe(), "it would end the login".to_owned());
@@ -100,7 +100,7 @@ impl Visit<'_> {
     }
 
     /// One move: the control, or the whole form that it belongs to.
-    pub async fn use_control(&mut self, control: &Control) -> Walked {
+    pub async fn use_control(&mut self, control: &Control) -> StepResult {
         let before = self.now.clone();
         self.begin_move(control);
         let outcome = match control.kind {
@@ -134,7 +134,7 @@ impl Visit<'_> {
 
     pub fn begin_move(&mut self, control: &Control) {
         self.map.moves += 1;
-        self.route = self.map.known.get(&control.key).map(|known| known.route.clone()).unwrap_or_default();
+        self.history.route = self.map.known.get(&control.key).map(|known| known.route.clone()).unwrap_or_default();
         self.count_use(control);
     }
 
@@ -147,7 +147,7 @@ impl Visit<'_> {
         }
     }
 
-    async fn use_button(&mut self, control: &Control) -> Walked {
+    async fn use_button(&mut self, control: &Control) -> StepResult {
         self.attempt(control, Act::Click).await?;
         if control.double_click {
             self.attempt(control, Act::DoubleClick).await?;
@@ -155,19 +155,19 @@ impl Visit<'_> {
         Ok(())
     }
 
-    async fn use_link(&mut self, control: &Control) -> Walked {
+    async fn use_link(&mut self, control: &Control) -> StepResult {
         let path = control.path(self.subject);
         if control.opens_tab && path.starts_with('/') && !path.ends_with('#') {
-            return self.just(Step::Open(path.to_owned())).await;
+            return self.run_plain(Step::Open(path.to_owned())).await;
         }
         self.attempt(control, Act::Click).await.map(drop)
     }
 
-    async fn use_field(&mut self, control: &Control) -> Walked {
+    async fn use_field(&mut self, control: &Control) -> StepResult {
         let Some(field) = &control.field else { return Ok(()) };
         if !control.searches() {
             self.type_into(control, 0).await?;
-            return if field.r#type == "text" { self.just(Step::Press("Enter".into())).await } else { Ok(()) };
+            return if field.r#type == "text" { self.run_plain(Step::Press("Enter".into())).await } else { Ok(()) };
         }
         // One search that finds something, one that finds nothing, and then the whole list again.
         for text in ["e", "zq", ""] {
@@ -177,7 +177,7 @@ impl Visit<'_> {
     }
 
     /// Types a plausible value, and others if that one does not stay.
-    pub async fn type_into(&mut self, control: &Control, round: usize) -> Walked {
+    pub async fn type_into(&mut self, control: &Control, round: usize) -> StepResult {
         let fallbacks = control.field.as_ref().map(values::fallbacks).unwrap_or_default();
         let texts = std::iter::once(values::plausible(control, self.now.today, round))
             .chain(fallbacks.iter().map(|text| (*text).to_owned()));
@@ -189,7 +189,7 @@ impl Visit<'_> {
         Ok(())
     }
 
-    async fn use_select(&mut self, control: &Control) -> Walked {
+    async fn use_select(&mut self, control: &Control) -> StepResult {
         let options = control.field.iter().flat_map(|field| &field.options);
         let others = options.clone().filter(|option| *option != control.value());
         let is_again = self.map.known.get(&control.key).is_some_and(|known| known.uses > 1);
@@ -205,7 +205,7 @@ impl Visit<'_> {
     }
 
     /// Opens a custom dropdown and picks from it. Outside a form, it goes through the entries and back to the first choice.
-    pub async fn use_dropdown(&mut self, control: &Control) -> Walked {
+    pub async fn use_dropdown(&mut self, control: &Control) -> StepResult {
         let mut entries = self.open_dropdown(control).await?;
         // With none chosen, the first is mostly "All".
         let chosen = entries.iter().position(|entry| entry.current || entry.label == control.label).unwrap_or_default();
@@ -222,13 +222,13 @@ impl Visit<'_> {
             let Some(entry) = entries.get(pick).or(entries.last()) else { break };
             self.act(entry, Act::Click).await?;
             if self.now.offers(&entry.key).is_some() {
-                self.just(Step::Press("Escape".into())).await?;
+                self.run_plain(Step::Press("Escape".into())).await?;
             }
         }
         Ok(())
     }
 
-    async fn open_dropdown(&mut self, control: &Control) -> Walked<Vec<Control>> {
+    async fn open_dropdown(&mut self, control: &Control) -> StepResult<Vec<Control>> {
         let closed = self.now.clone();
         self.attempt(control, Act::Click).await?;
         let is_entry = |entry: &&Control| closed.control(&entry.key).is_none() && entry.field.is_none();
@@ -237,24 +237,24 @@ impl Visit<'_> {
         Ok(entries)
     }
 
-    async fn use_slider(&mut self, control: &Control) -> Walked {
+    async fn use_slider(&mut self, control: &Control) -> StepResult {
         self.act(control, Act::Click).await?;
-        self.just(Step::Press("ArrowRight".into())).await
+        self.run_plain(Step::Press("ArrowRight".into())).await
     }
 
     /// Does something to a control without judging the control by it.
-    pub async fn act(&mut self, control: &Control, act: Act) -> Walked<Option<(Step, Reaction)>> {
+    pub async fn act(&mut self, control: &Control, act: Act) -> StepResult<Option<(Step, Reaction)>> {
         if self.now.offers(&control.key).is_none() {
             return Ok(None);
         }
         let found = target_of(&mut self.page, control).await;
-        let Some(target) = self.bear(found).await?.flatten() else { return Ok(None) };
+        let Some(target) = self.recover(found).await?.flatten() else { return Ok(None) };
         let step = act.on(target.clone());
         let mut outcome = self.perform(step.clone()).await?;
         let is_under_bar = self.now.control(&control.key).is_some_and(|now| now.cover == Some(Cover::Bar));
         if matches!(outcome, Err(Some(TargetProblem::Covered))) && is_under_bar {
             // It is mostly a toast, which goes by itself.
-            self.just(Step::Wait(OVERLAY_GOES)).await?;
+            self.run_plain(Step::Wait(OVERLAY_GOES)).await?;
             outcome = self.perform(step.clone()).await?;
         }
         match outcome {
@@ -272,8 +272,8 @@ impl Visit<'_> {
                     && !self.evidence.trials.contains_key(&control.key) =>
             {
                 self.evidence.free.remove(&control.key);
-                let sighting = self.cover_sighting(control, target, false);
-                self.evidence.covered.entry(control.key.clone()).or_insert((control.family, sighting));
+                let candidate = self.cover_candidate(control, target, false);
+                self.evidence.covered.entry(control.key.clone()).or_insert((control.family, candidate));
                 Ok(None)
             }
             Err(_) => Ok(None),
@@ -281,9 +281,9 @@ impl Visit<'_> {
     }
 
     /// Does something to a control, and says whether that changed anything. `None` if it did not land.
-    pub async fn attempt(&mut self, control: &Control, act: Act) -> Walked<Option<bool>> {
+    pub async fn attempt(&mut self, control: &Control, act: Act) -> StepResult<Option<bool>> {
         let Some(was) = self.now.offers(&control.key).cloned() else { return Ok(None) };
-        let ways = self.ways();
+        let paths = self.history.paths();
         self.count_use(control);
         let Some((step, reaction)) = self.act(control, act).await? else { return Ok(None) };
         let took_value =
@@ -332,14 +332,14 @@ impl Visit<'_> {
         trial.alive |= alive && !unheard;
         trial.unheard |= unheard;
         if (!alive || unheard) && !was.current {
-            trial.silences.push(Silence { ways, step, unclear: changed && !unheard, names_the_view });
+            trial.no_effects.push(NoEffect { paths, step, unclear: changed && !unheard, names_the_view });
         }
         Ok(Some(alive))
     }
 
     fn trial(&mut self, control: &Control) -> &mut Trial {
         let fresh =
-            || Trial { control: control.clone(), alive: false, unheard: false, pressed: false, silences: Vec::new() };
+            || Trial { control: control.clone(), alive: false, unheard: false, pressed: false, no_effects: Vec::new() };
         self.evidence.trials.entry(control.key.clone()).or_insert_with(fresh)
     }
 }

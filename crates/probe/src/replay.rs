@@ -44,7 +44,7 @@ impl Replay {
 }
 
 /// Our own failure ends the probe. The app's gives `None`: this replay shows nothing.
-pub fn or_nothing<T>(outcome: Result<T, StepError>) -> Result<Option<T>, BrowserError> {
+pub fn unless_app_failed<T>(outcome: Result<T, StepError>) -> Result<Option<T>, BrowserError> {
     app_result(outcome).map(Result::ok)
 }
 

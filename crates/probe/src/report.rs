@@ -12,7 +12,7 @@ const MAX_WARNINGS_OF_A_KIND: usize = 5;
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct ProbeReport {
-    /// Errors first, and among them the gravest first.
+    /// Errors first, and among them the most severe first.
     pub findings: Vec<Finding>,
     /// What the probe could not see or did not try.
     pub notes: Vec<String>,

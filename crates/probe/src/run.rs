@@ -10,16 +10,16 @@ use vibeproof_browser::{AppUnderTest, Author, Browser, BrowserError, StepError, 
 use vibeproof_runner::{Environment, Launcher};
 use vibeproof_spec::Finding;
 
-use crate::evidence::{Evidence, Sighting};
-use crate::explore::Appetite;
-use crate::map::Map;
+use crate::evidence::{Candidate, Evidence};
+use crate::explorer::{Explorer, Interrupt, StepResult, ignore_restart};
+use crate::main_pass::Coverage;
+use crate::map::ControlMap;
 use crate::survey::SCRIPT;
-use crate::visit::{Halt, Visit, Walked, carry_on};
-use crate::{ProbeReport, audit, confirm, dead_controls, game};
+use crate::{ProbeReport, audit, confirm, dead_controls, game, passes};
 
-/// At most this many sightings, and as many silent controls, are replayed.
+/// At most this many candidates, and as many silent controls, are replayed.
 const MAX_REPLAYED: usize = 12;
-/// Only the gravest few get their steps shortened.
+/// Only the most severe few get their steps shortened.
 const MAX_SHORTENED: usize = 3;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -76,8 +76,8 @@ async fn probe_once(launcher: &Launcher<'_>, options: &ProbeOptions) -> Result<P
     evidence.absorb(side_evidence);
 
     let mut replays: Vec<BoxFuture<Result<Option<Finding>, BrowserError>>> = Vec::new();
-    for (rank, sighting) in take_sightings(&mut evidence).into_iter().take(MAX_REPLAYED).enumerate() {
-        replays.push(confirm::confirm(launcher, sighting, rank < MAX_SHORTENED).boxed());
+    for (rank, candidate) in take_candidates(&mut evidence).into_iter().take(MAX_REPLAYED).enumerate() {
+        replays.push(confirm::confirm(launcher, candidate, rank < MAX_SHORTENED).boxed());
     }
     for (rank, suspect) in dead_controls::suspects(&evidence).into_iter().take(MAX_REPLAYED).enumerate() {
         replays.push(dead_controls::confirm(launcher, suspect, rank < MAX_SHORTENED).boxed());
@@ -87,32 +87,33 @@ async fn probe_once(launcher: &Launcher<'_>, options: &ProbeOptions) -> Result<P
     Ok(report.complete(evidence, subject))
 }
 
-fn take_sightings(evidence: &mut Evidence) -> Vec<Sighting> {
-    let mut sightings: Vec<Sighting> = std::mem::take(&mut evidence.sightings).into_values().collect();
+fn take_candidates(evidence: &mut Evidence) -> Vec<Candidate> {
+    let mut candidates: Vec<Candidate> = std::mem::take(&mut evidence.candidates).into_values().collect();
     let mut families = BTreeSet::new();
-    for (key, (family, sighting)) in std::mem::take(&mut evidence.covered) {
+    for (key, (family, candidate)) in std::mem::take(&mut evidence.covered) {
         if !evidence.free.contains(&key)
             && !evidence.trials.contains_key(&key)
             && families.len() < 3
             && families.insert(family)
         {
-            sightings.push(sighting);
+            candidates.push(candidate);
         }
     }
-    sightings.sort_by_key(|sighting| (sighting.finding.severity, sighting.finding.kind, sighting.finding.odd_input));
-    sightings
+    candidates
+        .sort_by_key(|candidate| (candidate.finding.severity, candidate.finding.kind, candidate.finding.odd_input));
+    candidates
 }
 
-fn ended(outcome: Walked) -> Result<(), BrowserError> {
+fn our_error(outcome: StepResult) -> Result<(), BrowserError> {
     match outcome {
-        Err(Halt::Browser(ours)) => Err(ours),
+        Err(Interrupt::Browser(ours)) => Err(ours),
         _ => Ok(()),
     }
 }
 
 /// What the main walk has learnt of the app, once it has been everywhere.
-struct Learnt {
-    map: Map,
+struct Discovered {
+    map: ControlMap,
     game: Option<crate::evidence::GameSite>,
 }
 
@@ -120,79 +121,80 @@ struct Learnt {
 async fn main_walk(
     launcher: &Launcher<'_>,
     options: &ProbeOptions,
-    send: oneshot::Sender<Learnt>,
+    send: oneshot::Sender<Discovered>,
 ) -> Result<Evidence, BrowserError> {
-    let mut visit = Visit::open(launcher, Map::default()).await?;
+    let mut explorer = Explorer::open(launcher, ControlMap::default()).await?;
     let walk = async {
-        visit.arrive().await?;
-        visit.explore(options.share(33), Appetite::Everything).await?;
-        send.send(Learnt { map: visit.map.clone(), game: visit.evidence.game.clone() }).ok();
-        visit.let_time_pass().await?;
-        if visit.evidence.left_over > 0 {
-            visit.explore(options.share(60), Appetite::NewKinds).await?;
+        explorer.inspect_start().await?;
+        explorer.explore(options.share(33), Coverage::Everything).await?;
+        send.send(Discovered { map: explorer.map.clone(), game: explorer.evidence.game.clone() }).ok();
+        passes::let_time_pass(&mut explorer).await?;
+        if explorer.evidence.left_over > 0 {
+            explorer.explore(options.share(60), Coverage::NewKinds).await?;
         }
-        if !visit.deposits.is_empty() {
-            visit.tour(options.share(3)).await?;
+        if !explorer.history.storing_routes.is_empty() {
+            passes::open_views(&mut explorer, options.share(3)).await?;
         }
-        visit.press_suspects().await?;
-        if visit.now.stored_bytes > 0 {
-            visit.reload().await?;
-            visit.tour(options.share(2)).await?;
+        passes::press_suspects(&mut explorer).await?;
+        if explorer.now.stored_bytes > 0 {
+            passes::reload(&mut explorer).await?;
+            passes::open_views(&mut explorer, options.share(2)).await?;
         }
-        let before = visit.evidence.actions;
-        visit.destroy(before + options.share(8)).await?;
-        visit.press_suspects().await?;
-        if visit.evidence.actions > before {
-            visit.tour(options.share(2)).await?;
+        let before = explorer.evidence.actions;
+        passes::destroy(&mut explorer, before + options.share(8)).await?;
+        passes::press_suspects(&mut explorer).await?;
+        if explorer.evidence.actions > before {
+            passes::open_views(&mut explorer, options.share(2)).await?;
         }
         Ok(())
     };
-    ended(walk.await)?;
-    visit.page.finish().await?;
-    Ok(visit.evidence)
+    our_error(walk.await)?;
+    explorer.page.finish().await?;
+    Ok(explorer.evidence)
 }
 
 /// Sees the app empty and narrow, and then, with the main walk's map, gives it odd input and plays it to the end.
 async fn side_walk(
     launcher: &Launcher<'_>,
     options: &ProbeOptions,
-    learnt: oneshot::Receiver<Learnt>,
+    discovered: oneshot::Receiver<Discovered>,
 ) -> Result<(Evidence, ProbeReport), BrowserError> {
     let mut report = ProbeReport::default();
-    let mut visit = Visit::open(launcher, Map::default()).await?;
+    let mut explorer = Explorer::open(launcher, ControlMap::default()).await?;
     let walk = async {
-        let arrived = visit.arrive().await;
-        report.only_login = visit.now.asks_to_log_in;
-        if !visit.evidence.has_hung() {
-            carry_on(first_look(&mut visit, options.audit && arrived.is_ok(), &mut report).await)?;
+        let started = explorer.inspect_start().await;
+        report.only_login = explorer.now.asks_to_log_in;
+        if !explorer.evidence.has_hung() {
+            ignore_restart(capture_start(&mut explorer, options.audit && started.is_ok(), &mut report).await)?;
         }
-        arrived?;
-        visit.tour(options.share(3)).await?;
-        visit.restart().await?;
-        visit.go_narrow().await?;
-        visit.tour(options.share(2)).await
+        started?;
+        passes::open_views(&mut explorer, options.share(3)).await?;
+        explorer.restart().await?;
+        passes::try_phone_width(&mut explorer).await?;
+        passes::open_views(&mut explorer, options.share(2)).await
     };
-    ended(walk.await)?;
+    our_error(walk.await)?;
     // The page is given up meanwhile, since the main walk may be waiting for its place.
-    let Visit { mut evidence, page, .. } = visit;
+    let Explorer { mut evidence, page, .. } = explorer;
     page.finish().await?;
-    let Ok(Learnt { map, game }) = learnt.await else { return Ok((evidence, report)) };
+    let Ok(Discovered { map, game }) = discovered.await else { return Ok((evidence, report)) };
 
-    let mut visit = Visit::open(launcher, map).await?;
+    let mut explorer = Explorer::open(launcher, map).await?;
     let walk = async {
-        visit.arrive().await?;
-        visit.play_through(options.share(8)).await?;
-        if visit.evidence.actions > 0 {
-            visit.restart().await?;
+        explorer.inspect_start().await?;
+        passes::play_through(&mut explorer, options.share(8)).await?;
+        if explorer.evidence.actions > 0 {
+            explorer.restart().await?;
         }
-        visit.fill_oddly(visit.evidence.actions + options.share(12)).await?;
-        if !visit.deposits.is_empty() {
-            visit.tour(options.share(2)).await?;
+        let until = explorer.evidence.actions + options.share(12);
+        passes::submit_odd_input(&mut explorer, until).await?;
+        if !explorer.history.storing_routes.is_empty() {
+            passes::open_views(&mut explorer, options.share(2)).await?;
         }
         Ok(())
     };
-    ended(walk.await)?;
-    let Visit { evidence: later, page, .. } = visit;
+    our_error(walk.await)?;
+    let Explorer { evidence: later, page, .. } = explorer;
     page.finish().await?;
     evidence.absorb(later);
     if let Some(site) = game {
@@ -201,19 +203,19 @@ async fn side_walk(
     Ok((evidence, report))
 }
 
-async fn first_look(visit: &mut Visit<'_>, with_audit: bool, report: &mut ProbeReport) -> Walked {
-    let picture = visit.page.screenshot().await;
-    report.screenshot = visit.bear(picture).await?;
+async fn capture_start(explorer: &mut Explorer<'_>, with_audit: bool, report: &mut ProbeReport) -> StepResult {
+    let picture = explorer.page.screenshot().await;
+    report.screenshot = explorer.recover(picture).await?;
     if !with_audit {
         return Ok(());
     }
-    match audit::audit(&mut visit.page).await {
+    match audit::audit(&mut explorer.page).await {
         Ok(findings) => (report.audited, report.findings) = (true, findings),
-        Err(StepError::Browser(BrowserError::Gone)) => return Err(Halt::Browser(BrowserError::Gone)),
+        Err(StepError::Browser(BrowserError::Gone)) => return Err(Interrupt::Browser(BrowserError::Gone)),
         // The rest of the probe is worth having without it.
         Err(error) => {
             report.notes.push(format!("Accessibility was not checked: {error}."));
-            return visit.restart().await;
+            return explorer.restart().await;
         }
     }
     Ok(())

@@ -258,7 +258,7 @@ pub(crate) struct Activity {
 
 /// A survey, unless the page still has work in hand. Then there is only its `print`.
 #[derive(Deserialize)]
-pub(crate) struct Glance {
+pub(crate) struct QuickSurvey {
     pub activity: Activity,
     pub print: Option<u32>,
     pub survey: Option<Survey>,

@@ -1,11 +1,11 @@
-//! Reads each state of a visit for signs of a fault.
+//! Reads each state of a explorer for signs of a fault.
 
 use vibeproof_browser::{Crash, Effect, Viewport};
 use vibeproof_spec::{Finding, FindingKind, Severity, Target};
 
-use crate::evidence::{GameSite, Sighting, Symptom};
+use crate::evidence::{Candidate, GameSite, Symptom};
+use crate::explorer::{Explorer, Interrupt, StepResult, without_query};
 use crate::survey::{Cover, Fill, Trouble};
-use crate::visit::{Halt, Visit, Walked, without_query};
 use crate::wording::NETWORK;
 use crate::{Control, Survey, target_of};
 
@@ -27,38 +27,41 @@ pub fn logged_exception(effects: &[Effect]) -> Option<&str> {
     })
 }
 
-impl Visit<'_> {
-    fn sighting(&self, symptom: Symptom, kind: FindingKind, message: String, is_sure: bool) -> Sighting {
+impl Explorer<'_> {
+    fn candidate(&self, symptom: Symptom, kind: FindingKind, message: String, is_sure: bool) -> Candidate {
         let severity = if is_sure { Severity::Error } else { Severity::Warning };
-        let finding = Finding { odd_input: self.odd, ..Finding::new(kind, severity, message, Vec::new()) };
-        Sighting { symptom, finding, ways: self.ways() }
+        let finding = Finding { odd_input: self.history.odd, ..Finding::new(kind, severity, message, Vec::new()) };
+        Candidate { symptom, finding, paths: self.history.paths() }
     }
 
     pub fn warn(&mut self, kind: FindingKind, signature: String, message: String) {
         if !self.evidence.warnings.contains_key(&(kind, signature.clone())) {
-            let steps = self.ways().swap_remove(0);
-            let finding = Finding { odd_input: self.odd, ..Finding::new(kind, Severity::Warning, message, steps) };
+            let steps = self.history.paths().swap_remove(0);
+            let finding =
+                Finding { odd_input: self.history.odd, ..Finding::new(kind, Severity::Warning, message, steps) };
             self.evidence.warnings.insert((kind, signature), finding);
         }
     }
 
     /// Returns whether it is a new one.
     pub fn note_crash(&mut self, crash: &Crash) -> bool {
-        let for_want_of_network = self.lacks_network && NETWORK.match_in(&crash.message);
-        self.evidence.sight_crash(crash, self.ways(), self.odd, for_want_of_network)
+        let is_network_error = self.history.lacks_network && NETWORK.match_in(&crash.message);
+        self.evidence.add_crash(crash, self.history.paths(), self.history.odd, is_network_error)
     }
 
     /// A hang costs seconds each time, so one ends the walk.
-    pub fn note_hang(&mut self) -> Halt {
-        self.evidence.sight_hang(self.ways(), self.odd);
-        Halt::Over
+    pub fn note_hang(&mut self) -> Interrupt {
+        self.evidence.add_hang(self.history.paths(), self.history.odd);
+        Interrupt::Finished
     }
 
     pub fn note_effects(&mut self, effects: &[Effect]) {
         for effect in effects {
             match effect {
-                Effect::Blocked { .. } | Effect::FailedRequest { status: None, .. } => self.lacks_network = true,
-                Effect::ConsoleError { message } if !(self.lacks_network && NETWORK.match_in(message)) => {
+                Effect::Blocked { .. } | Effect::FailedRequest { status: None, .. } => {
+                    self.history.lacks_network = true
+                }
+                Effect::ConsoleError { message } if !(self.history.lacks_network && NETWORK.match_in(message)) => {
                     let line: String = message.lines().next().unwrap_or_default().chars().take(300).collect();
                     self.warn(
                         FindingKind::ConsoleError,
@@ -76,8 +79,8 @@ impl Visit<'_> {
     }
 
     /// Takes in the present state. `before` is absent on a fresh page.
-    pub async fn inspect(&mut self, before: Option<&Survey>, effects: &[Effect]) -> Walked {
-        self.map.note(&self.now, &self.route);
+    pub async fn inspect(&mut self, before: Option<&Survey>, effects: &[Effect]) -> StepResult {
+        self.map.note(&self.now, &self.history.route);
         self.evidence.views.insert(self.now.headings.clone());
         self.evidence.saw_past_login |= !self.now.asks_to_log_in
             && self
@@ -87,21 +90,23 @@ impl Visit<'_> {
                 .all(|c| c.field.as_ref().is_none_or(|f| f.r#type != "password" && f.r#type != "email"));
         self.inspect_view(before, effects);
         self.inspect_details();
-        self.note_spared();
+        self.note_skipped();
         self.inspect_covers(before).await?;
         if let Some(game) = &self.now.game
             && self.evidence.game.as_ref().is_none_or(|site| game.promised && !site.game.promised)
-            && !self.narrow
+            && !self.history.narrow
         {
-            let route = self.evidence.game.take().map_or_else(|| self.route.clone(), |site| site.route);
+            let route = self.evidence.game.take().map_or_else(|| self.history.route.clone(), |site| site.route);
             self.evidence.game = Some(GameSite { game: game.clone(), route });
         }
-        if before.is_some_and(|before| before.stored != self.now.stored) && !self.deposits.contains(&self.route) {
-            self.deposits.push(self.route.clone());
+        if before.is_some_and(|before| before.stored != self.now.stored)
+            && !self.history.storing_routes.contains(&self.history.route)
+        {
+            self.history.storing_routes.push(self.history.route.clone());
         }
-        if !self.odd && self.now.stored_bytes > self.evidence.richest.0 {
+        if !self.history.odd && self.now.stored_bytes > self.evidence.richest.0 {
             let storage = self.page.storage().await;
-            self.evidence.richest = (self.now.stored_bytes, self.bear(storage).await?.unwrap_or_default());
+            self.evidence.richest = (self.now.stored_bytes, self.recover(storage).await?.unwrap_or_default());
         }
         Ok(())
     }
@@ -111,7 +116,7 @@ impl Visit<'_> {
         let moved = before.is_some_and(|before| before.url != now.url);
         let path = now.url.strip_prefix(&self.subject.url.origin().ascii_serialization()).unwrap_or(&now.url);
         // With no data from the network, or with its queries held back, a sound app may have nothing to show.
-        let is_sure = !self.lacks_network && self.evidence.held_at_load.is_empty();
+        let is_sure = !self.history.lacks_network && self.evidence.held_at_load.is_empty();
         let status = self.page.status().filter(|status| *status >= 400 && !matches!(status, 401 | 403));
         let is_missing = status.is_some() || now.trouble == Some(Trouble::NotFound);
         let (symptom, kind, message, is_sure) = if let Some(thrown) = logged_exception(effects)
@@ -155,7 +160,8 @@ impl Visit<'_> {
         };
         // One missing page is one fault, whatever is asked of it.
         let query = path.split_once('?').map(|(_, query)| format!("?{query}")).unwrap_or_default();
-        self.evidence.sight(signature(&message.replace(&query, "")), self.sighting(symptom, kind, message, is_sure));
+        self.evidence
+            .add_candidate(signature(&message.replace(&query, "")), self.candidate(symptom, kind, message, is_sure));
     }
 
     fn last_used_navigates(&self) -> bool {
@@ -169,19 +175,23 @@ impl Visit<'_> {
         for leak in self.now.leaks.clone() {
             let message = format!("The page shows \"{}\"", leak.shown);
             let (signature, is_sure) = (format!("{} {}", leak.token, leak.place), !leak.doubtful);
-            self.evidence
-                .sight(signature, self.sighting(Symptom::Leak(leak), FindingKind::GarbageText, message, is_sure));
+            self.evidence.add_candidate(
+                signature,
+                self.candidate(Symptom::Leak(leak), FindingKind::GarbageText, message, is_sure),
+            );
         }
         // A picture on another origin may be missing only because this machine cannot reach it.
         let origin = format!("{}/", self.subject.url.origin().ascii_serialization());
         let is_own = |address: &&String| {
-            address.starts_with(&origin) || !self.lacks_network && !address.contains("//example.com/")
+            address.starts_with(&origin) || !self.history.lacks_network && !address.contains("//example.com/")
         };
-        for address in self.now.broken_images.iter().filter(is_own).filter(|_| !self.odd).cloned().collect::<Vec<_>>() {
+        for address in
+            self.now.broken_images.iter().filter(is_own).filter(|_| !self.history.odd).cloned().collect::<Vec<_>>()
+        {
             self.warn(FindingKind::BrokenImage, signature(&address), format!("The picture {address} does not load"));
         }
         if let Some(overflow) = self.now.overflow.clone() {
-            let width = if self.narrow { Viewport::PHONE.width } else { self.subject.viewport.width };
+            let width = if self.history.narrow { Viewport::PHONE.width } else { self.subject.viewport.width };
             let message = format!(
                 "In a window {width} px wide the page scrolls sideways by {} px: {}",
                 overflow.pixels, overflow.culprit
@@ -190,7 +200,7 @@ impl Visit<'_> {
         }
     }
 
-    async fn inspect_covers(&mut self, before: Option<&Survey>) -> Walked {
+    async fn inspect_covers(&mut self, before: Option<&Survey>) -> StepResult {
         let free = self.now.controls.iter().filter(|control| {
             control.cover.is_none()
                 && self.evidence.covered.get(&control.key).is_none_or(|(_, s)| s.finding.severity != Severity::Warning)
@@ -217,18 +227,18 @@ impl Visit<'_> {
         });
         let Some(control) = blocked.or(patched).cloned() else { return Ok(()) };
         let found = target_of(&mut self.page, &control).await;
-        let Some(target) = self.bear(found).await?.flatten() else { return Ok(()) };
-        let sighting = self.cover_sighting(&control, target, true);
+        let Some(target) = self.recover(found).await?.flatten() else { return Ok(()) };
+        let candidate = self.cover_candidate(&control, target, true);
         if control.cover == Some(Cover::Patch) {
-            self.evidence.covered.insert(control.key, (control.family, sighting));
+            self.evidence.covered.insert(control.key, (control.family, candidate));
         } else {
-            self.evidence.sight("covered".into(), sighting);
+            self.evidence.add_candidate("covered".into(), candidate);
         }
         Ok(())
     }
 
-    pub fn cover_sighting(&self, control: &Control, target: Target, is_sure: bool) -> Sighting {
+    pub fn cover_candidate(&self, control: &Control, target: Target, is_sure: bool) -> Candidate {
         let message = format!("A click cannot reach {}", control.describe());
-        self.sighting(Symptom::Covered(target), FindingKind::Covered, message, is_sure)
+        self.candidate(Symptom::Covered(target), FindingKind::Covered, message, is_sure)
     }
 }

@@ -13,10 +13,10 @@ use vibeproof_spec::{ExpectedResponse, ExpectedStatus, RequestStep, ScenarioKind
 
 use self::openapi::Departure;
 pub use self::openapi::OpenApi;
-use crate::consult::Consultant;
-use crate::exam::{Agenda, Scene};
+use crate::budgeted_model::BudgetedModel;
+use crate::evaluation_run::{self, EvaluationRun};
+use crate::model_checks::{AppDescription, Pending};
 use crate::score::{Part, Parts};
-use crate::sitting::{self, Sitting};
 use crate::{
     CheckResult, CheckStatus, Checks, Dimension, EvaluateError, Evaluation, EvaluationOptions, Mode, OnEvent, Probe,
     Report,
@@ -43,15 +43,15 @@ pub async fn evaluate_api(
     on_event: OnEvent<'_>,
 ) -> Result<Evaluation, EvaluateError> {
     let weights = Mode::Api.weights(&spec.weights)?;
-    sitting::admit(spec, subject, options, Mode::Api)?;
+    evaluation_run::admit(spec, subject, options, Mode::Api)?;
     wait_for(subject).await?;
     let mut runner = Runner::new(None, subject, options.for_runner(), on_event);
-    let setup = sitting::log_in(spec, &mut runner, options).await?;
-    let mut sitting = Sitting::begin(spec, &runner, options, saved, setup, Mode::Api).await?;
-    let mut model = model.map(|model| Consultant::new(model, options.max_calls));
+    let setup = evaluation_run::log_in(spec, &mut runner, options).await?;
+    let mut evaluation = EvaluationRun::begin(spec, &runner, options, saved, setup, Mode::Api).await?;
+    let mut model = model.map(|model| BudgetedModel::new(model, options.max_calls));
 
     let mut reads = Vec::new();
-    if sitting.got_in && options.probe == Probe::Run {
+    if evaluation.setup_passed && options.probe == Probe::Run {
         let paths: Vec<String> = openapi.into_iter().flat_map(OpenApi::plain_reads).collect();
         let runs = runner.run_all(&paths.iter().take(MAX_READS).cloned().map(read).collect::<Vec<_>>()).await?;
         let was_sent = |at: usize| runs.get(at).is_some_and(|run| !run.exchanges.is_empty());
@@ -60,30 +60,33 @@ pub async fn evaluate_api(
             true => format!("GET {path} was not sent, since it may change data. --allow-writes lets it."),
             false => format!("GET {path} was not sent, since only {MAX_READS} paths are read."),
         });
-        sitting.report.notes.extend(listed(notes.collect()));
+        evaluation.report.notes.extend(listed(notes.collect()));
         reads.extend(runs.into_iter().flat_map(|run| run.exchanges));
     }
-    if let Some(model) = model.as_mut().filter(|_| sitting.got_in) {
+    if let Some(model) = model.as_mut().filter(|_| evaluation.setup_passed) {
         let redact = |text: String| runner.app().variables.redact(&text);
-        let scene = Scene {
+        let description = AppDescription {
             mode: Mode::Api,
             home: openapi.map_or_else(
                 || "There is no OpenAPI file.".into(),
                 |file| excerpt(&redact(file.compact().into()), 30_000),
             ),
             views: reads.iter().take(MAX_VIEWS).map(|exchange| excerpt(&redact(exchange.shown()), 600)).collect(),
-            ..Scene::default()
+            ..AppDescription::default()
         };
-        sitting.exam.converse(model, &scene, Agenda::new(sitting.exam.unchecked(), None)).await?;
-        if sitting.wants_fresh_checks(options) {
-            let agenda = sitting.exam.fresh_agenda(None);
-            sitting.exam.converse(model, &scene, agenda).await?;
+        evaluation
+            .model_checks
+            .ask_until_done(model, &description, Pending::new(evaluation.model_checks.unchecked(), None))
+            .await?;
+        if evaluation.wants_fresh_checks(options) {
+            let pending = evaluation.model_checks.request_fresh_checks(None);
+            evaluation.model_checks.ask_until_done(model, &description, pending).await?;
         }
     }
 
     let exchanges: Vec<Exchange> =
-        sitting.exchanges.iter().chain(sitting.exam.exchanges()).cloned().chain(reads).collect();
-    let Evaluation { mut report, checks } = sitting.end(model, options);
+        evaluation.exchanges.iter().chain(evaluation.model_checks.exchanges()).cloned().chain(reads).collect();
+    let Evaluation { mut report, checks } = evaluation.end(model, options);
     let (mut failures, mut notes) = (BTreeSet::new(), BTreeSet::new());
     for departure in exchanges.iter().filter_map(|exchange| departure(exchange, spec, openapi)) {
         match departure {

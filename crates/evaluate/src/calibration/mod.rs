@@ -15,7 +15,7 @@ use vibeproof_model::Ask;
 
 pub use self::examples::Examples;
 use self::examples::{Example, Work};
-use crate::exam::digest;
+use crate::model_checks::digest;
 use crate::{
     Checks, Dimension, EvaluateError, EvaluationEvent, EvaluationOptions, Evaluator, Mode, ModelUse, OnEvent, Report,
     RequirementStatus,
@@ -58,7 +58,9 @@ impl Calibration {
 }
 
 fn rubric_digest() -> String {
-    digest([rubric::SOURCE, crate::content::RULES].iter().chain(&crate::exam::RULES).copied().collect::<String>())
+    digest(
+        [rubric::SOURCE, crate::content::RULES].iter().chain(&crate::model_checks::RULES).copied().collect::<String>(),
+    )
 }
 
 impl Evaluator {

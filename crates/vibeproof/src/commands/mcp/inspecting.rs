@@ -6,21 +6,21 @@ use std::sync::Arc;
 use rmcp::handler::server::wrapper::Parameters;
 use rmcp::{tool, tool_router};
 use schemars::JsonSchema;
-use serde::{Deserialize, Serialize};
-use serde_json::{Value, json};
-use vibeproof_evaluate::{EvaluationEvent, Report, RequirementStatus};
+use serde::Deserialize;
+use serde_json::json;
+use vibeproof_evaluate::{EvaluationEvent, EvaluationOptions, Report, RequirementStatus};
 
 use super::Server;
 use super::answer::Answer;
 use super::waiting::Call;
+use crate::app_flags::AppFlags;
 use crate::commands::{build, check, probe};
 use crate::outcome::Failure;
 
-#[derive(Deserialize, Serialize, JsonSchema)]
+#[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 struct Build {
     /// A project folder, a source file, or a Markdown file of fenced blocks that name their files.
-    #[serde(skip_serializing)]
     path: String,
     /// A folder to write the static site to.
     out: Option<PathBuf>,
@@ -28,14 +28,12 @@ struct Build {
     #[serde(default)]
     types: bool,
     /// How long to wait before answering `running`. Default 45.
-    #[serde(skip_serializing)]
     wait_seconds: Option<u32>,
 }
 
-#[derive(Deserialize, Serialize, JsonSchema)]
+#[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 struct Probe {
-    #[serde(skip_serializing)]
     url: String,
     /// A spec file whose Setup steps log in first.
     spec: Option<PathBuf>,
@@ -43,7 +41,7 @@ struct Probe {
     access: Access,
 }
 
-#[derive(Deserialize, Serialize, JsonSchema)]
+#[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 struct Check {
     /// The spec's file. `spec_guide` shows the form.
@@ -65,7 +63,7 @@ struct Check {
     access: Access,
 }
 
-#[derive(Deserialize, Serialize, JsonSchema)]
+#[derive(Deserialize, JsonSchema)]
 struct Access {
     /// Let steps that are not in the spec send writes to the app. Only if the user says that its data is disposable.
     #[serde(default)]
@@ -74,7 +72,6 @@ struct Access {
     #[serde(default)]
     allow_remote: bool,
     /// How long to wait before answering `running`. Default 45.
-    #[serde(skip_serializing)]
     wait_seconds: Option<u32>,
 }
 
@@ -83,7 +80,14 @@ impl Server {
     /// Compile React and Tailwind source with no Node.js, repairing mechanical faults. Gives diagnostics, or a URL to probe or check. The source is not changed.
     #[tool(annotations(destructive_hint = false))]
     async fn build(&self, Parameters(tool): Parameters<Build>, call: Call) -> Result<Answer, Failure> {
-        let (args, context) = (command_line(&tool, Some(&tool.path))?, self.context.clone());
+        let args = build::Args {
+            path: tool.path.into(),
+            out: tool.out,
+            types: tool.types,
+            packages: Vec::new(),
+            source_out: None,
+        };
+        let context = self.context.clone();
         let job = self.jobs.start_droppable("build", |job| async move {
             job.say("Building");
             let report = build::build(&args, &context).await?;
@@ -101,7 +105,9 @@ impl Server {
     /// Click through a running web app with no spec and no model. Finds crashes, blank pages, hangs and dead controls, each with the steps that show it.
     #[tool(annotations(destructive_hint = false))]
     async fn probe(&self, Parameters(tool): Parameters<Probe>, call: Call) -> Result<Answer, Failure> {
-        let (args, context) = (command_line(&tool, Some(&tool.url))?, self.context.clone());
+        let Access { allow_writes, allow_remote, .. } = tool.access;
+        let args = probe::Args { url: tool.url, spec: tool.spec, allow_writes, allow_remote, ..probe::Args::default() };
+        let context = self.context.clone();
         let job = self.jobs.start_droppable("probe", |job| async move {
             job.say("Probing");
             let report = probe::probe(&args, &context).await?;
@@ -117,7 +123,15 @@ impl Server {
     /// Test a running web app or API against a spec in a real browser, blind to its code. Gives a verdict on each requirement, with the steps and a screenshot of each failure.
     #[tool(annotations(destructive_hint = false))]
     async fn check(&self, Parameters(tool): Parameters<Check>, call: Call) -> Result<Answer, Failure> {
-        let args = command_line(&tool, None)?;
+        let Check { spec, url, threshold, model, api, no_probe, html, .. } = tool;
+        let threshold = threshold.unwrap_or(EvaluationOptions::default().threshold);
+        if threshold > 100 {
+            return Err(Failure::usage(format!("the threshold is {threshold}, and a score is at most 100")));
+        }
+        let Access { allow_writes, allow_remote, .. } = tool.access;
+        let app = AppFlags { allow_writes, allow_remote, ..AppFlags::default() };
+        let args =
+            check::Args { spec, url: Some(url), threshold, model, api, no_probe, html, app, ..check::Args::default() };
         let job = self.jobs.start_droppable("check", |job| {
             let observed = job.clone();
             let context = self.context.observed_by(Arc::new(move |event| observed.observe(event)));
@@ -139,24 +153,6 @@ impl Server {
         use vibeproof_spec::{BACKEND_STEP_GUIDE, STEP_GUIDE, TEMPLATE};
         format!("<spec>\n{TEMPLATE}</spec>\n\n{STEP_GUIDE}\n{BACKEND_STEP_GUIDE}")
     }
-}
-
-/// A tool's parameters are named after its command's flags, so the command's own parser gives defaults and limits.
-fn command_line<A: clap::Args>(parameters: &impl Serialize, positional: Option<&str>) -> Result<A, Failure> {
-    let parameters = serde_json::to_value(parameters).map_err(Failure::usage)?;
-    let flags = parameters.as_object().into_iter().flatten().filter_map(|(name, value)| {
-        let flag = format!("--{}", name.replace('_', "-"));
-        match value {
-            Value::Null | Value::Bool(false) => None,
-            Value::Bool(true) => Some(flag),
-            Value::String(text) => Some(format!("{flag}={text}")),
-            number => Some(format!("{flag}={number}")),
-        }
-    });
-    let words = flags.chain(["--".to_owned()]).chain(positional.map(str::to_owned));
-    let matches = A::augment_args(clap::Command::new("tool").no_binary_name(true)).try_get_matches_from(words);
-    let first_line = |error: clap::Error| Failure::usage(error.to_string().lines().next().unwrap_or_default());
-    matches.and_then(|matches| A::from_arg_matches(&matches)).map_err(first_line)
 }
 
 fn verdict(report: &Report) -> Answer {

@@ -10,13 +10,13 @@ use crate::ModelUse;
 use crate::reply::{Block, blocks};
 use crate::rubric::Question;
 
-pub(crate) struct Consultant<'a> {
+pub(crate) struct BudgetedModel<'a> {
     model: &'a dyn Ask,
     max_calls: u32,
     pub used: ModelUse,
 }
 
-impl<'a> Consultant<'a> {
+impl<'a> BudgetedModel<'a> {
     pub fn new(model: &'a dyn Ask, max_calls: u32) -> Self {
         Self { model, max_calls, used: ModelUse::default() }
     }

@@ -35,9 +35,9 @@ pub(super) enum State {
     Failed(StepFailure),
     Inconclusive(StepFailure),
     /// It failed, and the fault may be the check's.
-    Doubted(Vec<Stop>),
+    NeedsReview(Vec<Stop>),
     /// It cannot be used, whatever the app does. `written` is its steps as the model gave them.
-    SentBack {
+    Rejected {
         written: String,
         why: String,
     },
@@ -63,7 +63,7 @@ impl Entry {
     }
 
     pub fn needs_model(&self) -> bool {
-        matches!(self.state, State::Doubted(_) | State::SentBack { .. })
+        matches!(self.state, State::NeedsReview(_) | State::Rejected { .. })
     }
 
     /// The failed check, if it has held or found a fault before. It then binds every rewrite.
@@ -87,8 +87,8 @@ impl Entry {
         self.failed.is_none()
     }
 
-    pub fn send_back(&mut self, why: impl Into<String>) {
-        self.state = State::SentBack { written: steps_to_yaml(&self.check.steps), why: why.into() };
+    pub fn reject(&mut self, why: impl Into<String>) {
+        self.state = State::Rejected { written: steps_to_yaml(&self.check.steps), why: why.into() };
     }
 
     /// Decides whether a failure is final, or goes to the model.
@@ -107,7 +107,7 @@ impl Entry {
         match cause {
             Cause::WriteHeld if self.saved().is_none() => self.state = State::Inconclusive(failure),
             Cause::Refused if check.proven => self.state = State::Inconclusive(failure),
-            Cause::Refused | Cause::WriteHeld => self.send_back(format!("step {}: {}", failure.step, failure.message)),
+            Cause::Refused | Cause::WriteHeld => self.reject(format!("step {}: {}", failure.step, failure.message)),
             Cause::Broke => {
                 if self.saved().is_none() {
                     self.failed = None;
@@ -122,7 +122,7 @@ impl Entry {
                 if self.saved().is_none() {
                     self.failed = Some((check.clone(), stops[0].clone()));
                 }
-                self.state = State::Doubted(stops);
+                self.state = State::NeedsReview(stops);
             }
         }
     }
@@ -165,7 +165,7 @@ impl Entry {
     }
 
     pub fn refuse(&mut self, block: &Block, why: String) {
-        self.state = State::SentBack { written: block.steps.clone(), why };
+        self.state = State::Rejected { written: block.steps.clone(), why };
     }
 
     /// The error says why the steps cannot take this check's place.
@@ -193,7 +193,7 @@ impl Entry {
     /// `false` if the check never failed, so that there is nothing to blame the app for.
     pub fn blame_the_app(&mut self, diagnosis: &str) -> bool {
         let Some((failed, stop)) = self.failed.take() else { return false };
-        let latest = if let State::Doubted(stops) = &self.state { Some(stops[0].failure.clone()) } else { None };
+        let latest = if let State::NeedsReview(stops) = &self.state { Some(stops[0].failure.clone()) } else { None };
         let was_outdated = self.outdated.take().is_some();
         // The check may be outdated as well as stopped by a bug, so its first failure is left open for the next round.
         let is_left_open = was_outdated && latest.as_ref().is_some_and(|it| it.message != stop.failure.message);
@@ -223,18 +223,18 @@ impl Entry {
     }
 
     /// Ends the review of a check that no model has settled. `false` if it never failed and cannot be used.
-    pub fn settle(&mut self, model_had_its_say: bool) -> bool {
+    pub fn settle(&mut self, model_was_asked: bool) -> bool {
         let unexplained = |failure| {
             let diagnosis = Some("no model has told whether the check or the app is wrong".into());
             State::Inconclusive(StepFailure { diagnosis, ..failure })
         };
         let Some((check, Stop { cause, mut failure })) = self.failed.take() else {
-            if let State::SentBack { why, .. } = &self.state {
+            if let State::Rejected { why, .. } = &self.state {
                 self.state = unexplained(StepFailure::saying(why));
             }
             return false;
         };
-        if cause == Cause::Target && check.proven && !model_had_its_say {
+        if cause == Cause::Target && check.proven && !model_was_asked {
             failure.diagnosis = Some("it was there before; if it has only moved, a model can find it anew".into());
         }
         let counts = check.proven || check.fault.as_ref().is_some_and(|fault| fault.step == failure.step);

@@ -3,8 +3,8 @@
 use vibeproof_spec::{Requirement, ScenarioKind};
 
 use super::entry::read_steps;
-use super::{Entry, Exam, State, proves};
-use crate::consult::Consultant;
+use super::{Entry, ModelChecks, State, proves};
+use crate::budgeted_model::BudgetedModel;
 use crate::reply::Block;
 use crate::{Check, EvaluateError, Mode, SavedDesign, Screenshot, rubric};
 use vibeproof_runner::{Job, Purpose};
@@ -15,7 +15,7 @@ const REQUIREMENTS_PER_CALL: usize = 25;
 
 /// All that the model is shown of the app.
 #[derive(Default)]
-pub(crate) struct Scene {
+pub(crate) struct AppDescription {
     pub mode: Mode,
     /// What is there at first.
     pub home: String,
@@ -29,7 +29,7 @@ pub(crate) struct Scene {
 
 /// What is asked of the model, besides looking into failures.
 #[derive(Default)]
-pub(crate) struct Agenda {
+pub(crate) struct Pending {
     /// Ids of requirements that need a check.
     pub unchecked: Vec<String>,
     /// The checks are to differ from those that the app's author has seen.
@@ -37,10 +37,10 @@ pub(crate) struct Agenda {
     /// The digest of a look for which the design questions are open.
     pub look: Option<String>,
     /// What the model asked to see, and what was there.
-    pub(super) sights: Vec<(String, String)>,
+    pub(super) requested_views: Vec<(String, String)>,
 }
 
-impl Agenda {
+impl Pending {
     pub fn new(unchecked: Vec<String>, look: Option<String>) -> Self {
         Self { unchecked, look, ..Self::default() }
     }
@@ -50,7 +50,7 @@ impl Agenda {
     }
 }
 
-impl Exam<'_> {
+impl ModelChecks<'_> {
     /// Requirements that have no saved check, and no scenario or one that does not prove them.
     pub fn unchecked(&self) -> Vec<String> {
         let needs_check = |requirement: &&Requirement| {
@@ -66,62 +66,62 @@ impl Exam<'_> {
     }
 
     /// A few requirements to check afresh: first those whose failures the app's author has been shown.
-    pub fn fresh_agenda(&mut self, look: Option<String>) -> Agenda {
+    pub fn request_fresh_checks(&mut self, look: Option<String>) -> Pending {
         self.is_refreshed = true;
         let mut ids: Vec<String> = self.spec.requirements.iter().map(|requirement| requirement.id.clone()).collect();
         ids.sort_by_key(|id| {
             !self.entries.iter().any(|entry| entry.check.requirement == *id && entry.check.fault.is_some())
         });
         ids.truncate(6);
-        Agenda { fresh: true, ..Agenda::new(ids, look) }
+        Pending { fresh: true, ..Pending::new(ids, look) }
     }
 
-    pub fn has_doubts(&self) -> bool {
+    pub fn needs_review(&self) -> bool {
         self.entries.iter().any(Entry::needs_model)
     }
 
-    pub async fn converse(
+    pub async fn ask_until_done(
         &mut self,
-        model: &mut Consultant<'_>,
-        scene: &Scene,
-        mut agenda: Agenda,
+        model: &mut BudgetedModel<'_>,
+        description: &AppDescription,
+        mut pending: Pending,
     ) -> Result<(), EvaluateError> {
         let mut idle_replies = 0;
         while model.calls_left() > 0 && idle_replies < 2 {
-            self.runner.announce(match (agenda.batch().len(), self.has_doubts(), &agenda.look) {
-                (1.., ..) if agenda.fresh => "Asking the model for checks that the app has not met",
+            self.runner.announce(match (pending.batch().len(), self.needs_review(), &pending.look) {
+                (1.., ..) if pending.fresh => "Asking the model for checks that the app has not met",
                 (1.., ..) => "Asking the model for checks",
                 (0, true, _) => "Asking the model whether the app or the check is wrong",
                 (0, false, Some(_)) => "Asking the model about the design",
                 (0, false, None) => break,
             });
-            let prompt = self.prompt(scene, &agenda, model.calls_left() == 1, idle_replies > 0);
+            let prompt = self.prompt(description, &pending, model.calls_left() == 1, idle_replies > 0);
             let blocks = model
                 .ask(prompt)
                 .await
                 .map_err(|source| EvaluateError::Model { source, checks: Box::new(self.checks()) })?;
-            let mut used = self.take_answers(&blocks, &mut agenda);
+            let mut used = self.take_answers(&blocks, &mut pending);
             for block in &blocks {
-                used |= self.take(block, &mut agenda);
+                used |= self.take(block, &mut pending);
             }
             if self.entries.iter().any(|entry| matches!(entry.state, State::Unrun)) {
                 self.runner.announce("Running the model's checks");
-                self.run_unrun().await?;
+                self.run_pending().await?;
             }
-            agenda.sights = self.look(&blocks).await?;
-            idle_replies = if used || !agenda.sights.is_empty() { 0 } else { idle_replies + 1 };
+            pending.requested_views = self.look(&blocks).await?;
+            idle_replies = if used || !pending.requested_views.is_empty() { 0 } else { idle_replies + 1 };
         }
         self.settle(true);
         Ok(())
     }
 
-    fn take_answers(&mut self, blocks: &[Block], agenda: &mut Agenda) -> bool {
+    fn take_answers(&mut self, blocks: &[Block], pending: &mut Pending) -> bool {
         let answer = |question: &rubric::Question| {
             let mut about_it = blocks.iter().filter(|block| block.keyword == "ANSWER" && block.names(question.id));
             about_it.find_map(Block::yes_or_no).map(|(yes, reason)| question.answered(yes, reason))
         };
         let answers: Option<Vec<_>> = rubric::questions(Mode::Web).iter().map(answer).collect();
-        let Some((answers, look)) = answers.and_then(|answers| Some((answers, agenda.look.take()?))) else {
+        let Some((answers, look)) = answers.and_then(|answers| Some((answers, pending.look.take()?))) else {
             return false;
         };
         self.design = Some(SavedDesign { look, answers });
@@ -129,7 +129,7 @@ impl Exam<'_> {
     }
 
     /// Whether the block was of any use.
-    fn take(&mut self, block: &Block, agenda: &mut Agenda) -> bool {
+    fn take(&mut self, block: &Block, pending: &mut Pending) -> bool {
         let spec = self.spec;
         let requirements: Vec<_> =
             spec.requirements.iter().filter(|requirement| block.names(&requirement.id)).collect();
@@ -139,21 +139,21 @@ impl Exam<'_> {
             ("OUTDATED", Some(index)) => self.outdate(index, block),
             ("FIX" | "CHECK", Some(index)) if is_ordered(index) => self.outdate(index, block),
             ("FIX" | "CHECK", Some(index)) => self.entries[index].rewrite(block, &spec.text),
-            ("FAULT" | "DROP", Some(index)) if is_ordered(index) => self.withdraw(index, agenda),
+            ("FAULT" | "DROP", Some(index)) if is_ordered(index) => self.withdraw(index, pending),
             ("FAULT", Some(index)) => return self.entries[index].blame_the_app(&block.text),
             ("DROP", Some(index)) if self.entries[index].can_be_dropped() => {
                 let Check { requirement, title, .. } = &self.entries[index].check;
                 self.notes.push(format!("The model withdrew its check of {requirement}, \"{title}\": {}", block.text));
-                self.withdraw(index, agenda);
+                self.withdraw(index, pending);
             }
             ("CHECK", None) if !requirements.is_empty() => {
                 for requirement in requirements {
-                    agenda.unchecked.retain(|id| *id != requirement.id);
+                    pending.unchecked.retain(|id| *id != requirement.id);
                     self.add(requirement, block);
                 }
             }
             ("SKIP", _) if !requirements.is_empty() => {
-                agenda.unchecked.retain(|id| !block.names(id));
+                pending.unchecked.retain(|id| !block.names(id));
                 self.skipped
                     .extend(requirements.iter().map(|requirement| (requirement.id.clone(), block.text.clone())));
             }
@@ -162,10 +162,10 @@ impl Exam<'_> {
         true
     }
 
-    fn withdraw(&mut self, index: usize, agenda: &mut Agenda) {
+    fn withdraw(&mut self, index: usize, pending: &mut Pending) {
         let requirement = self.entries.remove(index).check.requirement;
-        if self.unchecked().contains(&requirement) && !agenda.unchecked.contains(&requirement) {
-            agenda.unchecked.push(requirement);
+        if self.unchecked().contains(&requirement) && !pending.unchecked.contains(&requirement) {
+            pending.unchecked.push(requirement);
         }
     }
 
@@ -197,9 +197,9 @@ impl Exam<'_> {
     }
 
     async fn look(&self, blocks: &[Block]) -> Result<Vec<(String, String)>, EvaluateError> {
-        let mut sights = Vec::new();
+        let mut requested_views = Vec::new();
         for block in blocks.iter().filter(|block| block.keyword == "LOOK").take(MAX_LOOKS) {
-            let sight = match read_steps(&block.steps) {
+            let view = match read_steps(&block.steps) {
                 Ok(steps) => {
                     let job = Job { id: String::new(), title: block.text.clone(), steps, purpose: Purpose::Look };
                     let run = self.runner.run_all(&[job]).await?.remove(0);
@@ -209,8 +209,8 @@ impl Exam<'_> {
                 }
                 Err(why) => format!("(not run: {why})"),
             };
-            sights.push((block.steps.clone(), sight));
+            requested_views.push((block.steps.clone(), view));
         }
-        Ok(sights)
+        Ok(requested_views)
     }
 }

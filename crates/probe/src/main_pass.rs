@@ -6,8 +6,8 @@ use std::collections::BTreeMap;
 use url::Position;
 use vibeproof_spec::Step;
 
-use crate::map::Known;
-use crate::visit::{Visit, Walked, carry_on};
+use crate::explorer::{Explorer, StepResult, ignore_restart};
+use crate::map::KnownControl;
 use crate::wording::Meaning;
 use crate::{Control, ControlKind};
 
@@ -22,7 +22,7 @@ const MAX_HOPS: usize = 4;
 
 /// Most urgent first.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-enum Urge {
+enum Priority {
     Form,
     InPlace,
     Retry,
@@ -32,7 +32,7 @@ enum Urge {
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Appetite {
+pub enum Coverage {
     Everything,
     /// What is left of a large app: only controls unlike any that was used.
     NewKinds,
@@ -49,11 +49,11 @@ fn is_new_kind(control: &Control, used: &BTreeMap<u32, usize>) -> bool {
     (stands_alone || !used.contains_key(&control.family)) && !(control.wired && control.means(Meaning::Dismisses))
 }
 
-impl Visit<'_> {
+impl Explorer<'_> {
     /// Uses every control that it can find, destructive ones apart, until `until` actions have been made.
-    pub async fn explore(&mut self, until: usize, appetite: Appetite) -> Walked {
+    pub async fn explore(&mut self, until: usize, coverage: Coverage) -> StepResult {
         let (mut view, mut entered_at) = (self.now.headings.clone(), self.evidence.actions);
-        let mut pressed_keys = appetite == Appetite::NewKinds;
+        let mut pressed_keys = coverage == Coverage::NewKinds;
         while self.evidence.actions < until {
             if view != self.now.headings {
                 (view, entered_at) = (self.now.headings.clone(), self.evidence.actions);
@@ -62,20 +62,20 @@ impl Visit<'_> {
             let left = self.left_behind();
             let has_unseen_view = left.iter().any(|known| known.control.navigates && !known.control.in_row);
             let used = self.map.used_by_family();
-            let is_wanted = |control: &Control| appetite == Appetite::Everything || is_new_kind(control, &used);
-            let errand = left.iter().find(|known| is_wanted(&known.control)).map(|known| known.control.key.clone());
-            let next = self.most_promising(wants_to_leave, |control, urge| match urge {
-                Urge::MoreOfTheSame => appetite == Appetite::Everything && !has_unseen_view,
+            let is_wanted = |control: &Control| coverage == Coverage::Everything || is_new_kind(control, &used);
+            let pending = left.iter().find(|known| is_wanted(&known.control)).map(|known| known.control.key.clone());
+            let next = self.most_promising(wants_to_leave, |control, priority| match priority {
+                Priority::MoreOfTheSame => coverage == Coverage::Everything && !has_unseen_view,
                 // It is the way out of a dialog, and cheaper than any other.
-                Urge::Dismissal => is_wanted(control) || errand.is_some(),
+                Priority::Dismissal => is_wanted(control) || pending.is_some(),
                 _ => is_wanted(control),
             });
             if let Some(control) = next {
-                carry_on(self.use_control(&control).await)?;
+                ignore_restart(self.use_control(&control).await)?;
             } else if !std::mem::replace(&mut pressed_keys, true) && self.now.hears_keys {
-                carry_on(self.press_keys().await)?;
-            } else if let Some(key) = errand {
-                carry_on(self.return_to(&key).await)?;
+                ignore_restart(self.press_keys().await)?;
+            } else if let Some(key) = pending {
+                ignore_restart(self.return_to(&key).await)?;
             } else {
                 break;
             }
@@ -84,7 +84,7 @@ impl Visit<'_> {
         Ok(())
     }
 
-    fn urge(&self, control: &Control, used: &BTreeMap<u32, usize>) -> Option<Urge> {
+    fn priority(&self, control: &Control, used: &BTreeMap<u32, usize>) -> Option<Priority> {
         let known = self.map.known.get(&control.key)?;
         let is_backdrop = control.kind == ControlKind::Surface && control.holds_controls;
         let is_explored =
@@ -95,43 +95,45 @@ impl Visit<'_> {
         if known.uses > 0 {
             let has_new_state = known.last_use.0 < self.map.moves && known.last_use.1 != self.now.print;
             let is_due = known.worth_retry && known.uses < MAX_USES && has_new_state;
-            return (is_due && (control.submits || !control.in_row)).then_some(Urge::Retry);
+            return (is_due && (control.submits || !control.in_row)).then_some(Priority::Retry);
         }
         let relatives = used.get(&control.family).copied().unwrap_or_default();
         Some(match control.kind {
             ControlKind::Field if !control.in_row => {
                 if control.form.is_some() {
-                    Urge::Form
+                    Priority::Form
                 } else {
-                    Urge::InPlace
+                    Priority::InPlace
                 }
             }
             _ if relatives >= if control.in_row { FAMILY_IN_ROWS } else { FAMILY_AT_MOST } => return None,
-            _ if control.means(Meaning::Dismisses) => Urge::Dismissal,
-            _ if control.navigates => Urge::Navigation,
-            _ if relatives >= FAMILY_AT_FIRST => Urge::MoreOfTheSame,
-            _ => Urge::InPlace,
+            _ if control.means(Meaning::Dismisses) => Priority::Dismissal,
+            _ if control.navigates => Priority::Navigation,
+            _ if relatives >= FAMILY_AT_FIRST => Priority::MoreOfTheSame,
+            _ => Priority::InPlace,
         })
     }
 
-    fn most_promising(&self, wants_to_leave: bool, is_wanted: impl Fn(&Control, Urge) -> bool) -> Option<Control> {
+    fn most_promising(&self, wants_to_leave: bool, is_wanted: impl Fn(&Control, Priority) -> bool) -> Option<Control> {
         let used = self.map.used_by_family();
         let is_chosen = |control: &Control| control.current || control.href.as_ref() == Some(&self.now.url);
         let candidates = self.now.usable().filter(|control| !is_chosen(control)).filter_map(|control| {
-            let urge = self.urge(control, &used).filter(|urge| is_wanted(control, *urge))?;
-            let stays = wants_to_leave && urge != Urge::Navigation;
-            Some(((stays, urge, Reverse(self.map.known[&control.key].seen_at)), control))
+            let priority = self.priority(control, &used).filter(|priority| is_wanted(control, *priority))?;
+            let stays = wants_to_leave && priority != Priority::Navigation;
+            Some(((stays, priority, Reverse(self.map.known[&control.key].seen_at)), control))
         });
         candidates.min_by_key(|(rank, _)| *rank).map(|(_, control)| control.clone())
     }
 
     /// Controls that were seen and never used, most promising first.
-    fn left_behind(&self) -> Vec<&Known> {
+    fn left_behind(&self) -> Vec<&KnownControl> {
         let used = self.map.used_by_family();
         let mut left = self.map.in_order(|known| known.uses == 0 && !known.given_up && !known.control.current);
         // One of each family is worth a journey.
         left.retain(|known| !used.contains_key(&known.control.family) || !known.control.in_row);
-        left.retain(|known| self.urge(&known.control, &used).is_some_and(|urge| urge != Urge::MoreOfTheSame));
+        left.retain(|known| {
+            self.priority(&known.control, &used).is_some_and(|priority| priority != Priority::MoreOfTheSame)
+        });
         left.sort_by_key(|known| {
             let control = &known.control;
             let is_more_of_the_same = used.contains_key(&control.family) && !control.navigates;
@@ -148,7 +150,7 @@ impl Visit<'_> {
         left
     }
 
-    async fn return_to(&mut self, key: &str) -> Walked {
+    async fn return_to(&mut self, key: &str) -> StepResult {
         let seen_at = self.map.known[key].seen_at;
         self.map.known.entry(key.to_owned()).and_modify(|known| known.given_up = true);
         if self.reach(key).await?.is_none() && seen_at > 0 {
@@ -163,40 +165,42 @@ impl Visit<'_> {
     }
 
     /// Brings a known control up again. It keeps the app's data if it can.
-    pub async fn reach(&mut self, key: &str) -> Walked<Option<Control>> {
+    pub async fn reach(&mut self, key: &str) -> StepResult<Option<Control>> {
         if let Some(control) = self.reach_nearby(key).await? {
             return Ok(Some(control));
         }
-        self.route.clear();
-        self.just(Step::Open(self.subject.url[Position::BeforePath..].split('#').next().unwrap_or("/").to_owned()))
-            .await?;
+        self.history.route.clear();
+        self.run_plain(Step::Open(
+            self.subject.url[Position::BeforePath..].split('#').next().unwrap_or("/").to_owned(),
+        ))
+        .await?;
         if let Some(control) = self.hop_to(key).await? {
             return Ok(Some(control));
         }
         let route = self.map.known.get(key).map(|known| known.route.clone()).unwrap_or_default();
         self.restart().await?;
         for step in route.into_iter().filter(|step| !matches!(step, Step::Wait(_))) {
-            self.just(step).await?;
+            self.run_plain(step).await?;
         }
         Ok(self.now.offers(key).cloned())
     }
 
     /// As [`Self::reach`], without loading the page again.
-    pub async fn reach_nearby(&mut self, key: &str) -> Walked<Option<Control>> {
+    pub async fn reach_nearby(&mut self, key: &str) -> StepResult<Option<Control>> {
         if let Some(control) = self.hop_to(key).await? {
             return Ok(Some(control));
         }
-        let start: Vec<&Known> = self.map.in_order(|known| known.seen_at == 0);
+        let start: Vec<&KnownControl> = self.map.in_order(|known| known.seen_at == 0);
         if start.iter().any(|known| self.now.offers(&known.control.key).is_some())
             && self.now.controls.iter().all(|control| control.cover.is_none())
         {
             return Ok(None);
         }
-        self.just(Step::Press("Escape".into())).await?;
+        self.run_plain(Step::Press("Escape".into())).await?;
         self.hop_to(key).await
     }
 
-    async fn hop_to(&mut self, key: &str) -> Walked<Option<Control>> {
+    async fn hop_to(&mut self, key: &str) -> StepResult<Option<Control>> {
         let mut spent: Vec<String> = Vec::new();
         while self.now.offers(key).is_none() && spent.len() < MAX_HOPS {
             let Some(hop) = self.map.first_hop(&self.now, key, &spent).cloned() else { break };
@@ -206,11 +210,11 @@ impl Visit<'_> {
         Ok(self.now.offers(key).cloned())
     }
 
-    pub async fn press_keys(&mut self) -> Walked {
+    pub async fn press_keys(&mut self) -> StepResult {
         self.map.moves += 1;
-        self.route.clear();
+        self.history.route.clear();
         for key in ["ArrowLeft", "ArrowDown", "ArrowRight", "ArrowUp", "a", "Escape"] {
-            self.just(Step::Press(key.into())).await?;
+            self.run_plain(Step::Press(key.into())).await?;
         }
         Ok(())
     }

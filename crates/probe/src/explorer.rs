@@ -9,9 +9,10 @@ use vibeproof_runner::{AppPage, Launcher};
 use vibeproof_spec::{SeeTarget, Step, Target};
 
 use crate::Survey;
-use crate::evidence::{Evidence, Ways};
-use crate::map::Map;
-use crate::survey::{Activity, Fill, Glance, call, survey_app};
+use crate::evidence::Evidence;
+use crate::history::History;
+use crate::map::ControlMap;
+use crate::survey::{Activity, Fill, QuickSurvey, call, survey_app};
 
 /// Page time for an animation that runs on frames, whose end cannot be known.
 pub const FRAMES_FOR: Duration = Duration::from_millis(400);
@@ -22,25 +23,25 @@ const MAX_CRASHES: usize = 4;
 
 /// Why a move ended early.
 #[derive(Debug)]
-pub enum Halt {
-    /// The page was spoiled, and a fresh one has taken its place.
+pub enum Interrupt {
+    /// The page was broken, and a fresh one has taken its place.
     Restarted,
     /// The app cannot be walked any further.
-    Over,
+    Finished,
     Browser(BrowserError),
 }
 
-pub type Walked<T = ()> = Result<T, Halt>;
+pub type StepResult<T = ()> = Result<T, Interrupt>;
 
-/// Lets a walk go on after a move that spoiled the page.
-pub fn carry_on<T: Default>(outcome: Walked<T>) -> Walked<T> {
+/// Lets a walk go on after a move that broken the page.
+pub fn ignore_restart<T: Default>(outcome: StepResult<T>) -> StepResult<T> {
     match outcome {
-        Err(Halt::Restarted) => Ok(T::default()),
+        Err(Interrupt::Restarted) => Ok(T::default()),
         other => other,
     }
 }
 
-/// What came of a step that landed. The visit holds the page after it.
+/// What came of a step that landed. The explorer holds the page after it.
 pub struct Reaction {
     pub before: Survey,
     pub activity: Activity,
@@ -49,67 +50,40 @@ pub struct Reaction {
     pub effects: Vec<Effect>,
 }
 
-pub struct Visit<'a> {
+pub struct Explorer<'a> {
     pub subject: &'a AppUnderTest,
     launcher: &'a Launcher<'a>,
     pub page: AppPage,
     pub now: Survey,
     pub evidence: Evidence,
-    pub map: Map,
-    /// Every step since the page was fresh.
-    pub trace: Vec<Step>,
-    /// The known route to the control in use, then the steps of this move.
-    pub route: Vec<Step>,
-    /// The routes of the moves that stored something, since the page was fresh.
-    pub deposits: Vec<Vec<Step>>,
-    /// Odd input has been given since the page was fresh.
-    pub odd: bool,
-    /// A request has failed or was blocked since the page was fresh.
-    pub lacks_network: bool,
-    pub narrow: bool,
+    pub map: ControlMap,
+    pub history: History,
     /// What the app throws on every load, though it goes on working.
     pub thrown_at_load: Vec<String>,
     crashes: usize,
 }
 
-impl<'a> Visit<'a> {
-    /// Call [`Self::arrive`] next.
-    pub async fn open(launcher: &'a Launcher<'a>, map: Map) -> Result<Self, BrowserError> {
+impl<'a> Explorer<'a> {
+    /// Call [`Self::inspect_start`] next.
+    pub async fn open(launcher: &'a Launcher<'a>, map: ControlMap) -> Result<Self, BrowserError> {
         let page = launcher.open().await?;
-        let (now, evidence, trace, route, deposits, thrown_at_load) = Default::default();
-        let (odd, lacks_network, narrow) = Default::default();
-        Ok(Self {
-            subject: &launcher.app,
-            launcher,
-            page,
-            now,
-            evidence,
-            map,
-            trace,
-            route,
-            deposits,
-            odd,
-            lacks_network,
-            narrow,
-            thrown_at_load,
-            crashes: 0,
-        })
+        let (now, evidence, history, thrown_at_load) = Default::default();
+        Ok(Self { subject: &launcher.app, launcher, page, now, evidence, map, history, thrown_at_load, crashes: 0 })
     }
 
     /// Takes the first look at a fresh page.
-    pub async fn arrive(&mut self) -> Walked {
-        (self.trace, self.route, self.deposits, self.now) = Default::default();
-        (self.odd, self.lacks_network, self.narrow) = Default::default();
+    pub async fn inspect_start(&mut self) -> StepResult {
+        (self.history, self.now) = Default::default();
         let loaded = self.page.health().await;
         let mut effects = self.page.take_effects();
         self.note_effects(&effects);
-        self.bear_at_load(loaded)?;
+        self.recover_at_load(loaded)?;
         for _ in 0..2 {
-            let played = self.play_out(None).await.map(drop);
+            let played = self.settle(None).await.map(drop);
             if played.is_ok() {
                 break;
             }
-            self.bear_at_load(played)?;
+            self.recover_at_load(played)?;
         }
         effects.extend(self.page.take_effects());
         let held = effects.iter().filter_map(|effect| match effect {
@@ -118,13 +92,13 @@ impl<'a> Visit<'a> {
         });
         self.evidence.held_at_load.extend(held);
         if self.now.fill == Fill::Empty && !self.thrown_at_load.is_empty() {
-            return Err(Halt::Over);
+            return Err(Interrupt::Finished);
         }
         self.inspect(None, &effects).await?;
-        if self.now.fill == Fill::Empty { Err(Halt::Over) } else { Ok(()) }
+        if self.now.fill == Fill::Empty { Err(Interrupt::Finished) } else { Ok(()) }
     }
 
-    fn bear_at_load(&mut self, outcome: Result<(), StepError>) -> Walked {
+    fn recover_at_load(&mut self, outcome: Result<(), StepError>) -> StepResult {
         match outcome {
             Err(StepError::Crash(crash)) => {
                 self.note_crash(&crash);
@@ -132,37 +106,37 @@ impl<'a> Visit<'a> {
                 Ok(())
             }
             Err(StepError::Hang) => Err(self.note_hang()),
-            Err(StepError::Browser(ours)) => Err(Halt::Browser(ours)),
+            Err(StepError::Browser(ours)) => Err(Interrupt::Browser(ours)),
             _ => Ok(()),
         }
     }
 
-    pub fn restart(&mut self) -> BoxFuture<'_, Walked> {
+    pub fn restart(&mut self) -> BoxFuture<'_, StepResult> {
         Box::pin(async {
-            self.page.restart(self.launcher).await.map_err(Halt::Browser)?;
+            self.page.restart(self.launcher).await.map_err(Interrupt::Browser)?;
             self.evidence.actions += 1;
-            self.arrive().await
+            self.inspect_start().await
         })
     }
 
     /// Runs a step and all that follows from it. The inner error says why it did not land, if a target is to blame.
-    pub async fn perform(&mut self, step: Step) -> Walked<Result<Reaction, Option<TargetProblem>>> {
+    pub async fn perform(&mut self, step: Step) -> StepResult<Result<Reaction, Option<TargetProblem>>> {
         self.evidence.actions += 1;
-        self.narrow |= matches!(step, Step::Viewport { .. });
+        self.history.narrow |= matches!(step, Step::Viewport { .. });
         match self.run(step).await {
             Ok(()) => {}
             Err(error @ (StepError::Target { .. } | StepError::Unmet(_) | StepError::Refused(_))) => {
-                self.trace.pop();
-                self.route.pop();
+                self.history.trace.pop();
+                self.history.route.pop();
                 let looked = survey_app(&mut self.page).await;
-                self.now = self.bear(looked).await?.unwrap_or_default();
+                self.now = self.recover(looked).await?.unwrap_or_default();
                 return Ok(Err(if let StepError::Target { problem, .. } = error { Some(problem) } else { None }));
             }
-            Err(error) => _ = self.bear::<()>(Err(error)).await?,
+            Err(error) => _ = self.recover::<()>(Err(error)).await?,
         }
         let before = std::mem::take(&mut self.now);
-        let played = self.play_out(Some(&before)).await;
-        let (activity, first_print) = self.bear(played).await?.unwrap_or_default();
+        let played = self.settle(Some(&before)).await;
+        let (activity, first_print) = self.recover(played).await?.unwrap_or_default();
         let effects = self.page.take_effects();
         self.note_effects(&effects);
         let reaction = Reaction { before, activity, first_print, effects };
@@ -173,16 +147,16 @@ impl<'a> Visit<'a> {
     }
 
     /// For a step that is not the trial of a control.
-    pub async fn just(&mut self, step: Step) -> Walked {
+    pub async fn run_plain(&mut self, step: Step) -> StepResult {
         match self.perform(step).await? {
             Ok(reaction) if self.held_write(&reaction.effects).is_some() => self.start_over().await,
             _ => Ok(()),
         }
     }
 
-    pub async fn start_over<T>(&mut self) -> Walked<T> {
+    pub async fn start_over<T>(&mut self) -> StepResult<T> {
         self.restart().await?;
-        Err(Halt::Restarted)
+        Err(Interrupt::Restarted)
     }
 
     /// A write that a step set off, and that was kept from the server. The page then waits for ever.
@@ -195,33 +169,33 @@ impl<'a> Visit<'a> {
         })
     }
 
-    /// Deals with a crash or a hang. `None` means that something went wrong which does not spoil the page.
-    pub async fn bear<T>(&mut self, outcome: Result<T, StepError>) -> Walked<Option<T>> {
+    /// Deals with a crash or a hang. `None` means that something went wrong which does not break the page.
+    pub async fn recover<T>(&mut self, outcome: Result<T, StepError>) -> StepResult<Option<T>> {
         match outcome {
             Ok(value) => Ok(Some(value)),
-            Err(StepError::Browser(ours)) => Err(Halt::Browser(ours)),
+            Err(StepError::Browser(ours)) => Err(Interrupt::Browser(ours)),
             Err(StepError::Hang) => Err(self.note_hang()),
             Err(StepError::Crash(crash)) if !self.thrown_at_load.contains(&crash.message) => {
                 let effects = self.page.take_effects();
                 self.note_effects(&effects);
                 self.crashes += usize::from(self.note_crash(&crash));
-                if self.crashes >= MAX_CRASHES { Err(Halt::Over) } else { self.start_over().await }
+                if self.crashes >= MAX_CRASHES { Err(Interrupt::Finished) } else { self.start_over().await }
             }
             Err(_) => Ok(None),
         }
     }
 
     async fn run(&mut self, step: Step) -> Result<(), StepError> {
-        self.trace.push(step.clone());
-        self.route.push(step.clone());
+        self.history.trace.push(step.clone());
+        self.history.route.push(step.clone());
         let outcome = self.page.run(&step).await;
         tracing::debug!(actions = self.evidence.actions, ?outcome, "{}", self.subject.variables.redact_step(&step));
         outcome
     }
 
     /// Moves the clock on only as far as the page has work in hand. Gives what the first look said.
-    async fn play_out(&mut self, before: Option<&Survey>) -> Result<(Activity, u32), StepError> {
-        let Glance { activity: mut first, print, survey: mut settled } =
+    async fn settle(&mut self, before: Option<&Survey>) -> Result<(Activity, u32), StepError> {
+        let QuickSurvey { activity: mut first, print, survey: mut settled } =
             call(&mut self.page, "glance", json!([true])).await?;
         let first_print = print.or(settled.as_ref().map(|survey| survey.print)).unwrap_or_default();
         // A game never comes to rest, and would be over before its Pause button was tried.
@@ -233,7 +207,7 @@ impl<'a> Visit<'a> {
         if settled.is_none() && !pause.is_zero() && !(is_playing && first.restless) {
             self.run(Step::Wait(pause)).await?;
             // One thing may follow another, as a dialog closes after a pretend request.
-            let second: Glance = call(&mut self.page, "glance", json!([false])).await?;
+            let second: QuickSurvey = call(&mut self.page, "glance", json!([false])).await?;
             first.acted |= second.activity.acted;
             settled = second.survey;
             if settled.is_none() && !is_playing {
@@ -267,23 +241,6 @@ impl<'a> Visit<'a> {
             }
         }
         Ok(())
-    }
-
-    /// The likely ways to the present state, and then the certain one.
-    pub fn ways(&self) -> Ways {
-        let is_pause = |step: &&Step| !matches!(step, Step::Wait(_));
-        let mut ways = Vec::new();
-        let resize: Vec<Step> =
-            self.trace.iter().filter(|step| matches!(step, Step::Viewport { .. })).cloned().collect();
-        let route: Vec<Step> = self.route.iter().filter(|step| !resize.contains(step)).cloned().collect();
-        let route = [resize, route].concat();
-        if route.len() < self.trace.len() {
-            let stored_first = self.deposits.iter().take(3).map(|deposit| [deposit.as_slice(), &route].concat());
-            ways.extend(std::iter::once(route.clone()).chain(stored_first));
-            ways.retain(|way| way.iter().filter(is_pause).count() < self.trace.len());
-        }
-        ways.push(self.trace.clone());
-        ways
     }
 }
 

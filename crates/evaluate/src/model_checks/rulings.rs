@@ -2,12 +2,12 @@
 
 use vibeproof_spec::Requirement;
 
-use super::{Entry, Exam, State};
+use super::{Entry, ModelChecks, State};
 use crate::checks::same_words;
 use crate::reply::Block;
 use crate::{Check, Decision, Retired, Ruling, SavedDecision};
 
-impl Exam<'_> {
+impl ModelChecks<'_> {
     /// Marks the checks from before the edit, and applies the user's rulings to them.
     pub(super) fn apply_edit(&mut self) {
         let Some(edit) = self.edit else { return };

@@ -12,14 +12,14 @@ use std::collections::{BTreeMap, BTreeSet};
 use sha2::{Digest, Sha256};
 use vibeproof_spec::Spec;
 
-pub(crate) use self::conversation::{Agenda, Scene};
+pub(crate) use self::conversation::{AppDescription, Pending};
 use self::entry::{Entry, State};
 pub(crate) use self::prompt::RULES;
 pub(crate) use self::strength::proves;
 use crate::{Check, CheckOrigin, CheckResult, CheckStatus, Checks, Edit, EvaluateError, SavedDesign, StepFailure};
 use vibeproof_runner::{Cause, Exchange, Job, Purpose, Runner, Trace};
 
-pub(crate) struct Exam<'a> {
+pub(crate) struct ModelChecks<'a> {
     spec: &'a Spec,
     runner: &'a Runner<'a>,
     entries: Vec<Entry>,
@@ -41,7 +41,7 @@ pub(crate) fn digest(bytes: impl AsRef<[u8]>) -> String {
     hex::encode(&Sha256::digest(bytes)[..6])
 }
 
-impl<'a> Exam<'a> {
+impl<'a> ModelChecks<'a> {
     /// `saved` holds only checks whose requirement is in the spec. Their numbers go on from `last_number`.
     pub fn new(
         spec: &'a Spec,
@@ -51,7 +51,7 @@ impl<'a> Exam<'a> {
         last_number: u32,
     ) -> Self {
         let edit = options.edit.as_ref();
-        let mut exam = Self {
+        let mut model_checks = Self {
             spec,
             runner,
             entries: saved.checks.into_iter().map(Entry::new).collect(),
@@ -64,12 +64,12 @@ impl<'a> Exam<'a> {
             notes: Vec::new(),
             is_refreshed: false,
         };
-        exam.apply_edit();
-        exam
+        model_checks.apply_edit();
+        model_checks
     }
 
     /// Runs the checks that have not run, and the controls of the new ones that hold.
-    pub async fn run_unrun(&mut self) -> Result<(), EvaluateError> {
+    pub async fn run_pending(&mut self) -> Result<(), EvaluateError> {
         let unrun = (0..self.entries.len()).filter(|&index| matches!(self.entries[index].state, State::Unrun));
         let first = self.run(unrun.map(|index| (index, self.entries[index].job(Purpose::Check))).collect()).await?;
         let (mut held, mut failed) = (Vec::new(), Vec::new());
@@ -104,7 +104,7 @@ impl<'a> Exam<'a> {
             let entry = &mut self.entries[index];
             let runs = runs.iter().filter(|(of, _)| *of == index);
             match entry.controls.iter().zip(runs).find(|(control, (_, run))| !control.failed_as_it_must(&run.stops)) {
-                Some((control, _)) => entry.send_back(control.objection.clone()),
+                Some((control, _)) => entry.reject(control.objection.clone()),
                 None => self.notes.extend(entry.hold(screenshot)),
             }
         }
@@ -117,7 +117,7 @@ impl<'a> Exam<'a> {
     }
 
     /// Settles what no model has settled, where there is none or its calls have run out. A check that failed is kept.
-    pub fn settle(&mut self, model_had_its_say: bool) {
+    pub fn settle(&mut self, model_was_asked: bool) {
         let mut given_up = Vec::new();
         self.entries.retain_mut(|entry| {
             if !entry.needs_model() {
@@ -126,7 +126,7 @@ impl<'a> Exam<'a> {
             if entry.awaits_ordered_rewrite() {
                 return false;
             }
-            let is_kept = entry.settle(model_had_its_say) || !model_had_its_say;
+            let is_kept = entry.settle(model_was_asked) || !model_was_asked;
             if !is_kept {
                 given_up.push(format!("{} for {}", entry.check.id(), entry.check.requirement));
             }
@@ -161,7 +161,7 @@ impl<'a> Exam<'a> {
     /// What is worth saving. A check that is being rewritten is saved as it was.
     pub fn checks(&self) -> Checks {
         let saved = |entry: &Entry| match (&entry.failed, &entry.state) {
-            (None, State::SentBack { .. }) => None,
+            (None, State::Rejected { .. }) => None,
             _ => Some(entry.standing_check().clone()),
         };
         Checks { checks: self.in_spec_order().into_iter().filter_map(saved).collect(), design: self.design.clone() }

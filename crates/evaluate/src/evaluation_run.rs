@@ -3,8 +3,8 @@
 use vibeproof_browser::{AppUnderTest, Author};
 use vibeproof_spec::{ScenarioKind, Spec, Step};
 
-use crate::consult::Consultant;
-use crate::exam::{Exam, proves};
+use crate::budgeted_model::BudgetedModel;
+use crate::model_checks::{ModelChecks, proves};
 use crate::{
     CheckOrigin, CheckResult, CheckStatus, Checks, Decision, EvaluateError, Evaluation, EvaluationOptions, Mode,
     Report, RequirementResult, RequirementStatus, Ruling,
@@ -14,15 +14,15 @@ use vibeproof_runner::{Cause, Exchange, Job, Purpose, Runner, Trace};
 
 const EXPECTS_NOTHING: &str = "expects nothing of its actions, so it shows only that they can be done";
 
-pub(crate) struct Sitting<'a> {
+pub(crate) struct EvaluationRun<'a> {
     spec: &'a Spec,
     /// With the results of the spec's own steps, so far.
     pub report: Report,
-    pub exam: Exam<'a>,
+    pub model_checks: ModelChecks<'a>,
     /// Of the spec's own steps.
     pub exchanges: Vec<Exchange>,
     /// `false` if Setup failed, so that nothing else can be tried.
-    pub got_in: bool,
+    pub setup_passed: bool,
 }
 
 /// Refuses, before anything runs, steps of the user's that could not be run to their end.
@@ -92,7 +92,7 @@ fn result(Job { id, title, steps, purpose }: Job, run: &Trace) -> Result<CheckRe
     }
 }
 
-impl<'a> Sitting<'a> {
+impl<'a> EvaluationRun<'a> {
     /// Runs all that needs no model.
     pub async fn begin(
         spec: &'a Spec,
@@ -107,20 +107,20 @@ impl<'a> Sitting<'a> {
         let mut address = runner.app().url.clone();
         // An address with no password refuses the change, and needs none.
         let _ = address.set_password(None);
-        let got_in = setup.as_ref().is_none_or(|setup| setup.verdict == CheckStatus::Held);
+        let setup_passed = setup.as_ref().is_none_or(|setup| setup.verdict == CheckStatus::Held);
         let (subject, checks) = (address.into(), setup.into_iter().collect());
         let report = Report { mode, subject, retired, checks, ..Report::of(spec) };
-        let exam = Exam::new(spec, runner, options, current, last_number);
-        let mut sitting = Self { spec, report, exam, exchanges: Vec::new(), got_in };
-        if got_in {
-            sitting.run_scenarios(runner, options).await?;
-            let replays = sitting.exam.count();
+        let model_checks = ModelChecks::new(spec, runner, options, current, last_number);
+        let mut evaluation = Self { spec, report, model_checks, exchanges: Vec::new(), setup_passed };
+        if setup_passed {
+            evaluation.run_scenarios(runner, options).await?;
+            let replays = evaluation.model_checks.count();
             if replays > 0 {
                 runner.announce(format!("Replaying {}", counted(replays, "saved check")));
-                sitting.exam.run_unrun().await?;
+                evaluation.model_checks.run_pending().await?;
             }
         }
-        Ok(sitting)
+        Ok(evaluation)
     }
 
     async fn run_scenarios(&mut self, runner: &Runner<'_>, options: &EvaluationOptions) -> Result<(), EvaluateError> {
@@ -148,7 +148,7 @@ impl<'a> Sitting<'a> {
             }
             let decision = self.decision(&result, options);
             if decision.as_ref().is_some_and(|decision| decision.ruling == Ruling::Outdated) {
-                self.exam.lost_scenarios.extend(result.covers);
+                self.model_checks.lost_scenarios.extend(result.covers);
             } else {
                 self.report.checks.push(result);
                 self.exchanges.extend(run.exchanges);
@@ -163,7 +163,7 @@ impl<'a> Sitting<'a> {
         let previous = &options.edit.as_ref()?.previous_spec.scenarios;
         let failure = scenario.failure.as_ref().filter(|_| scenario.verdict == CheckStatus::Failed)?;
         previous.iter().find(|previous| previous.steps == scenario.steps)?;
-        let user_ruling = self.exam.user_ruling(&scenario.id);
+        let user_ruling = self.model_checks.user_ruling(&scenario.id);
         let ruling = user_ruling.unwrap_or(Ruling::Regression);
         let reason = match ruling {
             Ruling::Regression => format!("Only you can change a scenario, and it now fails: {}", failure.message),
@@ -184,26 +184,26 @@ impl<'a> Sitting<'a> {
 
     /// Fresh checks are worth a call only when they alone stand between the app and a pass.
     pub fn wants_fresh_checks(&self, options: &EvaluationOptions) -> bool {
-        options.fresh_checks && !self.exam.is_refreshed && self.all_held() && self.report.probe_errors() == 0
+        options.fresh_checks && !self.model_checks.is_refreshed && self.all_held() && self.report.probe_errors() == 0
     }
 
     fn all_held(&self) -> bool {
         self.report.checks.iter().all(|check| check.verdict == CheckStatus::Held)
-            && self.exam.all_held()
-            && self.exam.unchecked().is_empty()
+            && self.model_checks.all_held()
+            && self.model_checks.unchecked().is_empty()
     }
 
     /// The report, but for its score and its conclusion.
-    pub fn end(self, model: Option<Consultant>, options: &EvaluationOptions) -> Evaluation {
-        let Self { spec, mut report, mut exam, got_in, .. } = self;
-        exam.settle(false);
-        if got_in {
-            report.checks.extend(exam.results());
+    pub fn end(self, model: Option<BudgetedModel>, options: &EvaluationOptions) -> Evaluation {
+        let Self { spec, mut report, mut model_checks, setup_passed, .. } = self;
+        model_checks.settle(false);
+        if setup_passed {
+            report.checks.extend(model_checks.results());
         }
         for requirement in &spec.requirements {
             let has_steps = spec.scenarios.iter().any(|it| it.covers.contains(&requirement.id) && !it.steps.is_empty());
-            let why_unchecked = match (exam.skipped.get(&requirement.id), &model) {
-                _ if !got_in => "The app could not be reached past its Setup or its first page.".into(),
+            let why_unchecked = match (model_checks.skipped.get(&requirement.id), &model) {
+                _ if !setup_passed => "The app could not be reached past its Setup or its first page.".into(),
                 (Some(reason), _) => format!("The model found no way to check it: {reason}"),
                 (None, Some(_)) => "The model wrote no check of it that could be used.".into(),
                 (None, None) if has_steps => {
@@ -216,7 +216,7 @@ impl<'a> Sitting<'a> {
                 }
             };
             let mut result = RequirementResult::of(requirement, &report.checks, &why_unchecked);
-            if exam.needs_replacement(&requirement.id)
+            if model_checks.needs_replacement(&requirement.id)
                 && matches!(result.status, RequirementStatus::Pass | RequirementStatus::Untested)
             {
                 result.status = RequirementStatus::Untested;
@@ -224,11 +224,11 @@ impl<'a> Sitting<'a> {
             }
             report.requirement_results.push(result);
         }
-        report.retired.extend(exam.retired());
-        report.decisions.extend(exam.decisions());
-        report.notes.append(&mut exam.notes);
+        report.retired.extend(model_checks.retired());
+        report.decisions.extend(model_checks.decisions());
+        report.notes.append(&mut model_checks.notes);
         report.threshold = options.threshold;
         report.model_use = model.map(|model| model.used).unwrap_or_default();
-        Evaluation { report, checks: exam.checks() }
+        Evaluation { report, checks: model_checks.checks() }
     }
 }

@@ -3,8 +3,8 @@
 use vibeproof_model::{Part, Prompt};
 use vibeproof_spec::{BACKEND_STEP_GUIDE, STEP_GUIDE, steps_to_yaml};
 
-use super::{Agenda, Entry, Exam, Scene, State};
-use crate::consult::{as_data, question_list, spec_section};
+use super::{AppDescription, Entry, ModelChecks, Pending, State};
+use crate::budgeted_model::{as_data, question_list, spec_section};
 use crate::{Edit, Mode, rubric};
 use vibeproof_probe::SeenLines;
 use vibeproof_runner::Stop;
@@ -27,34 +27,40 @@ const PAGE_BYTES: std::ops::RangeInclusive<usize> = 1_500..=7_000;
 const REMINDER_BYTES: usize = 5_000;
 const FAILURE_SCREENSHOTS: usize = 2;
 
-impl Exam<'_> {
-    pub(super) fn prompt(&self, scene: &Scene, agenda: &Agenda, is_last: bool, was_unread: bool) -> Prompt {
+impl ModelChecks<'_> {
+    pub(super) fn prompt(
+        &self,
+        description: &AppDescription,
+        pending: &Pending,
+        is_last: bool,
+        was_unread: bool,
+    ) -> Prompt {
         let doubted: Vec<&Entry> = self.entries.iter().filter(|entry| entry.needs_model()).collect();
-        let writes = !agenda.unchecked.is_empty();
+        let writes = !pending.unchecked.is_empty();
         let mut user = vec![Part::cached(spec_section(self.spec))];
         let mut system = DESIGN.to_owned();
         if writes || !doubted.is_empty() {
-            system = rules(scene.mode);
-            user.push(Part::text(self.pages(scene, writes)));
+            system = rules(description.mode);
+            user.push(Part::text(self.pages(description, writes)));
         }
-        if agenda.look.is_some() {
-            for (caption, screenshot) in &scene.screenshots {
+        if pending.look.is_some() {
+            for (caption, screenshot) in &description.screenshots {
                 user.extend([Part::text(format!("Screenshot: {caption}")), Part::png(screenshot.0.clone())]);
             }
         }
 
-        let failures = doubted.iter().filter(|entry| matches!(entry.state, State::Doubted(_))).count();
-        let share = EVIDENCE_BYTES / (failures + agenda.sights.len()).max(1);
+        let failures = doubted.iter().filter(|entry| matches!(entry.state, State::NeedsReview(_))).count();
+        let share = EVIDENCE_BYTES / (failures + pending.requested_views.len()).max(1);
         let mut pages = Pages {
             bytes: share.clamp(*PAGE_BYTES.start(), *PAGE_BYTES.end()),
             notes: SeenLines::default(),
             shown: Vec::new(),
         };
-        pages.notes.learn(&scene.home);
-        for (steps, sight) in &agenda.sights {
+        pages.notes.learn(&description.home);
+        for (steps, view) in &pending.requested_views {
             user.push(Part::text(format!(
                 "You asked what these steps lead to:\n{steps}{}",
-                pages.show("that look", sight)
+                pages.show("that look", view)
             )));
         }
         let edit = self.edit.filter(|_| doubted.iter().any(|entry| entry.held_before_edit));
@@ -65,7 +71,7 @@ impl Exam<'_> {
             for entry in &doubted {
                 user.push(Part::text(entry.came_back(&mut pages)));
                 // Text cannot tell what a canvas shows.
-                if let State::Doubted(stops) = &entry.state
+                if let State::NeedsReview(stops) = &entry.state
                     && let Some(screenshot) = &stops[0].failure.screenshot
                     && stops[0].failure.snapshot.contains("canvas")
                     && screenshots.next().is_some()
@@ -82,9 +88,9 @@ impl Exam<'_> {
         }
         tasks.extend(edit.map(|_| EDIT.trim_end().to_owned()));
         if writes {
-            tasks.push(self.writing_task(agenda));
+            tasks.push(self.writing_task(pending));
         }
-        if agenda.look.is_some() {
+        if pending.look.is_some() {
             let questions = question_list(rubric::questions(Mode::Web));
             tasks.push(format!(
                 "From the screenshots, answer each question on a line of its own, as `ANSWER id: yes, why` or \
@@ -113,31 +119,34 @@ impl Exam<'_> {
         )
     }
 
-    fn pages(&self, scene: &Scene, with_all_views: bool) -> String {
-        let mut sections = vec![format!("# What is there at first\n{}", as_data(&scene.home))];
-        let is_small = scene.views.iter().map(String::len).sum::<usize>() <= REMINDER_BYTES;
-        if !scene.views.is_empty() && (with_all_views || is_small) {
-            sections.push(format!("# What some steps led to (+ came, - went)\n{}", as_data(&scene.views.join("\n\n"))));
+    fn pages(&self, description: &AppDescription, with_all_views: bool) -> String {
+        let mut sections = vec![format!("# What is there at first\n{}", as_data(&description.home))];
+        let is_small = description.views.iter().map(String::len).sum::<usize>() <= REMINDER_BYTES;
+        if !description.views.is_empty() && (with_all_views || is_small) {
+            sections.push(format!(
+                "# What some steps led to (+ came, - went)\n{}",
+                as_data(&description.views.join("\n\n"))
+            ));
         }
         let saved: Vec<_> = self.runner.app().variables.saved.keys().map(|name| format!("${{saved.{name}}}")).collect();
         if !self.spec.setup.is_empty() {
             sections.push(format!("The spec's Setup has been run, and each check starts from it. {}", saved.join(" ")));
         }
-        if let Some(today) = &scene.today {
+        if let Some(today) = &description.today {
             sections.push(format!("Today is {today}. Checks are replayed on later days: where the date matters, start with `clock` and `reload`."));
         }
         sections.join("\n\n")
     }
 
-    fn writing_task(&self, agenda: &Agenda) -> String {
-        let ids = agenda.batch().join(", ");
-        if !agenda.fresh {
+    fn writing_task(&self, pending: &Pending) -> String {
+        let ids = pending.batch().join(", ");
+        if !pending.fresh {
             return format!("Write the checks for {ids}. Work the spec's scenarios into them, where it has any.");
         }
         let of_model =
             self.entries.iter().map(|entry| (std::slice::from_ref(&entry.check.requirement), &entry.check.steps));
         let of_spec = self.spec.scenarios.iter().map(|scenario| (&scenario.covers[..], &scenario.steps));
-        let known = of_model.chain(of_spec).filter(|(covers, _)| covers.iter().any(|id| agenda.batch().contains(id)));
+        let known = of_model.chain(of_spec).filter(|(covers, _)| covers.iter().any(|id| pending.batch().contains(id)));
         let known: Vec<String> =
             known.map(|(covers, steps)| format!("{}:\n{}", covers.join(", "), steps_to_yaml(steps))).collect();
         format!(
@@ -180,7 +189,7 @@ impl Entry {
         let mut text = format!("## {id}, for {}: {}\n", check.requirement, check.title);
         text += self.limits();
         match &self.state {
-            State::SentBack { written, why } => {
+            State::Rejected { written, why } => {
                 text += &format!("{}\nSent back: {why}", excerpt(written, 4_000));
                 if let Some((failed, stop)) = &self.failed {
                     let (steps, at) = (steps_to_yaml(&failed.steps), &stop.failure);
@@ -191,7 +200,7 @@ impl Entry {
                     );
                 }
             }
-            State::Doubted(stops) => {
+            State::NeedsReview(stops) => {
                 for (step, number) in check.steps.iter().zip(1..) {
                     let mark = if stops.iter().any(|stop| stop.failure.step == number) { "  # FAILED" } else { "" };
                     text += &format!("- {step}{mark}\n");
