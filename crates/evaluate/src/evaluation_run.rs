@@ -23,6 +23,8 @@ pub(crate) struct EvaluationRun<'a> {
     pub exchanges: Vec<Exchange>,
     /// `false` if Setup failed, so that nothing else can be tried.
     pub setup_passed: bool,
+    /// Ids of requirements with a scenario or check that was not selected.
+    partly_run: Vec<String>,
 }
 
 /// Refuses, before anything runs, steps of the user's that could not be run to their end.
@@ -69,7 +71,7 @@ fn result(Job { id, title, steps, purpose }: Job, run: &Trace) -> Result<CheckRe
     let stop = run.stops.first();
     let verdict = match stop.map(|stop| stop.cause) {
         None => CheckStatus::Held,
-        Some(Cause::Refused | Cause::WriteHeld) => CheckStatus::Inconclusive,
+        Some(Cause::Refused | Cause::WriteHeld | Cause::Internal) => CheckStatus::Inconclusive,
         Some(_) => CheckStatus::Failed,
     };
     let (covers, kind, failure) = (Vec::new(), ScenarioKind::HappyPath, stop.map(|stop| stop.failure.clone()));
@@ -83,6 +85,7 @@ fn result(Job { id, title, steps, purpose }: Job, run: &Trace) -> Result<CheckRe
         verdict,
         failure,
         screenshot: run.screenshot.clone(),
+        step_log: run.step_log.clone(),
     };
     match stop {
         Some(stop) if stop.cause == Cause::Refused && purpose.author() == Author::User => {
@@ -103,7 +106,14 @@ impl<'a> EvaluationRun<'a> {
         mode: Mode,
     ) -> Result<Self, EvaluateError> {
         let last_number = saved.checks.iter().map(|check| check.number).max().unwrap_or(0);
-        let (current, retired) = saved.for_spec(spec);
+        let (mut current, retired) = saved.for_spec(spec);
+        let unselected_checks = current.checks.extract_if(.., |check| !options.selects(&check.id()));
+        let unselected_scenarios =
+            spec.scenarios.iter().zip(1..).filter(|(_, number)| !options.selects(&format!("S{number}")));
+        let partly_run = unselected_checks
+            .map(|check| check.requirement)
+            .chain(unselected_scenarios.flat_map(|(it, _)| it.covers.clone()))
+            .collect();
         let mut address = runner.app().url.clone();
         // An address with no password refuses the change, and needs none.
         let _ = address.set_password(None);
@@ -111,7 +121,7 @@ impl<'a> EvaluationRun<'a> {
         let (subject, checks) = (address.into(), setup.into_iter().collect());
         let report = Report { mode, subject, retired, checks, ..Report::of(spec) };
         let model_checks = ModelChecks::new(spec, runner, options, current, last_number);
-        let mut evaluation = Self { spec, report, model_checks, exchanges: Vec::new(), setup_passed };
+        let mut evaluation = Self { spec, report, model_checks, exchanges: Vec::new(), partly_run, setup_passed };
         if setup_passed {
             evaluation.run_scenarios(runner, options).await?;
             let replays = evaluation.model_checks.count();
@@ -124,7 +134,13 @@ impl<'a> EvaluationRun<'a> {
     }
 
     async fn run_scenarios(&mut self, runner: &Runner<'_>, options: &EvaluationOptions) -> Result<(), EvaluateError> {
-        let scenarios = || self.spec.scenarios.iter().zip(1..).filter(|(scenario, _)| !scenario.steps.is_empty());
+        let scenarios = || {
+            self.spec
+                .scenarios
+                .iter()
+                .zip(1..)
+                .filter(|(scenario, number)| !scenario.steps.is_empty() && options.selects(&format!("S{number}")))
+        };
         let jobs: Vec<Job> = scenarios()
             .map(|(scenario, number)| Job {
                 id: format!("S{number}"),
@@ -195,7 +211,7 @@ impl<'a> EvaluationRun<'a> {
 
     /// The report, but for its score and its conclusion.
     pub fn end(self, model: Option<BudgetedModel>, options: &EvaluationOptions) -> Evaluation {
-        let Self { spec, mut report, mut model_checks, setup_passed, .. } = self;
+        let Self { spec, mut report, mut model_checks, setup_passed, partly_run, .. } = self;
         model_checks.settle(false);
         if setup_passed {
             report.checks.extend(model_checks.results());
@@ -222,7 +238,16 @@ impl<'a> EvaluationRun<'a> {
                 result.status = RequirementStatus::Untested;
                 result.observation = "You ruled a check of it outdated, and no new one has taken its place.".into();
             }
+            let is_left_out = !options.only.is_empty() && result.checks.is_empty();
+            if is_left_out || (result.status == RequirementStatus::Pass && partly_run.contains(&requirement.id)) {
+                result.status = RequirementStatus::Untested;
+                result.observation = "Not all of its scenarios and checks were run.".into();
+            }
             report.requirement_results.push(result);
+        }
+        if !options.only.is_empty() {
+            report.only.clone_from(&options.only);
+            report.doubts.push(format!("Only {} ran, so this is no verdict on the spec.", options.only.join(", ")));
         }
         report.retired.extend(model_checks.retired());
         report.decisions.extend(model_checks.decisions());

@@ -3,7 +3,7 @@
 use futures::future::BoxFuture;
 use vibeproof_browser::{AppUnderTest, Browser};
 use vibeproof_model::Ask;
-use vibeproof_probe::{Crawl, crawl};
+use vibeproof_probe::{Crawl, ProbeOptions, crawl, probe_with_baseline};
 use vibeproof_spec::Spec;
 
 use crate::budgeted_model::BudgetedModel;
@@ -11,7 +11,7 @@ use crate::evaluation_run::{self, EvaluationRun};
 use crate::model_checks::{AppDescription, Pending};
 use crate::screenshots::{self, FirstView};
 use crate::{Checks, Design, EvaluateError, EvaluationOptions, Mode, OnEvent, Probe, Report, score};
-use vibeproof_runner::{Environment, Job, Launcher, Purpose, Runner};
+use vibeproof_runner::{Environment, Job, Launcher, Purpose, Runner, is_confined_to_step};
 
 #[derive(Clone)]
 pub struct Evaluator {
@@ -138,8 +138,17 @@ impl Evaluator {
             Probe::Run if evaluation.setup_passed => {
                 runner.announce("Probing");
                 runner.reset().await?;
-                let options = vibeproof_probe::ProbeOptions::default();
-                let found = vibeproof_probe::probe(&self.browser, runner.environment(), &options).await?;
+                let (limits, baseline) = (ProbeOptions::default(), options.baseline.as_ref());
+                let found = match probe_with_baseline(&self.browser, runner.environment(), &limits, baseline).await {
+                    Err(error) if is_confined_to_step(&error) => {
+                        report
+                            .doubts
+                            .push(runner.app().variables.redact(&format!("The probe did not finish: {error}")));
+                        return Ok(false);
+                    }
+                    found => found?,
+                };
+                report.accepted = baseline.map(|_| found.accepted);
                 report.findings = found.findings;
                 report.notes.extend(
                     found

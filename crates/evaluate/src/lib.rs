@@ -17,6 +17,7 @@ mod report;
 mod rubric;
 mod score;
 mod screenshots;
+mod selection;
 
 pub use api::{OpenApi, evaluate_api};
 pub use calibration::{Calibration, CalibrationResult, Examples};
@@ -31,4 +32,5 @@ pub use report::{
     CheckOrigin, CheckResult, CheckStatus, DimensionScore, ModelUse, Report, RequirementResult, RequirementStatus,
     Retired, RubricAnswer,
 };
+pub use selection::select;
 pub use vibeproof_runner::{Environment, EvaluationEvent, OnEvent, Reset, Screenshot, StepFailure};

@@ -1,8 +1,10 @@
 //! How one evaluation is run.
 
 use std::sync::Arc;
+use std::time::Duration;
 
 use vibeproof_browser::Author;
+use vibeproof_probe::Baseline;
 use vibeproof_runner::{Reset, RunOptions};
 use vibeproof_spec::{Finding, Spec, Step};
 
@@ -30,6 +32,14 @@ pub struct EvaluationOptions {
     /// Set when this evaluation follows an edit of the app.
     pub edit: Option<Edit>,
     pub user_spec: UserSpec,
+    /// Keep each step's screenshot, requests and console errors, for the HTML report.
+    pub log_steps: bool,
+    /// Real time to wait after each step, so that a person can follow.
+    pub step_delay: Duration,
+    /// The probe's findings that do not count against the app.
+    pub baseline: Option<Baseline>,
+    /// The ids that [`crate::select`] gave. If there are any, nothing else runs, and the app cannot pass.
+    pub only: Vec<String>,
 }
 
 impl Default for EvaluationOptions {
@@ -46,13 +56,27 @@ impl Default for EvaluationOptions {
             database: None,
             edit: None,
             user_spec: UserSpec::Whole,
+            log_steps: false,
+            step_delay: Duration::ZERO,
+            baseline: None,
+            only: Vec::new(),
         }
     }
 }
 
 impl EvaluationOptions {
+    pub(crate) fn selects(&self, id: &str) -> bool {
+        self.only.is_empty() || self.only.iter().any(|selected| selected == id)
+    }
+
     pub(crate) fn for_runner(&self) -> RunOptions {
-        RunOptions { live: self.live, reset: self.reset.clone(), database: self.database.clone() }
+        RunOptions {
+            live: self.live,
+            log_steps: self.log_steps,
+            step_delay: self.step_delay,
+            reset: self.reset.clone(),
+            database: self.database.clone(),
+        }
     }
 }
 

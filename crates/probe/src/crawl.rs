@@ -95,6 +95,7 @@ pub async fn crawl(launcher: &Launcher<'_>) -> Result<Crawl, BrowserError> {
                 Ok(Ok(result)) => crawler.record(visit, result),
                 // A dead end is the probe's business, and a new browser serves the next visit.
                 Ok(Err(_)) | Err(BrowserError::Gone) => {}
+                Err(error) if vibeproof_runner::is_confined_to_step(&error) => {}
                 Err(error) => return Err(error),
             }
         }

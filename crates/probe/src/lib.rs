@@ -4,6 +4,7 @@
 //! fresh page. Every limit counts actions and page time, never real time, so a busy machine gives the same verdict.
 
 mod audit;
+mod baseline;
 mod confirm;
 mod crawl;
 mod crawl_text;
@@ -26,9 +27,10 @@ mod symptoms;
 mod values;
 mod wording;
 
+pub use baseline::Baseline;
 pub use crawl::{Crawl, crawl};
 pub use crawl_text::SeenLines;
 pub use forms::fill_steps;
 pub use report::ProbeReport;
-pub use run::{ProbeOptions, probe};
+pub use run::{ProbeOptions, probe, probe_with_baseline};
 pub use survey::{Control, ControlKind, Field, Survey, survey, target_of};

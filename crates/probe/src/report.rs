@@ -14,6 +14,9 @@ const MAX_WARNINGS_OF_A_KIND: usize = 5;
 pub struct ProbeReport {
     /// Errors first, and among them the most severe first.
     pub findings: Vec<Finding>,
+    /// The findings that a baseline accepts. They are not in `findings`.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub accepted: Vec<Finding>,
     /// What the probe could not see or did not try.
     pub notes: Vec<String>,
     /// Controls that were left alone because they would change data, each with the reason.

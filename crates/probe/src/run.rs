@@ -15,7 +15,7 @@ use crate::explorer::{Explorer, Interrupt, StepResult, ignore_restart};
 use crate::main_pass::Coverage;
 use crate::map::ControlMap;
 use crate::survey::SCRIPT;
-use crate::{ProbeReport, audit, confirm, dead_controls, game, passes};
+use crate::{Baseline, ProbeReport, audit, confirm, dead_controls, game, passes};
 
 /// At most this many candidates, and as many silent controls, are replayed.
 const MAX_REPLAYED: usize = 12;
@@ -48,6 +48,18 @@ pub fn probe<'a>(
     environment: &'a dyn Environment,
     options: &'a ProbeOptions,
 ) -> BoxFuture<'a, Result<ProbeReport, BrowserError>> {
+    probe_with_baseline(browser, environment, options, None)
+}
+
+/// As [`probe`], with the findings that the baseline accepts set apart.
+pub fn probe_with_baseline<'a>(
+    browser: &'a Browser,
+    environment: &'a dyn Environment,
+    options: &'a ProbeOptions,
+    baseline: Option<&'a Baseline>,
+) -> BoxFuture<'a, Result<ProbeReport, BrowserError>> {
+    // Accepted findings must not use up the replays that a new one needs.
+    let max_replays = if baseline.is_some() { usize::MAX } else { MAX_REPLAYED };
     // Boxed, so that its large state and its code stay out of every caller.
     Box::pin(async move {
         let mut subject = AppUnderTest { init_script: Some(SCRIPT.clone()), ..environment.app().by(Author::Tool) };
@@ -57,14 +69,22 @@ pub fn probe<'a>(
             subject = subject.repeatable();
         }
         let launcher = Launcher::new(browser, environment).with(subject);
-        match probe_once(&launcher, options).boxed().await {
-            Err(BrowserError::Gone) => probe_once(&launcher, options).boxed().await,
+        let mut report = match probe_once(&launcher, options, max_replays).boxed().await {
+            Err(BrowserError::Gone) => probe_once(&launcher, options, max_replays).boxed().await,
             other => other,
+        }?;
+        if let Some(baseline) = baseline {
+            baseline.apply(&mut report);
         }
+        Ok(report)
     })
 }
 
-async fn probe_once(launcher: &Launcher<'_>, options: &ProbeOptions) -> Result<ProbeReport, BrowserError> {
+async fn probe_once(
+    launcher: &Launcher<'_>,
+    options: &ProbeOptions,
+    max_replays: usize,
+) -> Result<ProbeReport, BrowserError> {
     let subject = &launcher.app;
     let (send_map, map) = oneshot::channel();
     let main = main_walk(launcher, options, send_map);
@@ -76,10 +96,10 @@ async fn probe_once(launcher: &Launcher<'_>, options: &ProbeOptions) -> Result<P
     evidence.absorb(side_evidence);
 
     let mut replays: Vec<BoxFuture<Result<Option<Finding>, BrowserError>>> = Vec::new();
-    for (rank, candidate) in take_candidates(&mut evidence).into_iter().take(MAX_REPLAYED).enumerate() {
+    for (rank, candidate) in take_candidates(&mut evidence).into_iter().take(max_replays).enumerate() {
         replays.push(confirm::confirm(launcher, candidate, rank < MAX_SHORTENED).boxed());
     }
-    for (rank, suspect) in dead_controls::suspects(&evidence).into_iter().take(MAX_REPLAYED).enumerate() {
+    for (rank, suspect) in dead_controls::suspects(&evidence).into_iter().take(max_replays).enumerate() {
         replays.push(dead_controls::confirm(launcher, suspect, rank < MAX_SHORTENED).boxed());
     }
     let confirmed: Vec<Option<Finding>> = stream::iter(replays).buffered(at_once).try_collect().boxed().await?;

@@ -9,8 +9,8 @@ use crate::login::Login;
 use crate::request::{expects, needs_writes};
 use crate::text::excerpt;
 use crate::{
-    Cause, EvaluationEvent, Exchange, RunError, Runner, Session, StepFailure, StepTrace, Stop, Trace, http, noteworthy,
-    with_groups,
+    Cause, EvaluationEvent, Exchange, RunError, Runner, Session, StepFailure, StepLog, StepTrace, Stop, Trace, http,
+    is_confined_to_step, noteworthy, with_groups,
 };
 
 /// How many failures one [`Purpose::Retry`] gathers.
@@ -107,9 +107,21 @@ impl<'a, 'e> JobRun<'a, 'e> {
         let is_shown = runner.options.live && job.purpose != Purpose::Control;
         let (mut live_view, mut last_frame) = (None, None::<Instant>);
         let mut effects_of_loading = self.session.take_effects();
+        self.log(None, &effects_of_loading, None).await;
         for (step, number) in job.steps.iter().zip(1..) {
             *has_acted |= step.walk().any(|step| !step.is_expectation() || matches!(step, Step::Request(_)));
-            let StepTrace { mut stop, effects, exchange } = self.session.step(step).await?;
+            let StepTrace { mut stop, effects, exchange } = match self.session.step(step).await {
+                Err(RunError::Browser(error))
+                    if is_confined_to_step(&error) && !matches!(job.purpose, Purpose::Setup(_)) =>
+                {
+                    let message = self.session.app().variables.redact(&error.to_string());
+                    let failure = StepFailure { step: number, ..StepFailure::saying(message) };
+                    self.run.stops.push(Stop { cause: Cause::Internal, failure });
+                    return Ok(true);
+                }
+                trace => trace?,
+            };
+            self.log(Some(step), &effects, exchange.as_ref()).await;
             self.effects.extend(effects);
             self.run.exchanges.extend(exchange);
             let was_held = |effect: &Effect| matches!(effect, Effect::HeldWrite { .. } | Effect::Departure { .. });
@@ -176,6 +188,23 @@ impl<'a, 'e> JobRun<'a, 'e> {
         }
         self.session.finish().await?;
         Ok(self.run)
+    }
+
+    async fn log(&mut self, step: Option<&Step>, effects: &[Effect], exchange: Option<&Exchange>) {
+        let options = &self.runner.options;
+        if !self.job.purpose.is_judged() || self.job.purpose == Purpose::Retry {
+            return;
+        }
+        if !options.step_delay.is_zero() {
+            tokio::time::sleep(options.step_delay).await;
+        }
+        if options.log_steps {
+            let mut log = StepLog { step: step.map(Step::to_string), ..StepLog::of(effects) };
+            log.requests.extend(exchange.map(|it| excerpt(&self.session.app().variables.redact(&it.shown()), 700)));
+            let previous = self.run.step_log.iter().rev().find_map(|log| log.screenshot.as_ref());
+            log.screenshot = self.session.screenshot().await.filter(|screenshot| Some(screenshot) != previous);
+            self.run.step_log.push(log);
+        }
     }
 
     async fn stop(&mut self, cause: Cause, mut failure: StepFailure) -> Stop {

@@ -24,6 +24,6 @@ pub use event::{EvaluationEvent, OnEvent};
 pub use http::Exchange;
 pub use job::{Job, Purpose};
 pub use page::{AppPage, Launcher, app_result};
-pub use runner::{RunError, RunOptions, Runner};
+pub use runner::{RunError, RunOptions, Runner, is_confined_to_step};
 pub use session::Session;
-pub use trace::{Cause, Screenshot, StepFailure, StepTrace, Stop, Trace};
+pub use trace::{Cause, Screenshot, StepFailure, StepLog, StepTrace, Stop, Trace};

@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
+use std::time::Duration;
 
 use futures::StreamExt;
 use futures::stream::FuturesOrdered;
@@ -30,10 +31,19 @@ impl RunError {
     }
 }
 
+/// Whether other pages can still be used after this error.
+pub fn is_confined_to_step(error: &BrowserError) -> bool {
+    matches!(error, BrowserError::Protocol { .. } | BrowserError::Script(_) | BrowserError::Silent(_))
+}
+
 #[derive(Clone, Default)]
 pub struct RunOptions {
     /// Send screenshots as steps run, and keep one of each job that passes.
     pub live: bool,
+    /// Keep a [`crate::StepLog`] of each step. It costs a screenshot a step.
+    pub log_steps: bool,
+    /// Real time to wait after each step, so that a person can follow.
+    pub step_delay: Duration,
     /// Runs before each job. Jobs then run one at a time.
     pub reset: Option<Arc<dyn Reset>>,
     /// What `query` steps read: the path of a SQLite file, or a `sqlite:` or `postgres:` URL.

@@ -19,12 +19,42 @@ pub struct StepTrace {
     pub exchange: Option<Exchange>,
 }
 
+/// What a report shows of one step, without secrets.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct StepLog {
+    /// As written. It is `None` for the page load.
+    pub step: Option<String>,
+    /// `None` if the page looks as it did before the step, or there is none.
+    pub screenshot: Option<Screenshot>,
+    pub requests: Vec<String>,
+    pub console_errors: Vec<String>,
+}
+
+impl StepLog {
+    pub(crate) fn of(effects: &[Effect]) -> Self {
+        let mut log = Self::default();
+        for effect in effects {
+            match effect {
+                Effect::Request { method, url } => log.requests.push(format!("{method} {url}")),
+                Effect::HeldWrite { .. } | Effect::FailedRequest { .. } | Effect::Blocked { .. } => {
+                    log.requests.push(effect.to_string())
+                }
+                Effect::ConsoleError { message } => log.console_errors.push(message.clone()),
+                _ => {}
+            }
+        }
+        log
+    }
+}
+
 /// The result of a job.
 #[derive(Default)]
 pub struct Trace {
     /// Empty if every step held.
     pub stops: Vec<Stop>,
     pub exchanges: Vec<Exchange>,
+    /// With [`crate::RunOptions::log_steps`]: the page load, then each step that ran.
+    pub step_log: Vec<StepLog>,
     /// For [`crate::Purpose::Look`], what was there at the end.
     pub final_snapshot: String,
     /// The page at the end: for [`crate::Purpose::Screenshot`], and in a live run for steps that held.
@@ -47,6 +77,8 @@ pub enum Cause {
     Refused,
     /// It takes a write that its author may not send.
     WriteHeld,
+    /// Our own script or a browser command failed. It says nothing about the app.
+    Internal,
 }
 
 impl Stop {

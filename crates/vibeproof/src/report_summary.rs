@@ -2,13 +2,16 @@
 
 use std::fmt::Write;
 
-use vibeproof_evaluate::{Decision, Report, RequirementStatus, Ruling};
+use vibeproof_evaluate::{CheckStatus, Decision, Report, RequirementStatus, Ruling};
 use vibeproof_spec::Finding;
 
 use crate::outcome::{BAD, CAUTION, FAINT, GOOD};
 
 pub fn summary(report: &Report) -> String {
     let mut text = format!("{} {FAINT}{}{FAINT:#}\n\n", plain(&report.title), plain(&report.subject));
+    if !report.only.is_empty() {
+        return text + &selection(report);
+    }
     for result in &report.requirement_results {
         let style = match result.status {
             RequirementStatus::Pass => GOOD,
@@ -58,6 +61,23 @@ pub fn summary(report: &Report) -> String {
         let _ = writeln!(text, "{FAINT}{}{FAINT:#}", report.model_use);
     }
     text
+}
+
+/// A run of some scenarios has no score, and no verdict on the spec.
+fn selection(report: &Report) -> String {
+    let mut text = String::new();
+    for check in &report.checks {
+        let (style, label, line) = match check.verdict {
+            CheckStatus::Held => (GOOD, "ok", check.title.clone()),
+            CheckStatus::Failed => (BAD, "FAIL", check.observation()),
+            CheckStatus::Inconclusive => (CAUTION, "UNTESTED", check.observation()),
+        };
+        let _ = writeln!(text, "{style}{label:8}{style:#} {}  {}", check.id, plain(&line));
+    }
+    for failure in report.other_failures() {
+        let _ = writeln!(text, "{BAD}{:8}{BAD:#} {}", "FAIL", plain(failure));
+    }
+    text + "\nOnly part of the spec was run, so there is no verdict on it.\n"
 }
 
 /// A rewritten check comes with the steps that went and came.

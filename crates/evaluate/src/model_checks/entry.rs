@@ -7,7 +7,7 @@ use super::rewrite::{self, Scope};
 use super::strength::{self, Control};
 use crate::reply::Block;
 use crate::{Check, ConfirmedFailure, Ruling, SavedDecision, Screenshot, StepFailure};
-use vibeproof_runner::{Cause, Exchange, Job, Purpose, Stop};
+use vibeproof_runner::{Cause, Exchange, Job, Purpose, StepLog, Stop};
 
 const MAX_STEPS: usize = 80;
 
@@ -18,6 +18,7 @@ pub(super) struct Entry {
     pub failed: Option<(Check, Stop)>,
     /// Of its last run.
     pub exchanges: Vec<Exchange>,
+    pub step_log: Vec<StepLog>,
     /// What the present steps must fail, if they are new.
     pub controls: Vec<Control>,
     /// Why the model last rewrote it.
@@ -51,6 +52,7 @@ impl Entry {
             state: State::Unrun,
             failed: None,
             exchanges: Vec::new(),
+            step_log: Vec::new(),
             fix_reason: String::new(),
             held_before_edit: false,
             user_ruling: None,
@@ -105,6 +107,7 @@ impl Entry {
             _ => is_as_before || is_plain,
         };
         match cause {
+            Cause::Internal => self.state = State::Inconclusive(failure),
             Cause::WriteHeld if self.saved().is_none() => self.state = State::Inconclusive(failure),
             Cause::Refused if check.proven => self.state = State::Inconclusive(failure),
             Cause::Refused | Cause::WriteHeld => self.reject(format!("step {}: {}", failure.step, failure.message)),

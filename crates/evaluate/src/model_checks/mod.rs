@@ -75,6 +75,7 @@ impl<'a> ModelChecks<'a> {
         let (mut held, mut failed) = (Vec::new(), Vec::new());
         for (index, run) in first {
             self.entries[index].exchanges = run.exchanges;
+            self.entries[index].step_log = run.step_log;
             match run.stops.first().map(|stop| stop.cause) {
                 None => held.push((index, run.screenshot)),
                 Some(Cause::Target | Cause::Unmet) if self.runner.can_repeat() => failed.push((index, run.stops)),
@@ -87,6 +88,7 @@ impl<'a> ModelChecks<'a> {
         for ((index, mut stops), (_, repeat)) in failed.into_iter().zip(self.run(repeats).await?) {
             match repeat.stops.first() {
                 None => stops[0].failure.message += " (flaky: it held on a second run)",
+                Some(stop) if stop.cause == Cause::Internal => {}
                 Some(stop) if stop.cause == Cause::Broke || stop.failure.step == stops[0].failure.step => {
                     stops = repeat.stops;
                 }
@@ -103,6 +105,12 @@ impl<'a> ModelChecks<'a> {
         for (index, screenshot) in held {
             let entry = &mut self.entries[index];
             let runs = runs.iter().filter(|(of, _)| *of == index);
+            // A control that our own error stopped has not shown that the check can fail.
+            if let Some(stop) = runs.clone().flat_map(|(_, run)| &run.stops).find(|stop| stop.cause == Cause::Internal)
+            {
+                entry.state = State::Inconclusive(StepFailure::saying(&stop.failure.message));
+                continue;
+            }
             match entry.controls.iter().zip(runs).find(|(control, (_, run))| !control.failed_as_it_must(&run.stops)) {
                 Some((control, _)) => entry.reject(control.objection.clone()),
                 None => self.notes.extend(entry.hold(screenshot)),
@@ -168,7 +176,7 @@ impl<'a> ModelChecks<'a> {
     }
 
     pub fn results(&self) -> Vec<CheckResult> {
-        let result = |Entry { check, state, .. }: &Entry| {
+        let result = |Entry { check, state, step_log, .. }: &Entry| {
             let (verdict, failure) = match state {
                 State::Held(_) => (CheckStatus::Held, None),
                 State::Failed(failure) => (CheckStatus::Failed, Some(failure.clone())),
@@ -178,7 +186,18 @@ impl<'a> ModelChecks<'a> {
             let (id, covers) = (check.id(), vec![check.requirement.clone()]);
             let Check { title, kind, steps, .. } = check.clone();
             let screenshot = if let State::Held(screenshot) = state { screenshot.clone() } else { None };
-            CheckResult { id, title, covers, kind, origin: CheckOrigin::Model, steps, verdict, failure, screenshot }
+            CheckResult {
+                id,
+                title,
+                covers,
+                kind,
+                origin: CheckOrigin::Model,
+                steps,
+                verdict,
+                failure,
+                screenshot,
+                step_log: step_log.clone(),
+            }
         };
         self.in_spec_order().into_iter().map(result).collect()
     }

@@ -3,7 +3,7 @@
 use askama::Template;
 
 use super::{CheckResult, CheckStatus, DimensionScore, Report, RequirementResult, RequirementStatus, Screenshot};
-use crate::Ruling;
+use crate::{Mode, Ruling};
 
 #[derive(Template)]
 #[template(path = "report.html")]

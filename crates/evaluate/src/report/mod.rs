@@ -10,7 +10,7 @@ use std::collections::BTreeMap;
 use std::fmt;
 
 use serde::{Deserialize, Serialize};
-use vibeproof_runner::{Screenshot, StepFailure};
+use vibeproof_runner::{Screenshot, StepFailure, StepLog};
 use vibeproof_spec::{Finding, RequirementKind, ScenarioKind, Spec, Step};
 
 use crate::{Decision, Dimension, Mode};
@@ -39,6 +39,13 @@ pub struct Report {
     pub checks: Vec<CheckResult>,
     /// What the probe found.
     pub findings: Vec<Finding>,
+    /// What the probe found and the baseline accepts. It counts for neither the verdict nor the score.
+    /// `None` unless the probe ran to its end with a baseline.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub accepted: Option<Vec<Finding>>,
+    /// The ids of the scenarios and checks that ran, if the rest were left out.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub only: Vec<String>,
     /// The page after the steps of each error in `findings`, with [`crate::EvaluationOptions::photograph_findings`].
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub finding_screenshots: Vec<Option<Screenshot>>,
@@ -62,6 +69,12 @@ impl Report {
     pub(crate) fn of(spec: &Spec) -> Self {
         let doubts = spec.unread.iter().map(|part| format!("Part of the spec was not read: {part}")).collect();
         Self { title: spec.title.clone(), doubts, ..Self::default() }
+    }
+
+    /// Whether this is a run of a selection, and all of that selection passed.
+    pub fn selection_passed(&self) -> bool {
+        let has_passed = |id: &String| self.check(id).is_some_and(|check| check.verdict == CheckStatus::Held);
+        !self.only.is_empty() && self.only.iter().all(has_passed) && self.critical_failures.is_empty()
     }
 
     pub fn probe_errors(&self) -> usize {
@@ -105,6 +118,7 @@ impl Report {
         self.finding_screenshots.clear();
         for check in &mut self.checks {
             check.screenshot = None;
+            check.step_log.clear();
             check.failure.iter_mut().for_each(|failure| failure.screenshot = None);
         }
         self
@@ -173,6 +187,9 @@ pub struct CheckResult {
     /// The page at the end of a check that held, with [`crate::EvaluationOptions::live`].
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub screenshot: Option<Screenshot>,
+    /// With [`crate::EvaluationOptions::log_steps`]. Only the HTML report shows it.
+    #[serde(skip)]
+    pub step_log: Vec<StepLog>,
 }
 
 impl CheckResult {

@@ -144,6 +144,7 @@ mod tests {
             verdict,
             failure: (verdict != CheckStatus::Held).then(|| StepFailure::saying("the cause")),
             screenshot: None,
+            step_log: Vec::new(),
         }
     }
 

@@ -57,7 +57,10 @@ impl Instance for Server {
         &self.url
     }
 
-    async fn set_time(&self, _: SystemTime) -> Result<(), BrowserError> {
+    async fn set_time(&self, now: SystemTime) -> Result<(), BrowserError> {
+        if now < SystemTime::UNIX_EPOCH + std::time::Duration::from_secs(86_400 * 365) {
+            return Err(BrowserError::Script("no clock before 1971".into()));
+        }
         self.parent.calls.set_time.fetch_add(1, SeqCst);
         Ok(())
     }
@@ -98,4 +101,18 @@ async fn the_probe_follows_links_and_confirms_a_crash_across_origins() {
     assert_eq!(errors.len(), 1, "{errors:?}");
     assert_eq!(vibeproof_spec::steps_to_yaml(&errors[0].steps).trim(), "- click: About\n- click: Contact");
     assert!(errors[0].stack[0].url.starts_with(servers.app.url.as_str()), "{errors:?}");
+}
+
+#[tokio::test(flavor = "multi_thread")]
+async fn our_own_error_in_one_step_leaves_only_that_scenario_inconclusive() {
+    let steps = "click: Add; see: 'Total: 1'";
+    let troubled = format!("clock: 1970-06-01T10:00; {steps}");
+    let bench =
+        Bench::new(&spec("- FR-001: Adds.\n- FR-002: Adds too.", &[("A (FR-001)", &troubled), ("B (FR-002)", steps)]));
+    let (servers, none) = (servers().await, Checks::default());
+    let evaluation = bench.evaluator.evaluate(&bench.spec, &servers, &none, None, &bench.options, &|_| {}).await;
+    let report = evaluation.unwrap().report;
+    assert_eq!(statuses(&report), "UNTESTED PASS");
+    assert!(report.is_unproven() && report.evidence().is_empty());
+    assert!(report.doubts[0].contains("step 2") && report.doubts[0].contains("no clock"), "{:?}", report.doubts);
 }

@@ -1,16 +1,21 @@
 //! `vibeproof check`: an app, an API or a document against its spec.
 
+mod baseline_flags;
+
 use std::path::{Path, PathBuf};
+use std::time::Duration;
 
 use serde_json::json;
+use vibeproof_browser::{Browser, BrowserOptions};
 use vibeproof_disk::{check_output_file, check_output_folder, is_same_file};
 use vibeproof_evaluate::{
     Checks, EvaluateError, Evaluation, EvaluationEvent, EvaluationOptions, Evaluator, OnEvent, OpenApi, Probe, Report,
-    evaluate_api, evaluate_content,
+    evaluate_api, evaluate_content, select,
 };
 use vibeproof_model::Ask;
 use vibeproof_spec::{MAX_TEXT_BYTES, Spec};
 
+pub use self::baseline_flags::BaselineFlags;
 use crate::app_flags::AppFlags;
 use crate::context::Context;
 use crate::outcome::{FAINT, Failure, Outcome};
@@ -19,9 +24,11 @@ use crate::run_flags::Spending;
 
 /// The head of every HTML report has had this, and a page that somebody wrote is most unlikely to.
 const REPORT_POLICY: &str = "content=\"default-src 'none'; img-src data:; style-src 'unsafe-inline'\"";
+const WATCH_DELAY: Duration = Duration::from_millis(500);
 const LARGEST_FILE: usize = 16 << 20;
 
 #[derive(clap::Args, Default)]
+#[command(group = clap::ArgGroup::new("without_probe").args(["no_probe", "only", "api", "openapi", "document"]).multiple(true).conflicts_with("update_baseline"))]
 pub struct Args {
     /// The spec, in Markdown
     #[arg(long, value_name = "FILE")]
@@ -50,12 +57,20 @@ pub struct Args {
     /// Where the model's checks are kept [default: beside the spec, as NAME.checks.md]
     #[arg(long, value_name = "FILE")]
     pub checks: Option<PathBuf>,
-    /// Write a report with screenshots, as one file
+    /// Run only this scenario or saved check: its id, a requirement's id, or words of its title; may be repeated
+    #[arg(long, value_name = "ID|WORDS", conflicts_with_all = ["model", "document"])]
+    pub only: Vec<String>,
+    /// Show the browser, and pause after each step
+    #[arg(long, conflicts_with_all = ["api", "openapi", "document"])]
+    pub watch: bool,
+    /// Write a report with each step's screenshot, requests and console errors, as one file
     #[arg(long, value_name = "FILE")]
     pub html: Option<PathBuf>,
     /// Write JUnit XML
     #[arg(long, value_name = "FILE")]
     pub junit: Option<PathBuf>,
+    #[command(flatten)]
+    pub baseline: BaselineFlags,
     #[command(flatten)]
     pub app: AppFlags,
     #[command(flatten)]
@@ -70,7 +85,10 @@ impl Args {
     /// A report replaces only an earlier one. The checks and the recording are looked at by their own readers.
     fn check_outputs(&self) -> Result<(), Failure> {
         let checks = Some(self.checks_path());
-        let outputs: Vec<_> = [&self.html, &self.junit, &self.spending.record, &checks].into_iter().flatten().collect();
+        let outputs: Vec<_> = [&self.html, &self.junit, &self.spending.record, &checks, &self.baseline.baseline]
+            .into_iter()
+            .flatten()
+            .collect();
         let inputs = [&self.document, &self.openapi].into_iter().flatten().chain([&self.spec]);
         for (index, output) in outputs.iter().enumerate() {
             let mut others = inputs.clone().chain(outputs[..index].iter().copied());
@@ -111,8 +129,11 @@ pub async fn check(args: &Args, context: &Context, on_event: OnEvent<'_>) -> Res
         None => None,
     };
     let options = EvaluationOptions {
-        probe: if args.no_probe { Probe::Skip } else { Probe::Run },
+        probe: if args.no_probe || !args.only.is_empty() { Probe::Skip } else { Probe::Run },
         photograph_findings: args.html.is_some(),
+        log_steps: args.html.is_some(),
+        step_delay: if args.watch { WATCH_DELAY } else { Duration::ZERO },
+        baseline: args.baseline.read()?,
         ..args.app.options(args.threshold)
     };
     let report = match (&args.url, &args.document, model.as_ref().map(|model| model as &dyn Ask)) {
@@ -122,6 +143,9 @@ pub async fn check(args: &Args, context: &Context, on_event: OnEvent<'_>) -> Res
         }
         _ => return Err(Failure::usage("give --url, or --document with --model")),
     };
+    if let Some(accepted) = &report.accepted {
+        args.baseline.update(accepted)?;
+    }
     if let Some(path) = &args.html {
         write(path, &report.to_html())?;
     }
@@ -146,13 +170,16 @@ async fn check_running(
         return Err(in_file(&path, "there is no such file, and it takes --model to make one"));
     }
     let saved = read_checks(&path)?;
+    let options = &EvaluationOptions { only: select(&args.only, spec, &saved)?, ..options.clone() };
     let read = |path: &Path| vibeproof_disk::read_text(path, LARGEST_FILE).map_err(|error| error.problem.to_string());
     let openapi = args.openapi.as_ref().map(|path| OpenApi::read(path, &read).map_err(|error| in_file(path, error)));
     let openapi = openapi.transpose()?;
     let evaluation = match args.api || openapi.is_some() {
         true => evaluate_api(spec, &subject, openapi.as_ref(), &saved, model, options, on_event).await,
         false => {
-            Evaluator::new(context.browser()?.clone()).evaluate(spec, &subject, &saved, model, options, on_event).await
+            Evaluator::new(browser(context, args.watch)?)
+                .evaluate(spec, &subject, &saved, model, options, on_event)
+                .await
         }
     };
     let checks = match &evaluation {
@@ -166,6 +193,17 @@ async fn check_running(
         on_event(EvaluationEvent::Stage { text: format!("Saved the checks in {}", path.display()) });
     }
     Ok(evaluation?.report)
+}
+
+/// A visible browser shows one page at a time.
+pub fn browser(context: &Context, watch: bool) -> Result<Browser, Failure> {
+    if !watch {
+        return context.browser().cloned();
+    }
+    Ok(Browser::new(
+        BrowserOptions { headed: true, max_pages: 1, ..BrowserOptions::default() },
+        context.packages()?.clone(),
+    ))
 }
 
 pub fn read_spec(path: &Path) -> Result<Spec, Failure> {
@@ -197,7 +235,7 @@ pub fn write(path: &Path, text: &str) -> Result<(), Failure> {
 }
 
 pub fn outcome(report: &Report) -> Result<Outcome, Failure> {
-    Outcome::new(report.passed, &report.clone().without_screenshots(), summary(report))
+    Outcome::new(report.passed || report.selection_passed(), &report.clone().without_screenshots(), summary(report))
 }
 
 impl From<EvaluateError> for Failure {

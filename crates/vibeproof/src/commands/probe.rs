@@ -5,12 +5,12 @@ use std::path::{Path, PathBuf};
 use serde_json::json;
 use vibeproof_browser::Author;
 use vibeproof_evaluate::EvaluateError;
-use vibeproof_probe::{ProbeOptions, ProbeReport};
+use vibeproof_probe::{ProbeOptions, ProbeReport, probe_with_baseline};
 use vibeproof_runner::text::counted;
 use vibeproof_runner::{Cause, Job, RunOptions, Runner, Stop};
 use vibeproof_spec::Spec;
 
-use super::check::read_spec;
+use super::check::{BaselineFlags, browser, read_spec};
 use crate::app_flags::AppFlags;
 use crate::context::Context;
 use crate::outcome::{BAD, CAUTION, FAINT, Failure, GOOD, Outcome};
@@ -32,6 +32,11 @@ pub struct Args {
     /// Allow a host other than this machine
     #[arg(long)]
     pub allow_remote: bool,
+    /// Show the browser
+    #[arg(long)]
+    pub watch: bool,
+    #[command(flatten)]
+    pub baseline: BaselineFlags,
 }
 
 pub async fn run(args: Args, context: &Context) -> Result<Outcome, Failure> {
@@ -44,7 +49,8 @@ pub async fn probe(args: &Args, context: &Context) -> Result<ProbeReport, Failur
     let flags = AppFlags { allow_writes: args.allow_writes, allow_remote: args.allow_remote, ..AppFlags::default() };
     let subject =
         flags.subject(&args.url, &spec, args.spec.as_deref().unwrap_or(Path::new("")), context.settings()?)?;
-    let browser = context.browser()?;
+    let baseline = args.baseline.read()?;
+    let browser = &browser(context, args.watch)?;
     let mut runner = Runner::new(Some(browser), &subject, RunOptions::default(), &|_| {});
     if !spec.setup.is_empty() {
         let trace = runner.log_in(&Job::setup(spec.setup, Author::User)).await.map_err(EvaluateError::from)?;
@@ -59,7 +65,10 @@ pub async fn probe(args: &Args, context: &Context) -> Result<ProbeReport, Failur
     }
     let mut options = ProbeOptions::default();
     options.actions = args.actions.map_or(options.actions, usize::from);
-    Ok(vibeproof_probe::probe(browser, runner.environment(), &options).await.map_err(EvaluateError::from)?)
+    let report = probe_with_baseline(browser, runner.environment(), &options, baseline.as_ref()).await;
+    let report = report.map_err(EvaluateError::from)?;
+    args.baseline.update(&report.accepted)?;
+    Ok(report)
 }
 
 pub fn outcome(report: &ProbeReport) -> Result<Outcome, Failure> {
@@ -71,6 +80,7 @@ pub fn outcome(report: &ProbeReport) -> Result<Outcome, Failure> {
     let errors = report.errors().count();
     let (style, verdict) = match errors {
         0 if report.only_login => (CAUTION, "Only a login page was seen".to_owned()),
+        0 if !report.accepted.is_empty() => (GOOD, "No new errors".to_owned()),
         0 => (GOOD, "No errors".to_owned()),
         _ => (BAD, counted(errors, "error")),
     };

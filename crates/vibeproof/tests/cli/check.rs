@@ -1,5 +1,7 @@
 //! `check` on somebody else's app: a login, an API on a second port, and real data behind it.
 
+mod workflow;
+
 use std::sync::{Arc, Mutex};
 
 use axum::Router;
