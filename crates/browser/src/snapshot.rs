@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 use similar::{ChangeTag, TextDiff};
 
 /// A node of the tree that `page/outline.js` gives.
-#[derive(Clone, Debug, Default, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(default)]
 pub(crate) struct Outline {
     role: String,
@@ -22,6 +22,8 @@ const TRIMS: &[(usize, usize)] = &[(200, 300), (30, 160), (12, 100), (6, 80), (3
 /// The page at one moment. It displays as an indented list of at most [`Snapshot::MAX_BYTES`].
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Snapshot {
+    address: String,
+    tree: Vec<Outline>,
     lines: Vec<String>,
 }
 
@@ -42,7 +44,27 @@ impl Snapshot {
             });
             bounded(print(&nodes, TRIMS[TRIMS.len() - 1]))
         });
-        Self { lines }
+        Self { address: address.to_owned(), tree: nodes, lines }
+    }
+
+    pub fn address(&self) -> &str {
+        &self.address
+    }
+
+    pub fn is_blank(&self) -> bool {
+        self.tree.is_empty()
+    }
+
+    pub fn has_role(&self, role: &str) -> bool {
+        fn search(nodes: &[Outline], role: &str) -> bool {
+            nodes.iter().any(|node| node.role == role || search(&node.children, role))
+        }
+        search(&self.tree, role)
+    }
+
+    /// The lines that it displays as.
+    pub fn lines(&self) -> &[String] {
+        &self.lines
     }
 
     /// The lines that went (`-`) and came (`+`) since `earlier`, or the whole page if that is shorter.

@@ -198,7 +198,7 @@ impl<'a> EvaluationRun<'a> {
         })
     }
 
-    /// Fresh checks are worth a call only when they alone stand between the app and a pass.
+    /// Fresh checks are worth a call only when the app would otherwise pass.
     pub fn wants_fresh_checks(&self, options: &EvaluationOptions) -> bool {
         options.fresh_checks && !self.model_checks.is_refreshed && self.all_held() && self.report.probe_errors() == 0
     }
@@ -209,7 +209,7 @@ impl<'a> EvaluationRun<'a> {
             && self.model_checks.unchecked().is_empty()
     }
 
-    /// The report, but for its score and its conclusion.
+    /// The report, before it is scored and concluded.
     pub fn end(self, model: Option<BudgetedModel>, options: &EvaluationOptions) -> Evaluation {
         let Self { spec, mut report, mut model_checks, setup_passed, partly_run, .. } = self;
         model_checks.settle(false);

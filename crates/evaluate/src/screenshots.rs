@@ -22,11 +22,11 @@ pub(crate) async fn first_view(launcher: &Launcher<'_>) -> Result<Result<FirstVi
         let mut page = launcher.open().await?;
         page.settle().await?;
         page.health().await?;
-        let (snapshot, desktop) = (page.snapshot().await?.to_string(), page.screenshot().await?);
-        if snapshot.lines().count() < 2 {
+        let (snapshot, desktop) = (page.snapshot().await?, page.screenshot().await?);
+        if snapshot.is_blank() {
             return Err(StepError::Unmet("the page is blank".into()));
         }
-        let home = with_groups(&mut page, snapshot).await;
+        let home = with_groups(&mut page, snapshot.to_string()).await;
         let today = page.evaluate::<String>("new Date().toDateString()").await.ok().map(|date| excerpt(&date, 15));
         let look = digest(page.evaluate::<String>(LOOK).await? + &home);
         page.finish().await?;

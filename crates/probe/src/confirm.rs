@@ -30,11 +30,11 @@ struct CoverOver {
 #[derive(Clone, Default)]
 struct Shown {
     steps: Vec<Step>,
-    /// Said of the cover, with whether it is certainly a fault.
+    /// A description of the covering element, with whether it is certainly a fault.
     cover: Option<(String, bool)>,
     /// Where a hung page was stuck.
     stack: Vec<Frame>,
-    /// The steps that show it, once `steps` have set the scene.
+    /// The steps that show it, after `steps`.
     ending: Vec<Step>,
 }
 

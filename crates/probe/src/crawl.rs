@@ -19,10 +19,10 @@ const VIEW_BYTES: usize = 4_000;
 /// Long enough for a game that is left alone to end.
 const IDLE: Duration = Duration::from_secs(30);
 
-/// A place to go, from one that has been seen.
+/// Steps to try from a state that the crawl has reached.
 #[derive(Default)]
 struct Visit {
-    /// The steps to the place that has been seen.
+    /// The steps to that state.
     path: Vec<Step>,
     /// The last view on that path that is shown, and how many of the steps lead to it.
     shown: Option<(usize, usize)>,
@@ -40,7 +40,7 @@ struct VisitResult {
     motion: Motion,
 }
 
-/// Whether a page goes on by itself.
+/// Whether a page changes without input.
 #[derive(Clone, Copy, Default, PartialEq)]
 enum Motion {
     #[default]
@@ -77,7 +77,7 @@ pub struct Crawl {
     pub fullest: Vec<Step>,
 }
 
-/// Tries each kind of control once, breadth first, and tells of each try that showed something new.
+/// Tries each kind of control once, breadth first, and describes each try that showed something new.
 pub async fn crawl(launcher: &Launcher<'_>) -> Result<Crawl, BrowserError> {
     let subject = &launcher.app;
     let launcher = launcher.with(AppUnderTest {
@@ -93,13 +93,13 @@ pub async fn crawl(launcher: &Launcher<'_>) -> Result<Crawl, BrowserError> {
         for (visit, result) in batch.into_iter().zip(results) {
             match app_result(result) {
                 Ok(Ok(result)) => crawler.record(visit, result),
-                // A dead end is the probe's business, and a new browser serves the next visit.
+                // The probe reports the app's failures. A browser that died restarts for the next visit.
                 Ok(Err(_)) | Err(BrowserError::Gone) => {}
                 Err(error) if vibeproof_runner::is_confined_to_step(&error) => {}
                 Err(error) => return Err(error),
             }
         }
-        // A fixed number at a time, so that every machine takes the same crawl.
+        // A fixed number at a time, so that every machine crawls in the same order.
         batch = std::iter::from_fn(|| crawler.queues.iter_mut().find_map(VecDeque::pop_front)).take(2).collect();
     }
     Ok(Crawl {
@@ -124,8 +124,7 @@ impl Crawler {
         page.run_all(&visit.steps).await?;
         page.run(&pause).await?;
         let snapshot = page.snapshot().await?;
-        let address = |snapshot: &Snapshot| snapshot.to_string().lines().next().map(str::to_owned);
-        let change = if address(&snapshot) == address(&visit.before) {
+        let change = if snapshot.address() == visit.before.address() {
             snapshot.diff(&visit.before)
         } else {
             snapshot.to_string()
@@ -134,7 +133,7 @@ impl Crawler {
         let change = with_groups(&mut page, lines.join("\n")).await;
         let candidates =
             if visit.depth < MAX_DEPTH { self.candidates(&mut page, &launcher.app).await? } else { Vec::new() };
-        // Waiting is slow, and it is there to find what a Start button sets going. A page that runs anyway has none.
+        // Waiting is slow, so wait only where a Start button may have started a timer: not if one ran from the start.
         let may_wait =
             visit.depth <= 1 && self.motion_at_start != Motion::Seen && !matches!(visit.steps[..], [Step::Wait(_)]);
         let motion = if may_wait { motion(&mut page, &snapshot).await.unwrap_or_default() } else { Motion::Still };
@@ -179,7 +178,7 @@ impl Crawler {
 
     fn record(&mut self, visit: Visit, result: VisitResult) {
         let path = [visit.path, visit.steps].concat();
-        let size = result.snapshot.to_string().lines().count();
+        let size = result.snapshot.lines().len();
         if size > self.fullest.0 {
             self.fullest = (size, path.clone());
         }
@@ -224,9 +223,8 @@ fn family_of(control: &Control) -> (String, usize) {
 
 async fn motion(page: &mut AppPage, snapshot: &Snapshot) -> Result<Motion, StepError> {
     page.run(&Step::Wait(Duration::from_millis(1_100))).await?;
-    if page.snapshot().await? != *snapshot {
+    if page.snapshot().await?.lines() != snapshot.lines() {
         return Ok(Motion::Seen);
     }
-    let has_canvas = snapshot.to_string().lines().any(|line| line.trim_start().starts_with("canvas"));
-    Ok(if has_canvas { Motion::Possible } else { Motion::Still })
+    Ok(if snapshot.has_role("canvas") { Motion::Possible } else { Motion::Still })
 }

@@ -1,4 +1,4 @@
-//! Telling a model of many pages without telling it anything twice.
+//! Shortens page text for a prompt, by leaving out lines that the model has already been shown.
 
 use std::collections::HashSet;
 

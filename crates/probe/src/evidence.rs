@@ -22,7 +22,7 @@ pub enum Symptom {
     NotFound,
     Leak(Leak),
     Covered(Target),
-    /// This control goes through the motions of deleting.
+    /// A Delete control that reacts, and deletes nothing.
     Undeleted(Box<Control>),
 }
 

@@ -1,4 +1,4 @@
-//! One page that is being walked through: runs a step, lets it play out, and looks at the result.
+//! Drives one page for the probe: runs a step, waits for the page to settle, and inspects the result.
 
 use std::time::Duration;
 
@@ -33,7 +33,7 @@ pub enum Interrupt {
 
 pub type StepResult<T = ()> = Result<T, Interrupt>;
 
-/// Lets a walk go on after a move that broken the page.
+/// Lets a walk go on after a move that broke the page.
 pub fn ignore_restart<T: Default>(outcome: StepResult<T>) -> StepResult<T> {
     match outcome {
         Err(Interrupt::Restarted) => Ok(T::default()),
@@ -41,7 +41,7 @@ pub fn ignore_restart<T: Default>(outcome: StepResult<T>) -> StepResult<T> {
     }
 }
 
-/// What came of a step that landed. The explorer holds the page after it.
+/// The result of a step that ran. `Explorer::now` is the page after it.
 pub struct Reaction {
     pub before: Survey,
     pub activity: Activity,
@@ -71,7 +71,7 @@ impl<'a> Explorer<'a> {
         Ok(Self { subject: &launcher.app, launcher, page, now, evidence, map, history, thrown_at_load, crashes: 0 })
     }
 
-    /// Takes the first look at a fresh page.
+    /// Waits for a fresh page to load, and inspects it.
     pub async fn inspect_start(&mut self) -> StepResult {
         (self.history, self.now) = Default::default();
         let loaded = self.page.health().await;
@@ -119,7 +119,7 @@ impl<'a> Explorer<'a> {
         })
     }
 
-    /// Runs a step and all that follows from it. The inner error says why it did not land, if a target is to blame.
+    /// Runs a step and all that follows from it. The inner error says why the step failed, if its target was the cause.
     pub async fn perform(&mut self, step: Step) -> StepResult<Result<Reaction, Option<TargetProblem>>> {
         self.evidence.actions += 1;
         self.history.narrow |= matches!(step, Step::Viewport { .. });
@@ -193,12 +193,12 @@ impl<'a> Explorer<'a> {
         outcome
     }
 
-    /// Moves the clock on only as far as the page has work in hand. Gives what the first look said.
+    /// Moves the clock on only while the page has pending timers or animations. Returns its activity and hash before any wait.
     async fn settle(&mut self, before: Option<&Survey>) -> Result<(Activity, u32), StepError> {
         let QuickSurvey { activity: mut first, print, survey: mut settled } =
             call(&mut self.page, "glance", json!([true])).await?;
         let first_print = print.or(settled.as_ref().map(|survey| survey.print)).unwrap_or_default();
-        // A game never comes to rest, and would be over before its Pause button was tried.
+        // A game never settles, and would be over before its Pause button was tried.
         let is_playing = before.is_some_and(|before| before.game.is_some());
         let mut pause = Duration::from_millis(first.unfinished_ms);
         if first.draws_frames && !first.restless && (first.reshaped || !first.instant) && !is_playing {
@@ -206,7 +206,7 @@ impl<'a> Explorer<'a> {
         }
         if settled.is_none() && !pause.is_zero() && !(is_playing && first.restless) {
             self.run(Step::Wait(pause)).await?;
-            // One thing may follow another, as a dialog closes after a pretend request.
+            // One thing may follow another, as a dialog closes after a simulated request.
             let second: QuickSurvey = call(&mut self.page, "glance", json!([false])).await?;
             first.acted |= second.activity.acted;
             settled = second.survey;

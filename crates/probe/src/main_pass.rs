@@ -129,7 +129,7 @@ impl Explorer<'_> {
     fn left_behind(&self) -> Vec<&KnownControl> {
         let used = self.map.used_by_family();
         let mut left = self.map.in_order(|known| known.uses == 0 && !known.given_up && !known.control.current);
-        // One of each family is worth a journey.
+        // Go back for only one control of each family of rows.
         left.retain(|known| !used.contains_key(&known.control.family) || !known.control.in_row);
         left.retain(|known| {
             self.priority(&known.control, &used).is_some_and(|priority| priority != Priority::MoreOfTheSame)
@@ -164,7 +164,7 @@ impl Explorer<'_> {
         Ok(())
     }
 
-    /// Brings a known control up again. It keeps the app's data if it can.
+    /// Navigates back to a known control. It keeps the app's data if it can.
     pub async fn reach(&mut self, key: &str) -> StepResult<Option<Control>> {
         if let Some(control) = self.reach_nearby(key).await? {
             return Ok(Some(control));

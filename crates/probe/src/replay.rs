@@ -1,4 +1,4 @@
-//! Runs steps again on a fresh page, and makes them fewer.
+//! Runs steps again on a fresh page, and shrinks the list.
 
 use vibeproof_browser::{BrowserError, StepError};
 use vibeproof_runner::{AppPage, Launcher, app_result};

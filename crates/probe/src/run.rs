@@ -17,7 +17,7 @@ use crate::map::ControlMap;
 use crate::survey::SCRIPT;
 use crate::{Baseline, ProbeReport, audit, confirm, dead_controls, game, passes};
 
-/// At most this many candidates, and as many silent controls, are replayed.
+/// At most this many candidates, and as many controls with no effect, are replayed.
 const MAX_REPLAYED: usize = 12;
 /// Only the most severe few get their steps shortened.
 const MAX_SHORTENED: usize = 3;
@@ -137,7 +137,7 @@ struct Discovered {
     game: Option<crate::evidence::GameSite>,
 }
 
-/// Builds up data and looks at it from every side, then takes it away again.
+/// Creates data, opens each view with it, reloads, and then deletes it.
 async fn main_walk(
     launcher: &Launcher<'_>,
     options: &ProbeOptions,
@@ -194,7 +194,7 @@ async fn side_walk(
         passes::open_views(&mut explorer, options.share(2)).await
     };
     our_error(walk.await)?;
-    // The page is given up meanwhile, since the main walk may be waiting for its place.
+    // Release the browser permit first, since the main walk may be waiting for it.
     let Explorer { mut evidence, page, .. } = explorer;
     page.finish().await?;
     let Ok(Discovered { map, game }) = discovered.await else { return Ok((evidence, report)) };

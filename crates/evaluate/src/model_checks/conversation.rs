@@ -1,4 +1,4 @@
-//! Asking the model until each requirement has a check and each failure an owner.
+//! Asking the model until each requirement has a check and each failure is attributed to the app or to the check.
 
 use vibeproof_spec::{Requirement, ScenarioKind};
 
@@ -10,7 +10,7 @@ use crate::{Check, EvaluateError, Mode, SavedDesign, Screenshot, rubric};
 use vibeproof_runner::{Job, Purpose};
 
 const MAX_LOOKS: usize = 6;
-/// More than this in one reply, and the checks get thin.
+/// More than this in one reply, and the model writes weaker checks.
 const REQUIREMENTS_PER_CALL: usize = 25;
 
 /// All that the model is shown of the app.
@@ -34,7 +34,7 @@ pub(crate) struct Pending {
     pub unchecked: Vec<String>,
     /// The checks are to differ from those that the app's author has seen.
     pub fresh: bool,
-    /// The digest of a look for which the design questions are open.
+    /// The digest of the app's appearance, if the design questions are unanswered for it.
     pub look: Option<String>,
     /// What the model asked to see, and what was there.
     pub(super) requested_views: Vec<(String, String)>,
