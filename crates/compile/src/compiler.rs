@@ -8,7 +8,7 @@ use vibeproof_packages::{PackageError, Packages, is_package_name};
 use vibeproof_source::{Diagnostic, DiagnosticKind, Draft, Files, package_name};
 
 use crate::built::Linked;
-use crate::error::Stop;
+use crate::error::BuildStop;
 use crate::graph::Graph;
 use crate::library::Library;
 use crate::page::Page;
@@ -65,7 +65,8 @@ impl Compiler {
     pub async fn warm(&self) -> Result<(), CompileError> {
         let library = self.catalogue().await?;
         let used = BTreeMap::from([(icons::PACKAGE.into(), Usage::default())]);
-        let bundled = async { vendor::bundle(&library, &used, Routing::AsWritten).await.map_err(Stop::into_error) };
+        let bundled =
+            async { vendor::bundle(&library, &used, Routing::AsWritten).await.map_err(BuildStop::into_error) };
         tokio::try_join!(StyleCompiler::fetch(&library), bundled).map(drop)
     }
 
@@ -81,8 +82,8 @@ impl Compiler {
         if build.diagnostics.is_empty() {
             match self.fill(&mut build, options).await {
                 Ok(()) => {}
-                Err(Stop::Faults(faults)) => build.diagnostics = faults,
-                Err(Stop::Ours(error)) => return Err(error),
+                Err(BuildStop::Faults(faults)) => build.diagnostics = faults,
+                Err(BuildStop::Ours(error)) => return Err(error),
             }
         }
         let is_unreadable =
@@ -106,7 +107,7 @@ impl Compiler {
     }
 
     /// Fills in as much of `build` as the app's faults allow.
-    async fn fill(&self, build: &mut Build, options: &BuildOptions) -> Result<(), Stop> {
+    async fn fill(&self, build: &mut Build, options: &BuildOptions) -> Result<(), BuildStop> {
         let world = match options.trust_package_json && build.files.contains(MANIFEST) {
             true => World::of_project(&self.0.packages, &build.files, self.named_packages()?).await?,
             false => World::of_catalogue(self.catalogue().await?),
@@ -121,7 +122,7 @@ impl Compiler {
         build.files = draft.files;
         build.repairs.extend(draft.repairs);
         if !draft.diagnostics.is_empty() {
-            return Err(Stop::Faults(with_bundling_causes(draft.diagnostics, &world.library)));
+            return Err(BuildStop::Faults(with_bundling_causes(draft.diagnostics, &world.library)));
         }
 
         let (graph, page) = link(&build.files, &world, options).await?;
@@ -173,13 +174,13 @@ async fn repair(files: &Files, world: &World) -> Result<Draft, CompileError> {
     }
 }
 
-pub(crate) async fn link(files: &Files, world: &World, options: &BuildOptions) -> Result<(Graph, Page), Stop> {
+pub(crate) async fn link(files: &Files, world: &World, options: &BuildOptions) -> Result<(Graph, Page), BuildStop> {
     let missing = || Diagnostic::new(DiagnosticKind::Format, "no-entry", "there is no App.tsx to start the app from");
-    let entry = vibeproof_source::entry(files).ok_or_else(|| Stop::fault(missing()))?;
+    let entry = vibeproof_source::entry(files).ok_or_else(|| BuildStop::fault(missing()))?;
     let page = Page::of(files, world, &entry, options.title.as_deref());
     let (files, world, tag_sources) = (files.clone(), world.clone(), options.tag_sources);
     let mut graph =
-        worker::run(move || Graph::link(&files, &world, &entry, tag_sources)).await?.map_err(Stop::Faults)?;
+        worker::run(move || Graph::link(&files, &world, &entry, tag_sources)).await?.map_err(BuildStop::Faults)?;
     graph.candidates.scan(page.text());
     Ok((graph, page))
 }

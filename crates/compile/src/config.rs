@@ -10,7 +10,7 @@ use vibeproof_source::{
 };
 
 use crate::engine::{self, ScriptEngine, ScriptError};
-use crate::error::Stop;
+use crate::error::BuildStop;
 use crate::library::Library;
 use crate::{assets, worker};
 
@@ -41,7 +41,7 @@ pub async fn gather(
     files: &Files,
     mut keys: Vec<String>,
     takes: impl Fn(&str) -> bool,
-) -> Result<Sources, Stop> {
+) -> Result<Sources, BuildStop> {
     let no_kit = Files::new();
     let resolver = Resolver::new(files, &no_kit, Vec::new());
     let mut sources = Sources::new();
@@ -54,8 +54,10 @@ pub async fn gather(
             None => continue,
         };
         let bundle = library.packages.bundle(&tree, &job).await;
-        let code =
-            bundle.map_err(|error| Stop::from_package(error, |cause| fault(&key, cause)))?.text("main.js").to_owned();
+        let code = bundle
+            .map_err(|error| BuildStop::from_package(error, |cause| fault(&key, cause)))?
+            .text("main.js")
+            .to_owned();
         let mut links = BTreeMap::new();
         for (path, specifier) in path.into_iter().flat_map(|path| mentioned_specifiers(&code).map(move |it| (path, it)))
         {
@@ -94,11 +96,11 @@ fn package_job(specifier: &str) -> BundleJob {
 }
 
 /// The aliases in the project's Vite config that lead to its own files.
-pub async fn vite_aliases(library: &Library, files: &Files) -> Result<Vec<Alias>, Stop> {
+pub async fn vite_aliases(library: &Library, files: &Files) -> Result<Vec<Alias>, BuildStop> {
     // A config that cannot run here costs only its aliases, and any import that needed one is diagnosed.
     let Some(config) = find(files, "vite") else { return Ok(Vec::new()) };
     let modules = match gather(library, files, vec![config.clone()], |_| false).await {
-        Err(Stop::Faults(_)) => return Ok(Vec::new()),
+        Err(BuildStop::Faults(_)) => return Ok(Vec::new()),
         other => other?,
     };
     let driver = [("vite-config.js", include_str!("../embedded/vite-config.js"))];

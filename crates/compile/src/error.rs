@@ -19,18 +19,18 @@ pub enum CompileError {
 }
 
 #[derive(Debug)]
-pub(crate) enum Stop {
+pub(crate) enum BuildStop {
     Ours(CompileError),
     Faults(Vec<Diagnostic>),
 }
 
-impl<E: Into<CompileError>> From<E> for Stop {
+impl<E: Into<CompileError>> From<E> for BuildStop {
     fn from(error: E) -> Self {
         Self::Ours(error.into())
     }
 }
 
-impl Stop {
+impl BuildStop {
     pub fn fault(diagnostic: Diagnostic) -> Self {
         Self::Faults(vec![diagnostic])
     }

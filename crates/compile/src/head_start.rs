@@ -6,7 +6,7 @@
 use vibeproof_source::{Files, is_script, mentioned_specifiers};
 
 use crate::compiler::link;
-use crate::error::Stop;
+use crate::error::BuildStop;
 use crate::exports::Shape;
 use crate::project::World;
 use crate::styles::Reserve;
@@ -24,7 +24,7 @@ impl HeadStart {
         let _ = self.try_on(guess).await;
     }
 
-    async fn try_on(&self, guess: &Files) -> Result<(), Stop> {
+    async fn try_on(&self, guess: &Files) -> Result<(), BuildStop> {
         let world = World::of_catalogue(self.compiler.catalogue().await?);
         let scripts = guess.texts().filter(|(path, _)| is_script(path));
         let specifiers = scripts.flat_map(|(_, text)| mentioned_specifiers(text)).map(|found| found.as_str().into());

@@ -12,7 +12,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::json;
 use vibeproof_packages::{BundleJob, digest};
 
-use crate::error::Stop;
+use crate::error::BuildStop;
 use crate::library::Library;
 use crate::transform::Usage;
 use crate::{vendor, worker};
@@ -33,7 +33,7 @@ struct Index {
     exports: BTreeMap<String, (String, usize)>,
 }
 
-pub async fn module(library: &Library, usage: Usage) -> Result<String, Stop> {
+pub async fn module(library: &Library, usage: Usage) -> Result<String, BuildStop> {
     let arguments = ["main=lucide-react", "--bundle", "--format=esm", "--minify-whitespace", "--external:react"];
     let job = BundleJob {
         packages: vec![PACKAGE.into()],

@@ -10,7 +10,7 @@ use vibeproof_source::{
     package_name,
 };
 
-use crate::error::Stop;
+use crate::error::BuildStop;
 use crate::exports::Shape;
 use crate::library::Library;
 use crate::{config, kit};
@@ -48,7 +48,11 @@ impl World {
     }
 
     /// The world of a project whose `package.json` is the user's own. `named` packages are added to it.
-    pub async fn of_project(packages: &Packages, files: &Files, named: BTreeMap<String, String>) -> Result<Self, Stop> {
+    pub async fn of_project(
+        packages: &Packages,
+        files: &Files,
+        named: BTreeMap<String, String>,
+    ) -> Result<Self, BuildStop> {
         let mentioned = mentioned_packages(files);
         let Manifest { dependencies, dev_dependencies } = read_manifest(files)?;
         let has_tailwind = dependencies.keys().chain(dev_dependencies.keys()).any(|name| name.contains("tailwindcss"));
@@ -114,11 +118,12 @@ impl Modules for World {
     }
 }
 
-fn read_manifest(files: &Files) -> Result<Manifest, Stop> {
+fn read_manifest(files: &Files) -> Result<Manifest, BuildStop> {
     let fault = |cause: String| manifest_fault(DiagnosticKind::Format, format!("package.json cannot be read: {cause}"));
-    let text = files.text(MANIFEST).ok_or_else(|| Stop::fault(fault("it is not UTF-8; save it as UTF-8".into())))?;
+    let text =
+        files.text(MANIFEST).ok_or_else(|| BuildStop::fault(fault("it is not UTF-8; save it as UTF-8".into())))?;
     serde_json::from_str(text).map_err(|error| {
-        Stop::fault(fault(error.to_string()).at(MANIFEST, text, error.line() as u32, error.column() as u32))
+        BuildStop::fault(fault(error.to_string()).at(MANIFEST, text, error.line() as u32, error.column() as u32))
     })
 }
 
@@ -126,9 +131,9 @@ fn manifest_fault(kind: DiagnosticKind, message: String) -> Diagnostic {
     Diagnostic::new(kind, "package-json", message).in_file(MANIFEST)
 }
 
-async fn resolve(packages: &Packages, ranges: &BTreeMap<String, String>, files: &Files) -> Result<Tree, Stop> {
+async fn resolve(packages: &Packages, ranges: &BTreeMap<String, String>, files: &Files) -> Result<Tree, BuildStop> {
     let resolved = packages.resolve(ranges, files.text("package-lock.json")).await;
-    resolved.map_err(|error| Stop::from_package(error, |cause| manifest_fault(DiagnosticKind::Import, cause)))
+    resolved.map_err(|error| BuildStop::from_package(error, |cause| manifest_fault(DiagnosticKind::Import, cause)))
 }
 
 /// The packages that the app's scripts, stylesheets and Tailwind config seem to import.

@@ -10,7 +10,7 @@ use serde_json::json;
 use vibeproof_packages::BundleJob;
 use vibeproof_source::{Diagnostic, DiagnosticKind, package_name};
 
-use crate::error::Stop;
+use crate::error::BuildStop;
 use crate::exports::Shape;
 use crate::library::Library;
 use crate::transform::Usage;
@@ -41,7 +41,7 @@ pub fn file_name(specifier: &str) -> String {
     assets::flat_name(&specifier.replace(['/', '.'], "-"), specifier.as_bytes(), "js")
 }
 
-pub async fn bundle(library: &Library, used: &BTreeMap<String, Usage>, routing: Routing) -> Result<Vendor, Stop> {
+pub async fn bundle(library: &Library, used: &BTreeMap<String, Usage>, routing: Routing) -> Result<Vendor, BuildStop> {
     let mut used = used.clone();
     for specifier in REACT {
         used.entry(specifier.into()).or_default();
@@ -49,8 +49,9 @@ pub async fn bundle(library: &Library, used: &BTreeMap<String, Usage>, routing: 
     library.fetch(used.keys().cloned().collect()).await?;
     let icon_usage = used.remove(icons::PACKAGE);
     let job = job(library, &used, routing)?;
-    let bundled =
-        async { library.packages.bundle(&library.tree, &job).await.map_err(|error| Stop::from_package(error, fault)) };
+    let bundled = async {
+        library.packages.bundle(&library.tree, &job).await.map_err(|error| BuildStop::from_package(error, fault))
+    };
     let icons = async {
         match icon_usage {
             Some(usage) => icons::module(library, usage).await.map(Some),
@@ -80,11 +81,11 @@ fn fault(cause: String) -> Diagnostic {
     Diagnostic::new(DiagnosticKind::Import, "package-bundle", format!("the packages cannot run in a browser: {cause}"))
 }
 
-fn job(library: &Library, used: &BTreeMap<String, Usage>, routing: Routing) -> Result<BundleJob, Stop> {
+fn job(library: &Library, used: &BTreeMap<String, Usage>, routing: Routing) -> Result<BundleJob, BuildStop> {
     let mut job = BundleJob::default();
     for (specifier, usage) in used {
         let found = library.module(specifier).unwrap_or_else(|| Err(format!("{specifier} is not on offer")));
-        let found = found.map_err(|cause| Stop::fault(fault(cause).with_library(package_name(specifier))))?;
+        let found = found.map_err(|cause| BuildStop::fault(fault(cause).with_library(package_name(specifier))))?;
         job.inputs.insert(file_name(specifier), entry(&found.target, &found.shape, usage, routing));
         job.packages.push(package_name(specifier).into());
     }

@@ -13,10 +13,10 @@ mod exchange;
 mod lesson;
 mod memory;
 mod note;
+mod rank;
 mod scope;
 mod select;
 mod signature;
-mod standing;
 mod starter;
 mod words;
 

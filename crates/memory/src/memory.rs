@@ -4,9 +4,9 @@ use std::collections::{BTreeSet, HashMap};
 
 use serde::{Deserialize, Serialize};
 
+use crate::rank::NoteRanks;
 use crate::scope::Topic;
 use crate::select::{LINES_BUDGET, tokens};
-use crate::standing::Standings;
 use crate::words::words;
 use crate::{Context, GenerationResult, Lesson, Library, ManualStatus, Note, Origin, Scope, Signature};
 
@@ -27,7 +27,7 @@ pub struct Diagnosis {
 #[derive(Clone, Debug, Default)]
 pub struct Memory {
     pub(crate) notes: Vec<Note>,
-    pub(crate) standings: Standings,
+    pub(crate) ranks: NoteRanks,
     pub(crate) by_topic: HashMap<Topic, BTreeSet<usize>>,
     /// The sum over all signatures of the runs that had that fault.
     pub(crate) faults_seen: u64,
@@ -65,7 +65,7 @@ impl Memory {
         for topic in note.scope.topics() {
             self.by_topic.entry(topic).or_default().insert(at);
         }
-        self.standings.set(at, &note);
+        self.ranks.set(at, &note);
         if at == self.notes.len() {
             self.notes.push(note);
         } else {

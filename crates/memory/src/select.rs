@@ -45,7 +45,7 @@ impl Memory {
     /// The notes for a generator's prompt. The same notes, context and seed give the same selection.
     pub fn select(&self, context: &Context, seed: u64) -> Selection {
         let [pinned, active, candidates] = self.shortlists(context);
-        let standings = self.standings.with(&context.model);
+        let ranks = self.ranks.with(&context.model);
         let mut coin = fastrand::Rng::with_seed(seed);
         let (mut selection, mut spent) = (Selection::default(), 0);
         // Takes the notes that fit under `limit`, and returns the others. The random draw happens only once a note is
@@ -59,7 +59,7 @@ impl Memory {
                     left_out.push(at);
                     continue;
                 }
-                let withheld_percent = standings[at].withheld_percent;
+                let withheld_percent = ranks[at].withheld_percent;
                 let pick = Pick { id: self.notes[at].id.clone(), text, withheld_percent };
                 if coin.u8(0..100) < withheld_percent {
                     selection.withheld.push(pick);
@@ -86,12 +86,12 @@ impl Memory {
         // In the order of `Status`, whose later values are not selected.
         let mut lists: [Vec<(f64, usize)>; 3] = Default::default();
         let all_faults = self.faults_seen.max(1) as f64;
-        for (at, (&count, standing)) in matches.iter().zip(self.standings.with(&context.model)).enumerate() {
+        for (at, (&count, rank)) in matches.iter().zip(self.ranks.with(&context.model)).enumerate() {
             if count > 0
                 && !(context.small && self.notes[at].starter)
-                && let Some(list) = lists.get_mut(standing.status as usize)
+                && let Some(list) = lists.get_mut(rank.status as usize)
             {
-                list.push((standing.worth(all_faults) * f64::from(count).sqrt(), at));
+                list.push((rank.worth(all_faults) * f64::from(count).sqrt(), at));
             }
         }
         lists.map(|mut list| {

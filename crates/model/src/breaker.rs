@@ -8,7 +8,7 @@ use crate::catalog::Model;
 use crate::failure::{Cause, SendError};
 use crate::locked;
 
-const LONGEST_REST: Duration = Duration::from_secs(60 * 60);
+const MAX_COOLDOWN: Duration = Duration::from_secs(60 * 60);
 
 /// By REF or by provider name: until when, and why.
 #[derive(Default)]
@@ -17,9 +17,9 @@ pub(crate) struct Breaker(Mutex<HashMap<String, (Instant, SendError)>>);
 #[derive(Debug, PartialEq)]
 pub(crate) enum Health {
     Up,
-    /// Half-open: the cooldown is over, and one request with no retries tests it.
-    OnTrial,
-    Resting(SendError),
+    /// The cooldown is over, and one request with no retries tests it.
+    HalfOpen,
+    Open(SendError),
 }
 
 impl Breaker {
@@ -28,14 +28,14 @@ impl Breaker {
         let entries = [&model.provider_name, &model.reference].into_iter().filter_map(|name| down.get(name));
         match entries.max_by_key(|(until, _)| *until) {
             None => Health::Up,
-            Some((until, _)) if *until <= now => Health::OnTrial,
-            Some((_, failure)) => Health::Resting(failure.clone()),
+            Some((until, _)) if *until <= now => Health::HalfOpen,
+            Some((_, failure)) => Health::Open(failure.clone()),
         }
     }
 
     pub fn failed(&self, model: &Model, failure: &SendError, rest: Duration, now: Instant) {
         let (name, rest) = match failure.cause {
-            Cause::Transient(asked) => (&model.reference, asked.unwrap_or_default().min(LONGEST_REST).max(rest)),
+            Cause::Transient(asked) => (&model.reference, asked.unwrap_or_default().min(MAX_COOLDOWN).max(rest)),
             Cause::Model => (&model.reference, rest),
             Cause::Provider => (&model.provider_name, rest),
             // These say something about the prompt, and nothing about the next one.
@@ -62,9 +62,9 @@ mod tests {
         let (breaker, now, rest) = (Breaker::default(), Instant::now(), Duration::from_secs(60));
         let failure = SendError::transient("overloaded");
         breaker.failed(&models[0], &failure, rest, now);
-        assert_eq!(breaker.health(&models[0], now + rest / 2), Health::Resting(failure));
+        assert_eq!(breaker.health(&models[0], now + rest / 2), Health::Open(failure));
         assert_eq!(breaker.health(&models[1], now), Health::Up);
-        assert_eq!(breaker.health(&models[0], now + rest), Health::OnTrial);
+        assert_eq!(breaker.health(&models[0], now + rest), Health::HalfOpen);
         breaker.answered(&models[0]);
         assert_eq!(breaker.health(&models[0], now), Health::Up);
     }

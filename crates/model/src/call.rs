@@ -20,8 +20,8 @@ use crate::{
 
 const MOST_CONTINUATIONS: usize = 3;
 /// The longest wait that a server may ask for while another model could answer, and when none can.
-const PATIENCE: Duration = Duration::from_secs(30);
-const LAST_PATIENCE: Duration = Duration::from_secs(300);
+const MAX_RETRY_WAIT: Duration = Duration::from_secs(30);
+const MAX_RETRY_WAIT_OF_LAST: Duration = Duration::from_secs(300);
 
 pub(crate) struct Call<'a> {
     shared: &'a Shared,
@@ -59,7 +59,7 @@ impl<'a> Call<'a> {
     pub async fn along(mut self, chain: &[Model]) -> Result<Reply, ModelError> {
         let Shared { breaker, catalog, .. } = self.shared;
         self.reply.text = self.ledger.unfinished().await.unwrap_or_default();
-        let is_up = |model: &Model| !matches!(breaker.health(model, Instant::now()), Health::Resting(_));
+        let is_up = |model: &Model| !matches!(breaker.health(model, Instant::now()), Health::Open(_));
         // With no fallback left, try once despite the open breaker, which may be out of date.
         let all_resting = !chain.iter().any(is_up);
         let mut failures: Vec<(&Model, SendError)> = Vec::new();
@@ -70,14 +70,14 @@ impl<'a> Call<'a> {
             }
             let is_last = !chain[index + 1..].iter().any(is_up);
             let retries = match breaker.health(model, Instant::now()) {
-                Health::Resting(failure) if !all_resting => {
+                Health::Open(failure) if !all_resting => {
                     failures.push((model, failure));
                     continue;
                 }
-                Health::OnTrial | Health::Resting(_) if !is_last || all_resting => 0,
+                Health::HalfOpen | Health::Open(_) if !is_last || all_resting => 0,
                 _ => catalog.limits.retries,
             };
-            match self.ask(model, retries, if is_last { LAST_PATIENCE } else { PATIENCE }).await? {
+            match self.ask(model, retries, if is_last { MAX_RETRY_WAIT_OF_LAST } else { MAX_RETRY_WAIT }).await? {
                 Ok(()) => {
                     breaker.answered(model);
                     return Ok(self.reply);

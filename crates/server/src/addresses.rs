@@ -16,7 +16,7 @@ const VERSION_MARK: &str = "--v";
 
 /// What a request's `Host` header names.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub enum Named {
+pub enum HostKind {
     Studio,
     /// `localhost` or an IP address. No other site can point these at us, so the API answers there too.
     Alias {
@@ -58,14 +58,14 @@ impl Addresses {
     }
 
     /// `None` for a foreign name, which is how a DNS rebinding page would arrive.
-    pub fn read(&self, authority: &Authority) -> Option<(Named, Self)> {
+    pub fn read(&self, authority: &Authority) -> Option<(HostKind, Self)> {
         let host = authority.host().to_ascii_lowercase();
         let named = if host == self.studio_host {
-            Named::Studio
+            HostKind::Studio
         } else if host == "localhost" {
-            Named::Alias { loopback: true }
+            HostKind::Alias { loopback: true }
         } else if let Ok(address) = host.trim_matches(['[', ']']).parse::<IpAddr>() {
-            Named::Alias { loopback: address.is_loopback() }
+            HostKind::Alias { loopback: address.is_loopback() }
         } else {
             app_named(host.strip_suffix(&self.apps_domain)?.strip_suffix('.')?)?
         };
@@ -106,13 +106,13 @@ fn bare_host(url: &Url) -> Option<&str> {
     url.host_str().filter(|_| matches!(url.scheme(), "http" | "https") && url.path() == "/" && url.query().is_none())
 }
 
-fn app_named(label: &str) -> Option<Named> {
+fn app_named(label: &str) -> Option<HostKind> {
     if label.is_empty() || !label.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'-') {
         return None;
     }
     let numbered = label.rsplit_once(VERSION_MARK).and_then(|(id, number)| Some((id, Some(number.parse().ok()?))));
     let (id, version) = numbered.unwrap_or((label, None));
-    Some(Named::App { id: id.to_owned(), version })
+    Some(HostKind::App { id: id.to_owned(), version })
 }
 
 #[cfg(test)]
@@ -124,17 +124,17 @@ mod tests {
         Addresses::new(&ServerConfig { public_url: names.0, apps_domain: names.1, ..ServerConfig::default() }, 80)
     }
 
-    fn read(host: &str) -> Option<(Named, Addresses)> {
+    fn read(host: &str) -> Option<(HostKind, Addresses)> {
         Addresses::new(&ServerConfig::default(), 4747).unwrap().read(&host.parse().unwrap())
     }
 
     #[test]
     fn host_names_are_told_apart() {
-        let app = |version| Some(Named::App { id: "tetris-1a".into(), version });
+        let app = |version| Some(HostKind::App { id: "tetris-1a".into(), version });
         for (host, named) in [
-            ("VibeProof.localhost:4747", Some(Named::Studio)),
-            ("[::1]:4747", Some(Named::Alias { loopback: true })),
-            ("192.0.2.7", Some(Named::Alias { loopback: false })),
+            ("VibeProof.localhost:4747", Some(HostKind::Studio)),
+            ("[::1]:4747", Some(HostKind::Alias { loopback: true })),
+            ("192.0.2.7", Some(HostKind::Alias { loopback: false })),
             ("tetris-1a.vibeproof.localhost:4747", app(None)),
             ("tetris-1a--v12.vibeproof.localhost", app(Some(12))),
             ("other.example", None),

@@ -8,7 +8,7 @@ use axum::middleware::Next;
 use axum::response::{IntoResponse, Redirect, Response};
 
 use crate::access::Scope;
-use crate::addresses::Named;
+use crate::addresses::HostKind;
 use crate::previews;
 use crate::problem::Problem;
 use crate::provenance::{header, may_call_api};
@@ -42,7 +42,7 @@ async fn pass(studio: &Studio, mut request: Request, next: Next) -> Result<Respo
         let cause = format!("this host name is not the studio's; use {}, or set public_url", studio.addresses.studio());
         return Err(Problem::new(StatusCode::MISDIRECTED_REQUEST, cause));
     };
-    if let Named::App { id, version } = named {
+    if let HostKind::App { id, version } = named {
         return previews::serve(studio, &addresses, &id, version, &request.into_parts().0).await;
     }
 
@@ -60,7 +60,9 @@ async fn pass(studio: &Studio, mut request: Request, next: Next) -> Result<Respo
             let cause = "this server needs its access token: sign in, or send `Authorization: Bearer TOKEN`";
             return Err(Problem::new(StatusCode::UNAUTHORIZED, cause));
         }
-    } else if matches!(named, Named::Alias { loopback } if loopback || addresses.is_public()) && is_browsing(&request) {
+    } else if matches!(named, HostKind::Alias { loopback } if loopback || addresses.is_public())
+        && is_browsing(&request)
+    {
         // Apps may be framed only by the studio's own name. A redirect keeps what the browser says of the sender.
         let rest = request.uri().path_and_query().map_or("/", |rest| rest.as_str());
         return Ok(Redirect::temporary(&(addresses.studio() + rest)).into_response());

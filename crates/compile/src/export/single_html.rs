@@ -5,7 +5,7 @@ use base64::prelude::BASE64_STANDARD;
 use bytes::Bytes;
 use vibeproof_packages::{BundleJob, Tree};
 
-use crate::error::Stop;
+use crate::error::BuildStop;
 use crate::vendor::{self, Routing};
 use crate::{Build, CompileError, Compiler};
 
@@ -13,8 +13,9 @@ impl Compiler {
     /// Scripts, styles and files are inlined. A router keeps its place in the `#` part of the address.
     pub async fn single_html(&self, build: &Build) -> Result<String, CompileError> {
         let (world, linked) = super::parts(build)?;
-        let vendor =
-            vendor::bundle(&world.library, &linked.graph.packages, Routing::InHash).await.map_err(Stop::into_error)?;
+        let vendor = vendor::bundle(&world.library, &linked.graph.packages, Routing::InHash)
+            .await
+            .map_err(BuildStop::into_error)?;
         let text = |content: &Bytes| String::from_utf8_lossy(content).into_owned();
 
         let mut job = BundleJob::module(&[], format!("import './{}'", linked.graph.entry), &["--format=esm"]);

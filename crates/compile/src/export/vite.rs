@@ -158,7 +158,7 @@ impl<'a> Layout<'a> {
         let mut joiner = Joiner::new(self.files, self.world.resolver(self.files));
         let mut imports = Vec::new();
         for path in &self.global_sheets {
-            joiner.take(path).map_err(crate::error::Stop::into_error)?;
+            joiner.take(path).map_err(crate::error::BuildStop::into_error)?;
             imports.push(format!("@import {};", json!(relative(&self.app_path(path)))));
         }
         let implied =

@@ -18,8 +18,8 @@ pub use sheet::Joiner;
 
 use self::sheet::PackageImport;
 use self::spares::{Spare, Spares};
-use self::tailwind::{Request, Session};
-use crate::error::Stop;
+use self::tailwind::{Session, TailwindInput};
+use crate::error::BuildStop;
 use crate::graph::{self, Origin};
 use crate::library::Library;
 use crate::project::{Styling, World};
@@ -43,7 +43,7 @@ struct Joined {
     /// The `@import` rules for other sites, which must come first.
     remote: Vec<String>,
     tree: Tree,
-    request: Request,
+    request: TailwindInput,
     /// The app's files in which a fault may lie.
     suspects: Vec<String>,
 }
@@ -79,7 +79,7 @@ impl StyleCompiler {
         files: &Files,
         paths: &[String],
         candidates: &Candidates,
-    ) -> Result<Styles, Stop> {
+    ) -> Result<Styles, BuildStop> {
         let Joined { styles, remote, tree, request, suspects } = Joined::of(world, files, paths, candidates).await?;
         let packages = &world.library.packages;
         let built = match world.styling {
@@ -90,7 +90,7 @@ impl StyleCompiler {
                 None => Session::start(packages, &tree, request).await?.build(candidates).await?,
             },
         };
-        let css = built.map_err(|error| Stop::fault(fault(files, &suspects, &error.0)))?;
+        let css = built.map_err(|error| BuildStop::fault(fault(files, &suspects, &error.0)))?;
         Ok(Styles { css: remote.join("\n") + &css, ..styles })
     }
 }
@@ -99,7 +99,7 @@ impl Reserve {
     /// Starts on the stylesheet of an app that has none of its own.
     pub async fn start_on_the_kit(&self, library: &Library) -> Result<(), CompileError> {
         let sheets = [(TAILWIND.into(), tailwind_sheet(&library.packages, &library.tree, TAILWIND).await?)].into();
-        let request = Request { css: kit_preamble(), sheets, ..Request::default() };
+        let request = TailwindInput { css: kit_preamble(), sheets, ..TailwindInput::default() };
         let session = Session::start(&library.packages, &library.tree, request).await?;
         *self.prepared.session() = Some(session);
         Ok(())
@@ -112,7 +112,7 @@ impl Reserve {
         files: &Files,
         paths: &[String],
         candidates: &Candidates,
-    ) -> Result<(), Stop> {
+    ) -> Result<(), BuildStop> {
         let Joined { tree, request, .. } = Joined::of(world, files, paths, candidates).await?;
         for spare in [&self.advanced, &self.prepared] {
             if spare.head_start(&tree, &request, candidates).is_none() {
@@ -126,7 +126,7 @@ impl Reserve {
 }
 
 impl Joined {
-    async fn of(world: &World, files: &Files, paths: &[String], candidates: &Candidates) -> Result<Self, Stop> {
+    async fn of(world: &World, files: &Files, paths: &[String], candidates: &Candidates) -> Result<Self, BuildStop> {
         let (library, packages) = (&*world.library, &world.library.packages);
         let mut styles = Styles::default();
         let mut joiner = Joiner::new(files, world.resolver(files));
@@ -140,7 +140,7 @@ impl Joined {
 
         // A project that names only Tailwind's Vite plugin gets the catalogue's Tailwind.
         let tree = if library.has(TAILWIND) { library.tree.clone() } else { Tree::catalogue() };
-        let mut request = Request::default();
+        let mut request = TailwindInput::default();
         for import in &imports {
             let text = match package_name(&import.specifier) {
                 TAILWIND if world.styling == Styling::Kit => String::new(),
@@ -184,7 +184,7 @@ impl Joined {
         }
         let configs = modules.iter().filter_map(|key| key.strip_prefix("./"));
         let suspects = paths.iter().map(String::as_str).chain(configs).map(String::from).collect();
-        Ok(Self { styles, remote, tree, request: Request { css, ..request }, suspects })
+        Ok(Self { styles, remote, tree, request: TailwindInput { css, ..request }, suspects })
     }
 }
 
@@ -221,9 +221,9 @@ fn sheet_job(specifier: &str) -> BundleJob {
     }
 }
 
-async fn package_sheet(library: &Library, import: &PackageImport, assets: &mut Site) -> Result<String, Stop> {
+async fn package_sheet(library: &Library, import: &PackageImport, assets: &mut Site) -> Result<String, BuildStop> {
     if !library.has(&import.specifier) {
-        return Err(Stop::fault(import.fault.clone()));
+        return Err(BuildStop::fault(import.fault.clone()));
     }
     let bundle = library.packages.bundle(&library.tree, &sheet_job(&import.specifier)).await;
     let mut bundle = bundle.map_err(|error| blame(import, error))?;
@@ -233,12 +233,12 @@ async fn package_sheet(library: &Library, import: &PackageImport, assets: &mut S
     Ok(text)
 }
 
-fn blame(import: &PackageImport, error: PackageError) -> Stop {
-    Stop::from_package(error, |_| import.fault.clone())
+fn blame(import: &PackageImport, error: PackageError) -> BuildStop {
+    BuildStop::from_package(error, |_| import.fault.clone())
 }
 
 /// Gives a CSS module's classes names of their own, and adds the script that exports them.
-async fn scope(packages: &Packages, path: &str, text: String, styles: &mut Styles) -> Result<String, Stop> {
+async fn scope(packages: &Packages, path: &str, text: String, styles: &mut Styles) -> Result<String, BuildStop> {
     let name = assets::flat_name(path, path.as_bytes(), "module") + ".css";
     let script = format!("export * from './{name}'; export {{ default }} from './{name}';");
     let job = BundleJob {
@@ -247,7 +247,8 @@ async fn scope(packages: &Packages, path: &str, text: String, styles: &mut Style
         arguments: ["main.js", "--bundle", "--format=esm", "--external:/assets/*"].map(String::from).into(),
     };
     let fault = |cause| Diagnostic::new(DiagnosticKind::Transpile, "stylesheet", cause).in_file(path);
-    let bundle = packages.bundle(&Tree::catalogue(), &job).await.map_err(|error| Stop::from_package(error, fault))?;
+    let bundle =
+        packages.bundle(&Tree::catalogue(), &job).await.map_err(|error| BuildStop::from_package(error, fault))?;
     styles.scripts.insert(Origin::App(path.into()).file_name(), bundle.text("main.js").into());
     Ok(bundle.text("main.css").into())
 }

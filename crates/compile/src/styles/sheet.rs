@@ -9,7 +9,7 @@ use vibeproof_host::Site;
 use vibeproof_source::{Diagnostic, DiagnosticKind, Files, Resolved, Resolver};
 
 use crate::assets;
-use crate::error::Stop;
+use crate::error::BuildStop;
 
 /// Each is bundled on its own.
 const MOST_PACKAGE_IMPORTS: usize = 200;
@@ -55,11 +55,11 @@ impl<'a> Joiner<'a> {
     }
 
     /// The text of `path` with all that it imports, or nothing if it has been taken in already.
-    pub fn take(&mut self, path: &str) -> Result<String, Stop> {
+    pub fn take(&mut self, path: &str) -> Result<String, BuildStop> {
         self.take_nested(path, 0)
     }
 
-    fn take_nested(&mut self, path: &str, depth: usize) -> Result<String, Stop> {
+    fn take_nested(&mut self, path: &str, depth: usize) -> Result<String, BuildStop> {
         let text = self.files.text(path).filter(|_| self.paths.insert(path.into())).unwrap_or("");
         let (mut joined, mut copied) = (String::new(), 0);
         for found in REFERENCE.captures_iter(text) {
@@ -82,7 +82,7 @@ impl<'a> Joiner<'a> {
                             String::new()
                         }
                         ("import", Resolved::App(_)) if depth > vibeproof_source::limits::PATH_DEPTH => {
-                            return Err(Stop::fault(fault(format!(
+                            return Err(BuildStop::fault(fault(format!(
                                 "stylesheets import each other over {} deep",
                                 depth - 1
                             ))));
@@ -91,7 +91,7 @@ impl<'a> Joiner<'a> {
                         ("import", Resolved::Package(_)) if self.packages.len() == MOST_PACKAGE_IMPORTS => {
                             let message =
                                 format!("stylesheets may import at most {MOST_PACKAGE_IMPORTS} from packages");
-                            return Err(Stop::fault(fault(message)));
+                            return Err(BuildStop::fault(fault(message)));
                         }
                         ("import", Resolved::Package(specifier)) => {
                             let rule =
@@ -102,7 +102,7 @@ impl<'a> Joiner<'a> {
                         }
                         (_, Resolved::App(inner)) => self.name_module(rule, format!("./{inner}"), rest),
                         (_, Resolved::Package(specifier)) => self.name_module(rule, specifier, rest),
-                        _ => return Err(Stop::fault(fault(format!("there is no file `{target}`")))),
+                        _ => return Err(BuildStop::fault(fault(format!("there is no file `{target}`")))),
                     }
                 }
                 (None, Some(url)) => self.publish(path, address(url.as_str())).unwrap_or_else(|| url.as_str().into()),

@@ -5,7 +5,7 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError, Weak};
 use vibeproof_packages::Tree;
 
 use super::Candidates;
-use super::tailwind::{Request, Session};
+use super::tailwind::{Session, TailwindInput};
 
 /// Holds a session until a build takes it or this is dropped, so that an idle process keeps none.
 #[derive(Default)]
@@ -20,7 +20,7 @@ impl Spare {
     }
 
     /// As [`Session::head_start`].
-    pub fn head_start(&self, tree: &Tree, request: &Request, candidates: &Candidates) -> Option<usize> {
+    pub fn head_start(&self, tree: &Tree, request: &TailwindInput, candidates: &Candidates) -> Option<usize> {
         self.session().as_ref()?.head_start(tree, request, candidates)
     }
 }
@@ -35,7 +35,7 @@ impl Spares {
     }
 
     /// The session that has the least left to do.
-    pub fn take(&self, tree: &Tree, request: &Request, candidates: &Candidates) -> Option<Session> {
+    pub fn take(&self, tree: &Tree, request: &TailwindInput, candidates: &Candidates) -> Option<Session> {
         let all: Vec<_> = self.all().iter().filter_map(Weak::upgrade).collect();
         let best = all.iter().max_by_key(|spare| spare.head_start(tree, request, candidates))?;
         best.session().take_if(|session| session.head_start(tree, request, candidates).is_some())

@@ -23,7 +23,7 @@ const MAIN_3: &str = "import { drive } from './tailwind3.js'; import postcss fro
 
 /// All that Tailwind needs but the classes.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize)]
-pub struct Request {
+pub struct TailwindInput {
     pub css: String,
     /// What `@import` finds, by specifier.
     pub sheets: BTreeMap<String, String>,
@@ -37,7 +37,7 @@ type ResultSender = oneshot::Sender<Result<String, ScriptError>>;
 /// A Tailwind instance for a single build, since it accumulates classes across calls.
 pub struct Session {
     tree_key: String,
-    request: Request,
+    request: TailwindInput,
     /// The classes that it has been given.
     known: BTreeSet<String>,
     classes: mpsc::Sender<(String, ResultSender)>,
@@ -45,7 +45,7 @@ pub struct Session {
 
 impl Session {
     /// Runs the `tailwindcss` of `tree`.
-    pub async fn start(packages: &Packages, tree: &Tree, request: Request) -> Result<Self, CompileError> {
+    pub async fn start(packages: &Packages, tree: &Tree, request: TailwindInput) -> Result<Self, CompileError> {
         let bundle = packages.bundle(tree, &job(tree)).await?;
         let (cache, json) = (packages.cache().clone(), json!(request).to_string());
         let (classes, given) = mpsc::channel::<(String, ResultSender)>();
@@ -65,7 +65,7 @@ impl Session {
     }
 
     /// How many of the classes it knows already. None if it would not give what a new session gives.
-    pub fn head_start(&self, tree: &Tree, request: &Request, candidates: &Candidates) -> Option<usize> {
+    pub fn head_start(&self, tree: &Tree, request: &TailwindInput, candidates: &Candidates) -> Option<usize> {
         let knows_no_others = || {
             let wanted = BTreeSet::from_iter(self.plausible(candidates));
             self.known.iter().all(|class| wanted.contains(class.as_str()))
@@ -101,7 +101,7 @@ pub async fn fetch(packages: &Packages, tree: &Tree) -> Result<(), CompileError>
 pub async fn build_remembered(
     packages: &Packages,
     tree: &Tree,
-    request: Request,
+    request: TailwindInput,
     candidates: &Candidates,
 ) -> Result<Result<String, ScriptError>, CompileError> {
     let key = digest([tree.key(), &format!("{:?}", job(tree)), &json!([request, candidates]).to_string()]);

@@ -12,7 +12,7 @@ use crate::{Protocol, Usage};
 pub struct Answer {
     content: Content,
     usage: Usage,
-    pub(super) ending: Ending,
+    pub(super) ending: StreamEnd,
     pub(super) headers: Vec<(String, String)>,
     pub(super) chunk_bytes: usize,
     pub(super) gate: Option<Arc<Semaphore>>,
@@ -39,7 +39,7 @@ enum Content {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub(super) enum Ending {
+pub(super) enum StreamEnd {
     Complete,
     OutputLimit,
     Refused,
@@ -56,7 +56,7 @@ impl Answer {
         Self {
             content,
             usage: Self::USAGE,
-            ending: Ending::Complete,
+            ending: StreamEnd::Complete,
             headers: Vec::new(),
             chunk_bytes: 1 << 16,
             gate: None,
@@ -92,27 +92,27 @@ impl Answer {
 
     /// The text ends at the output limit.
     pub fn truncated(self) -> Self {
-        Self { ending: Ending::OutputLimit, ..self }
+        Self { ending: StreamEnd::OutputLimit, ..self }
     }
 
     /// The text is followed by a refusal.
     pub fn refused(self) -> Self {
-        Self { ending: Ending::Refused, ..self }
+        Self { ending: StreamEnd::Refused, ..self }
     }
 
     /// The text is followed by an error event.
     pub fn then_error(self) -> Self {
-        Self { ending: Ending::Error, ..self }
+        Self { ending: StreamEnd::Error, ..self }
     }
 
     /// The stream closes after the text, with no stop reason.
     pub fn cut(self) -> Self {
-        Self { ending: Ending::Cut, ..self }
+        Self { ending: StreamEnd::Cut, ..self }
     }
 
     /// The stream stays open and silent after the text.
     pub fn stalled(self) -> Self {
-        Self { ending: Ending::Stalled, ..self }
+        Self { ending: StreamEnd::Stalled, ..self }
     }
 
     pub fn split_every(self, chunk_bytes: usize) -> Self {
@@ -150,10 +150,10 @@ impl Answer {
         let characters: Vec<char> = text.chars().collect();
         let pieces = characters.chunks(17).map(String::from_iter);
         let reason = |reasons: [&'static str; 3]| match self.ending {
-            Ending::Complete => Some(reasons[0]),
-            Ending::OutputLimit => Some(reasons[1]),
-            Ending::Refused => Some(reasons[2]),
-            Ending::Error | Ending::Cut | Ending::Stalled => None,
+            StreamEnd::Complete => Some(reasons[0]),
+            StreamEnd::OutputLimit => Some(reasons[1]),
+            StreamEnd::Refused => Some(reasons[2]),
+            StreamEnd::Error | StreamEnd::Cut | StreamEnd::Stalled => None,
         };
         let mut events = match protocol {
             Protocol::Anthropic => anthropic(pieces, self.usage, reason(["end_turn", "max_tokens", "refusal"])),
@@ -161,7 +161,7 @@ impl Answer {
             Protocol::OpenAi => openai(pieces, self.usage, reason(["stop", "length", "content_filter"])),
             Protocol::Ollama => ollama(pieces, self.usage, reason(["stop", "length", "unload"])),
         };
-        events.extend((self.ending == Ending::Error).then(|| error(&Content::Overloaded, protocol).1));
+        events.extend((self.ending == StreamEnd::Error).then(|| error(&Content::Overloaded, protocol).1));
         let frame = |event: &Value| match (protocol, event) {
             (Protocol::Ollama, _) => format!("{event}\n"),
             (Protocol::Anthropic, _) => {

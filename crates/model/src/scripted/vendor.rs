@@ -13,7 +13,7 @@ use futures::{StreamExt, stream};
 use serde_json::Value;
 use tokio_util::task::AbortOnDropHandle;
 
-use super::answer::{Answer, Ending};
+use super::answer::{Answer, StreamEnd};
 use crate::{Protocol, locked};
 
 /// The key in [`Vendor::env`].
@@ -138,7 +138,7 @@ async fn respond(answer: Answer, protocol: Protocol) -> Response {
             Ok::<_, Infallible>(chunk)
         }
     });
-    let silence = stream::pending().take(usize::from(answer.ending == Ending::Stalled));
+    let silence = stream::pending().take(usize::from(answer.ending == StreamEnd::Stalled));
     let response = Response::builder().status(status).header("content-type", content_type);
     let response = answer.headers.iter().fold(response, |response, (name, value)| response.header(name, value));
     response.body(Body::from_stream(chunks.chain(silence))).expect("the script's headers are valid")

@@ -47,7 +47,7 @@ pub async fn create_app(State(studio): State<Studio>, Body(order): Body<CreateOr
 
 #[derive(Deserialize, IntoParams)]
 #[into_params(parameter_in = Query)]
-pub struct Wanted {
+pub struct LookupQuery {
     /// A path or a sentence.
     request: String,
 }
@@ -60,8 +60,8 @@ pub struct Lookup {
 }
 
 /// The path that a request leads to, and the app there if there is one. It starts nothing.
-#[utoipa::path(get, path = "/api/lookup", params(Wanted), responses((status = OK, body = Lookup)))]
-pub async fn look_up(State(studio): State<Studio>, Query(wanted): Query<Wanted>) -> ApiResult<Lookup> {
+#[utoipa::path(get, path = "/api/lookup", params(LookupQuery), responses((status = OK, body = Lookup)))]
+pub async fn look_up(State(studio): State<Studio>, Query(wanted): Query<LookupQuery>) -> ApiResult<Lookup> {
     let AppRequest { path, title, .. } = AppRequest::parse(&wanted.request)?;
     Ok(Json(Lookup { app: studio.engine.store().app(&path).await?, path, title }))
 }

@@ -26,7 +26,7 @@ pub async fn read_run(State(studio): State<Studio>, Path(run): Path<String>) -> 
 
 #[derive(Deserialize, IntoParams)]
 #[into_params(parameter_in = Query)]
-pub struct Following {
+pub struct EventsQuery {
     /// The last `seq` seen. A `Last-Event-ID` header overrules it.
     after: Option<i64>,
     /// `false` leaves out the text of replies.
@@ -37,7 +37,7 @@ pub struct Following {
 #[utoipa::path(
     get,
     path = "/api/runs/{run}/events",
-    params(Following),
+    params(EventsQuery),
     responses(
         (status = OK, content_type = "text/event-stream", body = Stamped<Event>, description = "The `data` of each event"),
         (status = NO_CONTENT, description = "The run has ended, and there are no later events"),
@@ -46,7 +46,7 @@ pub struct Following {
 pub async fn follow_run(
     State(studio): State<Studio>,
     Path(run): Path<String>,
-    Query(following): Query<Following>,
+    Query(following): Query<EventsQuery>,
     headers: HeaderMap,
 ) -> Result<Response, Problem> {
     let reconnected_at = header(&headers, "last-event-id").and_then(|seq| seq.parse().ok());

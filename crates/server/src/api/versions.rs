@@ -42,7 +42,7 @@ pub async fn read_files(State(studio): State<Studio>, Path((app, number)): Path<
 
 #[derive(Deserialize, IntoParams)]
 #[into_params(parameter_in = Query)]
-pub struct Compared {
+pub struct DiffQuery {
     /// The version to compare with.
     from: i64,
 }
@@ -51,13 +51,13 @@ pub struct Compared {
 #[utoipa::path(
     get,
     path = "/api/apps/{app}/versions/{number}/diff",
-    params(Compared),
+    params(DiffQuery),
     responses((status = OK, body = Vec<FileDiff>)),
 )]
 pub async fn read_diff(
     State(studio): State<Studio>,
     Path((app, number)): Path<(String, i64)>,
-    Query(compared): Query<Compared>,
+    Query(compared): Query<DiffQuery>,
 ) -> ApiResult<Vec<FileDiff>> {
     let (from, to) = (version(&studio, &app, compared.from).await?, version(&studio, &app, number).await?);
     Ok(Json(studio.engine.apps().diff(&from, &to).await?))

@@ -39,7 +39,7 @@ impl<'a> Fence<'a> {
 
 /// A place where a block may end: its body stops at `body`, and the reply goes on at `rest`.
 #[derive(Clone, Copy)]
-struct Ending {
+struct BlockEnd {
     body: usize,
     rest: usize,
 }
@@ -91,13 +91,13 @@ fn holds_named_fence(inside: &str) -> bool {
     inside.lines().find_map(Fence::on).is_some_and(|fence| labels::in_info(fence.info).is_some())
 }
 
-fn endings<'a>(inside: &'a str, marks: &'a str, is_markdown: bool) -> impl Iterator<Item = Ending> + 'a {
+fn endings<'a>(inside: &'a str, marks: &'a str, is_markdown: bool) -> impl Iterator<Item = BlockEnd> + 'a {
     let mut is_in_edit = false;
     let mut is_in_example = false;
     lines_at(inside).filter_map(move |(start, line)| {
         is_in_edit = edits::is_search_marker(line) || is_in_edit && !edits::is_replace_marker(line);
         let fence = Fence::on(line).filter(|fence| fence.marks[..1] == marks[..1] && !is_in_edit)?;
-        let closed = Ending { body: start + fence.before.len(), rest: (start + line.len() + 1).min(inside.len()) };
+        let closed = BlockEnd { body: start + fence.before.len(), rest: (start + line.len() + 1).min(inside.len()) };
         let names_file = fence.opens() && labels::in_info(fence.info).is_some();
         let is_short = fence.marks.len() < marks.len();
         if !fence.starts_line() {
@@ -111,12 +111,12 @@ fn endings<'a>(inside: &'a str, marks: &'a str, is_markdown: bool) -> impl Itera
         if fence.info.is_empty() {
             // A shorter fence closes only a reply's last block, which would otherwise stay open.
             return (!is_short || !inside[closed.rest..].contains(&marks[..3]))
-                .then_some(Ending { body: start, ..closed });
+                .then_some(BlockEnd { body: start, ..closed });
         }
         // The next block opens before this one has closed, or prose is glued to the closing fence.
         let opens_next = names_file || !fence.info.contains(' ');
         let rest = if opens_next { start } else { closed.body + fence.marks.len() };
-        (!is_short).then_some(Ending { body: start, rest })
+        (!is_short).then_some(BlockEnd { body: start, rest })
     })
 }
 

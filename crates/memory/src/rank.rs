@@ -11,15 +11,15 @@ const FAULTS_PER_RUN: f64 = 0.5;
 /// A fault is commoner among the requests of its own topic than among all.
 const TOPIC_BOOST: f64 = 3.0;
 
-/// A standing for each note, in the memory's order: one list for each model with evidence, and one for any other.
+/// A rank for each note, in the memory's order: one list for each model with evidence, and one for any other.
 #[derive(Clone, Debug, Default)]
-pub(crate) struct Standings {
-    by_model: HashMap<String, Vec<Standing>>,
-    untried: Vec<Standing>,
+pub(crate) struct NoteRanks {
+    by_model: HashMap<String, Vec<NoteRank>>,
+    untried: Vec<NoteRank>,
 }
 
 #[derive(Clone, Copy, Debug)]
-pub(crate) struct Standing {
+pub(crate) struct NoteRank {
     pub status: Status,
     pub withheld_percent: u8,
     /// How often its fault was seen, scaled up if it applies to few requests.
@@ -31,26 +31,26 @@ pub(crate) struct Standing {
     exposure: f64,
 }
 
-impl Standings {
-    pub fn with(&self, model: &str) -> &[Standing] {
+impl NoteRanks {
+    pub fn with(&self, model: &str) -> &[NoteRank] {
         self.by_model.get(model).unwrap_or(&self.untried)
     }
 
-    /// Sets the standings of the note at this place, which is at most one past the last.
+    /// Sets the ranks of the note at this index, which is at most one past the last.
     pub fn set(&mut self, at: usize, note: &Note) {
         for model in note.evidence.keys() {
             self.by_model.entry(model.clone()).or_insert_with(|| self.untried.clone());
         }
-        let untried = Standing::of(note, &Evidence::default());
+        let untried = NoteRank::of(note, &Evidence::default());
         let tried = self.by_model.iter_mut().map(|(model, list)| (list, note.evidence.get(model)));
         for (list, evidence) in tried.chain([(&mut self.untried, None)]) {
-            let standing = evidence.map_or(untried, |evidence| Standing::of(note, evidence));
-            if at == list.len() { list.push(standing) } else { list[at] = standing }
+            let rank = evidence.map_or(untried, |evidence| NoteRank::of(note, evidence));
+            if at == list.len() { list.push(rank) } else { list[at] = rank }
         }
     }
 }
 
-impl Standing {
+impl NoteRank {
     fn of(note: &Note, evidence: &Evidence) -> Self {
         let (effect, applied, withheld) = (evidence.effect(), evidence.applied(), evidence.withheld());
         let status = note.held().unwrap_or_else(|| evidence.status_given(&effect));
