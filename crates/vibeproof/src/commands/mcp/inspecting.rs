@@ -11,7 +11,7 @@ use serde_json::json;
 use vibeproof_evaluate::{EvaluationEvent, EvaluationOptions, Report, RequirementStatus};
 
 use super::Server;
-use super::answer::Answer;
+use super::tool_result::ToolResult;
 use super::waiting::Call;
 use crate::app_flags::AppFlags;
 use crate::commands::{build, check, probe};
@@ -79,7 +79,7 @@ struct Access {
 impl Server {
     /// Compile React and Tailwind source with no Node.js, repairing mechanical faults. Gives diagnostics, or a URL to probe or check. The source is not changed.
     #[tool(annotations(destructive_hint = false))]
-    async fn build(&self, Parameters(tool): Parameters<Build>, call: Call) -> Result<Answer, Failure> {
+    async fn build(&self, Parameters(tool): Parameters<Build>, call: Call) -> Result<ToolResult, Failure> {
         let args = build::Args {
             path: tool.path.into(),
             out: tool.out,
@@ -93,18 +93,18 @@ impl Server {
             let report = build::build(&args, &context).await?;
             let facts =
                 json!({ "ok": report.ok, "repairs": report.repairs.len(), "diagnostics": report.diagnostics.len() });
-            let answer = Answer::new(facts).with_summary(&build::outcome(&report)?.text);
+            let answer = ToolResult::new(facts).with_summary(&build::outcome(&report)?.text);
             match report.built {
                 Some(site) => Ok(answer.with_fact("url", job.serve(site).await?)),
                 None => Ok(answer),
             }
         })?;
-        self.attend(job, tool.wait_seconds, &call).await
+        self.wait_for_new(job, tool.wait_seconds, &call).await
     }
 
     /// Click through a running web app with no spec and no model. Finds crashes, blank pages, hangs and dead controls, each with the steps that show it.
     #[tool(annotations(destructive_hint = false))]
-    async fn probe(&self, Parameters(tool): Parameters<Probe>, call: Call) -> Result<Answer, Failure> {
+    async fn probe(&self, Parameters(tool): Parameters<Probe>, call: Call) -> Result<ToolResult, Failure> {
         let Access { allow_writes, allow_remote, .. } = tool.access;
         let args = probe::Args { url: tool.url, spec: tool.spec, allow_writes, allow_remote, ..probe::Args::default() };
         let context = self.context.clone();
@@ -115,14 +115,14 @@ impl Server {
             let errors = report.errors().count();
             let facts = json!({ "ok": outcome.fine, "errors": errors, "warnings": report.findings.len() - errors });
             let screenshot = report.screenshot.iter().map(|picture| ("The app:".to_owned(), picture));
-            Ok(Answer::new(facts).with_summary(&outcome.text).with_screenshots(screenshot))
+            Ok(ToolResult::new(facts).with_summary(&outcome.text).with_screenshots(screenshot))
         })?;
-        self.attend(job, tool.access.wait_seconds, &call).await
+        self.wait_for_new(job, tool.access.wait_seconds, &call).await
     }
 
     /// Test a running web app or API against a spec in a real browser, blind to its code. Gives a verdict on each requirement, with the steps and a screenshot of each failure.
     #[tool(annotations(destructive_hint = false))]
-    async fn check(&self, Parameters(tool): Parameters<Check>, call: Call) -> Result<Answer, Failure> {
+    async fn check(&self, Parameters(tool): Parameters<Check>, call: Call) -> Result<ToolResult, Failure> {
         let Check { spec, url, threshold, model, api, no_probe, html, .. } = tool;
         let threshold = threshold.unwrap_or(EvaluationOptions::default().threshold);
         if threshold > 100 {
@@ -144,7 +144,7 @@ impl Server {
                 Ok(verdict(&check::check(&args, &context, &tell).await?))
             }
         })?;
-        self.attend(job, tool.access.wait_seconds, &call).await
+        self.wait_for_new(job, tool.access.wait_seconds, &call).await
     }
 
     /// A spec to start from, and the steps that its scenarios can use.
@@ -155,7 +155,7 @@ impl Server {
     }
 }
 
-fn verdict(report: &Report) -> Answer {
+fn verdict(report: &Report) -> ToolResult {
     let statuses = report.requirement_results.iter().map(|result| (result.id.clone(), json!(result.status)));
     let facts = json!({
         "passed": report.passed, "total_score": report.total_score, "threshold": report.threshold,
@@ -171,5 +171,5 @@ fn verdict(report: &Report) -> Answer {
         Some((format!("When “{}” failed:", check.title), &check.failure.as_ref()?.screenshot.as_ref()?.0))
     });
     let first_load = report.screenshot.iter().map(|screenshot| ("The app:".to_owned(), &screenshot.0));
-    Answer::new(facts).with_summary(&text).with_screenshots(failures.chain(first_load))
+    ToolResult::new(facts).with_summary(&text).with_screenshots(failures.chain(first_load))
 }

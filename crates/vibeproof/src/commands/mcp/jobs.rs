@@ -11,7 +11,7 @@ use tokio_util::sync::CancellationToken;
 use vibeproof_engine::Event;
 use vibeproof_host::{Preview, Site};
 
-use super::answer::Answer;
+use super::tool_result::ToolResult;
 use crate::outcome::Failure;
 use crate::watch::ProgressPrinter;
 
@@ -25,7 +25,7 @@ pub struct State {
     pub doing: String,
     /// The ids of the prompts that it has handed to the relay.
     pub prompts: Vec<String>,
-    pub result: Option<Answer>,
+    pub result: Option<ToolResult>,
     /// Serves the job's app for as long as the job is kept.
     preview: Option<Preview>,
 }
@@ -95,7 +95,7 @@ impl Jobs {
     /// Joins the job of this id if it is running. `work` must end soon after the job's `stop` is cancelled.
     pub fn start<F>(&self, id: String, work: impl FnOnce(Job) -> F) -> Job
     where
-        F: Future<Output = Result<Answer, Failure>> + Send + 'static,
+        F: Future<Output = Result<ToolResult, Failure>> + Send + 'static,
     {
         let mut all = self.all();
         if let Some(running) = all.iter().find(|job| job.id == id && job.is_running()) {
@@ -106,7 +106,7 @@ impl Jobs {
         tokio::spawn(async move {
             let result =
                 working.await.unwrap_or_else(|_| Err(Failure::ours("Vibeproof has a bug; its stderr has the details")));
-            state.send_modify(|state| state.result = Some(result.unwrap_or_else(Answer::from)));
+            state.send_modify(|state| state.result = Some(result.unwrap_or_else(ToolResult::from)));
         });
         if let Some(oldest) = all.iter().position(|job| !job.is_running()).filter(|_| all.len() >= MOST_KEPT) {
             all.remove(oldest);
@@ -118,12 +118,13 @@ impl Jobs {
     /// For work that is stopped by being dropped.
     pub fn start_droppable<F>(&self, tool: &str, work: impl FnOnce(Job) -> F) -> Result<Job, Failure>
     where
-        F: Future<Output = Result<Answer, Failure>> + Send + 'static,
+        F: Future<Output = Result<ToolResult, Failure>> + Send + 'static,
     {
         self.refuse_if_full()?;
         Ok(self.start(format!("{tool}-{:08x}", fastrand::u32(..)), |job| {
             let working = job.stop.clone().run_until_cancelled_owned(Box::pin(work(job)));
-            working.map(|result| result.unwrap_or_else(|| Ok(Answer::new(serde_json::json!({ "ending": "stopped" })))))
+            working
+                .map(|result| result.unwrap_or_else(|| Ok(ToolResult::new(serde_json::json!({ "ending": "stopped" })))))
         }))
     }
 

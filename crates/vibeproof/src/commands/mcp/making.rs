@@ -10,8 +10,8 @@ use serde_json::json;
 use vibeproof_engine::{CreateOrder, EditOrder, Engine, Level, RunOutcome, Submitted};
 
 use super::Server;
-use super::answer::Answer;
 use super::jobs::Job;
+use super::tool_result::ToolResult;
 use super::waiting::Call;
 use crate::commands::build::check_out;
 use crate::foreground::{conclude, run_to_end};
@@ -64,7 +64,7 @@ struct RunOptions {
 impl Server {
     /// Generate a React app, and build, probe, test and fix it in a real browser. Gives its status, a URL and a screenshot. It spends money if an API key is set.
     #[tool(annotations(destructive_hint = false))]
-    async fn create(&self, Parameters(create): Parameters<Create>, call: Call) -> Result<Answer, Failure> {
+    async fn create(&self, Parameters(create): Parameters<Create>, call: Call) -> Result<ToolResult, Failure> {
         let Create { request, again, options } = create;
         let (engine, spec, images) = self.prepare(&options).await?;
         let order = CreateOrder { request, spec, images, level: options.level, again, ..CreateOrder::default() };
@@ -74,7 +74,7 @@ impl Server {
 
     /// Change an app that `create` made. Its saved checks run again, and a change that breaks one is not kept.
     #[tool(annotations(destructive_hint = false))]
-    async fn edit(&self, Parameters(edit): Parameters<Edit>, call: Call) -> Result<Answer, Failure> {
+    async fn edit(&self, Parameters(edit): Parameters<Edit>, call: Call) -> Result<ToolResult, Failure> {
         let Edit { app, instruction, options } = edit;
         let (engine, spec, images) = self.prepare(&options).await?;
         let order = EditOrder { instruction, spec, images, level: options.level, ..EditOrder::default() };
@@ -102,14 +102,14 @@ impl Server {
         submitted: Submitted,
         options: RunOptions,
         call: &Call,
-    ) -> Result<Answer, Failure> {
+    ) -> Result<ToolResult, Failure> {
         let job = match submitted.run {
             Some(run) => self.follow(engine, run, options.out),
             None => self.jobs.start_droppable("create", |job| async move {
                 report(&engine, &engine.apps().cached_outcome(&submitted.app).await?, options.out, &job).await
             })?,
         };
-        self.attend(job, options.wait_seconds, call).await
+        self.wait_for_new(job, options.wait_seconds, call).await
     }
 
     pub(super) fn follow(&self, engine: Engine, run: String, out: Option<PathBuf>) -> Job {
@@ -120,14 +120,14 @@ impl Server {
     }
 }
 
-async fn report(engine: &Engine, outcome: &RunOutcome, out: Option<PathBuf>, job: &Job) -> Result<Answer, Failure> {
+async fn report(engine: &Engine, outcome: &RunOutcome, out: Option<PathBuf>, job: &Job) -> Result<ToolResult, Failure> {
     let concluded = conclude(engine, outcome, out.as_deref()).await?;
     let RunOutcome { path, status, ending, score, cost_usd, cost_estimated, .. } = outcome;
     let facts = json!({
         "ok": concluded.fine, "app": path, "status": status, "ending": ending, "score": score,
         "cost_usd": (cost_usd * 1e4).round() / 1e4, "cost_estimated": cost_estimated,
     });
-    let mut answer = Answer::new(facts).with_summary(&concluded.text);
+    let mut answer = ToolResult::new(facts).with_summary(&concluded.text);
     let Some(version) = engine.apps().shown(&engine.apps().get(&outcome.app).await?).await? else { return Ok(answer) };
     if let Some(site) = engine.apps().site(&version).await? {
         answer = answer.with_fact("url", job.serve(site.into()).await?);

@@ -1,10 +1,10 @@
 //! `vibeproof mcp`: the commands and the relay as tools for a coding agent, on stdio.
 
-mod answer;
 mod inspecting;
 mod jobs;
 mod making;
 mod relaying;
+mod tool_result;
 mod waiting;
 
 use std::sync::Arc;

@@ -10,7 +10,7 @@ use serde::Deserialize;
 use serde_json::json;
 use vibeproof_model::{PendingPrompt, RelayError, Role};
 
-use super::answer::Answer;
+use super::tool_result::ToolResult;
 use super::waiting::{Call, deadline};
 use super::{Server, Side};
 use crate::commands::check::read_text;
@@ -57,19 +57,19 @@ impl From<RelayError> for Failure {
 impl Server {
     /// Fetch a waiting prompt to plan, write or fix an app. It is complete in itself. Answer it with `reply`.
     #[tool(annotations(read_only_hint = true))]
-    async fn generator_prompt(&self, Parameters(fetch): Parameters<Fetch>, call: Call) -> Result<Answer, Failure> {
+    async fn generator_prompt(&self, Parameters(fetch): Parameters<Fetch>, call: Call) -> Result<ToolResult, Failure> {
         self.hand_out(Side::Generator, fetch, &call).await
     }
 
     /// Fetch a waiting prompt to write checks or judge screenshots. Only an agent that has seen neither the app's code nor the generator's prompts may call this. Answer it with `reply`.
     #[tool(annotations(read_only_hint = true))]
-    async fn evaluator_prompt(&self, Parameters(fetch): Parameters<Fetch>, call: Call) -> Result<Answer, Failure> {
+    async fn evaluator_prompt(&self, Parameters(fetch): Parameters<Fetch>, call: Call) -> Result<ToolResult, Failure> {
         self.hand_out(Side::Evaluator, fetch, &call).await
     }
 
     /// Answer a prompt. For a generator's prompt, the result is the job's next state, as from `poll`.
     #[tool(annotations(destructive_hint = false))]
-    async fn reply(&self, Parameters(reply): Parameters<Reply>, call: Call) -> Result<Answer, Failure> {
+    async fn reply(&self, Parameters(reply): Parameters<Reply>, call: Call) -> Result<ToolResult, Failure> {
         let text = match (reply.text, reply.file) {
             (Some(text), None) => text,
             (None, Some(file)) => read_text(&file)?,
@@ -81,7 +81,7 @@ impl Server {
         let job = self.jobs.find(|job| job.id == prompt.label).filter(|_| Side::of(prompt.role) == Side::Generator);
         match job {
             Some(job) => self.wait(&job, reply.wait_seconds, &call).await,
-            None => Ok(Answer::new(json!({ "state": "accepted" }))),
+            None => Ok(ToolResult::new(json!({ "state": "accepted" }))),
         }
     }
 }
@@ -97,7 +97,7 @@ impl Server {
         Ok(prompt)
     }
 
-    async fn hand_out(&self, side: Side, fetch: Fetch, call: &Call) -> Result<Answer, Failure> {
+    async fn hand_out(&self, side: Side, fetch: Fetch, call: &Call) -> Result<ToolResult, Failure> {
         let mut deadline = std::pin::pin!(deadline(fetch.wait_seconds.or(Some(0))));
         let prompt = loop {
             if let Some(id) = &fetch.id {
@@ -113,11 +113,11 @@ impl Server {
                 () = tokio::time::sleep(LOOK_EVERY) => false,
             };
             if given_up {
-                return Ok(Answer::new(json!({ "state": "none_waiting" })));
+                return Ok(ToolResult::new(json!({ "state": "none_waiting" })));
             }
         };
         let facts = json!({ "state": "prompt", "id": prompt.id, "role": prompt.role, "file": prompt.path });
-        let mut answer = Answer::new(facts).with_text(&self.relay.read(&prompt.id)?);
+        let mut answer = ToolResult::new(facts).with_text(&self.relay.read(&prompt.id)?);
         for (index, image) in prompt.images.iter().enumerate() {
             answer = answer.with_image(&format!("Image {}:", index + 1), &fs_err::read(image).map_err(Failure::ours)?);
         }

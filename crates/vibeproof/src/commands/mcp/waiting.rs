@@ -10,8 +10,8 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use super::answer::Answer;
 use super::jobs::Job;
+use super::tool_result::ToolResult;
 use super::{Server, Side};
 use crate::outcome::Failure;
 
@@ -45,13 +45,13 @@ pub fn deadline(wait_seconds: Option<u32>) -> tokio::time::Sleep {
 impl Server {
     /// Wait for a job that is `running`, and get its result. A create or edit that outlived its server is taken up again.
     #[tool]
-    async fn poll(&self, Parameters(poll): Parameters<Poll>, call: Call) -> Result<Answer, Failure> {
+    async fn poll(&self, Parameters(poll): Parameters<Poll>, call: Call) -> Result<ToolResult, Failure> {
         self.wait(&self.job(&poll.job).await?, poll.wait_seconds, &call).await
     }
 
     /// Stop a job. A create or edit keeps its best version, and asking again goes on without paying twice.
     #[tool(annotations(destructive_hint = false, idempotent_hint = true))]
-    async fn stop(&self, Parameters(stop): Parameters<Stop>, call: Call) -> Result<Answer, Failure> {
+    async fn stop(&self, Parameters(stop): Parameters<Stop>, call: Call) -> Result<ToolResult, Failure> {
         let job = self.job(&stop.job).await?;
         job.stop_and_wait().await;
         self.wait(&job, Some(0), &call).await
@@ -72,7 +72,12 @@ impl Server {
     }
 
     /// For the call that began `job`. A host that cancels it never learns the job's id, so the job is stopped.
-    pub(super) async fn attend(&self, job: Job, wait_seconds: Option<u32>, call: &Call) -> Result<Answer, Failure> {
+    pub(super) async fn wait_for_new(
+        &self,
+        job: Job,
+        wait_seconds: Option<u32>,
+        call: &Call,
+    ) -> Result<ToolResult, Failure> {
         let answer = self.wait(&job, wait_seconds, call).await;
         if call.ct.is_cancelled() {
             job.stop.cancel();
@@ -81,7 +86,7 @@ impl Server {
     }
 
     /// Answers when the job is done or needs a reply, or the time is up.
-    pub(super) async fn wait(&self, job: &Job, wait_seconds: Option<u32>, call: &Call) -> Result<Answer, Failure> {
+    pub(super) async fn wait(&self, job: &Job, wait_seconds: Option<u32>, call: &Call) -> Result<ToolResult, Failure> {
         let (mut states, mut deadline) = (job.state.subscribe(), std::pin::pin!(deadline(wait_seconds)));
         for turn in 1_u32.. {
             let (doing, prompts, result) = {
@@ -92,7 +97,7 @@ impl Server {
                 return Ok(result.with_fact("state", "done").with_fact("job", &*job.id));
             }
             if let Some(waiting) = self.still_waiting(&prompts)? {
-                return Ok(Answer::new(json!({ "state": "needs_reply", "job": job.id, "prompts": waiting })));
+                return Ok(ToolResult::new(json!({ "state": "needs_reply", "job": job.id, "prompts": waiting })));
             }
             if let Some(token) = call.meta.get_progress_token().filter(|_| !doing.is_empty()) {
                 let _ = call
@@ -107,7 +112,7 @@ impl Server {
             }
         }
         let doing = job.state.borrow().doing.clone();
-        Ok(Answer::new(json!({ "state": "running", "job": job.id, "doing": doing, "next": "poll" })))
+        Ok(ToolResult::new(json!({ "state": "running", "job": job.id, "doing": doing, "next": "poll" })))
     }
 
     /// Those of these prompts that await a reply. Their text is never here: each side fetches its own.

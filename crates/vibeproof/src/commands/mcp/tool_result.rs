@@ -13,14 +13,14 @@ const MOST_TEXT_BYTES: usize = 12_000;
 const MOST_SCREENSHOTS: usize = 3;
 
 #[derive(Clone)]
-pub struct Answer {
+pub struct ToolResult {
     facts: Value,
     content: Vec<ContentBlock>,
     /// The tool could not do its job. An app that fails its check is not that.
     is_error: bool,
 }
 
-impl Answer {
+impl ToolResult {
     pub fn new(facts: Value) -> Self {
         Self { facts, content: Vec::new(), is_error: false }
     }
@@ -59,7 +59,7 @@ impl Answer {
     }
 }
 
-impl From<Failure> for Answer {
+impl From<Failure> for ToolResult {
     fn from(failure: Failure) -> Self {
         let cause = match failure.code {
             1 => "app",
@@ -70,7 +70,7 @@ impl From<Failure> for Answer {
     }
 }
 
-impl IntoCallToolResult for Answer {
+impl IntoCallToolResult for ToolResult {
     // Some hosts show structured content in place of the rest, which would hide the words and the pictures.
     fn into_call_tool_result(self) -> Result<CallToolResponse, ErrorData> {
         let content = [ContentBlock::text(self.facts.to_string())].into_iter().chain(self.content).collect();
@@ -80,7 +80,7 @@ impl IntoCallToolResult for Answer {
 
 impl IntoCallToolResult for Failure {
     fn into_call_tool_result(self) -> Result<CallToolResponse, ErrorData> {
-        Answer::from(self).into_call_tool_result()
+        ToolResult::from(self).into_call_tool_result()
     }
 }
 
@@ -90,7 +90,8 @@ mod tests {
 
     #[test]
     fn a_summary_loses_its_colours_and_says_what_is_cut() {
-        let answer = Answer::new(json!({})).with_summary(&format!("\x1b[1mé\x1b[0m!{}", "é".repeat(MOST_TEXT_BYTES)));
+        let answer =
+            ToolResult::new(json!({})).with_summary(&format!("\x1b[1mé\x1b[0m!{}", "é".repeat(MOST_TEXT_BYTES)));
         let text = &answer.content[0].as_text().unwrap().text;
         assert!(text.starts_with("é!é") && text.contains("[12004 more bytes") && text.len() < MOST_TEXT_BYTES + 100);
     }
