@@ -3,6 +3,7 @@
 use vibeproof_browser::{AppUnderTest, Author};
 use vibeproof_spec::{ScenarioKind, Spec, Step};
 
+use crate::access::NEEDS_TWO_ACCOUNTS;
 use crate::budgeted_model::BudgetedModel;
 use crate::model_checks::{ModelChecks, proves};
 use crate::{
@@ -44,6 +45,7 @@ pub(crate) fn admit(
             (_, Some(name)) => format!("reads the environment variable {name}, which is not set"),
             (Step::Query(_), _) if options.database.is_none() => "reads a database: name it with --database".into(),
             (Step::Query(_) | Step::Request(_), _) => continue,
+            _ if step.walk().all(|it| matches!(it, Step::As(_) | Step::Repeat { .. } | Step::Request(_))) => continue,
             _ if mode == Mode::Api => "needs a page, and in api mode there is none".into(),
             _ => continue,
         };
@@ -67,7 +69,7 @@ pub(crate) async fn log_in(
     result(job, &run).map(Some)
 }
 
-fn result(Job { id, title, steps, purpose }: Job, run: &Trace) -> Result<CheckResult, EvaluateError> {
+fn result(Job { id, title, steps, purpose, .. }: Job, run: &Trace) -> Result<CheckResult, EvaluateError> {
     let stop = run.stops.first();
     let verdict = match stop.map(|stop| stop.cause) {
         None => CheckStatus::Held,
@@ -147,6 +149,7 @@ impl<'a> EvaluationRun<'a> {
                 title: scenario.title.clone(),
                 steps: scenario.steps.clone(),
                 purpose: Purpose::Scenario(options.user_spec.author_of_scenario(&scenario.steps)),
+                clock: None,
             })
             .collect();
         if jobs.is_empty() {
@@ -242,6 +245,12 @@ impl<'a> EvaluationRun<'a> {
             if is_left_out || (result.status == RequirementStatus::Pass && partly_run.contains(&requirement.id)) {
                 result.status = RequirementStatus::Untested;
                 result.observation = "Not all of its scenarios and checks were run.".into();
+            }
+            let covering = report.checks.iter().filter(|check| check.covers.contains(&requirement.id));
+            if result.status == RequirementStatus::Pass
+                && model_checks.lacks_two_accounts(requirement, covering.map(|check| &check.steps).collect())
+            {
+                (result.status, result.observation) = (RequirementStatus::Untested, NEEDS_TWO_ACCOUNTS.into());
             }
             report.requirement_results.push(result);
         }

@@ -164,7 +164,13 @@ impl Evaluator {
         }
         if options.photograph_findings {
             let errors = report.findings.iter().filter(|finding| finding.is_error());
-            let job = |steps| Job { id: String::new(), title: String::new(), steps, purpose: Purpose::Screenshot };
+            let job = |steps| Job {
+                id: String::new(),
+                title: String::new(),
+                steps,
+                purpose: Purpose::Screenshot,
+                clock: None,
+            };
             let jobs: Vec<Job> = errors.map(|finding| job(finding.steps.clone())).collect();
             let mut runs = runner.run_all(&jobs).await?.into_iter();
             let photograph =

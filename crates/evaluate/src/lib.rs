@@ -1,5 +1,6 @@
 //! Checks, scores, calibration and reports. It sees a spec and a running app, and never the app's source.
 
+mod access;
 mod api;
 mod budgeted_model;
 mod calibration;

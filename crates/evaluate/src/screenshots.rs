@@ -6,7 +6,7 @@ use vibeproof_spec::Step;
 use crate::model_checks::{AppDescription, digest};
 use crate::{Mode, Screenshot};
 use vibeproof_runner::text::excerpt;
-use vibeproof_runner::{Launcher, app_result, with_groups};
+use vibeproof_runner::{Launcher, SavedClock, app_result, with_groups};
 
 const LOOK: &str = include_str!("../page/look.js");
 
@@ -28,6 +28,8 @@ pub(crate) async fn first_view(launcher: &Launcher<'_>) -> Result<Result<FirstVi
         }
         let home = with_groups(&mut page, snapshot.to_string()).await;
         let today = page.evaluate::<String>("new Date().toDateString()").await.ok().map(|date| excerpt(&date, 15));
+        let timezone = page.evaluate::<String>("Intl.DateTimeFormat().resolvedOptions().timeZone").await;
+        let clock = Some(SavedClock::new(page.now(), &timezone.unwrap_or_default()));
         let look = digest(page.evaluate::<String>(LOOK).await? + &home);
         page.finish().await?;
         let mut page = launcher.with(AppUnderTest { viewport: Viewport::PHONE, ..launcher.app.clone() }).open().await?;
@@ -36,7 +38,7 @@ pub(crate) async fn first_view(launcher: &Launcher<'_>) -> Result<Result<FirstVi
         let screenshots = screenshots.map(|(caption, png)| (caption.to_owned(), Screenshot(png.into()))).into();
         page.finish().await?;
         Ok(FirstView {
-            description: AppDescription { mode: Mode::Web, home, views: Vec::new(), today, screenshots },
+            description: AppDescription { mode: Mode::Web, home, views: Vec::new(), today, clock, screenshots },
             look,
         })
     };

@@ -9,8 +9,8 @@ use crate::login::Login;
 use crate::request::{expects, needs_writes};
 use crate::text::excerpt;
 use crate::{
-    Cause, EvaluationEvent, Exchange, RunError, Runner, Session, StepFailure, StepLog, StepTrace, Stop, Trace, http,
-    is_confined_to_step, noteworthy, with_groups,
+    Cause, EvaluationEvent, Exchange, RunError, Runner, SavedClock, Session, StepFailure, StepLog, StepTrace, Stop,
+    Trace, http, is_confined_to_step, noteworthy, with_groups,
 };
 
 /// How many failures one [`Purpose::Retry`] gathers.
@@ -23,11 +23,13 @@ pub struct Job {
     pub title: String,
     pub steps: Vec<Step>,
     pub purpose: Purpose,
+    /// What the steps were written under. It applies unless the data is on a real server.
+    pub clock: Option<SavedClock>,
 }
 
 impl Job {
     pub fn setup(steps: Vec<Step>, author: Author) -> Self {
-        Self { id: "Setup".into(), title: "Setup".into(), steps, purpose: Purpose::Setup(author) }
+        Self { id: "Setup".into(), title: "Setup".into(), steps, purpose: Purpose::Setup(author), clock: None }
     }
 }
 
@@ -93,6 +95,9 @@ impl<'a, 'e> JobRun<'a, 'e> {
             app.seed.get_or_insert(1);
         }
         app.types_by_key = job.purpose.author() == Author::Tool && app.policy.fresh_data;
+        if let Some(clock) = runner.saved_clock(job, dry_run) {
+            clock.apply(&mut app);
+        }
         let session = Session::open(runner, app, &job.steps).await?;
         let mut execution = Self { runner, job, session, run: Trace::default(), effects: Vec::new() };
         if !execution.run_steps(dry_run, has_acted).await? {

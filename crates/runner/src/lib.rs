@@ -4,6 +4,7 @@
 //! in the database. A [`Runner`] logs in, and runs each [`Job`] in a session of its own. Code that picks its next step
 //! from what the page shows, as the probe does, opens an [`AppPage`] with a [`Launcher`].
 
+mod clock;
 mod describe;
 mod environment;
 mod event;
@@ -18,6 +19,7 @@ mod session;
 pub mod text;
 mod trace;
 
+pub use clock::SavedClock;
 pub use describe::{noteworthy, with_groups};
 pub use environment::{Environment, Instance, Reset};
 pub use event::{EvaluationEvent, OnEvent};

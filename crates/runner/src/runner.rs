@@ -10,7 +10,7 @@ use vibeproof_browser::{AppUnderTest, Author, Browser, BrowserError, StepError};
 
 use crate::job::JobRun;
 use crate::login::Login;
-use crate::{Environment, EvaluationEvent, Job, OnEvent, Purpose, Reset, Trace};
+use crate::{Environment, EvaluationEvent, Job, OnEvent, Purpose, Reset, SavedClock, Trace};
 
 /// Our side could not run the steps. It says nothing about the app.
 #[derive(Debug, thiserror::Error)]
@@ -152,6 +152,12 @@ impl<'a> Runner<'a> {
         self.uses_server.store(true, Ordering::Relaxed);
     }
 
+    /// A real server's data follows the real clock, and no old date may be written to it.
+    pub(crate) fn saved_clock<'j>(&self, job: &'j Job, dry_run: bool) -> Option<&'j SavedClock> {
+        let is_read_only = dry_run || !self.may_write(job);
+        job.clock.as_ref().filter(|_| self.app().policy.fresh_data || (is_read_only && !self.uses_server()))
+    }
+
     fn may_write(&self, job: &Job) -> bool {
         self.login.app.policy.changes_shared_data(job.purpose.author())
     }
@@ -179,7 +185,7 @@ impl<'a> Runner<'a> {
     ) -> Result<Option<Trace>, RunError> {
         let mut restarts = 0..2;
         loop {
-            let mut has_acted = false;
+            let (mut has_acted, clock) = (false, self.saved_clock(job, dry_run));
             match JobRun::run(self, job, dry_run, &mut has_acted, login).await {
                 // A browser that dies may not have told of its last request, so any action counts as a write.
                 Err(RunError::Browser(error @ BrowserError::Gone)) if has_acted && !dry_run && self.may_write(job) => {
@@ -194,6 +200,8 @@ impl<'a> Runner<'a> {
                     }
                 }
                 Err(RunError::Browser(BrowserError::Redirected { .. })) if dry_run => return Ok(None),
+                // The app turned out to have a server, so the job runs again under the real clock.
+                Ok(Some(_)) if clock != self.saved_clock(job, dry_run) => {}
                 outcome => return outcome,
             }
         }

@@ -39,6 +39,8 @@ fn keep_dropped_scenarios(before: &Version, previous_spec: &Spec, elsewhere: [&S
             proven: true,
             fault: None,
             decision: None,
+            clock: None,
+            about_access: false,
         });
     }
 }

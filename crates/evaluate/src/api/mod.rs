@@ -159,6 +159,7 @@ fn read(url: String) -> Job {
         title: String::new(),
         steps: vec![Step::Request(Box::new(request))],
         purpose: Purpose::Look,
+        clock: None,
     }
 }
 

@@ -26,6 +26,8 @@ static HEADINGS: LazyLock<[Regex; 5]> = LazyLock::new(|| {
     .map(|pattern| Regex::new(pattern).expect("a valid pattern"))
 });
 const UNPROVEN: &str = "Has not held yet.";
+const ABOUT_ACCESS: &str = "Its requirement is about who may see or do what.";
+const WRITTEN_AT: &str = "Written at ";
 
 impl fmt::Display for Checks {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
@@ -41,6 +43,12 @@ impl fmt::Display for Checks {
                 ScenarioKind::Boundary => " (boundary)",
             };
             writeln!(f, "\n### {}{kind}: {}", check.id(), one_line(&check.title))?;
+            if let Some(clock) = &check.clock {
+                writeln!(f, "{WRITTEN_AT}{clock}.")?;
+            }
+            if check.about_access {
+                writeln!(f, "{ABOUT_ACCESS}")?;
+            }
             if !check.proven {
                 writeln!(f, "{UNPROVEN}")?;
             }
@@ -112,6 +120,8 @@ impl Checks {
                     proven: true,
                     fault: None,
                     decision: None,
+                    clock: None,
+                    about_access: false,
                 };
                 saved.checks.push(check);
             } else if line.starts_with("```") {
@@ -127,6 +137,10 @@ impl Checks {
                 design.answers.extend(question.map(|question| question.answered(&found[2] == "yes", found[3].trim())));
             } else if let Some(check) = saved.checks.last_mut() {
                 check.proven &= line != UNPROVEN;
+                check.about_access |= line == ABOUT_ACCESS;
+                if let Some(clock) = line.strip_prefix(WRITTEN_AT).filter(|it| it.starts_with(char::is_numeric)) {
+                    check.clock = Some(clock.trim_end_matches('.').parse().map_err(mistake)?);
+                }
                 if let Some(found) = fault.captures(line) {
                     let step = found[1].parse().map_err(|_| mistake("a step's number is written in digits"))?;
                     check.fault =
@@ -155,6 +169,7 @@ mod tests {
     use super::*;
 
     const SAVED: &str = "# Saved checks\n## FR-001: Add raises the count.\n### C4 (boundary): adds one\nHas not held yet.\n\
+        Written at 2030-01-31T09:00:00Z in Europe/Berlin.\n\
         Failed at step 2 on page 0a1b: it stays\n```yaml\n- click: Add\n- see: \"Count: 1\"\n```\n\
         ## Design answers for look 9f\n- hierarchy: yes. Clear.\n";
 

@@ -3,6 +3,7 @@
 mod file;
 
 use serde::{Deserialize, Serialize};
+use vibeproof_runner::SavedClock;
 use vibeproof_spec::{ScenarioKind, Spec, Step};
 
 use crate::{Retired, RubricAnswer, Ruling};
@@ -31,6 +32,12 @@ pub struct Check {
     /// Kept for the later rounds of an edit. The Markdown form leaves it out.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub decision: Option<SavedDecision>,
+    /// When it was written. It is replayed at that time.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub clock: Option<SavedClock>,
+    /// The model marked its requirement as one about who may see or do what.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub about_access: bool,
 }
 
 /// The model's ruling on a check that an edit broke.

@@ -1,13 +1,13 @@
 //! Asking the model until each requirement has a check and each failure is attributed to the app or to the check.
 
-use vibeproof_spec::{Requirement, ScenarioKind};
+use vibeproof_spec::{Requirement, ScenarioKind, Step};
 
 use super::entry::read_steps;
 use super::{Entry, ModelChecks, State, proves};
 use crate::budgeted_model::BudgetedModel;
 use crate::reply::Block;
-use crate::{Check, EvaluateError, Mode, SavedDesign, Screenshot, rubric};
-use vibeproof_runner::{Job, Purpose};
+use crate::{Check, EvaluateError, Mode, SavedDesign, Screenshot, access, rubric};
+use vibeproof_runner::{Job, Purpose, SavedClock};
 
 const MAX_LOOKS: usize = 6;
 /// More than this in one reply, and the model writes weaker checks.
@@ -23,6 +23,8 @@ pub(crate) struct AppDescription {
     pub views: Vec<String>,
     /// The date on the page's clock.
     pub today: Option<String>,
+    /// What new checks are saved with.
+    pub clock: Option<SavedClock>,
     /// With their captions.
     pub screenshots: Vec<(String, Screenshot)>,
 }
@@ -53,12 +55,27 @@ impl Pending {
 impl ModelChecks<'_> {
     /// Requirements that have no saved check, and no scenario or one that does not prove them.
     pub fn unchecked(&self) -> Vec<String> {
+        let scenarios_steps = |requirement: &Requirement| {
+            let covering = self.spec.scenarios.iter().filter(|scenario| scenario.covers.contains(&requirement.id));
+            covering.map(|scenario| &scenario.steps).collect::<Vec<_>>()
+        };
         let needs_check = |requirement: &&Requirement| {
             let mut scenarios = self.spec.scenarios.iter().filter(|scenario| scenario.covers.contains(&requirement.id));
             let lacks_proof = scenarios.clone().next().is_none() || scenarios.any(|it| !proves(it, requirement));
+            let lacks_proof = lacks_proof || self.lacks_two_accounts(requirement, scenarios_steps(requirement));
             (lacks_proof && !self.has_check(&requirement.id)) || self.needs_replacement(&requirement.id)
         };
         self.spec.requirements.iter().filter(needs_check).map(|requirement| requirement.id.clone()).collect()
+    }
+
+    /// Whether the requirement is about access, and none of these lists of steps uses two accounts.
+    pub fn lacks_two_accounts(&self, requirement: &Requirement, tried: Vec<&Vec<Step>>) -> bool {
+        let is_marked = |entry: &Entry| entry.check.about_access && entry.check.requirement == requirement.id;
+        let has_logins = tried.iter().any(|steps| access::types_login(&self.spec.setup, steps));
+        // Without a server, a role is a switch in one browser. Accounts that own records can still leak there.
+        (self.runner.uses_server() || (has_logins && !access::names_admin_role(&requirement.text)))
+            && (self.entries.iter().any(is_marked) || access::restricts_access(&requirement.text))
+            && tried.iter().all(|steps| access::accounts_used(&self.spec.setup, steps) < 2)
     }
 
     fn has_check(&self, requirement: &str) -> bool {
@@ -102,7 +119,7 @@ impl ModelChecks<'_> {
                 .map_err(|source| EvaluateError::Model { source, checks: Box::new(self.checks()) })?;
             let mut used = self.take_answers(&blocks, &mut pending);
             for block in &blocks {
-                used |= self.take(block, &mut pending);
+                used |= self.take(block, description, &mut pending);
             }
             if self.entries.iter().any(|entry| matches!(entry.state, State::Unrun)) {
                 self.runner.announce("Running the model's checks");
@@ -129,7 +146,7 @@ impl ModelChecks<'_> {
     }
 
     /// Whether the block was of any use.
-    fn take(&mut self, block: &Block, pending: &mut Pending) -> bool {
+    fn take(&mut self, block: &Block, description: &AppDescription, pending: &mut Pending) -> bool {
         let spec = self.spec;
         let requirements: Vec<_> =
             spec.requirements.iter().filter(|requirement| block.names(&requirement.id)).collect();
@@ -149,7 +166,7 @@ impl ModelChecks<'_> {
             ("CHECK", None) if !requirements.is_empty() => {
                 for requirement in requirements {
                     pending.unchecked.retain(|id| *id != requirement.id);
-                    self.add(requirement, block);
+                    self.add(requirement, block, description);
                 }
             }
             ("SKIP", _) if !requirements.is_empty() => {
@@ -169,7 +186,7 @@ impl ModelChecks<'_> {
         }
     }
 
-    fn add(&mut self, requirement: &Requirement, block: &Block) {
+    fn add(&mut self, requirement: &Requirement, block: &Block, description: &AppDescription) {
         let kind = match (block.names("boundary"), block.names("edge")) {
             (true, _) => ScenarioKind::Boundary,
             (_, true) => ScenarioKind::EdgeCase,
@@ -185,6 +202,8 @@ impl ModelChecks<'_> {
             proven: false,
             fault: None,
             decision: None,
+            clock: description.clock.clone(),
+            about_access: block.names("access"),
         };
         let mut entry = Entry::new(check);
         entry.rewrite(block, "");
@@ -201,7 +220,13 @@ impl ModelChecks<'_> {
         for block in blocks.iter().filter(|block| block.keyword == "LOOK").take(MAX_LOOKS) {
             let view = match read_steps(&block.steps) {
                 Ok(steps) => {
-                    let job = Job { id: String::new(), title: block.text.clone(), steps, purpose: Purpose::Look };
+                    let job = Job {
+                        id: String::new(),
+                        title: block.text.clone(),
+                        steps,
+                        purpose: Purpose::Look,
+                        clock: None,
+                    };
                     let run = self.runner.run_all(&[job]).await?.remove(0);
                     let stop = run.stops.first().map(|stop| &stop.failure);
                     stop.map(|at| format!("(step {} failed: {})\n", at.step, at.message)).unwrap_or_default()

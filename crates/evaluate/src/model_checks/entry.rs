@@ -61,7 +61,8 @@ impl Entry {
     }
 
     pub fn job(&self, purpose: Purpose) -> Job {
-        Job { id: self.check.id(), title: self.check.title.clone(), steps: self.check.steps.clone(), purpose }
+        let Check { title, steps, clock, .. } = self.check.clone();
+        Job { id: self.check.id(), title, steps, purpose, clock }
     }
 
     pub fn needs_model(&self) -> bool {

@@ -132,8 +132,17 @@ impl ModelChecks<'_> {
         if !self.spec.setup.is_empty() {
             sections.push(format!("The spec's Setup has been run, and each check starts from it. {}", saved.join(" ")));
         }
+        let people: Vec<_> = self.runner.app().logged_in_people().collect();
+        if !people.is_empty() {
+            let first = self.runner.app().person.as_deref().unwrap_or("the person whom Setup did not name");
+            sections.push(format!(
+                "Setup has logged in {}. A check starts as {first}, whose pages these are. `as` with one of these names \
+                 needs no login, and any other name is a visitor.",
+                people.join(", ")
+            ));
+        }
         if let Some(today) = &description.today {
-            sections.push(format!("Today is {today}. Checks are replayed on later days: where the date matters, start with `clock` and `reload`."));
+            sections.push(format!("Today is {today}. A check is replayed under the date and time at which it was written, unless the app keeps its data on a real server. Where the hour or the day matters, start with `clock` and `reload`."));
         }
         sections.join("\n\n")
     }
@@ -188,6 +197,9 @@ impl Entry {
         let (id, check) = (self.check.id(), &self.check);
         let mut text = format!("## {id}, for {}: {}\n", check.requirement, check.title);
         text += self.limits();
+        if let Some(clock) = check.clock.as_ref().filter(|_| self.saved().is_some()) {
+            text += &format!("It was written at {clock}.\n");
+        }
         match &self.state {
             State::Rejected { written, why } => {
                 text += &format!("{}\nSent back: {why}", excerpt(written, 4_000));

@@ -313,6 +313,8 @@ mod tests {
             proven: true,
             fault: Some(ConfirmedFailure { step: failed_at, page: String::new(), diagnosis: String::new() }),
             decision: None,
+            clock: None,
+            about_access: false,
         }
     }
 

@@ -7,6 +7,7 @@ mod doubts;
 mod edits;
 mod environments;
 mod model_checks;
+mod people;
 #[path = "../../../store/tests/store/postgres.rs"]
 #[expect(dead_code, reason = "other tests restart it")]
 mod postgres;
