@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use vibeproof_browser::{AppUnderTest, Author, Crash, StepError, StorageState};
+use vibeproof_runner::Launcher;
 use vibeproof_spec::{Finding, FindingKind, Severity, Step};
 
 use crate::builder::inspection::ServedSite;
@@ -52,14 +53,13 @@ pub async fn remaining_crash(ctx: &RunContext, subject: &AppUnderTest) -> Result
 async fn crashes(ctx: &RunContext, subject: &AppUnderTest, steps: &[Step]) -> Result<Vec<(Crash, bool)>> {
     let saved = ctx.store().current_storage(&ctx.app.id).await?;
     let saved = saved.map(|saved| StorageState { local: saved.entries, ..StorageState::default() });
+    let actions: Vec<Step> = steps.iter().filter(|step| !step.is_expectation()).cloned().collect();
     let mut crashes = Vec::new();
     for (storage, is_saved) in [(StorageState::default(), false)].into_iter().chain(saved.map(|it| (it, true))) {
-        let mut page = ctx.engine.browser().page(&AppUnderTest { storage, ..subject.by(Author::Tool) }).await?;
+        let mut page = Launcher::new(ctx.engine.browser(), subject).with(AppUnderTest { storage, ..subject.by(Author::Tool) }).open().await?;
         let outcome = async {
             page.settle().await?;
-            for step in steps.iter().filter(|step| !step.is_expectation()) {
-                page.run(step).await?;
-            }
+            page.run_all(&actions).await?;
             page.settle().await?;
             page.health().await
         };
