@@ -26,7 +26,7 @@ impl RunError {
     pub(crate) fn unreadable_storage(error: StepError) -> Self {
         match error {
             StepError::Browser(error) => error.into(),
-            other => Self::Unavailable(format!("the page's cookies and storage could not be read: {other}")),
+            other => BrowserError::Script(format!("its cookies and storage could not be read: {other}")).into(),
         }
     }
 }

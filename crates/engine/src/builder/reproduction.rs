@@ -56,7 +56,10 @@ async fn crashes(ctx: &RunContext, subject: &AppUnderTest, steps: &[Step]) -> Re
     let actions: Vec<Step> = steps.iter().filter(|step| !step.is_expectation()).cloned().collect();
     let mut crashes = Vec::new();
     for (storage, is_saved) in [(StorageState::default(), false)].into_iter().chain(saved.map(|it| (it, true))) {
-        let mut page = Launcher::new(ctx.engine.browser(), subject).with(AppUnderTest { storage, ..subject.by(Author::Tool) }).open().await?;
+        let mut page = Launcher::new(ctx.engine.browser(), subject)
+            .with(AppUnderTest { storage, ..subject.by(Author::Tool) })
+            .open()
+            .await?;
         let outcome = async {
             page.settle().await?;
             page.run_all(&actions).await?;

@@ -200,6 +200,10 @@ pub fn browser(context: &Context, watch: bool) -> Result<Browser, Failure> {
     if !watch {
         return context.browser().cloned();
     }
+    let is_set = |name| std::env::var_os(name).is_some_and(|value| !value.is_empty());
+    if cfg!(target_os = "linux") && !is_set("DISPLAY") && !is_set("WAYLAND_DISPLAY") {
+        return Err(Failure::usage("--watch needs a display, and neither DISPLAY nor WAYLAND_DISPLAY is set"));
+    }
     Ok(Browser::new(
         BrowserOptions { headed: true, max_pages: 1, ..BrowserOptions::default() },
         context.packages()?.clone(),

@@ -51,7 +51,7 @@ async fn the_html_report_shows_each_step_as_text_and_pictures() {
     for part in ["data:image/png", &format!("GET {url}api/cart"), "low stock"] {
         assert!(click.contains(part) && !see.contains(part), "{part}");
     }
-    assert!(!html.contains("<b>low stock"));
+    assert!(!html.contains("<b>low stock") && !html.contains("<h2>Score"));
 }
 
 #[tokio::test]
@@ -84,6 +84,10 @@ async fn watch_starts_the_browser_with_a_window() {
     use std::os::unix::fs::PermissionsExt;
     let product = Product::new();
     product.write("spec.md", SPEC);
+    if cfg!(target_os = "linux") {
+        let ran = product.run(&["probe", &serve(APP.into()).await, "--watch"]).await;
+        assert!(ran.code == 2 && ran.stderr.contains("needs a display"), "{ran:?}");
+    }
     let arguments = product.folder().join("arguments");
     let browser = product.write("chrome", format!("#!/bin/sh\necho \"$@\" > '{}'\n", arguments.display()));
     std::fs::set_permissions(&browser, PermissionsExt::from_mode(0o755)).unwrap();
