@@ -1,5 +1,5 @@
 // Finds the spot where input will reach a target, and checks that it did.
-import { CONTROL_ROLES, checkedOf, controlOf, describe, isDisabled, labelsOf, roleOf } from "./roles.js";
+import { CONTROL_ROLES, checkedOf, controlOf, describe, dropdownBoxesOf, isDisabled, labelsOf, roleOf, standInFor } from "./roles.js";
 import { boxOf, closest, elementAt, encloses, focusedElement, isTag, styleOf } from "./tree.js";
 import { isVisible } from "./visibility.js";
 import { find, notOne } from "./targets.js";
@@ -14,8 +14,15 @@ const SPOTS = [
   [0.5, 0.25],
   [0.5, 0.75],
 ];
-/** Each gets a target out from under another kind of sticky bar. @type {ScrollLogicalPosition[]} */
-const ALIGNMENTS = ["center", "end", "start"];
+/** Block and inline alignments. Each gets a target out from under other sticky bars or columns.
+ * @type {[ScrollLogicalPosition, ScrollLogicalPosition][]} */
+const ALIGNMENTS = [
+  ["center", "center"],
+  ["end", "end"],
+  ["start", "start"],
+  ["start", "end"],
+  ["end", "start"],
+];
 
 /**
  * The elements through which a person reaches this one.
@@ -27,7 +34,10 @@ function surfacesOf(element) {
   const through = styleOf(element).pointerEvents === "none" && !CONTROL_ROLES.has(roleOf(element));
   const own = through ? closest(element, (outer) => styleOf(outer).pointerEvents !== "none") : element;
   const behind = own && own !== element && (own === control || styleOf(own).cursor === "pointer") ? [own] : [];
-  return [element, ...behind, ...labelsOf(control), ...(isTag(control, "input") ? [control] : [])].filter(isVisible);
+  const thumb = control.matches("input[type=range]") && !isVisible(control) ? standInFor(control) : null;
+  const drawn = thumb ? [thumb] : dropdownBoxesOf(control);
+  const input = isTag(control, "input") ? [control] : [];
+  return [element, ...behind, ...drawn, ...labelsOf(control), ...input].filter(isVisible);
 }
 
 /**
@@ -36,6 +46,8 @@ function surfacesOf(element) {
  * @param {Element | null} hit
  */
 function reaches(element, hit) {
+  // A disabled control often lets the mouse through to what is around it.
+  if (hit && styleOf(element).pointerEvents === "none" && isDisabled(element) && encloses(hit, element)) return true;
   const surface = surfacesOf(element).find((candidate) => encloses(candidate, hit));
   // A link inside a label does not tick the label's box.
   return (
@@ -68,11 +80,11 @@ export function coverOf(element) {
   return hits.some((hit) => reaches(element, hit)) ? null : (hits[0] ?? null);
 }
 
-/** @param {Element} element @param {ScrollLogicalPosition} block */
-export async function scrollIntoSight(element, block) {
+/** @param {Element} element @param {ScrollLogicalPosition} block @param {ScrollLogicalPosition} inline */
+export async function scrollIntoSight(element, block, inline = block) {
   const surface = surfacesOf(element)[0] ?? element;
   const before = boxOf(surface);
-  surface.scrollIntoView({ block, inline: block === "nearest" ? block : "center", behavior: "instant" });
+  surface.scrollIntoView({ block, inline, behavior: "instant" });
   // Scroll events must come before the click, or they would close the menu that it opens.
   if (!sameBox(before, boxOf(surface))) await drawFrame();
 }
@@ -111,9 +123,9 @@ export async function reach(target, needs) {
   if (needs.whole) await scrollIntoSight(element, "nearest");
   const free = () => spotsOf(element).find((spot) => reaches(element, elementAt(spot)));
   let spot = free();
-  for (const block of needs.scroll ? ALIGNMENTS : []) {
+  for (const [block, inline] of needs.scroll ? ALIGNMENTS : []) {
     if (spot) break;
-    await scrollIntoSight(element, block);
+    await scrollIntoSight(element, block, inline);
     spot = free();
   }
   if (spot) return { element, spot };
@@ -229,3 +241,23 @@ export function missAt(spot) {
 
 /** @param {Spot} spot */
 export const isFrameAt = (spot) => isTag(elementAt(spot), "iframe");
+
+const SHORTEST_SWIPE = 150;
+
+/**
+ * The ends of a swipe across a box, or across the viewport.
+ * @param {"left" | "right" | "up" | "down"} direction
+ * @param {Box | null} box
+ * @returns {Spot[]}
+ */
+export function swipePath(direction, box) {
+  const { x, y, width, height } = box ?? { x: 0, y: 0, width: innerWidth, height: innerHeight };
+  const [across, down] = { left: [-1, 0], right: [1, 0], up: [0, -1], down: [0, 1] }[direction];
+  const ends = (/** @type {number[]} */ [start, size, room, sign]) => {
+    const [low, high] = [Math.max(start, 0), Math.min(start + size, room)];
+    const from = (low + high) / 2 - sign * (high - low) * 0.3;
+    return [from, Math.min(Math.max(from + sign * Math.max((high - low) * 0.6, SHORTEST_SWIPE), 1), room - 1)];
+  };
+  const [xs, ys] = [ends([x, width, innerWidth, across]), ends([y, height, innerHeight, down])];
+  return xs.map((_, at) => ({ x: xs[at], y: ys[at] }));
+}

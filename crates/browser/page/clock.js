@@ -11,6 +11,11 @@ const FULL_RATE_MS = 120_000;
 const SPARSE_FRAME_MS = 256;
 /** A script that reads a standing clock this often is waiting for it in a loop, so the clock starts to creep. */
 const BUSY_READS = 100_000;
+/**
+ * Added to `performance.now()` while the end of a script's animation is being reported. framer-motion renders once for
+ * each reading, so with the reading of the frame before, it would never draw the animation's last values.
+ */
+const FINISH_DELAY_MS = 0.01;
 
 /** @type {FakeClock} */
 let clock;
@@ -19,6 +24,8 @@ let timeOrigin = 0;
 let reading = 0;
 /** Where the clock is being moved to. */
 let destination = 0;
+let isFiringTimers = false;
+let unreportedFinishes = 0;
 
 /** @param {number} now */
 export function installClock(now) {
@@ -56,7 +63,7 @@ export function installClock(now) {
     return clock.setTimeout(() => draw(sinceOrigin()), every - ((reading - timeOrigin) % every));
   };
   window.cancelAnimationFrame = (id) => clock.clearTimeout(id);
-  performance.now = sinceOrigin;
+  performance.now = () => sinceOrigin() + (unreportedFinishes > 0 && !isFiringTimers ? FINISH_DELAY_MS : 0);
   Object.defineProperty(Event.prototype, "timeStamp", { get: sinceOrigin });
   alignAnimationTimes(sinceOrigin);
 }
@@ -123,6 +130,10 @@ function moveAnimations(animations, ms) {
       animation.currentTime = time;
       continue;
     }
+    if (!(animation instanceof CSSAnimation || animation instanceof CSSTransition)) {
+      unreportedFinishes++;
+      animation.addEventListener("finish", () => unreportedFinishes--, { once: true });
+    }
     animation.finish();
     // Its end event comes with a frame. Nothing waits for the colour fades that every hover sets off.
     if (!onlyRecolours(animation)) outside.needsFrame = true;
@@ -135,11 +146,13 @@ function moveAnimations(animations, ms) {
  */
 function moveClock(fire) {
   const [animations, from] = [runningAnimations(), reading];
+  isFiringTimers = true;
   try {
     fire();
   } catch (error) {
     reportError(error);
   }
+  isFiringTimers = false;
   if (reading === from) return;
   moveAnimations(animations, reading - from);
   for (const child of childWindows()) Reflect.get(child, "__vibeproof")?.followParent(reading - from);

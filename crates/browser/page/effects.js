@@ -47,11 +47,16 @@ function watchRequests() {
 /** Each page has a clipboard of its own. The real one is shared by all tabs, and would leak between scenarios. */
 function replaceClipboard() {
   let held = "";
-  const copy = (/** @type {unknown} */ text) => report({ effect: "clipboard", text: (held = String(text)) });
+  /** What a script writes may not reach the real clipboard, so it is pasted from here. */
+  let isFromScript = false;
+  const copy = (/** @type {unknown} */ text, byScript = true) => {
+    isFromScript = byScript;
+    report({ effect: "clipboard", text: (held = String(text)) });
+  };
   const clipboard = window.Clipboard?.prototype;
   wrap(clipboard, "writeText", async (call, _, [text]) => {
     copy(text);
-    // Pasting with the keyboard reads the real one.
+    // Another document pastes from the real one.
     call().catch(() => {});
   });
   wrap(clipboard, "readText", async () => held);
@@ -61,8 +66,18 @@ function replaceClipboard() {
   for (const type of ["copy", "cut"])
     addEventListener(type, (event) => {
       const set = event.defaultPrevented && event instanceof ClipboardEvent;
-      copy(set ? event.clipboardData?.getData("text/plain") : getSelection());
+      copy(set ? event.clipboardData?.getData("text/plain") : getSelection(), false);
     });
+  const paste = (/** @type {ClipboardEvent} */ event) => {
+    if (!event.isTrusted || !isFromScript) return;
+    event.preventDefault();
+    event.stopImmediatePropagation();
+    const clipboardData = new DataTransfer();
+    clipboardData.setData("text/plain", held);
+    const own = new ClipboardEvent("paste", { clipboardData, bubbles: true, cancelable: true, composed: true });
+    if (event.composedPath()[0].dispatchEvent(own)) document.execCommand("insertText", false, held);
+  };
+  addEventListener("paste", paste, { capture: true });
 }
 
 export function watchEffects() {

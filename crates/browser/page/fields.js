@@ -1,8 +1,9 @@
 // Filling, choosing, uploading and scrolling.
 import { closest, elementsIn, encloses, focusedElement, isTag, styleOf } from "./tree.js";
-import { controlOf, describe, isDisabled, isEditable, isShown } from "./roles.js";
+import { controlOf, describe, isDisabled, isEditable, isShown, roleOf } from "./roles.js";
 import { elementsWithText, find, notOne, targetOf } from "./targets.js";
 import { fold, tidy } from "./text.js";
+import { isVisible } from "./visibility.js";
 import { reach, scrollIntoSight } from "./aim.js";
 
 /** Inputs that are set through a picker, and what each takes. */
@@ -30,11 +31,33 @@ function announceChange(field) {
 /** The field that an element is, labels or wraps. @param {Element} element */
 function fieldOf(element) {
   const isField = (/** @type {Element} */ other) =>
-    isTag(other, "input", "textarea", "select") || (other.hasAttribute("contenteditable") && isEditable(other));
-  const control = controlOf(element);
-  const inner = isField(control) ? [] : elementsIn(element).filter((other) => isField(other) && isShown(other));
+    isTag(other, "input", "textarea", "select") ||
+    other.matches("[role=slider]") ||
+    (other.hasAttribute("contenteditable") && isEditable(other));
+  // `for` may name a widget that is no form control, and then the browser does not connect the two.
+  const label = element.closest("label");
+  const widget = label && !label.control ? label.ownerDocument.getElementById(label.htmlFor) : null;
+  const control = widget ?? controlOf(element);
+  const inner = isField(control) ? [] : elementsIn(widget ?? element).filter((other) => isField(other) && isShown(other));
   return inner.length === 1 ? inner[0] : control;
 }
+
+/** The slider that the driver is moving. @type {Element | null} */
+let slider = null;
+
+/** A slider that is no `input` is moved with the keyboard. @param {Element} thumb @param {string} text */
+function focusSlider(thumb, text) {
+  const [least, most] = [Number(thumb.ariaValueMin ?? -Infinity), Number(thumb.ariaValueMax ?? Infinity)];
+  const value = text.trim() ? Number(text) : NaN;
+  if (!(value >= least && value <= most))
+    return unsuitable(thumb, `does not take that value: it takes a number from ${least} to ${most}`);
+  /** @type {HTMLElement} */ (thumb).focus();
+  if (focusedElement() !== thumb) return unsuitable(thumb, "does not take the keyboard's focus: use `drag` or `click_at`");
+  slider = thumb;
+  return { next: "slide", value };
+}
+
+export const sliderValue = () => Number(slider?.ariaValueNow) || 0;
 
 /** @param {HTMLInputElement} input @param {string} text */
 function pick(input, text) {
@@ -81,11 +104,12 @@ function chooseOption(select, label) {
  * @param {import("./aim.js").Needs & { text: string, choosing: boolean }} needs
  */
 export async function enter(target, needs) {
-  const reached = await reach(target, needs);
+  const reached = await reach({ ...target, isField: true }, needs);
   if ("miss" in reached) return reached;
   const field = fieldOf(reached.element);
   if (isDisabled(field)) return { miss: "disabled", elements: [describe(field)] };
   if (isTag(field, "select")) return chooseOption(field, needs.text);
+  if (!isTag(field, "input") && roleOf(field) === "slider") return focusSlider(field, needs.text);
   if (needs.choosing && !(isTag(field, "input") && field.list)) return readyDropdown(reached.element, needs.text);
   if (isTag(field, "input") && /^(checkbox|radio|file|button|submit|reset|image)$/.test(field.type))
     return unsuitable(field, "takes no text");
@@ -110,13 +134,47 @@ const entriesNamed = (name) => ENTRY_ROLES.flatMap((role) => find({ role, name }
 /** What bore the option's name before its list was opened, and so is something else. @type {Element[]} */
 let namesakes = [];
 
+/** The element that `select` found for its target. @type {Element | null} */
+let reachedDropdown = null;
+let hasScrolledOptions = false;
+
 /** @param {Element} dropdown @param {string} option */
 function readyDropdown(dropdown, option) {
+  [reachedDropdown, hasScrolledOptions] = [dropdown, false];
   const entries = entriesNamed(option);
   const expanded = controlOf(dropdown).getAttribute("aria-expanded") === "true";
   const offered = entries.filter((entry) => expanded || encloses(dropdown, entry));
   namesakes = [...entries, ...elementsWithText(option)].filter((element) => !offered.includes(element));
   return { next: expanded || offered.length > 0 ? "pick" : "open" };
+}
+
+/** What to click to open the dropdown. Null if the step's own target finds it. @param {Target} target */
+export const dropdownTarget = (target) =>
+  reachedDropdown && find(target)[0] !== reachedDropdown ? targetOf(reachedDropdown) : null;
+
+/**
+ * Brings more options into a list that draws only some of them.
+ * @returns {"scrolled" | "searchable" | "exhausted"} `searchable`: there is no more to scroll to, and typing filters it
+ */
+export function revealOptions() {
+  const control = reachedDropdown && fieldOf(reachedDropdown);
+  const list = control?.ownerDocument.getElementById(control.getAttribute("aria-controls") ?? "");
+  // antd's listbox is only for screen readers, and the list that shows is beside it.
+  const around = list && (isVisible(list) ? list : list.parentElement);
+  const overflows = (/** @type {Element} */ element) =>
+    element.scrollHeight > element.clientHeight + 1 && styleOf(element).overflowY !== "visible" && isVisible(element);
+  const pane = around && [around, ...elementsIn(around)].find(overflows);
+  if (pane) {
+    const [before, isFirst] = [pane.scrollTop, !hasScrolledOptions];
+    hasScrolledOptions = true;
+    pane.scrollTo({ top: isFirst && before > 0 ? 0 : before + pane.clientHeight * 0.9, behavior: "instant" });
+    if (pane.scrollTop !== before) return "scrolled";
+  }
+  const focused = focusedElement();
+  const isSearchField = isTag(focused, "input") && !focused.readOnly && /^(combobox|searchbox)$/.test(roleOf(focused));
+  if (!isSearchField) return "exhausted";
+  focused.select();
+  return "searchable";
 }
 
 /**
@@ -132,20 +190,25 @@ export function optionTarget(name) {
   return found.length === 1 ? targetOf(found[0]) : found.length > 1 ? { name } : null;
 }
 
-/**
- * Gives a file to the file field that the target is, labels or holds. Otherwise the driver must click the target.
- * @param {Target} target
- * @param {{ name: string, data: string, type: string }} file
- */
-export function upload(target, file) {
+/** The file field that the target is, labels or holds. @param {Target} target @returns {Miss | { input?: Element }} */
+export function findFileField(target) {
   const takesFiles = (/** @type {Element} */ element) => element.matches("input[type=file]");
   const found = find(target, (element) => takesFiles(element) || isShown(element));
   if (found.length !== 1) return notOne(found);
   const input = [controlOf(found[0]), ...elementsIn(found[0])].find(takesFiles);
-  if (!input) return { next: "open" };
-  if (isDisabled(input)) return { miss: "disabled", elements: [describe(input)] };
-  giveFile(/** @type {HTMLInputElement} */ (input), file);
-  return { next: "nothing" };
+  return input && isDisabled(input) ? { miss: "disabled", elements: [describe(input)] } : { input };
+}
+
+/**
+ * Gives a file to the target's file field. If it has none, the driver must click the target.
+ * @param {Target} target
+ * @param {{ name: string, data: string, type: string }} file
+ */
+export function upload(target, file) {
+  const found = findFileField(target);
+  if ("miss" in found) return found;
+  if (found.input) giveFile(/** @type {HTMLInputElement} */ (found.input), file);
+  return { next: found.input ? "nothing" : "open" };
 }
 
 /**

@@ -23,6 +23,8 @@ interface Target {
   has?: string | null;
   within?: Target | null;
   nth?: number | null;
+  /** Set by `fill` and `select`. */
+  isField?: boolean;
 }
 
 interface Spot {

@@ -9,14 +9,14 @@ import {
   runningAnimations,
   setDate,
 } from "./clock.js";
-import { aim, checkedAfterClick, coverOf, endPress, isFrameAt, missAt } from "./aim.js";
+import { aim, checkedAfterClick, coverOf, endPress, isFrameAt, missAt, swipePath } from "./aim.js";
 import { alternatives, find, targetOf } from "./targets.js";
 import { canReach, elementsIn, openShadowRoots } from "./tree.js";
 import { isRevealing, isVisible } from "./visibility.js";
 import { describe, isDisabled, nameOf, roleOf } from "./roles.js";
 import { drawFrame, outside, trackOutsideWork } from "./outside.js";
-import { endPose, frameTarget, hashCanvas, inspect, linesLike, pose } from "./observe.js";
-import { enter, giveFile, optionTarget, scrollPage, upload } from "./fields.js";
+import { endPose, frameTarget, hashCanvas, inspect, linesLike, pageTitle, pose } from "./observe.js";
+import { dropdownTarget, enter, giveFile, optionTarget, revealOptions, scrollPage, sliderValue, upload } from "./fields.js";
 import { holdWrites, report, watchEffects } from "./effects.js";
 import { holdsPhrase, shorten, showsPhrase, textOf } from "./text.js";
 import { prepareRetirement, readStorage, retire } from "./storage.js";
@@ -24,6 +24,7 @@ import { seedCrypto, seedRandom } from "./random.js";
 import { installAudioClock } from "./audio.js";
 import { outline } from "./outline.js";
 import { prepareWebGl } from "./webgl.js";
+import { replaceFilePickers } from "./file_pickers.js";
 import { watchReveals } from "./transparency.js";
 import { watchSockets } from "./sockets.js";
 import { watchTriggers } from "./trigger.js";
@@ -47,6 +48,7 @@ function start(settings) {
   watchReveals();
   trackOutsideWork();
   openShadowRoots();
+  replaceFilePickers();
   prepareRetirement();
   prepareWebGl(parent === window);
   // The top page cannot look into a frame from another origin, so the driver talks to it directly, in real time.
@@ -117,7 +119,11 @@ const forActions = {
   isFrameAt,
   checkedAfterClick,
   enter,
+  dropdownTarget,
   optionTarget,
+  revealOptions,
+  sliderValue,
+  swipePath,
   upload,
   giveFile,
   scrollPage,
@@ -126,6 +132,7 @@ const forExpectations = {
   showsPhrase,
   isRevealing,
   linesLike,
+  pageTitle,
   holdsPhrase,
   inspect,
   alternatives,

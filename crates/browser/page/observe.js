@@ -1,8 +1,11 @@
 // The facts that expectations are judged on.
-import { boxOf, elementsIn, encloses, focusedElement, isTag } from "./tree.js";
-import { checkedOf, controlOf, describe, isDisabled, valueOf } from "./roles.js";
+import { boxOf, elementsIn, encloses, focusedElement, isTag, parentOf, styleOf } from "./tree.js";
+import { checkedOf, chosenLabelOf, controlOf, describe, isDisabled, valueOf } from "./roles.js";
 import { find, notOne } from "./targets.js";
 import { holdsPhrase, likeness, shorten, showsPhrase, textOf, tidy } from "./text.js";
+import { colorsOf } from "./colors.js";
+import { isVisible } from "./visibility.js";
+import { outside } from "./outside.js";
 import { drawHeldFrames } from "./webgl.js";
 import { scrollIntoSight } from "./aim.js";
 
@@ -22,11 +25,44 @@ export function linesLike(phrase) {
   return { closest: best && best.score > 0.45 ? best.text : null, all: shorten(lines.join(" | "), 4000) };
 }
 
+/** Whether half of its width and of its height is on screen, or it fills half of the room. @param {Element} element */
+function isInView(element) {
+  /** @type {Box[]} */
+  const panes = [{ x: 0, y: 0, width: innerWidth, height: innerHeight }];
+  let { position } = styleOf(element);
+  for (let outer = parentOf(element); outer && position !== "fixed"; outer = parentOf(outer)) {
+    const style = styleOf(outer);
+    if (isTag(outer, "html", "body") || (position === "absolute" && style.position === "static")) continue;
+    if (style.overflow !== "visible") panes.push(boxOf(outer));
+    position = style.position;
+  }
+  const box = boxOf(element);
+  const fits = (/** @type {"x" | "y"} */ axis, /** @type {"width" | "height"} */ size) => {
+    const start = Math.max(...panes.map((pane) => pane[axis]));
+    const end = Math.min(...panes.map((pane) => pane[axis] + pane[size]));
+    const shown = Math.min(end, box[axis] + box[size]) - Math.max(start, box[axis]);
+    return shown > 0 && shown >= Math.min(box[size], end - start) / 2;
+  };
+  return fits("x", "width") && fits("y", "height");
+}
+
+/** @param {Element} element @returns {"loaded" | "loading" | "broken" | null} null if it neither is nor holds an image */
+function imageStateOf(element) {
+  const images = [element, ...elementsIn(element)].filter((it) => isTag(it, "img")).filter((it) => it.checkVisibility());
+  if (images.length === 0) return null;
+  const pending = images.find((image) => !image.complete);
+  if (!pending) return images.every((image) => image.naturalWidth > 0) ? "loaded" : "broken";
+  if (pending.loading === "lazy" && isVisible(element)) pending.scrollIntoView({ block: "nearest", behavior: "instant" });
+  // The driver does not await images, so its wait must take real time.
+  outside.live = true;
+  return "loading";
+}
+
 /**
  * @param {Target} target
- * @param {string[]} phrases to look for in its text
+ * @param {{ phrase?: string, inView?: boolean, image?: boolean, colors?: boolean }} asked what is measured only on demand
  */
-export function inspect(target, phrases) {
+export function inspect(target, asked) {
   const found = find(target);
   if (found.length !== 1) return notOne(found);
   const [element] = found;
@@ -35,9 +71,12 @@ export function inspect(target, phrases) {
   return {
     element: describe(element),
     text: shorten(text, 4000),
-    holds: phrases.map((phrase) => showsPhrase(phrase, element)),
+    hasPhrase: asked.phrase !== undefined && showsPhrase(asked.phrase, element),
+    inView: Boolean(asked.inView) && isInView(element),
+    image: asked.image ? imageStateOf(element) : null,
+    ...(asked.colors && colorsOf(element)),
     value: valueOf(element),
-    label: isTag(control, "select") ? tidy(control.selectedOptions[0]?.label ?? "") : null,
+    label: chosenLabelOf(element),
     checked: checkedOf(element),
     enabled: !isDisabled(element),
     focused:
@@ -46,6 +85,8 @@ export function inspect(target, phrases) {
     focus: describe(focusedElement() ?? document.documentElement),
   };
 }
+
+export const pageTitle = () => document.title;
 
 /**
  * Scrolls a target into view for a picture, and gives its place on the whole page.

@@ -69,16 +69,39 @@ export function nameOf(element) {
   return tidy(name || labelsOf(element).map(labelText).join(" ") || (element.getAttribute("placeholder") ?? ""));
 }
 
-/** A styled checkbox, radio or file field is often hidden, and used through its label. @param {Element} element */
-export function isShown(element) {
-  if (isVisible(element)) return true;
-  if (!isTag(element, "input") || !/^(checkbox|radio|file|range)$/.test(element.type)) return false;
-  if (element.type !== "range" && labelsOf(element).some(isVisible)) return true;
-  // One that is clipped to a dot for screen readers counts if what is drawn around it does.
-  const around = closest(element, (outer) => {
+const DROPDOWN_DEPTH = 3;
+const TALLEST_DROPDOWN = 80;
+
+/**
+ * The boxes drawn around a dropdown's `input`, innermost first. antd covers that input, and react-select hides it.
+ * @param {Element} element
+ */
+export function dropdownBoxesOf(element) {
+  /** @type {Element[]} */
+  const boxes = [];
+  if (!element.matches("input[role=combobox]") || !element.checkVisibility({ visibilityProperty: true })) return boxes;
+  for (let outer = element.parentElement; outer && boxes.length < DROPDOWN_DEPTH; outer = outer.parentElement) {
+    const holdsMore = outer.querySelectorAll("input:not([type=hidden]), select, textarea, label").length > 1;
+    if (holdsMore || isTag(outer, "body", "form") || outer.getBoundingClientRect().height > TALLEST_DROPDOWN) break;
+    boxes.push(outer);
+  }
+  return boxes;
+}
+
+/** What is drawn in place of an input that is clipped to a dot for screen readers. @param {Element} input */
+export const standInFor = (input) =>
+  closest(input.parentElement, (outer) => {
     const { width, height } = outer.getBoundingClientRect();
     return width > 2 || height > 2;
   });
+
+/** A styled checkbox, radio or file field is often hidden, and used through its label. @param {Element} element */
+export function isShown(element) {
+  if (isVisible(element) || dropdownBoxesOf(element).some(isVisible)) return true;
+  if (!isTag(element, "input") || !/^(checkbox|radio|file|range)$/.test(element.type)) return false;
+  if (element.type !== "range" && labelsOf(element).some(isVisible)) return true;
+  const { width, height } = element.getBoundingClientRect();
+  const around = element.type !== "range" && (width > 2 || height > 2) ? element : standInFor(element);
   return element.checkVisibility({ visibilityProperty: true }) && around !== null && isVisible(around);
 }
 
@@ -121,8 +144,17 @@ export function checkedOf(element) {
 export function valueOf(element) {
   const control = controlOf(element);
   if (isTag(control, "input", "textarea", "select", "output")) return control.value;
+  if (isTag(control, "progress", "meter")) return String(control.value);
   if (isEditable(control) || roleOf(control) === "combobox") return textOf(control).trim();
   return control.getAttribute("aria-valuenow");
+}
+
+/** @param {Element} element @returns {string | null} the label of a dropdown's chosen option */
+export function chosenLabelOf(element) {
+  const control = controlOf(element);
+  if (isTag(control, "select")) return tidy(control.selectedOptions[0]?.label ?? "");
+  if (!isTag(control, "input") || control.value) return null;
+  return dropdownBoxesOf(control).map((box) => tidy(textOf(box))).find(Boolean) ?? null;
 }
 
 /** @param {Element} element @returns {Description} */

@@ -1,11 +1,13 @@
 // From a target to elements, and from an element to a target.
 import { CONTROL_ROLES, describe, isShown, isSilenced, labelText, labelsOf, nameOf, roleOf } from "./roles.js";
 import { closest, elementsIn, isTag, parentOf } from "./tree.js";
+import { memoized } from "./regions.js";
 import { isVisible } from "./visibility.js";
-import { fold, likeness, showsPhrase, squeeze, textOf, tidy } from "./text.js";
+import { fold, likeness, showsPhrase, squeeze, textOf, tidy, undecorated } from "./text.js";
 
 /** Up to this many elements, each is asked for its name before a target counts as missing. */
 const THOROUGH_LIMIT = 300;
+const FIELD_ROLE = /^(textbox|searchbox|combobox|listbox|slider|spinbutton)$/;
 
 /** @param {Element[]} elements */
 function innermost(elements) {
@@ -33,6 +35,24 @@ function withName(elements, name, answers) {
   return found.length > 0 || elements.length > THOROUGH_LIMIT ? found : elements.filter(answers);
 }
 
+const cachedNameOf = memoized(nameOf);
+
+/** The text of each element that `aria-labelledby` names. MUI adds a dropdown's value to its label that way.
+ * @param {Element} element */
+function labelledByTexts(element) {
+  const root = /** @type {Document | ShadowRoot} */ (element.getRootNode());
+  const ids = element.getAttribute("aria-labelledby")?.split(/\s+/) ?? [];
+  return ids.map((id) => (id === element.id ? "" : (root.getElementById?.(id)?.textContent ?? "")));
+}
+
+/** Whether the name fits once decorations are left out: "Full name" fits "Full name *".
+ * @param {Element} element @param {string} name */
+function hasSimilarName(element, name) {
+  const labels = [...labelsOf(element).map(labelText), ...labelledByTexts(element)];
+  const texts = [cachedNameOf(element), element.getAttribute("placeholder") ?? "", ...labels];
+  return texts.some((text) => text && undecorated(text) === fold(name));
+}
+
 /** @param {Element} element */
 const isControl = (element) => CONTROL_ROLES.has(roleOf(element));
 
@@ -55,18 +75,21 @@ export function elementsWithText(text, all = elementsIn()) {
 
 /**
  * The plain-string form: a control of that name, else something labelled so, else the element with that text.
+ * An exact name wins over a similar one.
  * @param {Element[]} all
  * @param {string} name
+ * @param {boolean} isField whether the step needs a field, so that plain text is the last resort
  */
-function findNamed(all, name) {
+function findNamed(all, name, isField) {
   const wanted = fold(name);
   const same = (/** @type {string | null} */ text) => text !== null && fold(text) === wanted;
   const usable = (/** @type {Element} */ element) => isShown(element) && !isSilenced(element);
   const answers = (/** @type {Element} */ element) =>
     same(element.getAttribute("placeholder")) ||
     labelsOf(element).some((label) => same(labelText(label))) ||
-    same(nameOf(element));
-  const controls = withName(all.filter(isControl), name, (element) => usable(element) && answers(element));
+    same(cachedNameOf(element));
+  const allControls = all.filter(isControl);
+  const controls = withName(allControls, name, (element) => usable(element) && answers(element));
   if (controls.length > 0) return innermost(controls);
 
   const labelled = all.filter(
@@ -78,10 +101,13 @@ function findNamed(all, name) {
   if (labelled.length > 0) return labelled;
 
   const texts = elementsWithText(name, all);
-  if (texts.length > 0) return texts;
-  return all.filter(
-    (element) => (same(element.getAttribute("alt")) || same(element.getAttribute("title"))) && isVisible(element),
-  );
+  const isTitled = (/** @type {Element} */ element) =>
+    (same(element.getAttribute("alt")) || same(element.getAttribute("title"))) && isVisible(element);
+  const exact = texts.length > 0 ? texts : all.filter(isTitled);
+  if (!isField && exact.some((element) => !element.closest("label"))) return exact;
+  const candidates = isField && exact.length > 0 ? allControls.filter((it) => FIELD_ROLE.test(roleOf(it))) : allControls;
+  const similar = withName(candidates, name, (element) => hasSimilarName(element, name) && usable(element));
+  return similar.length > 0 ? innermost(similar) : exact;
 }
 
 /**
@@ -89,7 +115,7 @@ function findNamed(all, name) {
  * @param {(element: Element) => boolean} [shown] which elements a CSS selector may find
  * @returns {Element[]}
  */
-export function find({ role, name, css, has, within, nth }, shown = isShown) {
+export function find({ role, name, css, has, within, nth, isField = false }, shown = isShown) {
   const scopes = within ? find(within) : null;
   let found = scopes ? [...new Set(scopes.flatMap((scope) => elementsIn(scope)))] : elementsIn();
   if (css) {
@@ -100,9 +126,10 @@ export function find({ role, name, css, has, within, nth }, shown = isShown) {
     const wanted = fold(role).replace(/^image$/, "img");
     found = found.filter((element) => roleOf(element) === wanted && isShown(element) && !isSilenced(element));
   }
-  if (typeof name === "string")
-    found =
-      role || css ? withName(found, name, (element) => fold(nameOf(element)) === fold(name)) : findNamed(found, name);
+  if (typeof name === "string" && (role || css)) {
+    const exact = withName(found, name, (element) => fold(cachedNameOf(element)) === fold(name));
+    found = exact.length > 0 ? exact : withName(found, name, (element) => hasSimilarName(element, name));
+  } else if (typeof name === "string") found = findNamed(found, name, isField);
   if (has) found = found.filter((element) => showsPhrase(has, element));
   if (!role && !css && typeof name !== "string") found = innermost(found.filter(isVisible));
   return nth ? found.slice(nth - 1, nth) : found;

@@ -16,7 +16,17 @@ export const tidy = (text) =>
 export const shorten = (text, most) => (text.length > most ? `${text.slice(0, most).toWellFormed()}…` : text);
 
 /** @param {string} text */
-export const fold = (text) => tidy(text).normalize("NFC").toLowerCase();
+export const fold = (text) => tidy(text).normalize("NFC").toLowerCase().replace(/[‘’ʼ]/g, "'").replace(/[“”„]/g, '"');
+
+/** Required marks, colons, ellipses, arrows, emoji and the glyphs of icon fonts. */
+const DECORATION = String.raw`[\s*＊:：…‹›«»←-⇿▲-◿✓-✘\p{Co}\p{Extended_Pictographic}\ufe0f\u200d]`;
+const DECORATED_START = new RegExp(String.raw`^(?:${DECORATION}|\+(?= ?\p{L}))+`, "u");
+const DECORATED_END = new RegExp(String.raw`(?:${DECORATION}|\.\.\.|\((?:required|optional)\))+$`, "u");
+const LONGEST_DECORATED_NAME = 300;
+
+/** A name as `fold` gives it, without what a person would not read out. @param {string} name */
+export const undecorated = (name) =>
+  name.length > LONGEST_DECORATED_NAME ? fold(name) : fold(name).replace(DECORATED_START, "").replace(DECORATED_END, "");
 
 /** @param {string} text */
 export const squeeze = (text) => fold(text).replaceAll(" ", "");

@@ -37,7 +37,7 @@ pub use effect::Effect;
 pub use error::{BrowserError, Crash, StepError, TargetProblem};
 pub use page::{Page, People};
 pub use policy::{Author, Policy, Writes};
-pub use script::join_modules;
+pub use script::{exported_script, join_modules};
 pub use snapshot::Snapshot;
 pub use storage::StorageState;
 pub use subject::{AppUnderTest, Timeouts, Viewport};

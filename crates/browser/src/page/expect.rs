@@ -3,202 +3,108 @@
 use std::time::Duration;
 
 use percent_encoding::percent_decode_str;
-use serde::Deserialize;
 use serde_json::{Value, json};
 use url::{Position, Url};
-use vibeproof_spec::{ExpectedEffect as Expected, Property, SeeTarget, Target};
+use vibeproof_spec::{ExpectedEffect as Expected, SeeTarget, Step, Target};
 
 use super::Page;
-use super::miss::{Description, Miss, Why};
+use super::miss::Why;
 use super::time::Waiting;
-use crate::{Effect, StepError, TargetProblem};
+use crate::{Effect, StepError};
 
 /// What is absent only because the page has not drawn it yet must not count as absent.
-const SETTLE: Duration = Duration::from_millis(50);
+pub(super) const SETTLE: Duration = Duration::from_millis(50);
 /// How long a download that has begun may take to end, in real time.
 const DOWNLOAD_LIMIT: Duration = Duration::from_secs(30);
 
-/// What `inspect` in `page/observe.js` finds out about one element.
-#[derive(Deserialize)]
-struct Facts {
-    element: Description,
-    text: String,
-    holds: Vec<bool>,
-    value: Option<String>,
-    /// Of the chosen option, in a `<select>`.
-    label: Option<String>,
-    checked: Option<bool>,
-    enabled: bool,
-    focused: bool,
-    focus: Description,
-}
-
 impl Page {
-    fn expectation_waiting(&self) -> Waiting {
+    pub(super) fn expectation_waiting(&self) -> Waiting {
         Waiting::up_to(self.subject.timeouts.expectation)
     }
 
     /// What is still sliding or fading in must not count as absent.
-    async fn finish_revealing(&mut self) -> Result<(), StepError> {
+    pub(super) async fn finish_revealing(&mut self) -> Result<(), StepError> {
         let (mut waiting, limit) = (self.expectation_waiting(), self.subject.timeouts.expectation.as_millis());
         while self.call("isRevealing", json!([limit])).await? && self.wait_more(&mut waiting).await? {}
         Ok(())
     }
 
-    pub(super) async fn see(&mut self, sight: &SeeTarget, wanted: bool) -> Result<(), StepError> {
+    pub(super) async fn see(&mut self, what: &SeeTarget, wanted: bool) -> Result<(), StepError> {
         if !wanted {
             self.pass(SETTLE).await?;
             self.finish_revealing().await?;
         }
         let mut waiting = self.expectation_waiting();
         let mut at_first = None;
-        while self.is_seen(sight).await? != wanted {
-            if let (SeeTarget::Phrase(phrase), None) = (sight, &at_first) {
-                at_first = Some(self.what_page_shows(phrase).await?);
+        while self.is_seen(what).await? != wanted {
+            if at_first.is_none() && !matches!(what, SeeTarget::Target(_)) {
+                at_first = Some(self.see_failure(what, wanted).await?);
             }
-            if self.wait_more(&mut waiting).await? {
-                continue;
+            if !self.wait_more(&mut waiting).await? {
+                let last = self.see_failure(what, wanted).await?;
+                return Err(StepError::Unmet(with_later(at_first.unwrap_or_else(|| last.clone()), last, &waiting)));
             }
-            return Err(StepError::Unmet(match (sight, wanted) {
-                (SeeTarget::Phrase(phrase), _) => {
-                    let (not, shown) = (if wanted { "" } else { "not " }, self.what_page_shows(phrase).await?);
-                    let shown = with_later(at_first.unwrap_or_default(), shown, &waiting);
-                    format!("expected {not}to see {}, but {shown}", self.quote(phrase, 200))
-                }
-                (SeeTarget::AnyPhrase(_), _) => return Err(super::not_supported(sight)),
-                (SeeTarget::Target(target), true) => {
-                    format!(
-                        "expected to see {}, but nothing matches; {}",
-                        self.written(target),
-                        self.what_is_there(target).await?
-                    )
-                }
-                (SeeTarget::Target(target), false) => {
-                    format!(
-                        "expected not to see {}, but there is {}",
-                        self.written(target),
-                        self.list(&self.matches(target).await?.1)
-                    )
-                }
-            }));
         }
         Ok(())
     }
 
-    async fn is_seen(&self, sight: &SeeTarget) -> Result<bool, StepError> {
-        let phrase = match sight {
-            SeeTarget::Target(target) => return Ok(self.matches(target).await?.0 > 0),
-            SeeTarget::AnyPhrase(_) => return Err(super::not_supported(sight)),
-            SeeTarget::Phrase(phrase) => json!([phrase]),
-        };
-        let frames = self.foreign_frames().await?;
-        for frame in std::iter::once(None).chain(frames.iter().map(Some)) {
-            if self.call_in(frame, "showsPhrase", &phrase).await? == true {
-                return Ok(true);
+    async fn see_failure(&self, what: &SeeTarget, wanted: bool) -> Result<String, StepError> {
+        let (looked_for, found) = match what {
+            SeeTarget::Phrase(phrase) => (self.quote(phrase, 200), self.what_page_shows(phrase).await?),
+            SeeTarget::AnyPhrase(phrases) => {
+                let quoted: Vec<_> = phrases.iter().map(|phrase| self.quote(phrase, 200)).collect();
+                (quoted.join(" or "), self.what_page_shows(self.first_shown(phrases).await?.unwrap_or_default()).await?)
             }
-        }
-        Ok(false)
+            SeeTarget::Target(target) if wanted => {
+                (self.written(target), format!("nothing matches; {}", self.what_is_there(target).await?))
+            }
+            SeeTarget::Target(target) => {
+                (self.written(target), format!("there is {}", self.list(&self.matches(target).await?.1)))
+            }
+        };
+        Ok(format!("expected {}to see {looked_for}, but {found}", if wanted { "" } else { "not " }))
     }
 
-    /// How many elements match, and the first few.
-    async fn matches(&self, target: &Target) -> Result<(usize, Vec<Description>), StepError> {
-        Ok(match self.look::<Facts>("inspect", target, &json!([])).await? {
-            Ok(found) => (1, vec![found.answer.element]),
-            Err(miss) => (miss.count, miss.elements),
+    async fn is_seen(&self, what: &SeeTarget) -> Result<bool, StepError> {
+        Ok(match what {
+            SeeTarget::Target(target) => self.matches(target).await?.0 > 0,
+            SeeTarget::Phrase(phrase) => self.first_shown(std::slice::from_ref(phrase)).await?.is_some(),
+            SeeTarget::AnyPhrase(phrases) => self.first_shown(phrases).await?.is_some(),
         })
     }
 
-    pub(super) async fn expect(&mut self, that: &Target, properties: &[Property]) -> Result<(), StepError> {
-        if properties.contains(&Property::Count(0)) {
-            self.pass(SETTLE).await?;
-        }
-        if properties.iter().any(|property| matches!(property, Property::Count(_))) {
-            self.finish_revealing().await?;
-        }
-        let mut waiting = self.expectation_waiting();
-        for property in properties {
-            let phrases = if let Property::Text(phrase) = property { json!([phrase]) } else { json!([]) };
-            let mut at_first = None;
-            loop {
-                let facts = self.look::<Facts>("inspect", that, &phrases).await?.map(|found| found.answer);
-                let Err(failure) = self.judge(that, property, &facts) else { break };
-                if let (Some(StepError::Unmet(complaint)), None) = (&failure, &at_first) {
-                    at_first = Some(complaint.clone());
-                }
-                if !self.wait_more(&mut waiting).await? {
-                    return Err(match (failure, facts) {
-                        (Some(StepError::Unmet(last)), _) => {
-                            StepError::Unmet(with_later(at_first.unwrap_or_default(), last, &waiting))
-                        }
-                        (Some(error), _) => error,
-                        (None, Err(miss)) => self.explain(that, miss).await,
-                        (None, Ok(_)) => unreachable!("facts are always judged"),
-                    });
+    async fn first_shown<'a>(&self, phrases: &'a [String]) -> Result<Option<&'a str>, StepError> {
+        let frames = self.foreign_frames().await?;
+        for frame in std::iter::once(None).chain(frames.iter().map(Some)) {
+            for phrase in phrases {
+                if self.call_in(frame, "showsPhrase", &json!([phrase])).await? == true {
+                    return Ok(Some(phrase));
                 }
             }
         }
-        Ok(())
+        Ok(None)
     }
 
-    /// An error of `None` means that there is no one element to judge.
-    fn judge(&self, that: &Target, property: &Property, facts: &Result<Facts, Miss>) -> Result<(), Option<StepError>> {
-        let unless = |holds: bool, wanted: &str, found: &str| match holds {
-            true => Ok(()),
-            false => Err(Some(StepError::Unmet(format!("expected {} {wanted}, but {found}", self.written(that))))),
-        };
-        if let &Property::Count(wanted) = property {
-            let (count, elements) = match facts {
-                Ok(facts) => (1, std::slice::from_ref(&facts.element)),
-                Err(miss) => (miss.count, miss.elements.as_slice()),
-            };
-            let found = if count == 0 {
-                "none does".to_owned()
-            } else {
-                format!("it matches {count}: {}", self.list(elements))
-            };
-            return unless(count == wanted as usize, &format!("to match {wanted}"), &found);
-        }
-        let facts = facts.as_ref().map_err(|_| None)?;
-        let unsuitable = |lacks: &str| {
-            let message = format!("{} {lacks}", self.describe(&facts.element));
-            Some(StepError::Target { problem: TargetProblem::Unsuitable, message })
-        };
-        let state = |is: bool, wanted: bool, names: [&str; 2]| {
-            unless(
-                is == wanted,
-                &format!("to be {}", names[usize::from(wanted)]),
-                &format!("it is {}", names[usize::from(is)]),
-            )
-        };
-        match property {
-            Property::Count(_) => Ok(()),
-            Property::Text(phrase) => {
-                let (wanted, found) = (self.quote(phrase, 200), self.quote(&facts.text, 300));
-                unless(facts.holds == [true], &format!("to hold {wanted}"), &format!("its text is {found}"))
-            }
-            Property::Value(wanted) => {
-                let value =
-                    facts.value.as_ref().ok_or_else(|| unsuitable("is not a field, so it has no value; use `text`"))?;
-                let holds = value == wanted || facts.label.as_ref() == Some(wanted);
-                unless(
-                    holds,
-                    &format!("to have the value {}", self.quote(wanted, 200)),
-                    &format!("it has {}", self.quote(value, 200)),
-                )
-            }
-            Property::Checked(wanted) => {
-                state(facts.checked.ok_or_else(|| unsuitable("cannot be ticked"))?, *wanted, ["unticked", "ticked"])
-            }
-            Property::Enabled(wanted) => state(facts.enabled, *wanted, ["disabled", "enabled"]),
-            Property::Focused(wanted) => {
-                let expected = if *wanted { "to have the focus" } else { "not to have the focus" };
-                unless(facts.focused == *wanted, expected, &format!("the focus is on {}", self.describe(&facts.focus)))
-            }
-            _ => Err(Some(super::not_supported(format!("{property:?}")))),
+    /// The end of a `changes` or an `unchanged` step.
+    pub(super) async fn expect_pixels(&mut self, step: &Step, that: &Target, before: &str) -> Result<(), StepError> {
+        match step {
+            Step::Unchanged { .. } => self.expect_no_change(that, before).await,
+            _ => self.expect_change(that, before).await,
         }
     }
 
-    pub(super) async fn expect_change(&mut self, that: &Target, before: &str) -> Result<(), StepError> {
+    async fn expect_no_change(&mut self, that: &Target, before: &str) -> Result<(), StepError> {
+        self.pass(SETTLE).await?;
+        let found = match self.try_picture_of(that).await? {
+            Ok(after) if after == before => return Ok(()),
+            Ok(_) => "it changed",
+            Err(miss) if miss.why == Why::Ambiguous => return Err(self.explain(that, miss).await),
+            Err(_) => "it is gone",
+        };
+        Err(StepError::Unmet(format!("expected {} to look the same, but {found}", self.written(that))))
+    }
+
+    async fn expect_change(&mut self, that: &Target, before: &str) -> Result<(), StepError> {
         let mut waiting = self.expectation_waiting();
         loop {
             let miss = match self.try_picture_of(that).await? {
@@ -232,6 +138,7 @@ impl Page {
 
     async fn complaint_about(&self, expected: &Expected) -> Result<Option<String>, StepError> {
         let effects = self.tab().activity.borrow().visit.effects.clone();
+        let title: String;
         let (wanted, phrase, texts): (_, _, Vec<_>) = match expected {
             Expected::Url(pattern) => {
                 let here = self.tab().activity.borrow().url.clone();
@@ -247,7 +154,10 @@ impl Page {
                 };
                 return Ok((effects.contains(&Effect::Sound) != *wanted).then(|| complaint.to_owned()));
             }
-            Expected::Title(_) => return Err(super::not_supported("title")),
+            Expected::Title(phrase) => {
+                title = self.call("pageTitle", json!([])).await?;
+                ("in the page's title", phrase, vec![&title])
+            }
             Expected::Download { name, text } => return self.complaint_about_download(name, text.as_deref()).await,
             Expected::Clipboard(phrase) => {
                 let copied =
@@ -300,7 +210,7 @@ impl Page {
 }
 
 /// A running app moves on while an expectation waits, and what it showed at the step itself is the better clue.
-fn with_later(first: String, last: String, waiting: &Waiting) -> String {
+pub(super) fn with_later(first: String, last: String, waiting: &Waiting) -> String {
     if first == last {
         return last;
     }

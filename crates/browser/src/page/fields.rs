@@ -1,5 +1,7 @@
 //! Filling fields, choosing options, uploading files and scrolling.
 
+use std::time::Duration;
+
 use base64::Engine;
 use base64::prelude::BASE64_STANDARD;
 use serde::Deserialize;
@@ -15,9 +17,16 @@ use crate::{PageTarget, StepError, TargetProblem};
 
 const MAX_UPLOAD_BYTES: u64 = 20 << 20;
 const MOST_KEYS: usize = 16;
+/// A list gets this long to open before it is scrolled or searched for an option.
+const LIST_OPENING: Duration = Duration::from_millis(400);
+const MAX_LIST_SCROLLS: u32 = 200;
+/// The keys that raise and lower a slider, from the largest step down.
+const SLIDER_KEYS: [[&str; 2]; 3] = [["PageUp", "PageDown"], ["ArrowRight", "ArrowLeft"], ["ArrowUp", "ArrowDown"]];
+const MAX_SLIDER_ROUNDS: u32 = 40;
+const MAX_PRESSES_AT_ONCE: f64 = 100.0;
 
 /// What input the page's script needs from us to finish its job.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Deserialize)]
 #[serde(tag = "next", rename_all = "snake_case")]
 enum Next {
     Nothing,
@@ -26,6 +35,10 @@ enum Next {
     Open,
     /// A click on an entry of a list that is open already.
     Pick,
+    /// Keys that move the focused slider to this value.
+    Slide {
+        value: f64,
+    },
 }
 
 impl Page {
@@ -39,27 +52,72 @@ impl Page {
         match next {
             Next::Type if text.is_empty() => self.strike(&Chord::parse("Delete").map_err(StepError::Refused)?).await?,
             Next::Type if self.subject.types_by_key && is_worth_typing(text) => self.type_at_once(text).await?,
-            Next::Type => {
-                self.command("Input.insertText", json!({ "text": text })).await?;
-                self.pass(BEAT).await?;
-            }
+            Next::Type => self.insert_text(text).await?,
+            Next::Slide { value } => self.slide_to(target, value).await?,
             Next::Nothing => self.pass(BEAT).await?,
             Next::Open | Next::Pick => {}
         }
         Ok(next)
     }
 
+    /// One press of each pair of keys shows how far it moves the slider, and so how many more are needed.
+    async fn slide_to(&mut self, slider: &Target, wanted: f64) -> Result<(), StepError> {
+        let mut value: f64 = self.call("sliderValue", json!([])).await?;
+        let is_reached = |value: f64| (wanted - value).abs() < 1e-9;
+        for [raise, lower] in SLIDER_KEYS {
+            let (mut step, mut presses) = (0.0, (wanted - value).signum());
+            for round in 0..MAX_SLIDER_ROUNDS {
+                if is_reached(value) || presses == 0.0 {
+                    break;
+                }
+                self.press_repeatedly(if presses > 0.0 { raise } else { lower }, presses.abs() as usize).await?;
+                let before = std::mem::replace(&mut value, self.call("sliderValue", json!([])).await?);
+                if value != before {
+                    step = f64::max(f64::abs(step), ((value - before) / presses).abs())
+                        .copysign((value - before) * presses);
+                    presses = ((wanted - value) / step).round().clamp(-MAX_PRESSES_AT_ONCE, MAX_PRESSES_AT_ONCE);
+                } else {
+                    // An inverted slider that is at its end moves only the other way.
+                    presses = if round == 0 { -presses } else { 0.0 };
+                }
+            }
+        }
+        if is_reached(value) {
+            return Ok(());
+        }
+        let message =
+            format!("{} does not take the value {wanted}: the keyboard moves it to {value}", self.written(slider));
+        Err(StepError::Target { problem: TargetProblem::Unsuitable, message })
+    }
+
     /// A dropdown that is not a `<select>` is opened with a click, and its entry found wherever it is drawn.
     pub(super) async fn select(&mut self, from: &Target, option: &str) -> Result<(), StepError> {
         match self.enter(from, option, true).await? {
-            Next::Nothing | Next::Type => return Ok(()),
-            Next::Open => self.click(from, Button::Left, 1).await?,
+            Next::Nothing | Next::Type | Next::Slide { .. } => return Ok(()),
+            Next::Open => {
+                let dropdown: Option<PageTarget> = self.call("dropdownTarget", json!([PageTarget::from(from)])).await?;
+                self.click(&dropdown.map_or_else(|| from.clone(), Target::from), Button::Left, 1).await?;
+            }
             Next::Pick => {}
         }
-        let mut waiting = self.action_waiting();
+        let (mut waiting, mut scrolls, mut has_searched) = (self.action_waiting(), 0, false);
         loop {
             if let Some(found) = self.call::<Option<PageTarget>>("optionTarget", json!([option])).await? {
                 return self.click(&found.into(), Button::Left, 1).await;
+            }
+            if waiting.spent() >= LIST_OPENING && !has_searched && scrolls < MAX_LIST_SCROLLS {
+                match self.call::<String>("revealOptions", json!([])).await?.as_str() {
+                    "scrolled" => {
+                        scrolls += 1;
+                        self.beat_with_frame().await?;
+                        continue;
+                    }
+                    "searchable" => {
+                        has_searched = true;
+                        self.insert_text(option).await?;
+                    }
+                    _ => {}
+                }
             }
             if !self.wait_more(&mut waiting).await? {
                 let there = self.what_is_there(&Target::role("option").with_name(option)).await?;
@@ -90,7 +148,9 @@ impl Page {
     async fn file_chooser(&mut self, clicked: &Target) -> Result<Value, StepError> {
         let mut waiting = self.action_waiting();
         loop {
-            if let Some(field) = self.tab().activity.borrow().visit.file_chooser.clone() {
+            if let Some(field) =
+                self.tab().activity.borrow().visit.file_chooser.clone().filter(|field| !field.is_null())
+            {
                 return Ok(field);
             }
             if !self.wait_more(&mut waiting).await? {

@@ -2,6 +2,8 @@
 
 use std::time::Duration;
 
+use serde_json::json;
+
 use super::Page;
 use super::time::BEAT;
 use crate::StepError;
@@ -31,6 +33,24 @@ impl Page {
     pub(super) async fn type_at_once(&mut self, text: &str) -> Result<(), StepError> {
         let events = text.chars().map(Chord::typing).flat_map(|chord| [chord.down(), chord.up()].concat());
         self.input(KEYBOARD, events.collect()).await?;
+        self.pass(BEAT).await
+    }
+
+    /// Enters the text as one edit, and then releases the key of its last character, for pages that listen for `keyup`.
+    pub(super) async fn insert_text(&mut self, text: &str) -> Result<(), StepError> {
+        self.command("Input.insertText", json!({ "text": text })).await?;
+        if let Some(last) = text.chars().rfind(|character| !character.is_whitespace() && !character.is_control()) {
+            self.input(KEYBOARD, Chord::typing(last).up()).await?;
+        }
+        self.pass(BEAT).await
+    }
+
+    pub(super) async fn press_repeatedly(&mut self, key: &str, times: usize) -> Result<(), StepError> {
+        let chord = Chord::parse(key).map_err(StepError::Refused)?;
+        for _ in 0..times {
+            // One at a time, so that the page renders each press before the next.
+            self.input(KEYBOARD, [chord.down(), chord.up()].concat()).await?;
+        }
         self.pass(BEAT).await
     }
 

@@ -9,6 +9,7 @@ mod mouse;
 mod navigate;
 mod nested;
 mod people;
+mod properties;
 mod script_calls;
 mod tabs;
 mod time;
@@ -41,10 +42,6 @@ pub struct Page {
     touched: bool,
     peers: Peers,
     permits: Permits,
-}
-
-fn not_supported(what: impl std::fmt::Display) -> StepError {
-    StepError::Refused(format!("`{what}` is not supported yet"))
 }
 
 impl Drop for Page {
@@ -130,14 +127,15 @@ impl Page {
             Step::NotSee(sight) => self.see(sight, false).await,
             Step::Expect { that, properties } => self.expect(that, properties).await,
             Step::ExpectEffect(effect) => self.expect_effect(effect).await,
-            Step::Changes { that, after } => {
+            Step::Changes { that, after } | Step::Unchanged { that, after } => {
                 let before = self.picture_of(that).await?;
                 for step in after {
                     Box::pin(self.run(step)).await?;
                 }
-                self.expect_change(that, &before).await
+                self.expect_pixels(step, that, &before).await
             }
-            Step::Unchanged { .. } | Step::Swipe { .. } | Step::Remember { .. } => Err(not_supported(step)),
+            Step::Swipe { on, direction } => self.swipe(on.as_ref(), *direction).await,
+            Step::Remember { that, reading, name } => self.remember(that, *reading, name).await,
             Step::Request(_)
             | Step::Query(_)
             | Step::Repeat { .. }

@@ -1,8 +1,8 @@
 //! Clicks, drags and strokes, as real mouse input.
 
-use serde::Deserialize;
+use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
-use vibeproof_spec::{Point, Target};
+use vibeproof_spec::{Direction, Point, Target};
 
 use super::Page;
 use super::miss::{Found, Miss};
@@ -28,7 +28,7 @@ struct Spot {
     y: f64,
 }
 
-#[derive(Clone, Copy, Debug, Deserialize)]
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
 pub(super) struct Rectangle {
     pub x: f64,
     pub y: f64,
@@ -173,6 +173,25 @@ impl Page {
         }
         self.pointer(vec![at.with("mouseReleased", Button::Left, 1)]).await?;
         self.pass(BEAT).await
+    }
+
+    /// A swipe is made with a finger on any device.
+    pub(super) async fn swipe(&mut self, on: Option<&Target>, direction: Direction) -> Result<(), StepError> {
+        let needs = json!({ "scroll": true, "whole": true });
+        let bounds = match on {
+            Some(target) => Some(self.aim(target, needs, &mut self.action_waiting()).await?.answer.bounds),
+            None => None,
+        };
+        let [from, to]: [Spot; 2] = self.call("swipePath", json!([direction.to_string(), bounds])).await?;
+        let moves = 2 * MOVES_PER_LEG;
+        for (index, part) in (0..=moves).map(|index| (index, f64::from(index) / f64::from(moves))) {
+            let finger = json!({ "x": from.x + (to.x - from.x) * part, "y": from.y + (to.y - from.y) * part });
+            let kind = if index == 0 { "touchStart" } else { "touchMove" };
+            self.input("Input.dispatchTouchEvent", vec![json!({ "type": kind, "touchPoints": [finger] })]).await?;
+            self.pass(BEAT).await?;
+        }
+        self.input("Input.dispatchTouchEvent", vec![json!({ "type": "touchEnd", "touchPoints": [] })]).await?;
+        self.beat_with_frame().await
     }
 
     /// Moves with the button held, a frame for each move.

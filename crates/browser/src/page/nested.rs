@@ -95,11 +95,7 @@ impl People {
         if let Some(sent) = page.peers.others_acted.take() {
             page.await_delivery(sent).await?;
         }
-        let outcome = match step {
-            Step::Changes { .. } => page.expect_change(that, &before).await,
-            _ if page.picture_of(that).await? == before => Ok(()),
-            _ => Err(StepError::Unmet(format!("expected {} to look the same, but it changed", page.written(that)))),
-        };
+        let outcome = page.expect_pixels(&step, that, &before).await;
         outcome.map_err(|error| page.redact_error(error))
     }
 }

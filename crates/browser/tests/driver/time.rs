@@ -103,3 +103,17 @@ fn settling_ends_entrance_animations() {
         assert_eq!(page.evaluate::<f64>(opacity).await, Ok(1.0));
     });
 }
+
+#[test]
+fn the_end_of_a_script_animation_is_later_than_the_frame_before_it() {
+    check(
+        "<h1>Hero</h1><script>
+           let drawnAt;
+           (function frame() { drawnAt = performance.now(); requestAnimationFrame(frame); })();
+           const fade = document.querySelector('h1').animate({ opacity: [0, 1] }, 100);
+           fade.onfinish = () => say(performance.now() > drawnAt ? 'later' : 'same');
+           setTimeout(() => say(Number.isInteger(performance.now()) ? 'whole' : 'fraction'), 500);
+         </script>",
+        "wait: 1s\nsee: later\nsee: whole",
+    );
+}
