@@ -5,6 +5,7 @@ const port = Number(process.env.PORT ?? 4173);
 export default defineConfig({
   testDir: "checks",
   fullyParallel: true,
+  timeout: 120_000,
   use: {
     baseURL: `http://127.0.0.1:${port}`,
     viewport: { width: 1280, height: 800 },

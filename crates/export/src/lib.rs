@@ -17,6 +17,8 @@ use vibeproof_spec::{ParseError, Spec};
 use zip::ZipWriter;
 use zip::write::SimpleFileOptions;
 
+pub use self::project::with_tests;
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Format {

@@ -18,23 +18,23 @@ test("The app loads and shows something", async ({ app }) => {
 pub fn test_file(spec: Option<&Spec>, checks: &Checks) -> String {
     let Some(spec) = spec else { return OPENING.to_owned() };
     let scenarios = spec.scenarios.iter().zip(1..).filter(|(scenario, _)| !scenario.steps.is_empty());
-    let scenarios = scenarios.map(|(scenario, number)| {
-        test(&format!("S{number} {}", scenario.title), &[&spec.setup[..], &scenario.steps].concat(), true)
-    });
+    let scenarios = scenarios
+        .map(|(scenario, number)| test(&format!("S{number} {}", scenario.title), &spec.setup, &scenario.steps, true));
     let (current, _) = checks.for_spec(spec);
     let saved = current.checks.iter().map(|check| {
         let title = format!("{} {} ({})", check.id(), check.title, check.requirement);
-        // A check that never held, and was never laid at the app's door, may itself be wrong.
-        test(&title, &[&spec.setup[..], &check.steps].concat(), check.proven || check.fault.is_some())
+        // A check that never held, and was never confirmed as the app's fault, may itself be wrong.
+        test(&title, &spec.setup, &check.steps, check.proven || check.fault.is_some())
     });
     std::iter::once(OPENING.to_owned()).chain(scenarios).chain(saved).collect::<Vec<_>>().join("\n")
 }
 
-fn test(title: &str, steps: &[Step], trusted: bool) -> String {
-    let function = if trusted && steps.iter().all(can_run) { "test" } else { "test.fixme" };
-    let options = if steps.iter().any(moves_the_clock) { "{ stillClock: true }" } else { "" };
-    let body = lines(steps, "  ");
-    format!("{function}({}, async ({{ app }}) => {{\n  await app.start({options});\n{body}}});\n", text(title))
+fn test(title: &str, setup: &[Step], steps: &[Step], trusted: bool) -> String {
+    let function = if trusted && setup.iter().chain(steps).all(can_run) { "test" } else { "test.fixme" };
+    let options = if setup.iter().chain(steps).any(moves_the_clock) { "{ stillClock: true }" } else { "" };
+    let end_setup = if setup.is_empty() { "" } else { "  await app.endSetup();\n" };
+    let body = lines(setup, "  ") + end_setup + &lines(steps, "  ");
+    format!("{function}({}, async ({{ app }}) => {{\n  await app.start({options});\n{body}}});\n", Value::from(title))
 }
 
 /// An exported project has no server or database, and none of the files that lay beside the spec.
@@ -85,8 +85,8 @@ fn call(step: &Step, indent: &str) -> (&'static str, Vec<String>) {
         Step::Wait(duration) => ("wait", vec![duration.as_millis().to_string()]),
         Step::Clock(time) => ("setClock", vec![text(time)]),
         Step::Seed(seed) => ("seed", vec![seed.to_string()]),
-        Step::See(what) => ("see", vec![sight(what)]),
-        Step::NotSee(what) => ("notSee", vec![sight(what)]),
+        Step::See(what) => ("see", vec![see_target(what)]),
+        Step::NotSee(what) => ("notSee", vec![see_target(what)]),
         Step::Expect { that, properties } => ("expect", vec![target(that), object(properties.iter().map(property))]),
         Step::ExpectEffect(expected) => effect(expected),
         Step::Changes { that, after } => ("changes", vec![target(that), function(after, indent)]),
@@ -135,7 +135,10 @@ fn comparison(comparison: &Comparison) -> String {
 
 fn scroll(to: &Scroll, within: Option<&Target>) -> (&'static str, Vec<String>) {
     let distance = match to {
-        Scroll::Target(element) => return ("scrollTo", vec![target(element)]),
+        Scroll::Target(element) => {
+            let within = element.within.clone().or_else(|| within.cloned().map(Box::new));
+            return ("scrollTo", vec![target(&Target { within, ..element.clone() })]);
+        }
         Scroll::Top => text("top"),
         Scroll::Bottom => text("bottom"),
         Scroll::By(pixels) => pixels.to_string(),
@@ -182,7 +185,7 @@ fn property(property: &Property) -> (&'static str, String) {
 }
 
 /// In `see`, a bare string is a phrase, so a target is always a map there.
-fn sight(what: &SeeTarget) -> String {
+fn see_target(what: &SeeTarget) -> String {
     match what {
         SeeTarget::Phrase(phrase) => text(phrase),
         SeeTarget::AnyPhrase(phrases) => {
@@ -228,7 +231,7 @@ mod tests {
     use super::*;
 
     fn written(yaml: &str) -> String {
-        test("A \"title\"", &parse_steps(yaml).unwrap(), true)
+        test("A \"title\"", &[], &parse_steps(yaml).unwrap(), true)
     }
 
     #[test]

@@ -8,6 +8,15 @@ use vibeproof_spec::Spec;
 use crate::playwright;
 
 const PLAYWRIGHT_VERSION: &str = "1.66.1";
+/// `page.js` takes roles and accessible names from this package.
+const ACCESSIBILITY_API_VERSION: &str = "0.7.1";
+const STEP_FILES: [(&str, &str); 5] = [
+    ("actions.js", include_str!("../playwright/actions.js")),
+    ("browser.js", include_str!("../playwright/browser.js")),
+    ("expectations.js", include_str!("../playwright/expectations.js")),
+    ("steps.js", include_str!("../playwright/steps.js")),
+    ("values.js", include_str!("../playwright/values.js")),
+];
 const CONFIG: &str = include_str!("../playwright/playwright.config.js");
 const README: &str = include_str!("../playwright/README.md");
 
@@ -57,12 +66,13 @@ pub fn add_test_package(project: &mut Site, spec: Option<&Spec>, checks: &Checks
 fn add_playwright(manifest: &mut Value) {
     manifest["scripts"]["test"] = "playwright test".into();
     manifest["devDependencies"]["@playwright/test"] = PLAYWRIGHT_VERSION.into();
+    manifest["devDependencies"]["dom-accessibility-api"] = ACCESSIBILITY_API_VERSION.into();
 }
 
 fn add_checks(project: &mut Site, folder: &str, tests: &str, spec: Option<&Spec>, checks: &Checks) {
     project.insert(format!("{folder}/README.md"), README);
-    project.insert(format!("{folder}/steps.js"), include_str!("../playwright/steps.js"));
-    project.insert(format!("{folder}/targets.js"), include_str!("../playwright/targets.js"));
+    project.extend(STEP_FILES.map(|(name, text)| (format!("{folder}/{name}"), text)));
+    project.insert(format!("{folder}/page.js"), vibeproof_browser::exported_script());
     project.insert(format!("{folder}/{tests}"), playwright::test_file(spec, checks));
     project.extend(spec.map(|spec| (format!("{folder}/spec.md"), spec.text.clone())));
 }

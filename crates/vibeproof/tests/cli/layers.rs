@@ -20,7 +20,7 @@ const ALLOWED: &[(&str, &str)] = &[
     ("probe", "browser runner spec"),
     ("evaluate", "browser disk model probe runner spec"),
     ("generate", "disk model source spec"),
-    ("export", "compile evaluate host source spec"),
+    ("export", "browser compile evaluate host source spec"),
     ("engine", "browser compile disk evaluate generate host http memory model packages probe runner source spec store"),
     ("server", "compile engine export host memory model source store"),
 ];

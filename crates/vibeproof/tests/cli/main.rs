@@ -12,6 +12,7 @@ mod mcp;
 mod mcp_host;
 mod money;
 mod notes;
+mod playwright;
 mod product;
 mod rounds;
 mod serving;
