@@ -2,7 +2,7 @@
 import { CONTROL_ROLES, checkedOf, controlOf, describe, dropdownBoxesOf, isDisabled, labelsOf, roleOf, standInFor } from "./roles.js";
 import { boxOf, closest, elementAt, encloses, focusedElement, isTag, styleOf } from "./tree.js";
 import { isVisible } from "./visibility.js";
-import { find, notOne } from "./targets.js";
+import { find, countMiss } from "./targets.js";
 import { advance } from "./clock.js";
 import { drawFrame } from "./outside.js";
 
@@ -60,7 +60,7 @@ function reaches(element, hit) {
   );
 }
 
-/** The spots of an element that lie in the viewport. @param {Element} element @returns {Spot[]} */
+/** The spots of an element that lie in the viewport. @param {Element} element @returns {Coordinates[]} */
 function spotsOf(element) {
   const boxes = surfacesOf(element).flatMap((surface) => {
     const lines = [...surface.getClientRects()];
@@ -81,7 +81,7 @@ export function coverOf(element) {
 }
 
 /** @param {Element} element @param {ScrollLogicalPosition} block @param {ScrollLogicalPosition} inline */
-export async function scrollIntoSight(element, block, inline = block) {
+export async function scrollIntoView(element, block, inline = block) {
   const surface = surfacesOf(element)[0] ?? element;
   const before = boxOf(surface);
   surface.scrollIntoView({ block, inline, behavior: "instant" });
@@ -105,13 +105,13 @@ const sameBox = (a, b) => Math.hypot(a.x - b.x, a.y - b.y, a.width - b.width, a.
  * Waits one beat, and finds where the target can be reached.
  * @param {Target} target
  * @param {Needs} needs
- * @returns {Promise<Miss | { element: Element, spot: Spot }>}
+ * @returns {Promise<Miss | { element: Element, spot: Coordinates }>}
  */
 export async function reach(target, needs) {
   const earlier = find(target).map((element) => boxOf(element));
   await advance(needs.pause, false);
   const found = find(target);
-  if (found.length !== 1) return notOne(found);
+  if (found.length !== 1) return countMiss(found);
   const [element] = found;
   const miss = (/** @type {Miss["miss"]} */ why, /** @type {Element[]} */ ...others) => ({
     miss: why,
@@ -120,12 +120,12 @@ export async function reach(target, needs) {
   if (needs.still && !(earlier.length === 1 && sameBox(earlier[0], boxOf(element)))) return miss("moving");
   if (needs.enabled && isDisabled(element)) return miss("disabled");
 
-  if (needs.whole) await scrollIntoSight(element, "nearest");
+  if (needs.whole) await scrollIntoView(element, "nearest");
   const free = () => spotsOf(element).find((spot) => reaches(element, elementAt(spot)));
   let spot = free();
   for (const [block, inline] of needs.scroll ? ALIGNMENTS : []) {
     if (spot) break;
-    await scrollIntoSight(element, block, inline);
+    await scrollIntoView(element, block, inline);
     spot = free();
   }
   if (spot) return { element, spot };
@@ -224,7 +224,7 @@ export async function aim(target, needs) {
 /** Null once the element is gone, as when a ticked task leaves the list of open ones. */
 export const checkedAfterClick = () => (lastAimedAt?.isConnected ? checkedOf(lastAimedAt) : null);
 
-/** @param {Spot} spot @returns {Miss | null} why input there would not reach the element that was last aimed at */
+/** @param {Coordinates} spot @returns {Miss | null} why input there would not reach the element that was last aimed at */
 export function missAt(spot) {
   const hit = elementAt(spot);
   if (!lastAimedAt || reaches(lastAimedAt, hit)) return null;
@@ -239,7 +239,7 @@ export function missAt(spot) {
   return hit ? { miss: "covered", elements: [...elements, describe(hit)] } : { miss: "off_screen", elements };
 }
 
-/** @param {Spot} spot */
+/** @param {Coordinates} spot */
 export const isFrameAt = (spot) => isTag(elementAt(spot), "iframe");
 
 const SHORTEST_SWIPE = 150;
@@ -248,7 +248,7 @@ const SHORTEST_SWIPE = 150;
  * The ends of a swipe across a box, or across the viewport.
  * @param {"left" | "right" | "up" | "down"} direction
  * @param {Box | null} box
- * @returns {Spot[]}
+ * @returns {Coordinates[]}
  */
 export function swipePath(direction, box) {
   const { x, y, width, height } = box ?? { x: 0, y: 0, width: innerWidth, height: innerHeight };

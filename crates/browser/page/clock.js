@@ -114,7 +114,7 @@ export function runningAnimations() {
 export const endOf = (animation) => Number(animation.effect?.getComputedTiming().endTime ?? 0);
 
 /** @param {Animation} animation */
-export const onlyRecolours = (animation) =>
+export const isColorTransition = (animation) =>
   animation instanceof CSSTransition && /color|shadow/.test(animation.transitionProperty);
 
 /**
@@ -136,7 +136,7 @@ function moveAnimations(animations, ms) {
     }
     animation.finish();
     // Its end event comes with a frame. Nothing waits for the colour fades that every hover sets off.
-    if (!onlyRecolours(animation)) outside.needsFrame = true;
+    if (!isColorTransition(animation)) outside.needsFrame = true;
   }
 }
 

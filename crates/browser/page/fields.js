@@ -1,10 +1,10 @@
 // Filling, choosing, uploading and scrolling.
 import { closest, elementsIn, encloses, focusedElement, isTag, styleOf } from "./tree.js";
 import { controlOf, describe, isDisabled, isEditable, isShown, roleOf } from "./roles.js";
-import { elementsWithText, find, notOne, targetOf } from "./targets.js";
-import { fold, tidy } from "./text.js";
+import { elementsWithText, find, countMiss, targetOf } from "./targets.js";
+import { normalizeText, collapseSpaces } from "./text.js";
 import { isVisible } from "./visibility.js";
-import { reach, scrollIntoSight } from "./aim.js";
+import { reach, scrollIntoView } from "./aim.js";
 
 /** Inputs that are set through a picker, and what each takes. */
 const PICKED = new Map(
@@ -23,7 +23,7 @@ const PICKED = new Map(
 const unsuitable = (element, detail) => ({ miss: "unsuitable", elements: [describe(element)], detail });
 
 /** @param {Element} field */
-function announceChange(field) {
+function dispatchChange(field) {
   field.dispatchEvent(new Event("input", { bubbles: true, composed: true }));
   field.dispatchEvent(new Event("change", { bubbles: true }));
 }
@@ -74,7 +74,7 @@ function pick(input, text) {
   input.focus();
   // React wraps the element's own `value`, and ignores the event for a change that went through the wrapper.
   Reflect.set(Object.getPrototypeOf(input), "value", value, input);
-  announceChange(input);
+  dispatchChange(input);
   return { next: "nothing" };
 }
 
@@ -82,18 +82,18 @@ function pick(input, text) {
 function chooseOption(select, label) {
   const options = [...select.options];
   const option =
-    options.find((other) => tidy(other.label) === tidy(label)) ??
-    options.find((other) => fold(other.label) === fold(label));
+    options.find((other) => collapseSpaces(other.label) === collapseSpaces(label)) ??
+    options.find((other) => normalizeText(other.label) === normalizeText(label));
   if (!option)
     return unsuitable(
       select,
-      `has no such option, only ${options.map((other) => `"${tidy(other.label)}"`).join(", ")}`,
+      `has no such option, only ${options.map((other) => `"${collapseSpaces(other.label)}"`).join(", ")}`,
     );
   if (option.matches(":disabled")) return unsuitable(select, "has that option, but it is disabled");
   select.focus();
   if (!option.selected) {
     option.selected = true;
-    announceChange(select);
+    dispatchChange(select);
   }
   return { next: "nothing" };
 }
@@ -110,7 +110,7 @@ export async function enter(target, needs) {
   if (isDisabled(field)) return { miss: "disabled", elements: [describe(field)] };
   if (isTag(field, "select")) return chooseOption(field, needs.text);
   if (!isTag(field, "input") && roleOf(field) === "slider") return focusSlider(field, needs.text);
-  if (needs.choosing && !(isTag(field, "input") && field.list)) return readyDropdown(reached.element, needs.text);
+  if (needs.choosing && !(isTag(field, "input") && field.list)) return prepareDropdown(reached.element, needs.text);
   if (isTag(field, "input") && /^(checkbox|radio|file|button|submit|reset|image)$/.test(field.type))
     return unsuitable(field, "takes no text");
   if (isTag(field, "input", "textarea")) {
@@ -131,20 +131,20 @@ const ENTRY_ROLES = ["option", "menuitem", "menuitemradio", "menuitemcheckbox", 
 /** @param {string} name */
 const entriesNamed = (name) => ENTRY_ROLES.flatMap((role) => find({ role, name }));
 
-/** What bore the option's name before its list was opened, and so is something else. @type {Element[]} */
-let namesakes = [];
+/** Elements that had the option's name before the list opened, and so are not the option. @type {Element[]} */
+let sameNamedElements = [];
 
 /** The element that `select` found for its target. @type {Element | null} */
 let reachedDropdown = null;
 let hasScrolledOptions = false;
 
 /** @param {Element} dropdown @param {string} option */
-function readyDropdown(dropdown, option) {
+function prepareDropdown(dropdown, option) {
   [reachedDropdown, hasScrolledOptions] = [dropdown, false];
   const entries = entriesNamed(option);
   const expanded = controlOf(dropdown).getAttribute("aria-expanded") === "true";
   const offered = entries.filter((entry) => expanded || encloses(dropdown, entry));
-  namesakes = [...entries, ...elementsWithText(option)].filter((element) => !offered.includes(element));
+  sameNamedElements = [...entries, ...elementsWithText(option)].filter((element) => !offered.includes(element));
   return { next: expanded || offered.length > 0 ? "pick" : "open" };
 }
 
@@ -183,7 +183,7 @@ export function revealOptions() {
  * @returns {Target | null}
  */
 export function optionTarget(name) {
-  const fresh = (/** @type {Element} */ element) => !namesakes.includes(element);
+  const fresh = (/** @type {Element} */ element) => !sameNamedElements.includes(element);
   const entries = entriesNamed(name).filter(fresh);
   const found = entries.length > 0 ? entries : elementsWithText(name).filter(fresh);
   // Several are left for the click to report as ambiguous.
@@ -194,7 +194,7 @@ export function optionTarget(name) {
 export function findFileField(target) {
   const takesFiles = (/** @type {Element} */ element) => element.matches("input[type=file]");
   const found = find(target, (element) => takesFiles(element) || isShown(element));
-  if (found.length !== 1) return notOne(found);
+  if (found.length !== 1) return countMiss(found);
   const input = [controlOf(found[0]), ...elementsIn(found[0])].find(takesFiles);
   return input && isDisabled(input) ? { miss: "disabled", elements: [describe(input)] } : { input };
 }
@@ -219,7 +219,7 @@ export function giveFile(input, { name, data, type }) {
   const transfer = new DataTransfer();
   transfer.items.add(new File([Uint8Array.from(atob(data), (byte) => byte.charCodeAt(0))], name, { type }));
   input.files = transfer.files;
-  announceChange(input);
+  dispatchChange(input);
 }
 
 /** @param {Element} element */
@@ -243,9 +243,9 @@ function mainScroller() {
  */
 export async function scrollPage(target, { distance }) {
   const found = target ? find(target) : [];
-  if (target && found.length !== 1) return notOne(found);
+  if (target && found.length !== 1) return countMiss(found);
   const [element] = found;
-  if (distance === null) await scrollIntoSight(element, "center");
+  if (distance === null) await scrollIntoView(element, "center");
   else {
     const pane = element && ([element, ...elementsIn(element)].find(scrolls) ?? closest(element, scrolls));
     (pane ?? mainScroller()).scrollBy({ top: distance, behavior: "instant" });

@@ -27,12 +27,12 @@ interface Target {
   isField?: boolean;
 }
 
-interface Spot {
+interface Coordinates {
   x: number;
   y: number;
 }
 
-interface Box extends Spot {
+interface Box extends Coordinates {
   width: number;
   height: number;
 }

@@ -15,7 +15,7 @@ import { canReach, elementsIn, openShadowRoots } from "./tree.js";
 import { isRevealing, isVisible } from "./visibility.js";
 import { describe, isDisabled, nameOf, roleOf } from "./roles.js";
 import { drawFrame, outside, trackOutsideWork } from "./outside.js";
-import { endPose, frameTarget, hashCanvas, inspect, linesLike, pageTitle, pose } from "./observe.js";
+import { finishScreenshot, screenshotArea, hashCanvas, inspect, linesLike, pageTitle, prepareScreenshot } from "./observe.js";
 import { dropdownTarget, enter, giveFile, optionTarget, revealOptions, scrollPage, sliderValue, upload } from "./fields.js";
 import { holdWrites, report, watchEffects } from "./effects.js";
 import { holdsPhrase, shorten, showsPhrase, textOf } from "./text.js";
@@ -136,10 +136,10 @@ const forExpectations = {
   holdsPhrase,
   inspect,
   alternatives,
-  frameTarget,
+  screenshotArea,
   hashCanvas,
-  pose,
-  endPose,
+  prepareScreenshot,
+  finishScreenshot,
   outline,
 };
 const forOtherCrates = {

@@ -1,25 +1,25 @@
 // The facts that expectations are judged on.
 import { boxOf, elementsIn, encloses, focusedElement, isTag, parentOf, styleOf } from "./tree.js";
 import { checkedOf, chosenLabelOf, controlOf, describe, isDisabled, valueOf } from "./roles.js";
-import { find, notOne } from "./targets.js";
-import { holdsPhrase, likeness, shorten, showsPhrase, textOf, tidy } from "./text.js";
+import { find, countMiss } from "./targets.js";
+import { holdsPhrase, similarity, shorten, showsPhrase, textOf, collapseSpaces } from "./text.js";
 import { colorsOf } from "./colors.js";
 import { isVisible } from "./visibility.js";
 import { outside } from "./outside.js";
 import { drawHeldFrames } from "./webgl.js";
-import { scrollIntoSight } from "./aim.js";
+import { scrollIntoView } from "./aim.js";
 
 /**
  * The lines of the page that are most like a phrase, in page order.
  * @param {string} phrase
  */
 export function linesLike(phrase) {
-  const lines = textOf().split("\n").map(tidy).filter(Boolean);
+  const lines = textOf().split("\n").map(collapseSpaces).filter(Boolean);
   // A label and its value often stand on two lines.
   const pairs = lines.map((line, at) => ({ at, text: `${line} ${lines[at + 1] ?? ""}`.trim() }));
   const scored = [...lines.map((text, at) => ({ at, text })), ...pairs].map((line) => ({
     ...line,
-    score: Number(holdsPhrase(line.text, phrase)) + likeness(line.text, phrase),
+    score: Number(holdsPhrase(line.text, phrase)) + similarity(line.text, phrase),
   }));
   const best = scored.sort((a, b) => b.score - a.score)[0];
   return { closest: best && best.score > 0.45 ? best.text : null, all: shorten(lines.join(" | "), 4000) };
@@ -64,10 +64,10 @@ function imageStateOf(element) {
  */
 export function inspect(target, asked) {
   const found = find(target);
-  if (found.length !== 1) return notOne(found);
+  if (found.length !== 1) return countMiss(found);
   const [element] = found;
   const control = controlOf(element);
-  const text = tidy(textOf(element));
+  const text = collapseSpaces(textOf(element));
   return {
     element: describe(element),
     text: shorten(text, 4000),
@@ -89,13 +89,13 @@ export function inspect(target, asked) {
 export const pageTitle = () => document.title;
 
 /**
- * Scrolls a target into view for a picture, and gives its place on the whole page.
+ * Scrolls a target into view for a screenshot, and gives its place on the whole page.
  * @param {Target} target
  */
-export async function frameTarget(target) {
+export async function screenshotArea(target) {
   const found = find(target);
-  if (found.length !== 1) return notOne(found);
-  await scrollIntoSight(found[0], "nearest");
+  if (found.length !== 1) return countMiss(found);
+  await scrollIntoView(found[0], "nearest");
   const { x, y, width, height } = boxOf(found[0]);
   const fits = x > -1 && y > -1 && x + width < innerWidth + 1 && y + height < innerHeight + 1;
   return { box: { x: x + scrollX, y: y + scrollY, width, height }, fits };
@@ -123,18 +123,18 @@ export function hashCanvas(target) {
 }
 
 /** @type {(() => void)[]} */
-let undoPose = [];
+let screenshotCleanups = [];
 
 /**
- * Readies the page for a picture: no blinking caret, and a grey bar in place of each secret.
+ * Prepares the page for a screenshot: no blinking caret, and a grey bar in place of each secret.
  * @param {string[]} secrets
  */
-export function pose(secrets) {
+export function prepareScreenshot(secrets) {
   drawHeldFrames();
   const restyle = (/** @type {Element} */ element, /** @type {Keyframe} */ style) => {
     // An animation restyles without touching the document, which the page may be watching.
     const effect = element.animate([style, style], { duration: 0, fill: "both" });
-    undoPose.push(() => effect.cancel());
+    screenshotCleanups.push(() => effect.cancel());
   };
   const focused = focusedElement();
   if (focused && valueOf(focused) !== null) restyle(focused, { caretColor: "transparent" });
@@ -149,7 +149,7 @@ export function pose(secrets) {
   }
 }
 
-export function endPose() {
-  for (const undo of undoPose) undo();
-  undoPose = [];
+export function finishScreenshot() {
+  for (const undo of screenshotCleanups) undo();
+  screenshotCleanups = [];
 }

@@ -4,7 +4,7 @@ import {
   checkedOf,
   isDisabled,
   isShown,
-  isSilenced,
+  isAriaHidden,
   labelText,
   labelsOf,
   nameOf,
@@ -14,7 +14,7 @@ import {
 import { childrenOf, focusedElement, isElement, isTag, parentOf, styleOf } from "./tree.js";
 import { reactPropsOf } from "./transparency.js";
 import { visiblePart } from "./visibility.js";
-import { flowsInline, fold, textOf, tidy } from "./text.js";
+import { flowsInline, normalizeText, textOf, collapseSpaces } from "./text.js";
 
 /** @typedef {{ role: string, name: string, value?: string | null, states?: string[], children?: Outline[] }} Outline */
 
@@ -92,7 +92,7 @@ function outlineChildren(parent) {
   const nodes = [];
   let line = "";
   const endLine = () => {
-    if (tidy(line)) nodes.push({ role: "text", name: tidy(line) });
+    if (collapseSpaces(line)) nodes.push({ role: "text", name: collapseSpaces(line) });
     line = "";
   };
   const visit = (/** @type {Element} */ element) => {
@@ -102,7 +102,7 @@ function outlineChildren(parent) {
       element.control &&
       isShown(element.control) &&
       labelsOf(element.control).length === 1 &&
-      fold(nameOf(element.control)) === fold(labelText(element));
+      normalizeText(nameOf(element.control)) === normalizeText(labelText(element));
     for (const child of childrenOf(element)) {
       if (!isElement(child)) {
         if (!quiet) line += visiblePart(child, element);
@@ -124,7 +124,7 @@ function outlineChildren(parent) {
 
 /** @param {Element} element @returns {Outline | null} null if only its content matters */
 function outlineOf(element) {
-  if (!isShown(element) || isSilenced(element)) return null;
+  if (!isShown(element) || isAriaHidden(element)) return null;
   const role = isTag(element, "canvas", "iframe", "video") ? element.localName : roleOf(element);
   const states = statesOf(element, role);
   const plain = PLAIN_ROLES.has(role);
@@ -134,8 +134,8 @@ function outlineOf(element) {
   if (role === "img" && !name) return null;
   const node = { role: plain ? element.localName : role, name, value: shownValue(element, role), states };
   if (isTag(element, "select"))
-    return { ...node, children: [...element.options].map(({ label }) => ({ role: "option", name: tidy(label) })) };
-  const repeats = fold(textOf(element)) === fold(name) && !element.querySelector("a, button, input");
+    return { ...node, children: [...element.options].map(({ label }) => ({ role: "option", name: collapseSpaces(label) })) };
+  const repeats = normalizeText(textOf(element)) === normalizeText(name) && !element.querySelector("a, button, input");
   const leaf =
     node.value !== null || isTag(element, "canvas") || (repeats && name !== "" && !CONTAINER_ROLES.has(role));
   return leaf ? node : { ...node, children: outlineChildren(element) };

@@ -8,7 +8,7 @@ const EVERYWHERE = { left: -Infinity, right: Infinity, top: -Infinity, bottom: I
 /** @type {Region} */
 const NOWHERE = { left: Infinity, right: -Infinity, top: Infinity, bottom: -Infinity };
 /** Text for screen readers is clipped to one pixel, so a region must be larger than that to show anything. */
-const LEAST_PIXELS = 1.5;
+const MIN_VISIBLE_PIXELS = 1.5;
 
 const afterThisTask = window.queueMicrotask.bind(window);
 
@@ -46,13 +46,13 @@ function intersection(a, b) {
 
 /** @param {Region} region */
 export const isEmptyRegion = ({ left, right, top, bottom }) =>
-  right - left < LEAST_PIXELS || bottom - top < LEAST_PIXELS;
+  right - left < MIN_VISIBLE_PIXELS || bottom - top < MIN_VISIBLE_PIXELS;
 
 /** @param {Region} box @param {Region} region @param {number} leastHeight how much of its height must show */
-export function showsIn(box, region, leastHeight = LEAST_PIXELS) {
+export function showsIn(box, region, leastHeight = MIN_VISIBLE_PIXELS) {
   const [width, height] = [box.right - box.left, box.bottom - box.top];
   const { left, right, top, bottom } = intersection(box, region);
-  const isEnough = right - left >= Math.min(width, LEAST_PIXELS) && bottom - top >= Math.min(height, leastHeight);
+  const isEnough = right - left >= Math.min(width, MIN_VISIBLE_PIXELS) && bottom - top >= Math.min(height, leastHeight);
   return width > 0 && height > 0 && isEnough;
 }
 

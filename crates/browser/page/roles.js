@@ -1,6 +1,6 @@
 // What an element is to a person: its role, name and state.
 import { closest, isTag, parentOf } from "./tree.js";
-import { shorten, textOf, tidy } from "./text.js";
+import { shorten, textOf, collapseSpaces } from "./text.js";
 import { isVisible } from "./visibility.js";
 
 /** @type {ReturnType<typeof loadAccessibleNames> | undefined} */
@@ -66,7 +66,7 @@ export const labelText = (node) =>
 /** @param {Element} element */
 export function nameOf(element) {
   const name = names().computeAccessibleName(element, { computedStyleSupportsPseudoElements: true });
-  return tidy(name || labelsOf(element).map(labelText).join(" ") || (element.getAttribute("placeholder") ?? ""));
+  return collapseSpaces(name || labelsOf(element).map(labelText).join(" ") || (element.getAttribute("placeholder") ?? ""));
 }
 
 const DROPDOWN_DEPTH = 3;
@@ -106,7 +106,7 @@ export function isShown(element) {
 }
 
 /** Whether it is hidden from assistive technology, as the page behind a modal dialog is. @param {Element} element */
-export const isSilenced = (element) =>
+export const isAriaHidden = (element) =>
   closest(element, (outer) => outer.getAttribute("aria-hidden") === "true") !== null;
 
 /**
@@ -152,9 +152,9 @@ export function valueOf(element) {
 /** @param {Element} element @returns {string | null} the label of a dropdown's chosen option */
 export function chosenLabelOf(element) {
   const control = controlOf(element);
-  if (isTag(control, "select")) return tidy(control.selectedOptions[0]?.label ?? "");
+  if (isTag(control, "select")) return collapseSpaces(control.selectedOptions[0]?.label ?? "");
   if (!isTag(control, "input") || control.value) return null;
-  return dropdownBoxesOf(control).map((box) => tidy(textOf(box))).find(Boolean) ?? null;
+  return dropdownBoxesOf(control).map((box) => collapseSpaces(textOf(box))).find(Boolean) ?? null;
 }
 
 /** @param {Element} element @returns {Description} */
@@ -164,7 +164,7 @@ export function describe(element) {
   const row = closest(parentOf(element), (outer) => /^(listitem|row|dialog)$/.test(roleOf(outer)));
   return {
     kind: role || element.localName + (element.id ? `#${element.id}` : classes.join("")),
-    name: shorten(nameOf(element) || tidy(textOf(element)), 2000),
-    context: row ? shorten(tidy(textOf(row)), 2000) : "",
+    name: shorten(nameOf(element) || collapseSpaces(textOf(element)), 2000),
+    context: row ? shorten(collapseSpaces(textOf(row)), 2000) : "",
   };
 }

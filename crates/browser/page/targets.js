@@ -1,12 +1,12 @@
 // From a target to elements, and from an element to a target.
-import { CONTROL_ROLES, describe, isShown, isSilenced, labelText, labelsOf, nameOf, roleOf } from "./roles.js";
+import { CONTROL_ROLES, describe, isShown, isAriaHidden, labelText, labelsOf, nameOf, roleOf } from "./roles.js";
 import { closest, elementsIn, isTag, parentOf } from "./tree.js";
 import { memoized } from "./regions.js";
 import { isVisible } from "./visibility.js";
-import { fold, likeness, showsPhrase, squeeze, textOf, tidy, undecorated } from "./text.js";
+import { normalizeText, similarity, showsPhrase, withoutSpaces, textOf, collapseSpaces, undecorated } from "./text.js";
 
 /** Up to this many elements, each is asked for its name before a target counts as missing. */
-const THOROUGH_LIMIT = 300;
+const MAX_NAMES_COMPUTED = 300;
 const FIELD_ROLE = /^(textbox|searchbox|combobox|listbox|slider|spinbutton)$/;
 
 /** @param {Element[]} elements */
@@ -24,15 +24,15 @@ function innermost(elements) {
  * @param {(element: Element) => boolean} answers
  */
 function withName(elements, name, answers) {
-  const words = fold(name).split(/[^\p{L}\p{N}]+/u);
+  const words = normalizeText(name).split(/[^\p{L}\p{N}]+/u);
   const holdsWords = (/** @type {string} */ markup) => words.every((word) => markup.includes(word));
   const likely = (/** @type {Element} */ element) =>
     labelsOf(element).length > 0 ||
     element.shadowRoot !== null ||
     /aria-labelledby|<slot/.test(element.outerHTML) ||
-    holdsWords(fold(element.outerHTML + element.textContent));
+    holdsWords(normalizeText(element.outerHTML + element.textContent));
   const found = elements.filter((element) => likely(element) && answers(element));
-  return found.length > 0 || elements.length > THOROUGH_LIMIT ? found : elements.filter(answers);
+  return found.length > 0 || elements.length > MAX_NAMES_COMPUTED ? found : elements.filter(answers);
 }
 
 const cachedNameOf = memoized(nameOf);
@@ -50,7 +50,7 @@ function labelledByTexts(element) {
 function hasSimilarName(element, name) {
   const labels = [...labelsOf(element).map(labelText), ...labelledByTexts(element)];
   const texts = [cachedNameOf(element), element.getAttribute("placeholder") ?? "", ...labels];
-  return texts.some((text) => text && undecorated(text) === fold(name));
+  return texts.some((text) => text && undecorated(text) === normalizeText(name));
 }
 
 /** @param {Element} element */
@@ -62,13 +62,13 @@ const isControl = (element) => CONTROL_ROLES.has(roleOf(element));
  * @param {Element[]} all
  */
 export function elementsWithText(text, all = elementsIn()) {
-  const wanted = fold(text);
-  const squeezed = squeeze(text);
+  const wanted = normalizeText(text);
+  const unspaced = withoutSpaces(text);
   const matches = all.filter((element) => {
     const source = element.textContent ?? "";
     // Reading what is drawn is slow, so first rule out what cannot match.
-    if (source.length > 20 * wanted.length + 500 || !squeeze(source).includes(squeezed)) return false;
-    return isVisible(element) && (fold(source) === wanted || fold(textOf(element)) === wanted);
+    if (source.length > 20 * wanted.length + 500 || !withoutSpaces(source).includes(unspaced)) return false;
+    return isVisible(element) && (normalizeText(source) === wanted || normalizeText(textOf(element)) === wanted);
   });
   return innermost(matches);
 }
@@ -81,9 +81,9 @@ export function elementsWithText(text, all = elementsIn()) {
  * @param {boolean} isField whether the step needs a field, so that plain text is the last resort
  */
 function findNamed(all, name, isField) {
-  const wanted = fold(name);
-  const same = (/** @type {string | null} */ text) => text !== null && fold(text) === wanted;
-  const usable = (/** @type {Element} */ element) => isShown(element) && !isSilenced(element);
+  const wanted = normalizeText(name);
+  const same = (/** @type {string | null} */ text) => text !== null && normalizeText(text) === wanted;
+  const usable = (/** @type {Element} */ element) => isShown(element) && !isAriaHidden(element);
   const answers = (/** @type {Element} */ element) =>
     same(element.getAttribute("placeholder")) ||
     labelsOf(element).some((label) => same(labelText(label))) ||
@@ -123,11 +123,11 @@ export function find({ role, name, css, has, within, nth, isField = false }, sho
     found = found.filter((element) => (relative.has(element) || element.matches(css)) && shown(element));
   }
   if (role) {
-    const wanted = fold(role).replace(/^image$/, "img");
-    found = found.filter((element) => roleOf(element) === wanted && isShown(element) && !isSilenced(element));
+    const wanted = normalizeText(role).replace(/^image$/, "img");
+    found = found.filter((element) => roleOf(element) === wanted && isShown(element) && !isAriaHidden(element));
   }
   if (typeof name === "string" && (role || css)) {
-    const exact = withName(found, name, (element) => fold(cachedNameOf(element)) === fold(name));
+    const exact = withName(found, name, (element) => normalizeText(cachedNameOf(element)) === normalizeText(name));
     found = exact.length > 0 ? exact : withName(found, name, (element) => hasSimilarName(element, name));
   } else if (typeof name === "string") found = findNamed(found, name, isField);
   if (has) found = found.filter((element) => showsPhrase(has, element));
@@ -136,7 +136,7 @@ export function find({ role, name, css, has, within, nth, isField = false }, sho
 }
 
 /** @param {Element[]} found @returns {Miss} */
-export const notOne = (found) => ({
+export const countMiss = (found) => ({
   miss: found.length > 0 ? "ambiguous" : "missing",
   count: found.length,
   elements: found.slice(0, 5).map(describe),
@@ -150,12 +150,12 @@ export const notOne = (found) => ({
 export function alternatives(target) {
   const { role, name, css, has, within } = target;
   if (within && find(within).length === 0) return { ...alternatives(within), scopeMissing: true };
-  const kindred = role || css ? find({ role, css, within }) : [];
+  const sameKind = role || css ? find({ role, css, within }) : [];
   const controls = (within ? find(within) : [document.documentElement])
     .flatMap((scope) => elementsIn(scope))
     .filter((element) => isControl(element) && isShown(element));
-  const described = (kindred.length > 0 ? kindred : controls).slice(0, 200).map(describe);
-  const score = (/** @type {Description} */ other) => likeness(other.name, name ?? has ?? "");
+  const described = (sameKind.length > 0 ? sameKind : controls).slice(0, 200).map(describe);
+  const score = (/** @type {Description} */ other) => similarity(other.name, name ?? has ?? "");
   return { scopeMissing: false, elements: described.sort((a, b) => score(b) - score(a)).slice(0, 8) };
 }
 
@@ -178,7 +178,7 @@ export function targetOf(element) {
   if (!isShown(element)) return { css: cssPath(element) };
   const role = roleOf(element);
   const short = (/** @type {string} */ text) => (text.length <= 80 ? text : "");
-  const [name, text] = [short(nameOf(element)), short(tidy(textOf(element)))];
+  const [name, text] = [short(nameOf(element)), short(collapseSpaces(textOf(element)))];
   /** @type {Target[]} */
   const forms = [];
   if (name || text) forms.push({ name: name || text });
@@ -197,7 +197,7 @@ export function targetOf(element) {
   const lines = group
     ? textOf(group)
         .split(/[\n\t]/)
-        .map(tidy)
+        .map(collapseSpaces)
     : [];
   const within = group && { role: roleOf(group), has: lines.find((line) => short(line) && line !== text) };
   const scoped = within && forms.map((form) => ({ ...form, within })).find(unique);

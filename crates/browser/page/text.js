@@ -6,7 +6,7 @@ import { hidesOwnText, isVisible, visiblePart } from "./visibility.js";
 const MAX_MEASURED_SINGLY = 20;
 
 /** @param {string} text */
-export const tidy = (text) =>
+export const collapseSpaces = (text) =>
   text
     .replace(/[\u200b\u00ad]/g, "")
     .replace(/\s+/g, " ")
@@ -16,7 +16,7 @@ export const tidy = (text) =>
 export const shorten = (text, most) => (text.length > most ? `${text.slice(0, most).toWellFormed()}…` : text);
 
 /** @param {string} text */
-export const fold = (text) => tidy(text).normalize("NFC").toLowerCase().replace(/[‘’ʼ]/g, "'").replace(/[“”„]/g, '"');
+export const normalizeText = (text) => collapseSpaces(text).normalize("NFC").toLowerCase().replace(/[‘’ʼ]/g, "'").replace(/[“”„]/g, '"');
 
 /** Required marks, colons, ellipses, arrows, emoji and the glyphs of icon fonts. */
 const DECORATION = String.raw`[\s*＊:：…‹›«»←-⇿▲-◿✓-✘\p{Co}\p{Extended_Pictographic}\ufe0f\u200d]`;
@@ -24,12 +24,12 @@ const DECORATED_START = new RegExp(String.raw`^(?:${DECORATION}|\+(?= ?\p{L}))+`
 const DECORATED_END = new RegExp(String.raw`(?:${DECORATION}|\.\.\.|\((?:required|optional)\))+$`, "u");
 const LONGEST_DECORATED_NAME = 300;
 
-/** A name as `fold` gives it, without what a person would not read out. @param {string} name */
+/** A name as `normalizeText` gives it, without what a person would not read out. @param {string} name */
 export const undecorated = (name) =>
-  name.length > LONGEST_DECORATED_NAME ? fold(name) : fold(name).replace(DECORATED_START, "").replace(DECORATED_END, "");
+  name.length > LONGEST_DECORATED_NAME ? normalizeText(name) : normalizeText(name).replace(DECORATED_START, "").replace(DECORATED_END, "");
 
 /** @param {string} text */
-export const squeeze = (text) => fold(text).replaceAll(" ", "");
+export const withoutSpaces = (text) => normalizeText(text).replaceAll(" ", "");
 
 /** These scripts put no spaces between words, so a phrase may start or end anywhere in them. */
 const UNSPACED =
@@ -52,7 +52,7 @@ const splitsWord = (text, at) => inWord(text.charAt(at - 1)) && inWord(text.char
  * @param {string} phrase
  */
 export function holdsPhrase(text, phrase) {
-  const [all, part] = [fold(text), fold(phrase)];
+  const [all, part] = [normalizeText(text), normalizeText(phrase)];
   if (!part) return !all;
   for (let start = all.indexOf(part); start >= 0; start = all.indexOf(part, start + 1)) {
     const end = start + part.length;
@@ -67,7 +67,7 @@ export function holdsPhrase(text, phrase) {
 export const flowsInline = (element) => !isTag(element, "br") && /^(inline|contents)/.test(styleOf(element).display);
 
 /** @param {Element} element */
-function standsApart(element) {
+function hasGapAround(element) {
   const { marginLeft, marginRight, paddingLeft } = styleOf(element);
   return isTag(element, "button") || [marginLeft, marginRight, paddingLeft].some((gap) => parseFloat(gap) >= 4);
 }
@@ -95,7 +95,7 @@ export function textOf(root = document.body ?? document.documentElement, spaced 
     if (whole) return "innerText" in element ? String(element.innerText) : (element.textContent ?? "");
     const parts = [...childrenOf(element)].map((child) => {
       if (isElement(child))
-        return flowsInline(child) && !isTag(child, "iframe") && !(spaced && standsApart(child))
+        return flowsInline(child) && !isTag(child, "iframe") && !(spaced && hasGapAround(child))
           ? read(child)
           : `\n${read(child)}\n`;
       return visiblePart(child, element);
@@ -112,11 +112,11 @@ export function textOf(root = document.body ?? document.documentElement, spaced 
  */
 function showsPhraseQuickly(phrase) {
   const { body } = document;
-  if (!body || !fold(phrase)) return undefined;
+  if (!body || !normalizeText(phrase)) return undefined;
   const all = elementsIn(body);
   if (body.shadowRoot || all.some((element) => element.shadowRoot || isTag(element, "iframe"))) return undefined;
-  const source = squeeze(body.innerText);
-  const words = fold(phrase).split(" ");
+  const source = withoutSpaces(body.innerText);
+  const words = normalizeText(phrase).split(" ");
   if (!words.every((word) => source.includes(word))) return false;
   const holders = all.filter((element) => element.childElementCount === 0 && holdsPhrase(element.textContent ?? "", phrase));
   const blocks = holders.slice(0, MAX_MEASURED_SINGLY).map((holder) => closest(holder, (outer) => !flowsInline(outer)));
@@ -133,7 +133,7 @@ export function showsPhrase(phrase, root) {
   if (quick !== undefined) return quick;
   const text = textOf(root);
   if (holdsPhrase(text, phrase)) return true;
-  return squeeze(text).includes(squeeze(phrase)) && holdsPhrase(textOf(root, true), phrase);
+  return withoutSpaces(text).includes(withoutSpaces(phrase)) && holdsPhrase(textOf(root, true), phrase);
 }
 
 /**
@@ -141,8 +141,8 @@ export function showsPhrase(phrase, root) {
  * @param {string} a
  * @param {string} b
  */
-export function likeness(a, b) {
+export function similarity(a, b) {
   const pairs = (/** @type {string} */ text) => new Set(Array.from(` ${text}`, (letter, i) => letter + text.charAt(i)));
-  const [first, second] = [pairs(fold(a)), pairs(fold(b))];
+  const [first, second] = [pairs(normalizeText(a)), pairs(normalizeText(b))];
   return (2 * [...first].filter((pair) => second.has(pair)).length) / (first.size + second.size);
 }

@@ -103,7 +103,7 @@ export function elementsIn(scope = document.documentElement) {
 /**
  * Where the viewport of an element's frame lies in ours.
  * @param {Element | null} frame
- * @returns {Spot}
+ * @returns {Coordinates}
  */
 function originOf(frame) {
   if (!frame) return { x: 0, y: 0 };
@@ -142,7 +142,7 @@ function slotAt(host, x, y) {
 
 /**
  * The element that a click there would land on.
- * @param {Spot} spot
+ * @param {Coordinates} spot
  */
 export function elementAt({ x, y }) {
   let hit = document.elementFromPoint(x, y);

@@ -10,7 +10,7 @@ import {
   regionOf,
   showsIn,
 } from "./regions.js";
-import { endOf, onlyRecolours, runningAnimations } from "./clock.js";
+import { endOf, isColorTransition, runningAnimations } from "./clock.js";
 import { isFadedOut } from "./transparency.js";
 
 /** A text that is partly clipped is measured word by word, up to this many characters. */
@@ -19,7 +19,7 @@ const LONGEST_MEASURED_TEXT = 20_000;
 const WORD = /[\p{sc=Han}\p{sc=Hiragana}\p{sc=Katakana}]|[^\s\p{sc=Han}\p{sc=Hiragana}\p{sc=Katakana}]+/gu;
 
 /** The side of a flip card that faces away. @param {Element} element */
-function isTurnedAway(element) {
+function isBackFacing(element) {
   if (computedStyle(element).backfaceVisibility !== "hidden") return false;
   let turn = new DOMMatrix(computedStyle(element).transform);
   for (let outer = parentOf(element); outer; outer = parentOf(outer)) {
@@ -32,7 +32,7 @@ function isTurnedAway(element) {
 /** Whether it is laid out, and yet nothing of it or in it is painted. @type {(element: Element) => boolean} */
 export const isUnpainted = memoized((/** @type {Element} */ element) => {
   const [outer, frame] = [parentOf(element), frameOf(element)];
-  if (isFadedOut(element) || isTurnedAway(element)) return true;
+  if (isFadedOut(element) || isBackFacing(element)) return true;
   if (frame && outer === frame) return !isVisible(frame);
   return outer !== null && isUnpainted(outer) && !isInTopLayer(element);
 });
@@ -103,7 +103,7 @@ export const hidesOwnText = memoized((/** @type {Element} */ element) => {
 export function isRevealing(withinMs) {
   return runningAnimations().some((animation) => {
     const target = /** @type {KeyframeEffect | null} */ (animation.effect)?.target;
-    if (!target || onlyRecolours(animation) || endOf(animation) - Number(animation.currentTime) > withinMs) return false;
+    if (!target || isColorTransition(animation) || endOf(animation) - Number(animation.currentTime) > withinMs) return false;
     return !isVisible(target) || [target, ...elementsIn(target)].some(hidesOwnText);
   });
 }

@@ -6,7 +6,7 @@ import { ACTION_TIMEOUT_MS, FRAME_MS, pageTarget } from "./browser.js";
 
 /** @import { Person, Session, Target } from "./browser.js" */
 /** @typedef {[number | string, number | string]} Point pixels, or percentages such as "50%" */
-/** @typedef {{ x: number, y: number }} Spot */
+/** @typedef {{ x: number, y: number }} Coordinates */
 
 export const EXPECTATION_TIMEOUT_MS = 2000;
 /** For libraries that tell a drag from a click by time. */
@@ -170,7 +170,7 @@ export class Actions {
     await this.click(option ?? (await tab.retry(ACTION_TIMEOUT_MS, find)));
   }
 
-  /** Moves with the button held, a frame for each move. @param {Spot} from @param {Spot} to */
+  /** Moves with the button held, a frame for each move. @param {Coordinates} from @param {Coordinates} to */
   async #moveBetween(from, to) {
     const { mouse } = (await this.person.tab()).page;
     for (const { x, y } of spotsBetween(from, to, MOVES_PER_LEG)) {
@@ -264,7 +264,7 @@ export class Actions {
   }
 }
 
-/** @param {Spot} from @param {Spot} to @param {number} count the last is `to` */
+/** @param {Coordinates} from @param {Coordinates} to @param {number} count the last is `to` */
 const spotsBetween = (from, to, count) =>
   Array.from({ length: count }, (_, at) => ({
     x: from.x + ((to.x - from.x) * (at + 1)) / count,

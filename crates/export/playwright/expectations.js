@@ -146,7 +146,7 @@ export class Expectations extends Actions {
   /** @param {Target} target @param {(app: this) => Promise<void>} steps @param {boolean} wanted */
   async #expectChange(target, steps, wanted) {
     const tab = await this.person.tab();
-    const picture = async () => tab.page.screenshot({ fullPage: true, clip: (await tab.callOn("frameTarget", target)).box });
+    const picture = async () => tab.page.screenshot({ fullPage: true, clip: (await tab.callOn("screenshotArea", target)).box });
     const before = await tab.retry(ACTION_TIMEOUT_MS, picture);
     await steps(this);
     await this.session.pass(wanted ? 0 : POLL_MS);

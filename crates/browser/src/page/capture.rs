@@ -18,7 +18,7 @@ use crate::{BrowserError, PageTarget, Snapshot, StepError, StorageState};
 
 /// Where a target lies on the whole page, and whether all of it is in the viewport.
 #[derive(Deserialize)]
-struct Framing {
+struct ScreenshotArea {
     #[serde(rename = "box")]
     bounds: Rectangle,
     fits: bool,
@@ -54,8 +54,8 @@ impl Page {
     /// The viewport as a PNG, with a grey bar over each secret that shows as text.
     pub async fn screenshot(&mut self) -> Result<Vec<u8>, StepError> {
         let secrets: Vec<_> = self.subject.variables.env.values().filter(|secret| !secret.is_empty()).collect();
-        let picture = self.capture(json!({}), json!([secrets])).await?;
-        BASE64_STANDARD.decode(picture).map_err(|error| {
+        let screenshot = self.capture(json!({}), json!([secrets])).await?;
+        BASE64_STANDARD.decode(screenshot).map_err(|error| {
             BrowserError::Protocol { method: "Page.captureScreenshot".into(), message: error.to_string() }.into()
         })
     }
@@ -66,7 +66,7 @@ impl Page {
             return Ok(hash);
         }
         let mut hasher = DefaultHasher::new();
-        self.picture_of(target).await?.hash(&mut hasher);
+        self.screenshot_of(target).await?.hash(&mut hasher);
         Ok(hasher.finish())
     }
 
@@ -83,24 +83,24 @@ impl Page {
         Ok(StorageState { cookies, ..stored })
     }
 
-    /// Waits for a target, and gives its picture in base64.
-    pub(super) async fn picture_of(&mut self, target: &Target) -> Result<String, StepError> {
+    /// Waits for a target, and gives its screenshot in base64.
+    pub(super) async fn screenshot_of(&mut self, target: &Target) -> Result<String, StepError> {
         let mut waiting = self.action_waiting();
         loop {
-            match self.try_picture_of(target).await? {
-                Ok(picture) => return Ok(picture),
-                Err(miss) if !self.wait_more(&mut waiting).await? => return Err(self.explain(target, miss).await),
+            match self.try_screenshot_of(target).await? {
+                Ok(screenshot) => return Ok(screenshot),
+                Err(miss) if !self.wait_more(&mut waiting).await? => return Err(self.miss_error(target, miss).await),
                 Err(_) => {}
             }
         }
     }
 
-    pub(super) async fn try_picture_of(&self, target: &Target) -> Result<Result<String, Miss>, StepError> {
-        let params = match self.look("frameTarget", target, &Value::Null).await? {
+    pub(super) async fn try_screenshot_of(&self, target: &Target) -> Result<Result<String, Miss>, StepError> {
+        let params = match self.call_on_target("screenshotArea", target, &Value::Null).await? {
             Err(miss) => return Ok(Err(miss)),
-            // Its place on the top page is not known, so the picture is of all that shows around it.
+            // Its place on the top page is not known, so the screenshot is of all that shows around it.
             Ok(Found { frame: Some(frame), .. }) => self.origin_of(&frame).await.map(|_| json!({}))?,
-            Ok(Found { answer: Framing { bounds: Rectangle { x, y, width, height }, fits }, .. }) => {
+            Ok(Found { answer: ScreenshotArea { bounds: Rectangle { x, y, width, height }, fits }, .. }) => {
                 let (width, height) = (width.round().max(1.0), height.round().max(1.0));
                 let clip = json!({ "x": x.round(), "y": y.round(), "width": width, "height": height, "scale": 1 });
                 json!({ "clip": clip, "captureBeyondViewport": !fits, "optimizeForSpeed": true })
@@ -110,9 +110,9 @@ impl Page {
     }
 
     async fn capture(&self, params: Value, secrets: Value) -> Result<String, StepError> {
-        self.call::<()>("pose", secrets).await?;
-        let picture = self.command("Page.captureScreenshot", params).await;
-        self.call::<()>("endPose", json!([])).await?;
-        Ok(text(&picture?["data"]).to_owned())
+        self.call::<()>("prepareScreenshot", secrets).await?;
+        let screenshot = self.command("Page.captureScreenshot", params).await;
+        self.call::<()>("finishScreenshot", json!([])).await?;
+        Ok(text(&screenshot?["data"]).to_owned())
     }
 }

@@ -1,4 +1,4 @@
-//! Expectations. Each looks, and while it does not hold gives the page more time, up to a limit.
+//! Expectations. Each is retried, moving the page's clock on, until it holds or times out.
 
 use std::time::Duration;
 
@@ -8,12 +8,12 @@ use url::{Position, Url};
 use vibeproof_spec::{ExpectedEffect as Expected, SeeTarget, Step, Target};
 
 use super::Page;
-use super::miss::Why;
+use super::miss::MissReason;
 use super::time::Waiting;
 use crate::{Effect, StepError};
 
 /// What is absent only because the page has not drawn it yet must not count as absent.
-pub(super) const SETTLE: Duration = Duration::from_millis(50);
+pub(super) const RENDER_DELAY: Duration = Duration::from_millis(50);
 /// How long a download that has begun may take to end, in real time.
 const DOWNLOAD_LIMIT: Duration = Duration::from_secs(30);
 
@@ -31,7 +31,7 @@ impl Page {
 
     pub(super) async fn see(&mut self, what: &SeeTarget, wanted: bool) -> Result<(), StepError> {
         if !wanted {
-            self.pass(SETTLE).await?;
+            self.pass(RENDER_DELAY).await?;
             self.finish_revealing().await?;
         }
         let mut waiting = self.expectation_waiting();
@@ -42,7 +42,11 @@ impl Page {
             }
             if !self.wait_more(&mut waiting).await? {
                 let last = self.see_failure(what, wanted).await?;
-                return Err(StepError::Unmet(with_later(at_first.unwrap_or_else(|| last.clone()), last, &waiting)));
+                return Err(StepError::Unmet(combine_failures(
+                    at_first.unwrap_or_else(|| last.clone()),
+                    last,
+                    &waiting,
+                )));
             }
         }
         Ok(())
@@ -50,16 +54,19 @@ impl Page {
 
     async fn see_failure(&self, what: &SeeTarget, wanted: bool) -> Result<String, StepError> {
         let (looked_for, found) = match what {
-            SeeTarget::Phrase(phrase) => (self.quote(phrase, 200), self.what_page_shows(phrase).await?),
+            SeeTarget::Phrase(phrase) => (self.quote(phrase, 200), self.describe_page_text(phrase).await?),
             SeeTarget::AnyPhrase(phrases) => {
                 let quoted: Vec<_> = phrases.iter().map(|phrase| self.quote(phrase, 200)).collect();
-                (quoted.join(" or "), self.what_page_shows(self.first_shown(phrases).await?.unwrap_or_default()).await?)
+                (
+                    quoted.join(" or "),
+                    self.describe_page_text(self.first_shown(phrases).await?.unwrap_or_default()).await?,
+                )
             }
             SeeTarget::Target(target) if wanted => {
-                (self.written(target), format!("nothing matches; {}", self.what_is_there(target).await?))
+                (self.quote_target(target), format!("nothing matches; {}", self.describe_alternatives(target).await?))
             }
             SeeTarget::Target(target) => {
-                (self.written(target), format!("there is {}", self.list(&self.matches(target).await?.1)))
+                (self.quote_target(target), format!("there is {}", self.list(&self.matches(target).await?.1)))
             }
         };
         Ok(format!("expected {}to see {looked_for}, but {found}", if wanted { "" } else { "not " }))
@@ -94,30 +101,33 @@ impl Page {
     }
 
     async fn expect_no_change(&mut self, that: &Target, before: &str) -> Result<(), StepError> {
-        self.pass(SETTLE).await?;
-        let found = match self.try_picture_of(that).await? {
+        self.pass(RENDER_DELAY).await?;
+        let found = match self.try_screenshot_of(that).await? {
             Ok(after) if after == before => return Ok(()),
             Ok(_) => "it changed",
-            Err(miss) if miss.why == Why::Ambiguous => return Err(self.explain(that, miss).await),
+            Err(miss) if miss.reason == MissReason::Ambiguous => return Err(self.miss_error(that, miss).await),
             Err(_) => "it is gone",
         };
-        Err(StepError::Unmet(format!("expected {} to look the same, but {found}", self.written(that))))
+        Err(StepError::Unmet(format!("expected {} to look the same, but {found}", self.quote_target(that))))
     }
 
     async fn expect_change(&mut self, that: &Target, before: &str) -> Result<(), StepError> {
         let mut waiting = self.expectation_waiting();
         loop {
-            let miss = match self.try_picture_of(that).await? {
+            let miss = match self.try_screenshot_of(that).await? {
                 Ok(after) if after != before => return Ok(()),
                 other => other.err(),
             };
             if !self.wait_more(&mut waiting).await? {
                 return Err(match miss {
-                    Some(miss) if miss.why == Why::Ambiguous => self.explain(that, miss).await,
-                    Some(_) => StepError::Unmet(format!("expected {} to change, but it is gone", self.written(that))),
-                    None => {
-                        StepError::Unmet(format!("expected {} to change, but it looks the same", self.written(that)))
+                    Some(miss) if miss.reason == MissReason::Ambiguous => self.miss_error(that, miss).await,
+                    Some(_) => {
+                        StepError::Unmet(format!("expected {} to change, but it is gone", self.quote_target(that)))
                     }
+                    None => StepError::Unmet(format!(
+                        "expected {} to change, but it looks the same",
+                        self.quote_target(that)
+                    )),
                 });
             }
         }
@@ -125,18 +135,18 @@ impl Page {
 
     pub(super) async fn expect_effect(&mut self, expected: &Expected) -> Result<(), StepError> {
         if *expected == Expected::Sound(false) {
-            self.pass(SETTLE).await?;
+            self.pass(RENDER_DELAY).await?;
         }
         let mut waiting = self.expectation_waiting();
-        while let Some(complaint) = self.complaint_about(expected).await? {
+        while let Some(failure) = self.effect_failure(expected).await? {
             if !self.wait_more(&mut waiting).await? {
-                return Err(StepError::Unmet(complaint));
+                return Err(StepError::Unmet(failure));
             }
         }
         Ok(())
     }
 
-    async fn complaint_about(&self, expected: &Expected) -> Result<Option<String>, StepError> {
+    async fn effect_failure(&self, expected: &Expected) -> Result<Option<String>, StepError> {
         let effects = self.tab().activity.borrow().visit.effects.clone();
         let title: String;
         let (wanted, phrase, texts): (_, _, Vec<_>) = match expected {
@@ -147,18 +157,18 @@ impl Page {
                     .then(|| format!("expected the address {wanted}, but it is {found}")));
             }
             Expected::Sound(wanted) => {
-                let complaint = if *wanted {
+                let failure = if *wanted {
                     "expected a sound, but none was played"
                 } else {
                     "expected no sound, but one was played"
                 };
-                return Ok((effects.contains(&Effect::Sound) != *wanted).then(|| complaint.to_owned()));
+                return Ok((effects.contains(&Effect::Sound) != *wanted).then(|| failure.to_owned()));
             }
             Expected::Title(phrase) => {
                 title = self.call("pageTitle", json!([])).await?;
                 ("in the page's title", phrase, vec![&title])
             }
-            Expected::Download { name, text } => return self.complaint_about_download(name, text.as_deref()).await,
+            Expected::Download { name, text } => return self.download_failure(name, text.as_deref()).await,
             Expected::Clipboard(phrase) => {
                 let copied =
                     effects.iter().filter_map(|it| if let Effect::Clipboard { text } = it { Some(text) } else { None });
@@ -180,7 +190,7 @@ impl Page {
         Ok(Some(format!("expected {} {wanted}, but found {found}", self.quote(phrase, 200))))
     }
 
-    async fn complaint_about_download(&self, pattern: &str, phrase: Option<&str>) -> Result<Option<String>, StepError> {
+    async fn download_failure(&self, pattern: &str, phrase: Option<&str>) -> Result<Option<String>, StepError> {
         let mut activity = self.tab().activity.subscribe();
         let found = activity
             .borrow()
@@ -209,8 +219,8 @@ impl Page {
     }
 }
 
-/// A running app moves on while an expectation waits, and what it showed at the step itself is the better clue.
-pub(super) fn with_later(first: String, last: String, waiting: &Waiting) -> String {
+/// Reports the first failure as well as the last, since a running app changes while an expectation waits.
+pub(super) fn combine_failures(first: String, last: String, waiting: &Waiting) -> String {
     if first == last {
         return last;
     }

@@ -16,7 +16,7 @@ use crate::keys::Chord;
 use crate::{PageTarget, StepError, TargetProblem};
 
 const MAX_UPLOAD_BYTES: u64 = 20 << 20;
-const MOST_KEYS: usize = 16;
+const MAX_TYPED_KEYS: usize = 16;
 /// A list gets this long to open before it is scrolled or searched for an option.
 const LIST_OPENING: Duration = Duration::from_millis(400);
 const MAX_LIST_SCROLLS: u32 = 200;
@@ -48,9 +48,11 @@ impl Page {
 
     async fn enter(&mut self, target: &Target, text: &str, choosing: bool) -> Result<Next, StepError> {
         let needs = json!({ "enabled": true, "scroll": true, "text": text, "choosing": choosing });
-        let next = self.reach("enter", target, needs, &mut self.action_waiting()).await?.answer;
+        let next = self.call_when_ready("enter", target, needs, &mut self.action_waiting()).await?.answer;
         match next {
-            Next::Type if text.is_empty() => self.strike(&Chord::parse("Delete").map_err(StepError::Refused)?).await?,
+            Next::Type if text.is_empty() => {
+                self.press_chord(&Chord::parse("Delete").map_err(StepError::Refused)?).await?
+            }
             Next::Type if self.subject.types_by_key && is_worth_typing(text) => self.type_at_once(text).await?,
             Next::Type => self.insert_text(text).await?,
             Next::Slide { value } => self.slide_to(target, value).await?,
@@ -86,7 +88,7 @@ impl Page {
             return Ok(());
         }
         let message =
-            format!("{} does not take the value {wanted}: the keyboard moves it to {value}", self.written(slider));
+            format!("{} does not take the value {wanted}: the keyboard moves it to {value}", self.quote_target(slider));
         Err(StepError::Target { problem: TargetProblem::Unsuitable, message })
     }
 
@@ -120,8 +122,9 @@ impl Page {
                 }
             }
             if !self.wait_more(&mut waiting).await? {
-                let there = self.what_is_there(&Target::role("option").with_name(option)).await?;
-                let message = format!("{} offers no option {}; {there}", self.written(from), self.quote(option, 100));
+                let there = self.describe_alternatives(&Target::role("option").with_name(option)).await?;
+                let message =
+                    format!("{} offers no option {}; {there}", self.quote_target(from), self.quote(option, 100));
                 return Err(StepError::Target { problem: TargetProblem::Unsuitable, message });
             }
         }
@@ -129,7 +132,7 @@ impl Page {
 
     pub(super) async fn upload(&mut self, into: &Target, file: &UploadFile) -> Result<(), StepError> {
         let file = self.read_upload(file).await.map_err(StepError::Refused)?;
-        let next: Next = self.reach("upload", into, file.clone(), &mut self.action_waiting()).await?.answer;
+        let next: Next = self.call_when_ready("upload", into, file.clone(), &mut self.action_waiting()).await?.answer;
         if next == Next::Open {
             self.tab().activity.send_modify(|activity| activity.visit.file_chooser = None);
             self.click(into, Button::Left, 1).await?;
@@ -155,7 +158,7 @@ impl Page {
             }
             if !self.wait_more(&mut waiting).await? {
                 let message =
-                    format!("{} is no file field, and a click on it opens no file chooser", self.written(clicked));
+                    format!("{} is no file field, and a click on it opens no file chooser", self.quote_target(clicked));
                 return Err(StepError::Target { problem: TargetProblem::Unsuitable, message });
             }
         }
@@ -196,7 +199,9 @@ impl Page {
         let details = json!({ "distance": distance });
         match target {
             Some(target) => {
-                self.reach::<IgnoredAny>("scrollPage", &target, details, &mut self.action_waiting()).await?.answer
+                self.call_when_ready::<IgnoredAny>("scrollPage", &target, details, &mut self.action_waiting())
+                    .await?
+                    .answer
             }
             None => self.call("scrollPage", json!([null, details])).await?,
         };
@@ -206,5 +211,5 @@ impl Page {
 
 /// A line break or a tab would be a key with another meaning, and a long text shows nothing that its start does not.
 fn is_worth_typing(text: &str) -> bool {
-    text.len() <= MOST_KEYS && text.chars().all(|character| character == ' ' || character.is_ascii_graphic())
+    text.len() <= MAX_TYPED_KEYS && text.chars().all(|character| character == ' ' || character.is_ascii_graphic())
 }

@@ -19,12 +19,12 @@ impl Page {
             // A game that reads the keyboard once a frame must find the key down.
             return self.hold(key, BEAT).await;
         }
-        self.strike(&Chord::parse(key).map_err(StepError::Refused)?).await
+        self.press_chord(&Chord::parse(key).map_err(StepError::Refused)?).await
     }
 
     pub(super) async fn type_text(&mut self, text: &str) -> Result<(), StepError> {
         for character in text.chars().filter(|&character| character != '\r') {
-            self.strike(&Chord::typing(character)).await?;
+            self.press_chord(&Chord::typing(character)).await?;
         }
         Ok(())
     }
@@ -68,7 +68,7 @@ impl Page {
         self.pass(BEAT).await
     }
 
-    pub(super) async fn strike(&mut self, chord: &Chord) -> Result<(), StepError> {
+    pub(super) async fn press_chord(&mut self, chord: &Chord) -> Result<(), StepError> {
         self.input(KEYBOARD, [chord.down(), chord.up()].concat()).await?;
         self.pass(BEAT).await
     }

@@ -1,4 +1,4 @@
-//! Waits for a target, and says what was there when it never came.
+//! Waits for a target, and explains why it could not be used.
 
 use std::time::Duration;
 
@@ -26,7 +26,7 @@ pub(super) struct Description {
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
 #[serde(rename_all = "snake_case")]
-pub(super) enum Why {
+pub(super) enum MissReason {
     Missing,
     Ambiguous,
     Moving,
@@ -42,7 +42,7 @@ pub(super) enum Why {
 #[derive(Clone, Debug, Deserialize)]
 pub(super) struct Miss {
     #[serde(rename = "miss")]
-    pub why: Why,
+    pub reason: MissReason,
     /// The matches; or the one match, and then what covers it.
     #[serde(default)]
     pub elements: Vec<Description>,
@@ -67,7 +67,7 @@ pub(super) struct Found<T> {
 
 impl Page {
     /// Calls a page function on a target, in the first frame that has the target.
-    pub(super) async fn look<T: DeserializeOwned>(
+    pub(super) async fn call_on_target<T: DeserializeOwned>(
         &self,
         function: &str,
         target: &Target,
@@ -90,8 +90,8 @@ impl Page {
         })
     }
 
-    /// Calls a page function that acts on a target, until the target is fit for it. See `Needs` in `page/aim.js`.
-    pub(super) async fn reach<T: DeserializeOwned>(
+    /// Calls a page function that acts on a target, and retries until the target can be used. See `Needs` in `page/aim.js`.
+    pub(super) async fn call_when_ready<T: DeserializeOwned>(
         &mut self,
         function: &str,
         target: &Target,
@@ -104,15 +104,15 @@ impl Page {
             (needs["pause"], needs["still"]) = (json!(BEAT.as_millis() as u64), json!(!given_up && !waiting.is_over()));
             self.clock.elapsed += BEAT;
             self.plan_next_document(2.0 * BEAT.as_millis() as f64, PLAN_AHEAD_MS).await?;
-            let miss = match self.look(function, target, &needs).await? {
+            let miss = match self.call_on_target(function, target, &needs).await? {
                 Ok(found) => return Ok(found),
                 Err(miss) => miss,
             };
-            if miss.why == Why::Moving {
+            if miss.reason == MissReason::Moving {
                 moving_since.get_or_insert(waiting.spent());
             }
             if !self.wait_more(waiting).await? {
-                return Err(self.explain(target, miss).await);
+                return Err(self.miss_error(target, miss).await);
             }
         }
     }
@@ -133,7 +133,7 @@ impl Page {
     }
 
     /// The target as it was written, with variables in place of their secrets.
-    pub(super) fn written(&self, target: &Target) -> String {
+    pub(super) fn quote_target(&self, target: &Target) -> String {
         let mut shown = target.clone();
         let mut part = Some(&mut shown);
         while let Some(Target { name, has, within, .. }) = part {
@@ -143,51 +143,53 @@ impl Page {
         format!("`{shown}`")
     }
 
-    pub(super) async fn explain(&self, target: &Target, miss: Miss) -> StepError {
-        let written = self.written(target);
+    pub(super) async fn miss_error(&self, target: &Target, miss: Miss) -> StepError {
+        let written = self.quote_target(target);
         let nth = |at: usize| miss.elements.get(at).map(|element| self.describe(element)).unwrap_or_default();
-        let (problem, message) = match miss.why {
-            Why::Missing => match self.what_is_there(target).await {
+        let (problem, message) = match miss.reason {
+            MissReason::Missing => match self.describe_alternatives(target).await {
                 Ok(there) => (TargetProblem::Missing, format!("nothing visible matches {written}; {there}")),
                 Err(error) => return error,
             },
-            Why::Ambiguous => {
+            MissReason::Ambiguous => {
                 let (count, list) = (miss.count, self.list(&miss.elements));
                 let advice = "narrow it with `in`, `has` or `nth`";
                 (TargetProblem::Ambiguous, format!("{written} matches {count} elements ({list}); {advice}"))
             }
-            Why::Disabled => (TargetProblem::Disabled, format!("{} is disabled", nth(0))),
-            Why::ReadOnly => (TargetProblem::Disabled, format!("{} is read-only", nth(0))),
-            Why::Covered => (TargetProblem::Covered, format!("{} is covered by {}", nth(0), nth(1))),
-            Why::Inert => (
+            MissReason::Disabled => (TargetProblem::Disabled, format!("{} is disabled", nth(0))),
+            MissReason::ReadOnly => (TargetProblem::Disabled, format!("{} is read-only", nth(0))),
+            MissReason::Covered => (TargetProblem::Covered, format!("{} is covered by {}", nth(0), nth(1))),
+            MissReason::Inert => (
                 TargetProblem::Covered,
                 format!("{} takes no input: it is inert, or has `pointer-events: none`", nth(0)),
             ),
-            Why::OffScreen => {
+            MissReason::OffScreen => {
                 (TargetProblem::Covered, format!("{} is off screen, and scrolling does not reach it", nth(0)))
             }
-            Why::Moving => (TargetProblem::Covered, format!("{} does not stay in place for a click to land", nth(0))),
-            Why::Unsuitable => {
+            MissReason::Moving => {
+                (TargetProblem::Covered, format!("{} does not stay in place for a click to land", nth(0)))
+            }
+            MissReason::Unsuitable => {
                 (TargetProblem::Unsuitable, format!("{} {}", nth(0), clip(&self.redact(&miss.detail), 400)))
             }
         };
         StepError::Target { problem, message }
     }
 
-    pub(super) async fn what_is_there(&self, target: &Target) -> Result<String, StepError> {
+    pub(super) async fn describe_alternatives(&self, target: &Target) -> Result<String, StepError> {
         let found: Alternatives = self.call("alternatives", json!([PageTarget::from(target)])).await?;
         let scope = match &target.within {
-            Some(scope) if found.scope_missing => format!("not even {} is there, and ", self.written(scope)),
+            Some(scope) if found.scope_missing => format!("not even {} is there, and ", self.quote_target(scope)),
             _ => String::new(),
         };
         if found.elements.is_empty() {
-            return Ok(format!("{scope}{}", self.what_page_shows("").await?));
+            return Ok(format!("{scope}{}", self.describe_page_text("").await?));
         }
         Ok(format!("{scope}the nearest are {}", self.list(&found.elements)))
     }
 
     /// The line that is most like a phrase, or else how the page begins.
-    pub(super) async fn what_page_shows(&self, phrase: &str) -> Result<String, StepError> {
+    pub(super) async fn describe_page_text(&self, phrase: &str) -> Result<String, StepError> {
         let lines: Value = self.call("linesLike", json!([phrase])).await?;
         Ok(match (lines["closest"].as_str().filter(|_| !phrase.is_empty()), lines["all"].as_str()) {
             (Some(line), _) => format!("the page shows {}", self.quote(line, 200)),

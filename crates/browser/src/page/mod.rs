@@ -128,7 +128,7 @@ impl Page {
             Step::Expect { that, properties } => self.expect(that, properties).await,
             Step::ExpectEffect(effect) => self.expect_effect(effect).await,
             Step::Changes { that, after } | Step::Unchanged { that, after } => {
-                let before = self.picture_of(that).await?;
+                let before = self.screenshot_of(that).await?;
                 for step in after {
                     Box::pin(self.run(step)).await?;
                 }

@@ -23,7 +23,7 @@ pub(super) enum Button {
 }
 
 #[derive(Clone, Copy, Debug, Default, Deserialize)]
-struct Spot {
+struct Coordinates {
     x: f64,
     y: f64,
 }
@@ -38,13 +38,13 @@ pub(super) struct Rectangle {
 
 #[derive(Deserialize)]
 struct Aim {
-    spot: Spot,
+    spot: Coordinates,
     #[serde(rename = "box")]
     bounds: Rectangle,
     checked: Option<bool>,
 }
 
-impl Spot {
+impl Coordinates {
     fn hover(self) -> Value {
         json!({ "type": "mouseMoved", "x": self.x, "y": self.y })
     }
@@ -84,15 +84,15 @@ impl Page {
                 return Ok(frame);
             }
             self.pointer(aim.spot.clicks(button, count)).await?;
-            let Some(miss) = self.landing(frame.as_ref()).await? else { return Ok(frame) };
+            let Some(miss) = self.why_press_missed(frame.as_ref()).await? else { return Ok(frame) };
             if !self.wait_more(&mut waiting).await? {
-                return Err(self.explain(target, miss).await);
+                return Err(self.miss_error(target, miss).await);
             }
         }
     }
 
     /// Lets the page react to a press, and says why it missed, if it did.
-    async fn landing(&mut self, frame: Option<&ForeignFrame>) -> Result<Option<Miss>, StepError> {
+    async fn why_press_missed(&mut self, frame: Option<&ForeignFrame>) -> Result<Option<Miss>, StepError> {
         let in_frame = match frame {
             Some(frame) => decode(&self.call_in(Some(frame), "endPress", &json!([])).await?)?,
             None => None,
@@ -115,7 +115,10 @@ impl Page {
         while self.call_in(frame.as_ref(), "checkedAfterClick", &json!([])).await? == !wanted {
             if !self.wait_more(&mut waiting).await? {
                 let state = if wanted { "unticked" } else { "ticked" };
-                return Err(StepError::Unmet(format!("{} was clicked, and is still {state}", self.written(target))));
+                return Err(StepError::Unmet(format!(
+                    "{} was clicked, and is still {state}",
+                    self.quote_target(target)
+                )));
             }
         }
         Ok(())
@@ -126,23 +129,23 @@ impl Page {
         let mut waiting = self.action_waiting();
         let start = self.aim(from, json!({ "enabled": true, "scroll": true }), &mut waiting).await?.answer.spot;
         let seen_before =
-            self.look::<Aim>("aim", to, &json!({ "pause": 0 })).await?.ok().filter(|to| to.frame.is_none());
+            self.call_on_target::<Aim>("aim", to, &json!({ "pause": 0 })).await?.ok().filter(|to| to.frame.is_none());
         self.pointer(vec![start.hover(), start.with("mousePressed", Button::Left, 1)]).await?;
         let mut at = start;
-        let carried = async {
+        let moved = async {
             self.pass(BEAT * GRAB_BEATS).await?;
-            self.carry(&mut at, Spot { x: start.x + 8.0, y: start.y + 8.0 }, 2).await?;
+            self.move_pressed(&mut at, Coordinates { x: start.x + 8.0, y: start.y + 8.0 }, 2).await?;
             // Some drop zones appear only once the drag is under way, and some must be scrolled to.
             let end = match seen_before {
                 Some(found) => found.answer.spot,
                 None => self.aim(to, json!({ "scroll": true }), &mut waiting).await?.answer.spot,
             };
-            self.carry(&mut at, end, MOVES_PER_LEG).await?;
-            self.carry(&mut at, end, 1).await
+            self.move_pressed(&mut at, end, MOVES_PER_LEG).await?;
+            self.move_pressed(&mut at, end, 1).await
         }
         .await;
         self.pointer(vec![at.with("mouseReleased", Button::Left, 1)]).await?;
-        carried?;
+        moved?;
         self.beat_with_frame().await
     }
 
@@ -153,7 +156,7 @@ impl Page {
         let Found { answer: Aim { bounds, .. }, frame } = self.aim(on, needs, &mut self.action_waiting()).await?;
         // The far edge itself belongs to the neighbour.
         let place = |start: f64, extent: f64, offset: f64| start + if offset == extent { extent - 1.0 } else { offset };
-        let spot = |point: &Point| Spot {
+        let spot = |point: &Point| Coordinates {
             x: place(bounds.x, bounds.width, point.x.resolve(bounds.width)),
             y: place(bounds.y, bounds.height, point.y.resolve(bounds.height)),
         };
@@ -161,11 +164,11 @@ impl Page {
         if frame.is_none()
             && let Some(miss) = self.call("missAt", json!([{ "x": at.x, "y": at.y }])).await?
         {
-            return Err(self.explain(on, miss).await);
+            return Err(self.miss_error(on, miss).await);
         }
         self.pointer(vec![at.hover(), at.with("mousePressed", Button::Left, 1)]).await?;
         for point in &points[1..] {
-            self.carry(&mut at, spot(point), if points.len() > 8 { 1 } else { MOVES_PER_LEG }).await?;
+            self.move_pressed(&mut at, spot(point), if points.len() > 8 { 1 } else { MOVES_PER_LEG }).await?;
         }
         if points.len() == 1 && self.clock.has_canvas {
             // A game that reads the button once a frame must find it down.
@@ -182,7 +185,7 @@ impl Page {
             Some(target) => Some(self.aim(target, needs, &mut self.action_waiting()).await?.answer.bounds),
             None => None,
         };
-        let [from, to]: [Spot; 2] = self.call("swipePath", json!([direction.to_string(), bounds])).await?;
+        let [from, to]: [Coordinates; 2] = self.call("swipePath", json!([direction.to_string(), bounds])).await?;
         let moves = 2 * MOVES_PER_LEG;
         for (index, part) in (0..=moves).map(|index| (index, f64::from(index) / f64::from(moves))) {
             let finger = json!({ "x": from.x + (to.x - from.x) * part, "y": from.y + (to.y - from.y) * part });
@@ -195,9 +198,9 @@ impl Page {
     }
 
     /// Moves with the button held, a frame for each move.
-    async fn carry(&mut self, at: &mut Spot, to: Spot, moves: u32) -> Result<(), StepError> {
+    async fn move_pressed(&mut self, at: &mut Coordinates, to: Coordinates, moves: u32) -> Result<(), StepError> {
         for left in (1..=moves).rev().map(f64::from) {
-            *at = Spot { x: at.x + (to.x - at.x) / left, y: at.y + (to.y - at.y) / left };
+            *at = Coordinates { x: at.x + (to.x - at.x) / left, y: at.y + (to.y - at.y) / left };
             self.pointer(vec![at.with("mouseMoved", Button::Left, 0)]).await?;
             self.pass(BEAT).await?;
         }
@@ -206,7 +209,7 @@ impl Page {
 
     /// Finds where a target can be reached, in the top page's coordinates.
     async fn aim(&mut self, target: &Target, needs: Value, waiting: &mut Waiting) -> Result<Found<Aim>, StepError> {
-        let mut found: Found<Aim> = self.reach("aim", target, needs, waiting).await?;
+        let mut found: Found<Aim> = self.call_when_ready("aim", target, needs, waiting).await?;
         let Some(frame) = &found.frame else { return Ok(found) };
         let origin = self.origin_of(frame).await?;
         let Aim { spot, bounds, .. } = &mut found.answer;
@@ -215,7 +218,7 @@ impl Page {
         if self.call("isFrameAt", json!([{ "x": spot.x, "y": spot.y }])).await? {
             return Ok(found);
         }
-        let message = format!("{} is in a frame that is covered or off screen", self.written(target));
+        let message = format!("{} is in a frame that is covered or off screen", self.quote_target(target));
         Err(StepError::Target { problem: TargetProblem::Covered, message })
     }
 

@@ -87,7 +87,7 @@ impl People {
         let step = self.app.variables.expand(written).map_err(|error| StepError::Refused(error.to_string()))?;
         let (Step::Changes { that, after } | Step::Unchanged { that, after }) = &step else { return Ok(()) };
         let index = self.prepare_page(&step).await?;
-        let (id, before) = (self.pages[index].peers.id, self.pages[index].picture_of(that).await?);
+        let (id, before) = (self.pages[index].peers.id, self.pages[index].screenshot_of(that).await?);
         self.run_all(after).await?;
         let Some(page) = self.pages.iter_mut().find(|page| page.peers.id == id) else {
             return Err(StepError::Refused("`device` and `timezone` must come before this step, not inside it".into()));

@@ -5,7 +5,7 @@ use serde_json::{Value, json};
 use vibeproof_spec::{Comparison, NumberError, Property, Reading, Target, read_number};
 
 use super::Page;
-use super::expect::{SETTLE, with_later};
+use super::expect::{RENDER_DELAY, combine_failures};
 use super::miss::{Description, Miss};
 use crate::{StepError, TargetProblem};
 
@@ -65,7 +65,7 @@ fn compare(number: f64, comparison: &Comparison) -> Result<(bool, String), StepE
 
 impl Page {
     async fn inspect(&self, target: &Target, measurements: &Value) -> Result<Inspection, StepError> {
-        Ok(self.look("inspect", target, measurements).await?.map(|found| found.answer))
+        Ok(self.call_on_target("inspect", target, measurements).await?.map(|found| found.answer))
     }
 
     /// How many elements match, and the first few.
@@ -76,7 +76,7 @@ impl Page {
     }
 
     pub(super) async fn remember(&mut self, that: &Target, reading: Reading, name: &str) -> Result<(), StepError> {
-        self.pass(SETTLE).await?;
+        self.pass(RENDER_DELAY).await?;
         self.finish_revealing().await?;
         let mut waiting = self.expectation_waiting();
         let value = loop {
@@ -93,7 +93,7 @@ impl Page {
             if !self.wait_more(&mut waiting).await? {
                 return Err(match failure {
                     Ok(error) => error,
-                    Err(miss) => self.explain(that, miss).await,
+                    Err(miss) => self.miss_error(that, miss).await,
                 });
             }
         };
@@ -103,7 +103,7 @@ impl Page {
 
     pub(super) async fn expect(&mut self, that: &Target, properties: &[Property]) -> Result<(), StepError> {
         if properties.iter().any(|it| matches!(it, Property::Count(0) | Property::CountComparison(_))) {
-            self.pass(SETTLE).await?;
+            self.pass(RENDER_DELAY).await?;
         }
         if properties.iter().any(|it| matches!(it, Property::Count(_) | Property::CountComparison(_))) {
             self.finish_revealing().await?;
@@ -120,10 +120,10 @@ impl Page {
                 if !self.wait_more(&mut waiting).await? {
                     return Err(match (failure, inspection) {
                         (Some(StepError::Unmet(last)), _) => {
-                            StepError::Unmet(with_later(at_first.unwrap_or_default(), last, &waiting))
+                            StepError::Unmet(combine_failures(at_first.unwrap_or_default(), last, &waiting))
                         }
                         (Some(error), _) => error,
-                        (None, Err(miss)) => self.explain(that, miss).await,
+                        (None, Err(miss)) => self.miss_error(that, miss).await,
                         (None, Ok(_)) => unreachable!("an element that was found is always checked"),
                     });
                 }
@@ -135,7 +135,7 @@ impl Page {
     fn number_in(&self, that: &Target, state: &ElementState) -> Result<f64, StepError> {
         let text = state.value_or_text();
         read_number(text).map_err(|error| {
-            let (that, text) = (self.written(that), self.quote(text, 200));
+            let (that, text) = (self.quote_target(that), self.quote(text, 200));
             match error {
                 NumberError::Missing => StepError::Unmet(format!("expected a number in {that}, but it shows {text}")),
                 NumberError::Several => StepError::Target {
@@ -155,7 +155,7 @@ impl Page {
     ) -> Result<(), Option<StepError>> {
         let require = |holds: bool, wanted: &str, found: &str| match holds {
             true => Ok(()),
-            false => Err(Some(StepError::Unmet(format!("expected {} {wanted}, but {found}", self.written(that))))),
+            false => Err(Some(StepError::Unmet(format!("expected {} {wanted}, but {found}", self.quote_target(that))))),
         };
         let (count, elements) = matched(inspection);
         let require_count = |(holds, wanted): (bool, String)| match count {

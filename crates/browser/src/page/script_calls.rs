@@ -15,7 +15,7 @@ use crate::script::loader;
 use crate::{BrowserError, StepError};
 
 /// Our own heavy scripts, such as axe-core, get this many times the processor time that makes a hang.
-const OWN_SCRIPT_ALLOWANCE: u32 = 8;
+const OWN_SCRIPT_TIMEOUT_FACTOR: u32 = 8;
 /// The functions of `page/main.js` that fire the app's timers or handlers.
 const RUN_APP_CODE: &[&str] = &["tick", "aim", "enter", "upload", "scrollPage", "retire"];
 /// A page that navigates away under this many calls in a row is in a loop.
@@ -35,7 +35,7 @@ impl Page {
     ///
     /// The page's timers do not fire meanwhile. The result is as the page gave it, so it can hold secrets.
     pub async fn evaluate<T: DeserializeOwned>(&mut self, expression: &str) -> Result<T, StepError> {
-        decode(&self.evaluate_in(None, expression, self.subject.timeouts.hang * OWN_SCRIPT_ALLOWANCE).await?)
+        decode(&self.evaluate_in(None, expression, self.subject.timeouts.hang * OWN_SCRIPT_TIMEOUT_FACTOR).await?)
     }
 
     /// As [`Page::evaluate`], for a script that needs `setTimeout` to work.
@@ -88,13 +88,9 @@ impl Page {
         function: &str,
         arguments: &Value,
     ) -> Result<Value, StepError> {
-        let allowance = if RUN_APP_CODE.contains(&function) { 1 } else { OWN_SCRIPT_ALLOWANCE };
-        self.evaluate_in(
-            frame,
-            &format!("__vibeproof.{function}(...{arguments})"),
-            self.subject.timeouts.hang * allowance,
-        )
-        .await
+        let factor = if RUN_APP_CODE.contains(&function) { 1 } else { OWN_SCRIPT_TIMEOUT_FACTOR };
+        self.evaluate_in(frame, &format!("__vibeproof.{function}(...{arguments})"), self.subject.timeouts.hang * factor)
+            .await
     }
 
     /// The frames from other origins that take up room on the page.
