@@ -22,7 +22,8 @@ function pageScript() {
     const key = JSON.stringify(`./${name.slice(0, -".js".length).replaceAll("\\", "/")}`);
     return `${key}(exports, require) {\n${readFileSync(join(folder, name), "utf8")}\n}`;
   });
-  return `(() => {
+  // Playwright runs an init script twice in a popup.
+  return `window.__checks || (() => {
     function loadAccessibleNames() {
       const [modules, loaded] = [{ ${modules.join(",")} }, {}];
       const require = (name) => loaded[name] ?? (modules[name]((loaded[name] = {}), require), loaded[name]);
