@@ -1,4 +1,4 @@
-//! Steps that look behind the page: an HTTP request and a database query.
+//! Steps that reach the back end: an HTTP request and a database query.
 
 use std::time::Duration;
 

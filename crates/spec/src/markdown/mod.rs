@@ -27,7 +27,7 @@ pub fn parse(text: &str) -> Result<Spec, ParseError> {
 }
 
 fn read(text: &str) -> Result<(Spec, Layout), ParseError> {
-    let text = crate::parse::tidy(text)?;
+    let text = crate::parse::normalize_input(text)?;
     let (markers, unmarked) = Markers::take(&text);
     let has_gherkin = markers.is_gherkin || gherkin::occurs_in(&unmarked);
     let source = dialects::to_markdown(&unmarked, has_gherkin);

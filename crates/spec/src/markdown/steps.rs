@@ -5,7 +5,7 @@ use std::sync::LazyLock;
 use regex::Regex;
 
 use super::typed::BULLETS;
-use crate::parse::{VERBS, normal_name};
+use crate::parse::{VERBS, normalize_name};
 use crate::{ParseError, Step, parse_steps};
 
 /// Before a colon, these are hardly ever prose, as `Check:` and `open:` can be.
@@ -24,7 +24,7 @@ static BULLET: LazyLock<Regex> = LazyLock::new(|| {
 });
 
 #[derive(Clone, Copy, PartialEq, PartialOrd)]
-pub enum Likeness {
+pub enum StepConfidence {
     Prose,
     /// A step only beside other steps, as `Open: /cart` is.
     Ambiguous,
@@ -38,7 +38,7 @@ pub fn looks_like_steps(text: &str) -> bool {
     let first = text.lines().map(str::trim).find(|line| !line.is_empty() && !line.starts_with('#'));
     first.and_then(|line| line.strip_prefix("- ")).is_some_and(|step| {
         let verb = step.split(':').next().unwrap_or_default();
-        VERBS.contains(&normal_name(verb).as_str())
+        VERBS.contains(&normalize_name(verb).as_str())
     })
 }
 
@@ -47,7 +47,7 @@ pub fn is_labelled_prose(line: &str) -> bool {
     let (_, step) = split_bullet(line);
     let Some((name, argument)) = step.split_once(':') else { return false };
     let words = argument.split_whitespace().count();
-    LABEL_VERBS.contains(&normal_name(name).as_str())
+    LABEL_VERBS.contains(&normalize_name(name).as_str())
         && words > 0
         && !argument.trim_start().starts_with('{')
         && (!name.starts_with(char::is_lowercase) && words > 1 || step.parse::<Step>().is_err())
@@ -59,28 +59,28 @@ pub fn unescape(text: &str) -> String {
 }
 
 /// How much a line, with or without a bullet, looks like a step or a misspelt one.
-pub fn likeness(line: &str) -> Likeness {
+pub fn step_confidence(line: &str) -> StepConfidence {
     let (_, step) = split_bullet(line);
     let (name, argument) = step.split_once(':').map_or((step.as_str(), None), |(name, rest)| (name, Some(rest.trim())));
-    let (verb, is_lower_case) = (normal_name(name), name.starts_with(char::is_lowercase));
+    let (verb, is_lower_case) = (normalize_name(name), name.starts_with(char::is_lowercase));
     let is_near = |known: &&str| {
         (verb == *known || !LABEL_VERBS.contains(known))
             && verb.len().abs_diff(known.len()) <= 2
             && strsim::damerau_levenshtein(&verb, known) <= if known.len() > 5 { 2 } else { 1 }
     };
     match argument {
-        _ if is_labelled_prose(line) => Likeness::Prose,
-        None if is_lower_case && matches!(verb.as_str(), "reload" | "back") => Likeness::Possible,
-        Some("") if is_lower_case && VERBS.contains(&verb.as_str()) => Likeness::Possible,
-        None | Some("") => Likeness::Prose,
+        _ if is_labelled_prose(line) => StepConfidence::Prose,
+        None if is_lower_case && matches!(verb.as_str(), "reload" | "back") => StepConfidence::Possible,
+        Some("") if is_lower_case && VERBS.contains(&verb.as_str()) => StepConfidence::Possible,
+        None | Some("") => StepConfidence::Prose,
         Some(argument) if argument.starts_with('{') && (is_lower_case || VERBS.iter().any(is_near)) => {
-            if VERBS.iter().any(is_near) { Likeness::Evident } else { Likeness::Possible }
+            if VERBS.iter().any(is_near) { StepConfidence::Evident } else { StepConfidence::Possible }
         }
-        Some(_) if DISTINCT_VERBS.contains(&verb.as_str()) && is_lower_case => Likeness::Evident,
-        Some(_) if DISTINCT_VERBS.contains(&verb.as_str()) => Likeness::Possible,
-        Some(_) if is_lower_case && VERBS.iter().any(is_near) => Likeness::Possible,
-        Some(_) if VERBS.contains(&verb.as_str()) => Likeness::Ambiguous,
-        Some(_) => Likeness::Prose,
+        Some(_) if DISTINCT_VERBS.contains(&verb.as_str()) && is_lower_case => StepConfidence::Evident,
+        Some(_) if DISTINCT_VERBS.contains(&verb.as_str()) => StepConfidence::Possible,
+        Some(_) if is_lower_case && VERBS.iter().any(is_near) => StepConfidence::Possible,
+        Some(_) if VERBS.contains(&verb.as_str()) => StepConfidence::Ambiguous,
+        Some(_) => StepConfidence::Prose,
     }
 }
 

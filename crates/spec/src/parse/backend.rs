@@ -18,7 +18,7 @@ pub fn request(node: &Node) -> Result<RequestStep, ParseError> {
     };
     Ok(RequestStep {
         method: fields.optional("method", method)?.unwrap_or_else(|| "GET".to_owned()),
-        url: fields.need("url")?.phrase()?,
+        url: fields.required("url")?.phrase()?,
         headers: fields.optional("headers", Node::pairs)?.unwrap_or_default(),
         body,
         expect: fields.optional("expect", response)?.unwrap_or_default(),
@@ -48,7 +48,7 @@ fn response(node: &Node) -> Result<ExpectedResponse, ParseError> {
 fn status(node: &Node) -> Result<ExpectedStatus, ParseError> {
     match node.text()?.to_lowercase().strip_suffix("xx").map(str::parse) {
         Some(Ok(class @ 1..=5)) => Ok(ExpectedStatus::Class(class)),
-        _ => node.whole(100..=599).map(ExpectedStatus::Exactly),
+        _ => node.integer(100..=599).map(ExpectedStatus::Exactly),
     }
 }
 
@@ -73,9 +73,9 @@ pub fn query(node: &Node) -> Result<Query, ParseError> {
         _ => Ok(vec![node.text()?]),
     };
     let query = Query {
-        sql: fields.need("sql")?.phrase()?,
+        sql: fields.required("sql")?.phrase()?,
         params: fields.optional("params", params)?.unwrap_or_default(),
-        rows: fields.optional("rows", |rows| rows.whole(0..=1_000_000))?,
+        rows: fields.optional("rows", |rows| rows.integer(0..=1_000_000))?,
         value: fields.optional("value", Node::text)?,
         row: fields.optional("row", Node::pairs)?.unwrap_or_default(),
     };

@@ -14,7 +14,7 @@ const MAX_REPEATED_STEPS: u64 = 10_000;
 const MAX_NAME_CHARS: usize = 40;
 
 fn nested_steps(fields: &Fields, name: &str) -> Result<Vec<Step>> {
-    let steps = list(fields.need(name)?)?;
+    let steps = list(fields.required(name)?)?;
     if steps.is_empty() { Err(fields.error(&format!("`{name}` has no steps"))) } else { Ok(steps) }
 }
 
@@ -22,7 +22,7 @@ fn nested_steps(fields: &Fields, name: &str) -> Result<Vec<Step>> {
 pub fn before_and_after(node: &Node, example: &'static str) -> Result<(Target, Vec<Step>)> {
     let fields = node.fields(&["that", "after"], example)?;
     let after = nested_steps(&fields, "after")?;
-    Ok((target(fields.need("that")?)?, after))
+    Ok((target(fields.required("that")?)?, after))
 }
 
 pub fn remember(node: &Node) -> Result<Step> {
@@ -33,7 +33,7 @@ pub fn remember(node: &Node) -> Result<Step> {
         (None, None, Some(that)) => (that, Reading::Count),
         _ => return Err(fields.error("give the target as just one of `that`, `number` and `count`")),
     };
-    let name = fields.need("as")?.phrase()?;
+    let name = fields.required("as")?.phrase()?;
     if !name.chars().all(|c| c.is_alphabetic() || c.is_ascii_digit() || c == '_') {
         return Err(fields.error(&format!("the name `{name}` may hold only letters, digits and `_`")));
     }
@@ -43,7 +43,7 @@ pub fn remember(node: &Node) -> Result<Step> {
 pub fn repeat(node: &Node) -> Result<Step> {
     let example = "repeat: { steps: [click: Next], until: { see: Done }, at_most: 20 }";
     let fields = node.fields(&["steps", "times", "until", "at_most"], example)?;
-    let rounds = |node: &Node| node.whole(1..=MAX_ROUNDS);
+    let rounds = |node: &Node| node.integer(1..=MAX_ROUNDS);
     let (until, limit) = match (fields.get("times"), fields.get("until"), fields.optional("at_most", rounds)?) {
         (Some(times), None, None) => (Vec::new(), rounds(times)?),
         (None, Some(_), at_most) => (nested_steps(&fields, "until")?, at_most.unwrap_or(DEFAULT_ROUNDS)),

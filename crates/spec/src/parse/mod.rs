@@ -10,7 +10,7 @@ mod yaml;
 use std::str::FromStr;
 
 pub(crate) use steps::VERBS;
-pub(crate) use values::normal_name;
+pub(crate) use values::normalize_name;
 
 use crate::{ParseError, Step, Target};
 
@@ -19,7 +19,7 @@ pub const MAX_TEXT_BYTES: usize = 1 << 20;
 
 /// Reads a YAML list of steps. Text with no steps gives an empty list.
 pub fn parse_steps(text: &str) -> Result<Vec<Step>, ParseError> {
-    steps::list(&yaml::read(&tidy(text)?)?)
+    steps::list(&yaml::read(&normalize_input(text)?)?)
 }
 
 impl FromStr for Step {
@@ -36,16 +36,16 @@ impl FromStr for Target {
     type Err = ParseError;
 
     fn from_str(text: &str) -> Result<Self, ParseError> {
-        steps::target(&yaml::read(&tidy(text)?)?)
+        steps::target(&yaml::read(&normalize_input(text)?)?)
     }
 }
 
-/// Undoes what editors add unseen. Line numbers stay as they were.
+/// Removes the byte order mark, carriage returns and no-break spaces that editors add. Line numbers stay as they were.
 pub fn plain_text(text: &str) -> String {
     text.trim_start_matches('\u{feff}').replace("\r\n", "\n").replace('\r', "\n").replace('\u{a0}', " ")
 }
 
-pub(crate) fn tidy(text: &str) -> Result<String, ParseError> {
+pub(crate) fn normalize_input(text: &str) -> Result<String, ParseError> {
     if text.len() > MAX_TEXT_BYTES {
         return Err(ParseError::new(1, "this is larger than 1 MiB, the most that a spec or its steps may be"));
     }

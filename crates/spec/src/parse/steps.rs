@@ -1,6 +1,6 @@
 //! Turns YAML nodes into steps and targets.
 
-use super::values::{Fields, normal_name, suggest};
+use super::values::{Fields, normalize_name, suggest};
 use super::yaml::{Node, QUOTE_IT, Value};
 use super::{backend, control};
 use crate::{
@@ -28,7 +28,7 @@ pub fn list(node: &Node) -> Result<Vec<Step>> {
         }
         Value::List(items) => items.iter().map(item).collect(),
         Value::Map(entries) if entries.len() > 1 => Err(entries[0].1.error("start each step with `- `")),
-        Value::Map(entries) if entries.first().is_some_and(|(key, _)| normal_name(key) == "steps") => {
+        Value::Map(entries) if entries.first().is_some_and(|(key, _)| normalize_name(key) == "steps") => {
             list(&entries[0].1)
         }
         _ => Ok(vec![item(node)?]),
@@ -39,7 +39,7 @@ fn item(node: &Node) -> Result<Step> {
     match &node.value {
         Value::Text { text, .. } => {
             let verb = text.split([' ', ':']).next().unwrap_or_default();
-            if verb != text && VERBS.contains(&normal_name(verb).as_str()) {
+            if verb != text && VERBS.contains(&normalize_name(verb).as_str()) {
                 return Err(node.error(format!("write a colon and a space after `{verb}`")));
             }
             step(text, &Node { line: node.line, value: Value::Empty })
@@ -56,7 +56,7 @@ fn item(node: &Node) -> Result<Step> {
 }
 
 fn step(verb: &str, node: &Node) -> Result<Step> {
-    Ok(match normal_name(verb).as_str() {
+    Ok(match normalize_name(verb).as_str() {
         "reload" | "back" if !matches!(node.value, Value::Empty) => {
             return Err(node.error(format!("`{verb}` takes nothing: write `- {verb}`")));
         }
@@ -71,26 +71,26 @@ fn step(verb: &str, node: &Node) -> Result<Step> {
         "uncheck" => Step::Uncheck(target(node)?),
         "fill" => {
             let fields = node.fields(&["into", "text"], "fill: { into: Name, text: Ada }")?;
-            Step::Fill { into: target(fields.need("into")?)?, text: fields.need("text")?.text()? }
+            Step::Fill { into: target(fields.required("into")?)?, text: fields.required("text")?.text()? }
         }
         "type" => Step::Type(node.text()?),
         "press" => Step::Press(node.key()?),
         "hold" => {
             let fields = node.fields(&["key", "for"], "hold: { key: ArrowLeft, for: 500ms }")?;
-            Step::Hold { key: fields.need("key")?.key()?, duration: fields.need("for")?.duration()? }
+            Step::Hold { key: fields.required("key")?.key()?, duration: fields.required("for")?.duration()? }
         }
         "select" => {
             let fields = node.fields(&["from", "option"], "select: { from: Country, option: Japan }")?;
-            Step::Select { from: target(fields.need("from")?)?, option: fields.need("option")?.text()? }
+            Step::Select { from: target(fields.required("from")?)?, option: fields.required("option")?.text()? }
         }
         "drag" => {
             let fields = node.fields(&["from", "to"], "drag: { from: Buy milk, to: Done }")?;
-            Step::Drag { from: target(fields.need("from")?)?, to: target(fields.need("to")?)? }
+            Step::Drag { from: target(fields.required("from")?)?, to: target(fields.required("to")?)? }
         }
         "click_at" => {
             let fields = node.fields(&["on", "x", "y"], "click_at: { on: { css: canvas }, x: 25%, y: 40 }")?;
-            let point = Point { x: fields.need("x")?.offset()?, y: fields.need("y")?.offset()? };
-            Step::ClickAt { on: target(fields.need("on")?)?, point }
+            let point = Point { x: fields.required("x")?.offset()?, y: fields.required("y")?.offset()? };
+            Step::ClickAt { on: target(fields.required("on")?)?, point }
         }
         "draw" => draw(node)?,
         "scroll" => scroll(node)?,
@@ -98,12 +98,12 @@ fn step(verb: &str, node: &Node) -> Result<Step> {
         "dialog" => Step::Dialog(dialog_answer(node)?),
         "viewport" => {
             let fields = node.fields(&["width", "height"], "viewport: { width: 375, height: 667 }")?;
-            let side = |name| fields.need(name)?.whole(100..=8000);
+            let side = |name| fields.required(name)?.integer(100..=8000);
             Step::Viewport { width: side("width")?, height: side("height")? }
         }
         "wait" => Step::Wait(node.duration()?),
-        "clock" => Step::Clock(node.moment()?),
-        "seed" => Step::Seed(node.whole(0..=u32::MAX)?),
+        "clock" => Step::Clock(node.date_time()?),
+        "seed" => Step::Seed(node.integer(0..=u32::MAX)?),
         "see" => Step::See(see_target(node)?),
         "not_see" => Step::NotSee(see_target(node)?),
         "expect" => expect(node)?,
@@ -122,7 +122,7 @@ fn step(verb: &str, node: &Node) -> Result<Step> {
         "repeat" => control::repeat(node)?,
         "together" => control::together(node)?,
         "as" => Step::As(control::person(&node.text()?, node)?),
-        "tab" => Step::Tab(node.whole(1..=20)?),
+        "tab" => Step::Tab(node.integer(1..=20)?),
         "device" => Step::Device(node.one_of(&[Device::Phone, Device::Desktop])?),
         "timezone" => Step::Timezone(node.timezone()?),
         "offline" => Step::Offline(node.boolean()?),
@@ -143,7 +143,7 @@ pub fn target(node: &Node) -> Result<Target> {
         css: fields.optional("css", Node::phrase)?,
         has: fields.optional("has", Node::phrase)?,
         within: fields.optional("in", target)?.map(Box::new),
-        nth: fields.optional("nth", |nth| nth.whole(1..=100_000))?,
+        nth: fields.optional("nth", |nth| nth.integer(1..=100_000))?,
     };
     if found.role.is_none() && found.name.is_none() && found.css.is_none() {
         return Err(fields.error("a target needs a `role`, a `name` or a `css` selector"));
@@ -153,9 +153,9 @@ pub fn target(node: &Node) -> Result<Target> {
 
 fn see_target(node: &Node) -> Result<SeeTarget> {
     match &node.value {
-        Value::Map(entries) if entries.iter().any(|(key, _)| normal_name(key) == "any") => {
+        Value::Map(entries) if entries.iter().any(|(key, _)| normalize_name(key) == "any") => {
             let fields = node.fields(&["any"], "see: { any: [You won, You lost] }")?;
-            match fields.need("any")?.list("[You won, You lost]")? {
+            match fields.required("any")?.list("[You won, You lost]")? {
                 [] => Err(fields.error("`any` has no phrases")),
                 phrases => phrases.iter().map(Node::phrase).collect::<Result<_>>().map(SeeTarget::AnyPhrase),
             }
@@ -171,7 +171,7 @@ fn swipe(node: &Node) -> Result<Step> {
         return Ok(Step::Swipe { on: None, direction: direction(node)? });
     }
     let fields = node.fields(&["on", "to"], "swipe: { on: Photo, to: left }")?;
-    Ok(Step::Swipe { on: fields.optional("on", target)?, direction: direction(fields.need("to")?)? })
+    Ok(Step::Swipe { on: fields.optional("on", target)?, direction: direction(fields.required("to")?)? })
 }
 
 fn draw(node: &Node) -> Result<Step> {
@@ -181,11 +181,11 @@ fn draw(node: &Node) -> Result<Step> {
         _ => Err(node.error("a point is two numbers, as in [10, 50%]")),
     };
     let through: Vec<Point> =
-        fields.need("through")?.list("[[10, 10], [50%, 50%]]")?.iter().map(point).collect::<Result<_>>()?;
+        fields.required("through")?.list("[[10, 10], [50%, 50%]]")?.iter().map(point).collect::<Result<_>>()?;
     if through.len() < 2 {
         return Err(fields.error("a stroke needs two points or more"));
     }
-    Ok(Step::Draw { on: target(fields.need("on")?)?, through })
+    Ok(Step::Draw { on: target(fields.required("on")?)?, through })
 }
 
 fn scroll(node: &Node) -> Result<Step> {
@@ -200,7 +200,7 @@ fn scroll(node: &Node) -> Result<Step> {
     let fields = node.fields(&["to", "by", "in"], "scroll: { to: bottom }")?;
     let to = match (fields.get("to"), fields.get("by")) {
         (Some(to), None) => place(to)?,
-        (None, Some(by)) => Scroll::By(by.whole(-1_000_000..=1_000_000)?),
+        (None, Some(by)) => Scroll::By(by.integer(-1_000_000..=1_000_000)?),
         _ => return Err(fields.error("give either `to` or `by`")),
     };
     Ok(Step::Scroll { to, within: fields.optional("in", target)? })
@@ -217,7 +217,7 @@ fn upload(node: &Node) -> Result<Step> {
         }
         _ => return Err(fields.error("give a `path`, or else a `name` with `text` or `base64`")),
     };
-    Ok(Step::Upload { into: target(fields.need("into")?)?, file })
+    Ok(Step::Upload { into: target(fields.required("into")?)?, file })
 }
 
 fn dialog_answer(node: &Node) -> Result<DialogAnswer> {
@@ -226,7 +226,7 @@ fn dialog_answer(node: &Node) -> Result<DialogAnswer> {
         Value::Text { text, .. } if text.eq_ignore_ascii_case("dismiss") => Ok(DialogAnswer::Dismiss),
         _ => {
             let fields = node.fields(&["answer"], "dialog: dismiss`, `dialog: accept` or `dialog: { answer: Ada }")?;
-            Ok(DialogAnswer::Text(fields.need("answer")?.text()?))
+            Ok(DialogAnswer::Text(fields.required("answer")?.text()?))
         }
     }
 }
@@ -249,7 +249,7 @@ fn expect(node: &Node) -> Result<Step> {
         properties.push(match name.as_str() {
             "that" => continue,
             "count" if node.text()?.contains(['<', '>', '!', '$']) => Property::CountComparison(node.comparison()?),
-            "count" => Property::Count(node.whole(0..=100_000)?),
+            "count" => Property::Count(node.integer(0..=100_000)?),
             "number" => Property::Number(node.comparison()?),
             "in_view" => Property::InView(node.boolean()?),
             "loaded" => Property::Loaded(node.boolean()?),
@@ -275,16 +275,16 @@ fn effect(fields: &Fields) -> Result<ExpectedEffect> {
     let mut names: Vec<&str> = fields.entries.iter().map(|(name, _)| name.as_str()).collect();
     names.sort_unstable();
     Ok(match names.as_slice() {
-        ["url"] => ExpectedEffect::Url(fields.need("url")?.phrase()?),
+        ["url"] => ExpectedEffect::Url(fields.required("url")?.phrase()?),
         ["download"] | ["download", "text"] => {
-            let name = fields.need("download")?.phrase()?;
+            let name = fields.required("download")?.phrase()?;
             let name = if name == "true" { "*".to_owned() } else { name };
             ExpectedEffect::Download { name, text: fields.optional("text", Node::phrase)? }
         }
-        ["title"] => ExpectedEffect::Title(fields.need("title")?.phrase()?),
-        ["sound"] => ExpectedEffect::Sound(fields.need("sound")?.boolean()?),
-        ["clipboard"] => ExpectedEffect::Clipboard(fields.need("clipboard")?.phrase()?),
-        ["dialog"] => ExpectedEffect::Dialog(fields.need("dialog")?.phrase()?),
+        ["title"] => ExpectedEffect::Title(fields.required("title")?.phrase()?),
+        ["sound"] => ExpectedEffect::Sound(fields.required("sound")?.boolean()?),
+        ["clipboard"] => ExpectedEffect::Clipboard(fields.required("clipboard")?.phrase()?),
+        ["dialog"] => ExpectedEffect::Dialog(fields.required("dialog")?.phrase()?),
         _ => {
             return Err(fields
                 .error("give `that`, or just one of `url`, `title`, `download`, `sound`, `clipboard` and `dialog`"));

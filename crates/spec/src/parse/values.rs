@@ -19,11 +19,11 @@ static ANY_VARIABLE: LazyLock<Regex> =
     LazyLock::new(|| Regex::new(r"(?i)\$\{\s*(env|saved|unique)\b[^}]*\}").expect("a valid pattern"));
 
 /// `Not See` and `not-see` are `not_see`.
-pub fn normal_name(name: &str) -> String {
+pub fn normalize_name(name: &str) -> String {
     name.trim().to_lowercase().replace([' ', '-'], "_")
 }
 
-/// The way out of a misspelt name: the nearest known one, or else all of them.
+/// A hint for a misspelt name: the nearest known one, or else all of them.
 pub fn suggest(name: &str, known: &[&str]) -> String {
     let scored =
         known.iter().map(|known| (strsim::damerau_levenshtein(&name.to_lowercase(), &known.to_lowercase()), known));
@@ -71,7 +71,7 @@ impl Node {
         }
     }
 
-    pub fn whole<T>(&self, range: RangeInclusive<T>) -> Result<T>
+    pub fn integer<T>(&self, range: RangeInclusive<T>) -> Result<T>
     where
         T: std::str::FromStr + PartialOrd + std::fmt::Display,
     {
@@ -126,7 +126,7 @@ impl Node {
     }
 
     /// A date, with a time or at midnight.
-    pub fn moment(&self) -> Result<String> {
+    pub fn date_time(&self) -> Result<String> {
         let text = self.text()?;
         match text.parse::<jiff::civil::DateTime>() {
             // An offset would be dropped without a word.
@@ -174,7 +174,7 @@ impl Node {
         }
         let mut entries: Vec<(String, &Node)> = Vec::new();
         for (name, node) in self.entries()? {
-            let normal = normal_name(name).replace("colour", "color");
+            let normal = normalize_name(name).replace("colour", "color");
             if !known.contains(&normal.as_str()) {
                 return Err(node.error(format!("`{name}` has no meaning here: {}", suggest(name, known))));
             }
@@ -215,7 +215,7 @@ impl<'a> Fields<'a> {
         self.entries.iter().find(|(key, _)| key == name).map(|(_, node)| *node)
     }
 
-    pub fn need(&self, name: &str) -> Result<&'a Node> {
+    pub fn required(&self, name: &str) -> Result<&'a Node> {
         self.get(name).ok_or_else(|| self.error(&format!("`{name}` is missing")))
     }
 

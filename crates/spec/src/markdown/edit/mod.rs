@@ -17,7 +17,7 @@ use self::write::{SPELLINGS, one_line};
 use super::ids::{self, Id};
 use super::link::{Layout, Lines};
 use super::{html, markers, read};
-use crate::parse::normal_name;
+use crate::parse::normalize_name;
 use crate::{ParseError, Requirement, Scenario, ScenarioKind, Spec, Step};
 
 static HTML_ITEM: LazyLock<Regex> =
@@ -167,7 +167,7 @@ impl Spec {
         if edit.wanted.weights == *weights {
             return Ok(edit.wanted);
         }
-        edit.wanted.weights = weights.iter().map(|(name, weight)| (normal_name(name), *weight)).collect();
+        edit.wanted.weights = weights.iter().map(|(name, weight)| (normalize_name(name), *weight)).collect();
         let items: Vec<String> =
             weights.iter().map(|(name, weight)| format!("- {}: {weight}", name.replace('_', " "))).collect();
         let body = (!items.is_empty()).then(|| items.join("\n"));

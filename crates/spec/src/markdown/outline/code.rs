@@ -5,7 +5,7 @@ use std::ops::RangeInclusive;
 use super::{Open, Opener, Outline};
 use crate::markdown::blocks::{Block, Kind};
 use crate::markdown::sections::Section;
-use crate::markdown::steps::{Likeness, lacks_colon, likeness, looks_like_steps, read_reformatted};
+use crate::markdown::steps::{StepConfidence, lacks_colon, looks_like_steps, read_reformatted, step_confidence};
 use crate::markdown::typed::BULLETS;
 use crate::markdown::unread::Place;
 use crate::markdown::{ids, wording};
@@ -78,12 +78,12 @@ impl Outline {
                 *depth >= outer && ids::declared(&block.text).is_none() && !self.starts_scenario(block)
             }
             (Opener::Item(_), Kind::Continuation) if lines[block.line - 1].starts_with(' ') => true,
-            _ => is_line(block) && likeness(&block.text) != Likeness::Prose,
+            _ => is_line(block) && step_confidence(&block.text) != StepConfidence::Prose,
         };
         let start = blocks
             .iter()
             .take(LOOK_AHEAD)
-            .take_while(|block| is_line(block) && likeness(&block.text) != Likeness::Prose);
+            .take_while(|block| is_line(block) && step_confidence(&block.text) != StepConfidence::Prose);
         let start: Vec<&str> = start.map(|block| block.text.as_str()).collect();
         let is_mistyped = matches!(first.kind, Kind::Item(_)) && self.expects_steps() && lacks_colon(&first.text);
         if !is_mistyped && !self.are_steps(&start, is_under_requirement) {
@@ -105,10 +105,10 @@ impl Outline {
     }
 
     fn are_steps(&self, lines: &[&str], is_under_requirement: bool) -> bool {
-        lines.iter().any(|line| match likeness(line) {
-            Likeness::Prose | Likeness::Ambiguous => false,
-            Likeness::Possible => self.expects_steps(),
-            Likeness::Evident => self.expects_steps() || is_under_requirement,
+        lines.iter().any(|line| match step_confidence(line) {
+            StepConfidence::Prose | StepConfidence::Ambiguous => false,
+            StepConfidence::Possible => self.expects_steps(),
+            StepConfidence::Evident => self.expects_steps() || is_under_requirement,
         })
     }
 

@@ -15,7 +15,7 @@ use super::link::{Layout, Lines};
 use super::sections::Section;
 use super::unread::{Place, Skipped};
 use super::wording;
-use crate::parse::normal_name;
+use crate::parse::normalize_name;
 use crate::{ParseError, RequirementKind, Scenario, ScenarioKind, Spec};
 
 static COVERS_LABEL: LazyLock<Regex> =
@@ -415,7 +415,7 @@ impl Outline {
         let weight = found[2].parse().ok().filter(|weight| (0.0..=1000.0).contains(weight));
         let weight = weight.ok_or_else(|| ParseError::new(block.line, "a weight is a number from 0 to 1000"))?;
         self.layout.weights.push(block.span.clone());
-        self.spec.weights.insert(normal_name(&found[1]), weight);
+        self.spec.weights.insert(normalize_name(&found[1]), weight);
         Ok(())
     }
 }
