@@ -90,3 +90,12 @@ async fn a_saved_check_keeps_its_clock_unless_a_server_has_the_data() {
         assert_eq!(statuses(&bench.judge(&page(&html).await, &saved, None).await.report), wanted);
     }
 }
+
+#[tokio::test]
+async fn one_person_reads_what_another_remembered() {
+    let app = page("<output>41</output><input aria-label=Guess>").await;
+    let steps = "as: Ada; remember: { that: { css: output }, as: code }; as: Ben; \
+                 fill: { into: Guess, text: \"${saved.code}\" }; expect: { that: Guess, value: 41 }";
+    let bench = Bench::new(&spec("- FR-001: A code is shown.", &[("Code (FR-001)", steps)]));
+    assert_eq!(statuses(&bench.judge(&app, &Checks::default(), None).await.report), "PASS");
+}
