@@ -19,7 +19,7 @@ import { finishScreenshot, screenshotArea, hashCanvas, inspect, linesLike, pageT
 import { dropdownTarget, enter, giveFile, optionTarget, revealOptions, scrollPage, sliderValue, upload } from "./fields.js";
 import { holdWrites, report, watchEffects } from "./effects.js";
 import { holdsPhrase, shorten, showsPhrase, textOf } from "./text.js";
-import { prepareRetirement, readStorage, retire } from "./storage.js";
+import { prepareStorageReset, readStorage, resetStorage } from "./storage.js";
 import { seedCrypto, seedRandom } from "./random.js";
 import { installAudioClock } from "./audio.js";
 import { outline } from "./outline.js";
@@ -49,7 +49,7 @@ function start(settings) {
   trackOutsideWork();
   openShadowRoots();
   replaceFilePickers();
-  prepareRetirement();
+  prepareStorageReset();
   prepareWebGl(parent === window);
   // The top page cannot look into a frame from another origin, so the driver talks to it directly, in real time.
   if (!canReach(parent)) return report({ effect: "foreign_frame" });
@@ -110,7 +110,7 @@ const forDriver = {
   lendRealTimers,
   holdWrites,
   readStorage,
-  retire,
+  resetStorage,
 };
 const forActions = {
   aim,

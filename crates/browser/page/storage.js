@@ -1,4 +1,4 @@
-// Reads and restores what the page has stored, and retires a page whose tab is to be reused.
+// Reads and restores what the page has stored, and resets the storage of a tab that is to be reused.
 import { report } from "./effects.js";
 import { wrap } from "./outside.js";
 
@@ -9,13 +9,13 @@ import { wrap } from "./outside.js";
  * @typedef {{ local: Record<string, string>, session: Record<string, string>, databases: Database[] }} Stored
  */
 
-let retired = false;
+let wasReset = false;
 let usedDatabases = false;
 
-/** Once retired, a page gets no last chance to write: the next page must start clean. */
-export function prepareRetirement() {
+/** After a reset, unload handlers must not run: what they store would reach the next page. */
+export function prepareStorageReset() {
   for (const type of ["beforeunload", "pagehide", "unload", "visibilitychange", "blur", "storage"])
-    addEventListener(type, (event) => retired && event.stopImmediatePropagation(), true);
+    addEventListener(type, (event) => wasReset && event.stopImmediatePropagation(), true);
   /** @type {[any, string][]} */
   const openers = [
     [IDBFactory.prototype, "open"],
@@ -84,8 +84,8 @@ export async function readStorage(withDatabases) {
  * Leaves the origin's storage as given, and this document unable to change it.
  * @param {Stored} stored
  */
-export async function retire({ local, session, databases }) {
-  retired = true;
+export async function resetStorage({ local, session, databases }) {
+  wasReset = true;
   /** @type {[Storage, Record<string, string>][]} */
   const areas = [
     [localStorage, local],

@@ -7,10 +7,10 @@ use serde_json::{Value, json};
 use url::Url;
 use vibeproof_spec::{DialogAnswer, Frame};
 
+use crate::app::is_loopback;
 use crate::cdp::{CLOSED, Session, text};
 use crate::crash::{describe_value, protocol_frame, read_crash};
-use crate::loading::{Loading, Need, Work};
-use crate::subject::is_loopback;
+use crate::loading::{Load, LoadKind, Loading};
 use crate::traffic::{HELD, History, Rules};
 use crate::{BrowserError, Crash, Effect, StepError, Trigger, Viewport};
 
@@ -42,7 +42,7 @@ pub(crate) struct ForeignFrame {
 
 /// What belongs to one page, from the tab's reset to the next.
 #[derive(Default)]
-pub(crate) struct Visit {
+pub(crate) struct PageState {
     pub effects: Vec<Effect>,
     pub history: History,
     pub crashes: Vec<(Value, Crash)>,
@@ -73,13 +73,13 @@ pub(crate) struct Activity {
     pub status: Option<u16>,
     /// How often the address has been set, also to what it was.
     pub moves: u32,
-    pub visit: Visit,
+    pub page: PageState,
     pub loading: Loading,
     pub foreign_frames: Vec<ForeignFrame>,
-    /// Why the tab is of no more use.
+    /// Why the tab can no longer be used: it hung, crashed or was closed.
     pub lost: Option<StepError>,
     /// It holds state that a reset would miss: another origin's, a popup's or a worker's.
-    pub tainted: bool,
+    pub dirty: bool,
     pub viewport: Option<Viewport>,
     /// What the next document is started with.
     pub start_settings: Option<Value>,
@@ -103,10 +103,10 @@ impl Activity {
             url: String::new(),
             status: None,
             moves: 0,
-            visit: Visit::default(),
+            page: PageState::default(),
             foreign_frames: Vec::new(),
             lost: None,
-            tainted: false,
+            dirty: false,
             viewport: None,
             start_settings: None,
             offline: false,
@@ -122,20 +122,20 @@ impl Activity {
     /// Makes this tab a popup, with its opener's rules, size and clock.
     pub fn inherit_from_opener(&mut self, opener: &Self) {
         (self.is_popup, self.rules, self.viewport) = (true, opener.rules.clone(), opener.viewport);
-        self.visit.history = opener.visit.history.clone();
+        self.page.history = opener.page.history.clone();
         self.start_settings.clone_from(&opener.start_settings);
         if let Some(seed) = self.start_settings.as_mut().map(|settings| &mut settings["seed"]) {
-            *seed = json!(seed.as_u64().map(|seed| (seed + POPUP_SEED_STEP * opener.visit.popups_opened) as u32));
+            *seed = json!(seed.as_u64().map(|seed| (seed + POPUP_SEED_STEP * opener.page.popups_opened) as u32));
         }
     }
 
     pub fn is_reusable(&self) -> bool {
-        self.lost.is_none() && !self.tainted && self.loading.is_empty() && self.rules.is_home(&self.url)
+        self.lost.is_none() && !self.dirty && self.loading.is_empty() && self.rules.is_app_origin(&self.url)
     }
 
     pub fn record(&mut self, effect: Effect) {
-        if self.visit.effects.len() < MAX_EFFECTS {
-            self.visit.effects.push(effect);
+        if self.page.effects.len() < MAX_EFFECTS {
+            self.page.effects.push(effect);
         }
     }
 
@@ -161,17 +161,17 @@ impl Activity {
     pub fn on_paused(&mut self, session: &Session, event: &Value) {
         let in_main_frame = event["frameId"] == self.main_frame;
         // The user chose the first address, and so also where it redirects to.
-        if in_main_frame && !self.is_popup && self.visit.documents == 0 && event["resourceType"] == "Document" {
-            self.visit.history.note_read(text(&event["request"]["url"]));
+        if in_main_frame && !self.is_popup && self.page.documents == 0 && event["resourceType"] == "Document" {
+            self.page.history.note_read(text(&event["request"]["url"]));
         }
-        if let Some(effect) = self.rules.answer(session, event, in_main_frame, &mut self.visit.history) {
+        if let Some(effect) = self.rules.answer(session, event, in_main_frame, &mut self.page.history) {
             self.record(effect);
         }
     }
 
     fn on_network(&mut self, name: &str, event: &Value) {
         let (id, kind) = (text(&event["requestId"]), text(&event["type"]));
-        let request = Work::Request(id.to_owned());
+        let request = Load::Request(id.to_owned());
         match name {
             "requestWillBeSent" => self.on_request(id, kind, event),
             "responseReceived" => {
@@ -192,7 +192,7 @@ impl Activity {
             "loadingFailed" => match self.loading.end(&request).filter(|_| event["canceled"] != true).map(String::from)
             {
                 Some(_) if self.offline => {}
-                Some(url) if self.confined && !self.rules.is_home(&url) => self.record(Effect::Blocked { url }),
+                Some(url) if self.confined && !self.rules.is_app_origin(&url) => self.record(Effect::Blocked { url }),
                 Some(url) => self.record(Effect::FailedRequest { url, status: None }),
                 None => {}
             },
@@ -211,28 +211,28 @@ impl Activity {
         let own = is_loopback(&url) || url.origin() == self.rules.origin;
         let navigates = kind == "Document" && event["frameId"] == self.main_frame;
         let need = match kind {
-            _ if navigates => Need::Code,
-            "Script" | "Stylesheet" if own => Need::Code,
-            "XHR" | "Fetch" if method == "GET" => Need::ApiRead,
-            "XHR" | "Fetch" => Need::ApiWrite,
-            "Document" | "Script" | "Stylesheet" => Need::Asset,
-            "Image" | "Font" if own || self.confined => Need::Asset,
-            _ => Need::None,
+            _ if navigates => LoadKind::Code,
+            "Script" | "Stylesheet" if own => LoadKind::Code,
+            "XHR" | "Fetch" if method == "GET" => LoadKind::ApiRead,
+            "XHR" | "Fetch" => LoadKind::ApiWrite,
+            "Document" | "Script" | "Stylesheet" => LoadKind::Asset,
+            "Image" | "Font" if own || self.confined => LoadKind::Asset,
+            _ => LoadKind::None,
         };
         self.loading.begin_request(id, url, loader, need);
-        self.visit.requests += u32::from(need != Need::None);
+        self.page.requests += u32::from(need != LoadKind::None);
         if matches!(kind, "XHR" | "Fetch" | "Ping" | "EventSource") || (kind == "Document" && method != "GET") {
             self.record(Effect::Request { method, url: address.to_owned() });
         }
         if navigates {
-            self.loading.end(&Work::Leaving);
+            self.loading.end(&Load::Leaving);
         }
     }
 
     fn on_debugger(&mut self, session: &Session, name: &str, event: &Value) {
         if name == "scriptParsed" && text(&event["url"]).starts_with("http") {
             self.scripts.insert(text(&event["scriptId"]).to_owned(), event["url"].clone());
-        } else if name == "paused" && !self.visit.wants_pause {
+        } else if name == "paused" && !self.page.wants_pause {
             // The app has a `debugger` statement of its own.
             session.tell("Debugger.resume", json!({}));
         } else if name == "paused" {
@@ -241,7 +241,7 @@ impl Activity {
                 place["url"] = self.scripts.get(text(&place["scriptId"]))?.clone();
                 protocol_frame(&place)
             });
-            self.visit.paused_at = Some(frames.take(MAX_FRAMES).collect());
+            self.page.paused_at = Some(frames.take(MAX_FRAMES).collect());
         }
     }
 
@@ -251,7 +251,7 @@ impl Activity {
         match name {
             "frameRequestedNavigation" if in_main_frame && event["disposition"] == "currentTab" => {
                 match url.split(':').next() {
-                    Some("http" | "https") => self.loading.begin(Work::Leaving),
+                    Some("http" | "https") => self.loading.begin(Load::Leaving),
                     Some("blob" | "data" | "about" | "javascript") => {}
                     _ => self.record(Effect::Departure { url }),
                 }
@@ -259,27 +259,27 @@ impl Activity {
             "frameNavigated" if event["frame"]["id"] == self.main_frame => {
                 let frame = &event["frame"];
                 self.url = format!("{}{}", text(&frame["url"]), text(&frame["urlFragment"]));
-                self.tainted |= self.url.starts_with("http") && !self.rules.is_home(&self.url);
-                self.visit.documents += 1;
-                self.visit.history.trigger = Trigger::default();
+                self.dirty |= self.url.starts_with("http") && !self.rules.is_app_origin(&self.url);
+                self.page.documents += 1;
+                self.page.history.trigger = Trigger::default();
                 self.moves += 1;
                 self.loading.begin_document(text(&frame["loaderId"]));
             }
             "navigatedWithinDocument" if in_main_frame => {
                 self.url = url;
                 self.moves += 1;
-                self.loading.end(&Work::Leaving);
+                self.loading.end(&Load::Leaving);
             }
-            "domContentEventFired" => drop(self.loading.end(&Work::Parsing)),
-            "frameStoppedLoading" if in_main_frame => drop(self.loading.end(&Work::Parsing)),
+            "domContentEventFired" => drop(self.loading.end(&Load::Parsing)),
+            "frameStoppedLoading" if in_main_frame => drop(self.loading.end(&Load::Parsing)),
             "javascriptDialogOpening" => self.on_dialog(session, event),
             "windowOpen" => {
-                self.visit.popups_opened += 1;
-                self.visit.popups.push_back(url.clone());
+                self.page.popups_opened += 1;
+                self.page.popups.push_back(url.clone());
                 self.record(Effect::Popup { url });
             }
             "fileChooserOpened" => {
-                self.visit.file_chooser = Some(event["backendNodeId"].clone());
+                self.page.file_chooser = Some(event["backendNodeId"].clone());
                 self.record(Effect::FileChooser);
             }
             _ => {}
@@ -290,12 +290,12 @@ impl Activity {
         if event["type"] == "beforeunload" {
             return session.tell("Page.handleJavaScriptDialog", json!({ "accept": true }));
         }
-        self.visit.dialogs_in_step += 1;
-        if self.visit.dialogs_in_step > MAX_DIALOGS {
+        self.page.dialogs_in_step += 1;
+        if self.page.dialogs_in_step > MAX_DIALOGS {
             self.lost.get_or_insert(StepError::Hang);
             return;
         }
-        let (accept, answer) = match self.visit.next_dialog.take() {
+        let (accept, answer) = match self.page.next_dialog.take() {
             Some(DialogAnswer::Text(answer)) => (true, answer),
             other => (other != Some(DialogAnswer::Dismiss), text(&event["defaultPrompt"]).to_owned()),
         };
@@ -318,14 +318,14 @@ impl Activity {
                 self.frames.clear();
                 self.foreign_frames.clear();
             }
-            // Somebody else's widget is not the app.
+            // An exception in a cross-origin frame is not the app's.
             "exceptionThrown" if !is_foreign(&event["exceptionDetails"]["executionContextId"]) => {
                 let details = &event["exceptionDetails"];
-                if self.visit.crashes.len() < MAX_EFFECTS {
-                    self.visit.crashes.push((details["exceptionId"].clone(), read_crash(details)));
+                if self.page.crashes.len() < MAX_EFFECTS {
+                    self.page.crashes.push((details["exceptionId"].clone(), read_crash(details)));
                 }
             }
-            "exceptionRevoked" => self.visit.crashes.retain(|(id, _)| *id != event["exceptionId"]),
+            "exceptionRevoked" => self.page.crashes.retain(|(id, _)| *id != event["exceptionId"]),
             "consoleAPICalled" if event["type"] == "error" && !is_foreign(&event["executionContextId"]) => {
                 let parts: Vec<_> = event["args"].as_array().into_iter().flatten().map(describe_value).collect();
                 self.record(Effect::ConsoleError { message: parts.join(" ") });
@@ -339,37 +339,37 @@ impl Activity {
     fn on_report(&mut self, event: &Value) {
         let report: Value = serde_json::from_str(text(&event["payload"])).unwrap_or_default();
         match text(&report["effect"]) {
-            "database_opened" => self.visit.opened_database = true,
-            "trigger" => self.visit.history.trigger.replace_with(serde_json::from_value(report).unwrap_or_default()),
-            "socket_opened" => self.visit.opened_socket = true,
-            "worker_started" => self.tainted = true,
+            "database_opened" => self.page.opened_database = true,
+            "trigger" => self.page.history.trigger.replace_with(serde_json::from_value(report).unwrap_or_default()),
+            "socket_opened" => self.page.opened_socket = true,
+            "worker_started" => self.dirty = true,
             "download_asked" => {
-                self.visit.downloads_asked += 1;
-                if self.visit.downloads_asked > self.visit.downloads.len() {
-                    self.loading.begin(Work::Download);
+                self.page.downloads_asked += 1;
+                if self.page.downloads_asked > self.page.downloads.len() {
+                    self.loading.begin(Load::Download);
                 }
             }
             "foreign_frame" => {
                 let context = event["executionContextId"].as_i64().unwrap_or_default();
                 let frame = self.frames.get(&context).cloned().unwrap_or_default();
                 self.foreign_frames.push(ForeignFrame { context, frame });
-                self.tainted = true;
+                self.dirty = true;
             }
             _ => serde_json::from_value(report).into_iter().for_each(|effect| self.record(effect)),
         }
     }
 
-    /// Every tab hears of every download.
+    /// Download events are sent to every tab, so each picks out its own by frame.
     fn on_download(&mut self, name: &str, event: &Value) {
         let path = self.download_folder.join(text(&event["guid"]));
         if name == "downloadWillBegin" && self.frames.values().any(|frame| event["frameId"] == *frame) {
             let name = text(&event["suggestedFilename"]).to_owned();
-            self.visit.downloads.push(Download { path: path.clone(), name: name.clone(), ended: false });
+            self.page.downloads.push(Download { path: path.clone(), name: name.clone(), ended: false });
             self.record(Effect::Download { name });
-            self.loading.end(&Work::Download);
-            self.loading.end(&Work::Leaving);
+            self.loading.end(&Load::Download);
+            self.loading.end(&Load::Leaving);
         }
-        if let Some(download) = self.visit.downloads.iter_mut().find(|download| download.path == path) {
+        if let Some(download) = self.page.downloads.iter_mut().find(|download| download.path == path) {
             download.ended = event["state"] == "completed" || event["state"] == "canceled";
         }
     }

@@ -1,4 +1,4 @@
-//! The warm browser that serves every run, and its pool of tabs.
+//! The browser that all runs share, and its pool of tabs.
 
 use std::path::PathBuf;
 use std::sync::{Arc, Mutex};
@@ -14,7 +14,7 @@ use crate::chromium::Chromium;
 use crate::context::BrowserContext;
 use crate::discover::{find_browser_for, named_browser};
 use crate::script::driver_script;
-use crate::tab::{SILENCE_LIMIT, Tab};
+use crate::tab::{COMMAND_TIMEOUT, Tab};
 use crate::{AppUnderTest, BrowserError, Page, locked};
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -86,8 +86,8 @@ impl Browser {
     /// Starts the browser, and returns its name and version.
     pub async fn version(&self) -> Result<String, BrowserError> {
         let chromium = self.chromium()?;
-        let answer = timeout(SILENCE_LIMIT, chromium.ask("Browser.getVersion", json!({}))).await;
-        Ok(text(&answer.map_err(|_| BrowserError::Silent(SILENCE_LIMIT))??["product"]).to_owned())
+        let answer = timeout(COMMAND_TIMEOUT, chromium.ask("Browser.getVersion", json!({}))).await;
+        Ok(text(&answer.map_err(|_| BrowserError::Silent(COMMAND_TIMEOUT))??["product"]).to_owned())
     }
 
     /// The id of the browser's process, which leads its process group, while it runs.
@@ -95,13 +95,13 @@ impl Browser {
         locked(&self.0.running).as_ref().map(|chromium| chromium.process.id())
     }
 
-    /// Opens the app with the subject's storage and no other, waiting for a server that is still starting.
+    /// Opens the app with the app's storage and no other, waiting for a server that is still starting.
     ///
     /// An app that throws or hangs as it loads still gives a page: [`Page::health`] or the first step reports it.
-    pub async fn page(&self, subject: &AppUnderTest) -> Result<Page, BrowserError> {
-        subject.admit(&subject.url)?;
+    pub async fn page(&self, app: &AppUnderTest) -> Result<Page, BrowserError> {
+        app.admit(&app.url)?;
         let permits = self.reserve(1).await?;
-        let mut page = Page::new(self.clone(), subject.clone(), self.idle_tab(subject), permits);
+        let mut page = Page::new(self.clone(), app.clone(), self.idle_tab(app), permits);
         page.reset().await?;
         Ok(page)
     }
@@ -113,8 +113,8 @@ impl Browser {
     }
 
     /// Returns once the app can be opened.
-    pub async fn wait_for(&self, subject: &AppUnderTest) -> Result<(), BrowserError> {
-        self.page(subject).await.map(drop)
+    pub async fn wait_for(&self, app: &AppUnderTest) -> Result<(), BrowserError> {
+        self.page(app).await.map(drop)
     }
 
     /// Ends the browser now. Pages that are still open fail, and a later page starts a new browser.
@@ -140,17 +140,17 @@ impl Browser {
     }
 
     /// A tab that showed this app before, if one is idle.
-    pub(crate) fn idle_tab(&self, subject: &AppUnderTest) -> Option<Tab> {
+    pub(crate) fn idle_tab(&self, app: &AppUnderTest) -> Option<Tab> {
         let mut idle = locked(&self.0.idle);
-        let found = idle.iter().rposition(|tab| tab.can_serve(subject))?;
+        let found = idle.iter().rposition(|tab| tab.can_be_reused_for(app))?;
         Some(idle.remove(found))
     }
 
-    pub(crate) async fn new_tab(&self, subject: &AppUnderTest) -> Result<Tab, BrowserError> {
+    pub(crate) async fn new_tab(&self, app: &AppUnderTest) -> Result<Tab, BrowserError> {
         let chromium = self.chromium()?;
         let driver = self.0.driver.get_or_try_init(|| driver_script(&self.0.packages)).await?;
-        let context = or_kill(&chromium, BrowserContext::create(chromium.clone(), subject, driver)).await?;
-        self.tab_in(Arc::new(context), subject).await
+        let context = or_kill(&chromium, BrowserContext::create(chromium.clone(), app, driver)).await?;
+        self.tab_in(Arc::new(context), app).await
     }
 
     pub(crate) async fn tab_in(&self, context: Arc<BrowserContext>, app: &AppUnderTest) -> Result<Tab, BrowserError> {
@@ -162,12 +162,12 @@ impl Browser {
         Ok(Tab::new(context, page, app.timeouts.hang).await)
     }
 
-    pub(crate) fn note_hang(&self, subject: &AppUnderTest) {
-        *locked(&self.0.hung) = Some(subject.url.origin());
+    pub(crate) fn note_hang(&self, app: &AppUnderTest) {
+        *locked(&self.0.hung) = Some(app.url.origin());
     }
 
-    pub(crate) fn has_hung(&self, subject: &AppUnderTest) -> bool {
-        *locked(&self.0.hung) == Some(subject.url.origin())
+    pub(crate) fn has_hung(&self, app: &AppUnderTest) -> bool {
+        *locked(&self.0.hung) == Some(app.url.origin())
     }
 
     pub(crate) fn keep(&self, tab: Tab) {
@@ -184,9 +184,9 @@ async fn or_kill<T>(
     chromium: &Chromium,
     work: impl Future<Output = Result<T, BrowserError>>,
 ) -> Result<T, BrowserError> {
-    timeout(SILENCE_LIMIT, work).await.unwrap_or_else(|_| {
+    timeout(COMMAND_TIMEOUT, work).await.unwrap_or_else(|_| {
         chromium.process.kill();
-        Err(BrowserError::Silent(SILENCE_LIMIT))
+        Err(BrowserError::Silent(COMMAND_TIMEOUT))
     })
 }
 

@@ -111,7 +111,7 @@ impl Session {
         let mut input = BufReader::with_capacity(1 << 16, input);
         let mut bytes = Vec::new();
         while input.read_until(0, &mut bytes).await.is_ok() && bytes.pop() == Some(0) {
-            mend_surrogates(&mut bytes);
+            replace_lone_surrogates(&mut bytes);
             match serde_json::from_slice(&bytes) {
                 Ok(message) => self.deliver(message),
                 Err(error) => tracing::warn!(%error, "the browser sent a message that is not JSON"),
@@ -162,7 +162,7 @@ pub(crate) fn text(value: &Value) -> &str {
 }
 
 /// Turns half a surrogate pair into U+FFFD. A page makes one by cutting an emoji in two, and Rust strings cannot hold it.
-fn mend_surrogates(json: &mut [u8]) {
+fn replace_lone_surrogates(json: &mut [u8]) {
     let unit = |json: &[u8], at: usize| {
         let digits = json.get(at..at + 6)?.strip_prefix(br"\u")?;
         u16::from_str_radix(str::from_utf8(digits).ok()?, 16).ok()
@@ -188,7 +188,7 @@ mod tests {
     #[test]
     fn half_an_emoji_does_not_lose_the_message() {
         let mut json = br#""\ud83d\ude00 \ud83d \ude00 \\ud83d \u00e9""#.to_vec();
-        mend_surrogates(&mut json);
+        replace_lone_surrogates(&mut json);
         assert_eq!(serde_json::from_slice::<String>(&json).unwrap(), "😀 \u{fffd} \u{fffd} \\ud83d é");
     }
 

@@ -49,7 +49,7 @@ impl Chromium {
     pub async fn ask(&self, method: &'static str, params: Value) -> Result<Value, BrowserError> {
         let answer = self.root.call(method, params).await;
         if answer == Err(BrowserError::Gone) && !self.has_answered.load(Ordering::Relaxed) {
-            return Err(BrowserError::Launch { path: self.executable.clone(), reason: self.process.last_words() });
+            return Err(BrowserError::Launch { path: self.executable.clone(), reason: self.process.exit_reason() });
         }
         self.has_answered.store(true, Ordering::Relaxed);
         answer

@@ -10,11 +10,11 @@ use url::Url;
 use vibeproof_spec::Device;
 
 use crate::activity::Activity;
+use crate::app::is_loopback;
 use crate::cdp::{Reply, Session, text};
 use crate::chromium::Chromium;
 use crate::loading::{Loading, LongPolls};
-use crate::process::DEAD_PROXY;
-use crate::subject::is_loopback;
+use crate::process::UNREACHABLE_PROXY;
 use crate::tab::{add_start_script, device_metrics, rules_for};
 use crate::traffic;
 use crate::{AppUnderTest, Author, BrowserError, Policy};
@@ -114,7 +114,7 @@ impl BrowserContext {
         let replies = self.chromium.with_targets(&self.id, |targets| {
             targets.offline = offline;
             for tab in &targets.tabs {
-                tab.send_modify(|activity| (activity.offline, activity.tainted) = (offline, true));
+                tab.send_modify(|activity| (activity.offline, activity.dirty) = (offline, true));
             }
             targets.sessions.iter().map(|session| set_network(session, offline)).collect::<Vec<_>>()
         });
@@ -143,7 +143,7 @@ impl Targets {
     /// Sets a new target up and lets it start. It must not wait for anything: a popup blocks its opener until then.
     pub fn on_attached(&mut self, session: &Session, target: &Value) {
         for tab in &self.tabs {
-            tab.send_modify(|activity| activity.tainted = true);
+            tab.send_modify(|activity| activity.dirty = true);
         }
         let is_page = target["type"] == "page";
         if let Some(requested) = self.requested_tab.take_if(|_| is_page && target["openerId"].is_null()) {
@@ -164,7 +164,7 @@ impl Targets {
         let loading = Loading::new(self.long_polls.clone());
         let mut state = Activity::new(self.rules.clone(), self.confined, loading, self.download_folder.clone());
         state.main_frame = text(&target["targetId"]).to_owned();
-        (state.tainted, state.offline) = (!self.tabs.is_empty(), self.offline);
+        (state.dirty, state.offline) = (!self.tabs.is_empty(), self.offline);
         let opener = self.tabs.iter().find(|tab| target["openerId"] == tab.borrow().main_frame).or(self.tabs.first());
         if let Some(opener) = opener.filter(|_| is_popup) {
             state.inherit_from_opener(&opener.borrow());
@@ -224,7 +224,7 @@ fn apply_rules_to_worker(session: &Session, tab: watch::Sender<Activity>) {
 /// Routes everything but the app's own host and port to a proxy that does not exist.
 fn confinement(url: &Url) -> Value {
     let own = format!("{}:{}", url.host_str().unwrap_or_default(), url.port_or_known_default().unwrap_or_default());
-    json!({ "proxyServer": format!("http://{DEAD_PROXY}"), "proxyBypassList": format!("<-loopback>;{own}") })
+    json!({ "proxyServer": format!("http://{UNREACHABLE_PROXY}"), "proxyBypassList": format!("<-loopback>;{own}") })
 }
 
 /// What every tab of the context is sent before it starts.

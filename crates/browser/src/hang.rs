@@ -5,18 +5,18 @@ use std::time::Duration;
 use serde_json::json;
 use tokio::time::{Instant, sleep, timeout};
 
-use crate::tab::{SILENCE_LIMIT, Tab};
+use crate::tab::{COMMAND_TIMEOUT, Tab};
 use crate::{BrowserError, StepError};
 
 const CHECK_EVERY: Duration = Duration::from_millis(250);
-const PAUSE_LIMIT: Duration = Duration::from_secs(10);
+const PAUSE_TIMEOUT: Duration = Duration::from_secs(10);
 
-/// A tab whose caller stopped waiting may be stuck, and must not be left idle to spin for ever.
-struct TaintOnDrop<'a>(Option<&'a Tab>);
+/// A tab whose command was cancelled may be in an endless loop, so it must not be reused.
+struct MarkDirtyOnDrop<'a>(Option<&'a Tab>);
 
-impl Drop for TaintOnDrop<'_> {
+impl Drop for MarkDirtyOnDrop<'_> {
     fn drop(&mut self) {
-        self.0.inspect(|tab| tab.activity.send_modify(|activity| activity.tainted = true));
+        self.0.inspect(|tab| tab.activity.send_modify(|activity| activity.dirty = true));
     }
 }
 
@@ -29,7 +29,7 @@ impl Tab {
         reply: impl Future<Output = Result<T, BrowserError>>,
         hang: Duration,
     ) -> Result<T, StepError> {
-        let mut unanswered = TaintOnDrop(Some(self));
+        let mut unanswered = MarkDirtyOnDrop(Some(self));
         let mut activity = self.activity.subscribe();
         let lost = async { activity.wait_for(|activity| activity.lost.is_some()).await.ok()?.lost.clone() };
         let failure = tokio::select! {
@@ -39,14 +39,14 @@ impl Tab {
                 unanswered.0 = None;
                 return Ok(answer?);
             }
-            () = self.thread_uses(hang) => StepError::Hang,
-            () = sleep(SILENCE_LIMIT) => BrowserError::Silent(SILENCE_LIMIT).into(),
+            () = self.wait_for_cpu_time(hang) => StepError::Hang,
+            () = sleep(COMMAND_TIMEOUT) => BrowserError::Silent(COMMAND_TIMEOUT).into(),
         };
         if failure == StepError::Hang && self.debugging {
-            self.activity.send_modify(|activity| activity.visit.wants_pause = true);
+            self.activity.send_modify(|activity| activity.page.wants_pause = true);
             self.session.tell("Debugger.pause", json!({}));
-            let paused = activity.wait_for(|activity| activity.visit.paused_at.is_some());
-            timeout(PAUSE_LIMIT, paused).await.map(drop).ok();
+            let paused = activity.wait_for(|activity| activity.page.paused_at.is_some());
+            timeout(PAUSE_TIMEOUT, paused).await.map(drop).ok();
         }
         self.session.tell("Runtime.terminateExecution", json!({}));
         self.activity.send_modify(|activity| activity.lost = Some(failure.clone()));
@@ -61,7 +61,7 @@ impl Tab {
     }
 
     /// Returns once the page's thread has run for that long. The browser answers this query even in an endless loop.
-    async fn thread_uses(&self, limit: Duration) {
+    async fn wait_for_cpu_time(&self, limit: Duration) {
         let (mut used, mut last) = (0.0, None::<(f64, Instant)>);
         while used < limit.as_secs_f64() {
             sleep(CHECK_EVERY).await;

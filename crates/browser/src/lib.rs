@@ -5,6 +5,7 @@
 //! steps, so the load on the machine changes how long a run takes, and not its outcome.
 
 mod activity;
+mod app;
 mod browser;
 mod cdp;
 mod chromium;
@@ -23,7 +24,6 @@ mod profile;
 mod script;
 mod snapshot;
 mod storage;
-mod subject;
 mod tab;
 mod target;
 mod traffic;
@@ -31,6 +31,7 @@ mod writes;
 
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
+pub use app::{AppUnderTest, Timeouts, Viewport};
 pub use browser::{Browser, BrowserOptions};
 pub use discover::find_browser;
 pub use effect::Effect;
@@ -40,11 +41,10 @@ pub use policy::{Author, Policy, Writes};
 pub use script::{exported_script, join_modules};
 pub use snapshot::Snapshot;
 pub use storage::StorageState;
-pub use subject::{AppUnderTest, Timeouts, Viewport};
 pub use target::PageTarget;
 pub use writes::{Requested, Trigger, TriggerKind, get_changes_data};
 
-/// No lock here is held across a change that a panic could leave half done.
+/// Ignores poisoning: no lock here guards a change that a panic could leave half done.
 fn locked<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
     mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }

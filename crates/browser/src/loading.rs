@@ -10,9 +10,9 @@ use url::{Position, Url};
 use crate::locked;
 
 /// The app's own code may be compiled on demand.
-const CODE_LIMIT: Duration = Duration::from_secs(90);
-const API_LIMIT: Duration = Duration::from_secs(20);
-const BRIEF_LIMIT: Duration = Duration::from_secs(3);
+const CODE_TIMEOUT: Duration = Duration::from_secs(90);
+const API_TIMEOUT: Duration = Duration::from_secs(20);
+const ASSET_TIMEOUT: Duration = Duration::from_secs(3);
 /// A read that takes this long, and is sent again with no input in between, is a long poll.
 const POLL_TIME: Duration = Duration::from_secs(2);
 
@@ -20,7 +20,7 @@ const POLL_TIME: Duration = Duration::from_secs(2);
 pub(crate) type LongPolls = Arc<Mutex<HashSet<String>>>;
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
-pub(crate) enum Work {
+pub(crate) enum Load {
     /// The page has asked to navigate, and the request is yet to come.
     Leaving,
     Parsing,
@@ -29,9 +29,9 @@ pub(crate) enum Work {
     Request(String),
 }
 
-/// How much a request matters to what a step will find.
+/// Decides how long a request is waited for.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Need {
+pub(crate) enum LoadKind {
     Code,
     ApiRead,
     ApiWrite,
@@ -39,16 +39,16 @@ pub(crate) enum Need {
     None,
 }
 
-struct Unfinished {
+struct PendingLoad {
     url: Option<Url>,
     loader: String,
-    need: Need,
+    need: LoadKind,
     since: Instant,
     until: Instant,
 }
 
 pub(crate) struct Loading {
-    unfinished: HashMap<Work, Unfinished>,
+    pending: HashMap<Load, PendingLoad>,
     slow_reads: HashSet<String>,
     long_polls: LongPolls,
 }
@@ -59,61 +59,62 @@ fn endpoint(url: &Url) -> &str {
 
 impl Loading {
     pub fn new(long_polls: LongPolls) -> Self {
-        Self { unfinished: HashMap::new(), slow_reads: HashSet::new(), long_polls }
+        Self { pending: HashMap::new(), slow_reads: HashSet::new(), long_polls }
     }
 
     /// Until when the work under way is worth waiting for. `None` means that the tab is quiet.
     pub fn busy_until(&self) -> Option<Instant> {
         let now = Instant::now();
-        self.unfinished.values().map(|work| work.until).filter(|&until| until > now).max()
+        self.pending.values().map(|work| work.until).filter(|&until| until > now).max()
     }
 
     pub fn is_parsing(&self) -> bool {
-        self.unfinished.contains_key(&Work::Parsing)
+        self.pending.contains_key(&Load::Parsing)
     }
 
     pub fn is_empty(&self) -> bool {
-        self.unfinished.is_empty()
+        self.pending.is_empty()
     }
 
-    /// A request that repeats from here on may be the step's doing.
+    /// A request that is repeated after this may have been caused by the step, so it is not taken for a long poll.
     pub fn begin_step(&mut self) {
         self.slow_reads.clear();
     }
 
-    pub fn begin(&mut self, work: Work) {
-        let need = if work == Work::Parsing { Need::Code } else { Need::Asset };
+    pub fn begin(&mut self, work: Load) {
+        let need = if work == Load::Parsing { LoadKind::Code } else { LoadKind::Asset };
         self.insert(work, None, "", need);
     }
 
-    pub fn begin_request(&mut self, id: &str, url: Url, loader: &str, need: Need) {
+    pub fn begin_request(&mut self, id: &str, url: Url, loader: &str, need: LoadKind) {
         let mut long_polls = locked(&self.long_polls);
-        let overdue = self.unfinished.values().filter(|work| work.need == Need::ApiRead && work.until < Instant::now());
+        let overdue =
+            self.pending.values().filter(|work| work.need == LoadKind::ApiRead && work.until < Instant::now());
         long_polls.extend(overdue.filter_map(|work| Some(endpoint(work.url.as_ref()?).to_owned())));
-        // The second is how socket.io marks its own.
+        // socket.io marks its long polls with `transport=polling`.
         if self.slow_reads.contains(endpoint(&url)) || url.query().is_some_and(|it| it.contains("transport=polling")) {
             long_polls.insert(endpoint(&url).to_owned());
         }
-        let need = if need == Need::ApiRead && long_polls.contains(endpoint(&url)) { Need::None } else { need };
+        let need = if need == LoadKind::ApiRead && long_polls.contains(endpoint(&url)) { LoadKind::None } else { need };
         drop(long_polls);
-        self.insert(Work::Request(id.to_owned()), Some(url), loader, need);
+        self.insert(Load::Request(id.to_owned()), Some(url), loader, need);
     }
 
-    fn insert(&mut self, work: Work, url: Option<Url>, loader: &str, need: Need) {
+    fn insert(&mut self, work: Load, url: Option<Url>, loader: &str, need: LoadKind) {
         let limit = match need {
-            Need::Code => CODE_LIMIT,
-            Need::ApiRead | Need::ApiWrite => API_LIMIT,
-            Need::Asset => BRIEF_LIMIT,
-            Need::None => Duration::ZERO,
+            LoadKind::Code => CODE_TIMEOUT,
+            LoadKind::ApiRead | LoadKind::ApiWrite => API_TIMEOUT,
+            LoadKind::Asset => ASSET_TIMEOUT,
+            LoadKind::None => Duration::ZERO,
         };
         let since = Instant::now();
-        self.unfinished.insert(work, Unfinished { url, loader: loader.to_owned(), need, since, until: since + limit });
+        self.pending.insert(work, PendingLoad { url, loader: loader.to_owned(), need, since, until: since + limit });
     }
 
     /// Returns the address, if the work was a request that had not ended yet.
-    pub fn end(&mut self, work: &Work) -> Option<Url> {
-        let Unfinished { url, need, since, .. } = self.unfinished.remove(work)?;
-        if need == Need::ApiRead && since.elapsed() > POLL_TIME {
+    pub fn end(&mut self, work: &Load) -> Option<Url> {
+        let PendingLoad { url, need, since, .. } = self.pending.remove(work)?;
+        if need == LoadKind::ApiRead && since.elapsed() > POLL_TIME {
             self.slow_reads.extend(url.as_ref().map(|url| endpoint(url).to_owned()));
         }
         url
@@ -121,9 +122,9 @@ impl Loading {
 
     /// Forgets all that the documents before this one were loading.
     pub fn begin_document(&mut self, loader: &str) {
-        self.unfinished.retain(|_, work| work.loader == loader);
+        self.pending.retain(|_, work| work.loader == loader);
         self.slow_reads.clear();
-        self.begin(Work::Parsing);
+        self.begin(Load::Parsing);
     }
 }
 
@@ -133,10 +134,10 @@ mod tests {
 
     /// Makes a read that takes five seconds. Returns whether it was waited for.
     fn slow_read(loading: &mut Loading) -> bool {
-        loading.begin_request("1", "http://localhost/events?after=1".parse().unwrap(), "", Need::ApiRead);
+        loading.begin_request("1", "http://localhost/events?after=1".parse().unwrap(), "", LoadKind::ApiRead);
         let awaited = loading.busy_until().is_some();
-        loading.unfinished.values_mut().for_each(|work| work.since -= Duration::from_secs(5));
-        loading.end(&Work::Request("1".into()));
+        loading.pending.values_mut().for_each(|work| work.since -= Duration::from_secs(5));
+        loading.end(&Load::Request("1".into()));
         awaited
     }
 

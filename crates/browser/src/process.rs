@@ -13,7 +13,7 @@ use crate::cdp::Session;
 use crate::profile::Profile;
 
 /// A proxy that the browser is told not to resolve. Whatever is routed through it fails without touching the network.
-pub(crate) const DEAD_PROXY: &str = "blocked.invalid";
+pub(crate) const UNREACHABLE_PROXY: &str = "blocked.invalid";
 
 const FLAGS: &[&str] = &[
     // The browser exits when the pipe closes, so it cannot outlive this process, and no port is opened.
@@ -95,7 +95,7 @@ impl Process {
         let child = Command::new(executable)
             .args(FLAGS)
             .args((!headed).then_some("--headless"))
-            .arg(format!("--host-resolver-rules=MAP {DEAD_PROXY} ^NOTFOUND"))
+            .arg(format!("--host-resolver-rules=MAP {UNREACHABLE_PROXY} ^NOTFOUND"))
             .arg(format!("--user-data-dir={}", profile.path().display()))
             // Chromium refuses to start its sandbox as root.
             .args(rustix::process::geteuid().is_root().then_some("--no-sandbox"))
@@ -130,7 +130,7 @@ impl Process {
     }
 
     /// The last thing that the browser printed, which usually says why it exited.
-    pub fn last_words(&self) -> String {
+    pub fn exit_reason(&self) -> String {
         let log = fs_err::read(self.folder().join(LOG)).unwrap_or_default();
         let log = String::from_utf8_lossy(&log);
         let mut lines = log.lines().rev().filter(|line| !line.trim().is_empty());

@@ -14,7 +14,7 @@ use crate::traffic::Rules;
 use crate::{AppUnderTest, Author, StepError, Viewport};
 
 /// A command that gets no answer for this long, from a page that is not even busy, is given up.
-pub(crate) const SILENCE_LIMIT: Duration = Duration::from_secs(120);
+pub(crate) const COMMAND_TIMEOUT: Duration = Duration::from_secs(120);
 
 pub(crate) struct Tab {
     pub session: Session,
@@ -27,11 +27,11 @@ pub(crate) struct Tab {
     start_script: Option<Value>,
 }
 
-pub(crate) fn rules_for(subject: &AppUnderTest, author: Author) -> Rules {
+pub(crate) fn rules_for(app: &AppUnderTest, author: Author) -> Rules {
     Rules {
-        origin: subject.url.origin(),
-        hold_writes: subject.policy.blocks_writes_of(author),
-        may_leave: author == Author::User && !subject.policy.confined,
+        origin: app.url.origin(),
+        hold_writes: app.policy.blocks_writes_of(author),
+        may_leave: author == Author::User && !app.policy.confined,
     }
 }
 
@@ -58,14 +58,14 @@ impl Tab {
     /// Sends a command about this tab's browser context.
     pub async fn ask_context(&self, method: &'static str, mut params: Value) -> Result<Value, StepError> {
         params["browserContextId"] = json!(self.context.id);
-        self.answered(self.context.chromium.root.call(method, params), SILENCE_LIMIT).await
+        self.answered(self.context.chromium.root.call(method, params), COMMAND_TIMEOUT).await
     }
 
-    pub fn can_serve(&self, subject: &AppUnderTest) -> bool {
+    pub fn can_be_reused_for(&self, app: &AppUnderTest) -> bool {
         let activity = self.activity.borrow();
         activity.is_reusable()
-            && activity.rules.origin == subject.url.origin()
-            && self.context.settings == ContextSettings::of(subject)
+            && activity.rules.origin == app.url.origin()
+            && self.context.settings == ContextSettings::of(app)
     }
 
     pub async fn resize(&mut self, viewport: Viewport, hang: Duration) -> Result<(), StepError> {
@@ -77,7 +77,7 @@ impl Tab {
     }
 
     /// Replaces the start script.
-    pub async fn plan_start(&mut self, settings: &Value, hang: Duration) -> Result<(), StepError> {
+    pub async fn set_start_script(&mut self, settings: &Value, hang: Duration) -> Result<(), StepError> {
         let added = add_start_script(&self.session, settings);
         self.activity.send_modify(|activity| activity.start_settings = Some(settings.clone()));
         if let Some(previous) = self.start_script.take() {

@@ -45,7 +45,7 @@ pub(crate) fn interception(writes: bool) -> Value {
 }
 
 impl Rules {
-    pub fn is_home(&self, url: &str) -> bool {
+    pub fn is_app_origin(&self, url: &str) -> bool {
         Url::parse(url).is_ok_and(|url| url.origin() == self.origin)
     }
 
@@ -96,7 +96,7 @@ impl Rules {
             }
             return Some(Effect::HeldWrite { method, url });
         }
-        if navigates && in_main_frame && !self.may_leave && !self.is_home(&url) {
+        if navigates && in_main_frame && !self.may_leave && !self.is_app_origin(&url) {
             abort();
             return Some(Effect::Departure { url });
         }

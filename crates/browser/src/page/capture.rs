@@ -41,7 +41,7 @@ impl Page {
     /// The address, from its path on if it is the app's own.
     pub(super) fn short_address(&self) -> String {
         let address = self.tab().activity.borrow().url.clone();
-        let own = Url::parse(&address).ok().filter(|url| url.origin() == self.subject.url.origin());
+        let own = Url::parse(&address).ok().filter(|url| url.origin() == self.app.url.origin());
         own.map_or(address, |url| url[Position::BeforePath..].to_owned())
     }
 
@@ -53,7 +53,7 @@ impl Page {
 
     /// The viewport as a PNG, with a grey bar over each secret that shows as text.
     pub async fn screenshot(&mut self) -> Result<Vec<u8>, StepError> {
-        let secrets: Vec<_> = self.subject.variables.env.values().filter(|secret| !secret.is_empty()).collect();
+        let secrets: Vec<_> = self.app.variables.env.values().filter(|secret| !secret.is_empty()).collect();
         let screenshot = self.capture(json!({}), json!([secrets])).await?;
         BASE64_STANDARD.decode(screenshot).map_err(|error| {
             BrowserError::Protocol { method: "Page.captureScreenshot".into(), message: error.to_string() }.into()
@@ -72,13 +72,16 @@ impl Page {
 
     /// All cookies, and what the current page's origin has stored if that is the app's.
     pub async fn storage(&mut self) -> Result<StorageState, StepError> {
-        let (at_home, opened_database) = {
+        let (on_app_origin, opened_database) = {
             let activity = self.tab().activity.borrow();
-            (activity.rules.is_home(&activity.url), activity.visit.opened_database)
+            (activity.rules.is_app_origin(&activity.url), activity.page.opened_database)
         };
-        let with_databases = opened_database || !self.subject.storage.databases.is_empty();
-        let stored =
-            if at_home { self.call("readStorage", json!([with_databases])).await? } else { StorageState::default() };
+        let with_databases = opened_database || !self.app.storage.databases.is_empty();
+        let stored = if on_app_origin {
+            self.call("readStorage", json!([with_databases])).await?
+        } else {
+            StorageState::default()
+        };
         let cookies = decode(&self.tab().ask_context("Storage.getCookies", json!({})).await?["cookies"])?;
         Ok(StorageState { cookies, ..stored })
     }

@@ -9,7 +9,7 @@ use vibeproof_spec::{ExpectedEffect as Expected, SeeTarget, Step, Target};
 
 use super::Page;
 use super::miss::MissReason;
-use super::time::Waiting;
+use super::time::WaitBudget;
 use crate::{Effect, StepError};
 
 /// What is absent only because the page has not drawn it yet must not count as absent.
@@ -18,20 +18,20 @@ pub(super) const RENDER_DELAY: Duration = Duration::from_millis(50);
 const DOWNLOAD_LIMIT: Duration = Duration::from_secs(30);
 
 impl Page {
-    pub(super) fn expectation_waiting(&self) -> Waiting {
-        Waiting::up_to(self.subject.timeouts.expectation)
+    pub(super) fn expectation_waiting(&self) -> WaitBudget {
+        WaitBudget::up_to(self.app.timeouts.expectation)
     }
 
     /// What is still sliding or fading in must not count as absent.
     pub(super) async fn finish_revealing(&mut self) -> Result<(), StepError> {
-        let (mut waiting, limit) = (self.expectation_waiting(), self.subject.timeouts.expectation.as_millis());
+        let (mut waiting, limit) = (self.expectation_waiting(), self.app.timeouts.expectation.as_millis());
         while self.call("isRevealing", json!([limit])).await? && self.wait_more(&mut waiting).await? {}
         Ok(())
     }
 
     pub(super) async fn see(&mut self, what: &SeeTarget, wanted: bool) -> Result<(), StepError> {
         if !wanted {
-            self.pass(RENDER_DELAY).await?;
+            self.advance_clock(RENDER_DELAY).await?;
             self.finish_revealing().await?;
         }
         let mut waiting = self.expectation_waiting();
@@ -101,7 +101,7 @@ impl Page {
     }
 
     async fn expect_no_change(&mut self, that: &Target, before: &str) -> Result<(), StepError> {
-        self.pass(RENDER_DELAY).await?;
+        self.advance_clock(RENDER_DELAY).await?;
         let found = match self.try_screenshot_of(that).await? {
             Ok(after) if after == before => return Ok(()),
             Ok(_) => "it changed",
@@ -135,7 +135,7 @@ impl Page {
 
     pub(super) async fn expect_effect(&mut self, expected: &Expected) -> Result<(), StepError> {
         if *expected == Expected::Sound(false) {
-            self.pass(RENDER_DELAY).await?;
+            self.advance_clock(RENDER_DELAY).await?;
         }
         let mut waiting = self.expectation_waiting();
         while let Some(failure) = self.effect_failure(expected).await? {
@@ -147,7 +147,7 @@ impl Page {
     }
 
     async fn effect_failure(&self, expected: &Expected) -> Result<Option<String>, StepError> {
-        let effects = self.tab().activity.borrow().visit.effects.clone();
+        let effects = self.tab().activity.borrow().page.effects.clone();
         let title: String;
         let (wanted, phrase, texts): (_, _, Vec<_>) = match expected {
             Expected::Url(pattern) => {
@@ -194,19 +194,19 @@ impl Page {
         let mut activity = self.tab().activity.subscribe();
         let found = activity
             .borrow()
-            .visit
+            .page
             .downloads
             .iter()
             .rposition(|it| glob_matches(&it.name.to_lowercase(), &pattern.to_lowercase()));
         let Some(at) = found else {
-            let names: Vec<_> = activity.borrow().visit.downloads.iter().map(|it| self.quote(&it.name, 100)).collect();
+            let names: Vec<_> = activity.borrow().page.downloads.iter().map(|it| self.quote(&it.name, 100)).collect();
             let found = if names.is_empty() { "nothing".to_owned() } else { format!("only {}", names.join(", ")) };
             return Ok(Some(format!("expected the download {}, but got {found}", self.quote(pattern, 100))));
         };
         let Some(phrase) = phrase else { return Ok(None) };
-        let ended = activity.wait_for(|activity| activity.lost.is_some() || activity.visit.downloads[at].ended);
+        let ended = activity.wait_for(|activity| activity.lost.is_some() || activity.page.downloads[at].ended);
         tokio::time::timeout(DOWNLOAD_LIMIT, ended).await.map(drop).ok();
-        let path = activity.borrow().visit.downloads[at].path.clone();
+        let path = activity.borrow().page.downloads[at].path.clone();
         let Ok(bytes) = fs_err::tokio::read(path).await else {
             return Ok(Some(format!("the download {} did not finish", self.quote(pattern, 100))));
         };
@@ -220,7 +220,7 @@ impl Page {
 }
 
 /// Reports the first failure as well as the last, since a running app changes while an expectation waits.
-pub(super) fn combine_failures(first: String, last: String, waiting: &Waiting) -> String {
+pub(super) fn combine_failures(first: String, last: String, waiting: &WaitBudget) -> String {
     if first == last {
         return last;
     }

@@ -11,7 +11,7 @@ use vibeproof_spec::{Scroll, Target, UploadFile};
 
 use super::Page;
 use super::mouse::Button;
-use super::time::BEAT;
+use super::time::FRAME;
 use crate::keys::Chord;
 use crate::{PageTarget, StepError, TargetProblem};
 
@@ -53,10 +53,10 @@ impl Page {
             Next::Type if text.is_empty() => {
                 self.press_chord(&Chord::parse("Delete").map_err(StepError::Refused)?).await?
             }
-            Next::Type if self.subject.types_by_key && is_worth_typing(text) => self.type_at_once(text).await?,
+            Next::Type if self.app.types_by_key && is_worth_typing(text) => self.type_at_once(text).await?,
             Next::Type => self.insert_text(text).await?,
             Next::Slide { value } => self.slide_to(target, value).await?,
-            Next::Nothing => self.pass(BEAT).await?,
+            Next::Nothing => self.advance_clock(FRAME).await?,
             Next::Open | Next::Pick => {}
         }
         Ok(next)
@@ -111,7 +111,7 @@ impl Page {
                 match self.call::<String>("revealOptions", json!([])).await?.as_str() {
                     "scrolled" => {
                         scrolls += 1;
-                        self.beat_with_frame().await?;
+                        self.render_frame().await?;
                         continue;
                     }
                     "searchable" => {
@@ -134,7 +134,7 @@ impl Page {
         let file = self.read_upload(file).await.map_err(StepError::Refused)?;
         let next: Next = self.call_when_ready("upload", into, file.clone(), &mut self.action_waiting()).await?.answer;
         if next == Next::Open {
-            self.tab().activity.send_modify(|activity| activity.visit.file_chooser = None);
+            self.tab().activity.send_modify(|activity| activity.page.file_chooser = None);
             self.click(into, Button::Left, 1).await?;
             let field = self.file_chooser(into).await?;
             let object = self.command("DOM.resolveNode", json!({ "backendNodeId": field })).await?;
@@ -145,14 +145,13 @@ impl Page {
             });
             self.command("Runtime.callFunctionOn", give).await?;
         }
-        self.pass(BEAT).await
+        self.advance_clock(FRAME).await
     }
 
     async fn file_chooser(&mut self, clicked: &Target) -> Result<Value, StepError> {
         let mut waiting = self.action_waiting();
         loop {
-            if let Some(field) =
-                self.tab().activity.borrow().visit.file_chooser.clone().filter(|field| !field.is_null())
+            if let Some(field) = self.tab().activity.borrow().page.file_chooser.clone().filter(|field| !field.is_null())
             {
                 return Ok(field);
             }
@@ -173,7 +172,7 @@ impl Page {
                 (name.clone(), bytes.map_err(|error| format!("the contents of {name} are not base64: {error}"))?)
             }
             UploadFile::Path(path) => {
-                let path = self.subject.folder.join(path);
+                let path = self.app.folder.join(path);
                 let found = fs_err::tokio::metadata(&path).await.map_err(|error| error.to_string())?;
                 if !found.is_file() || found.len() > MAX_UPLOAD_BYTES {
                     return Err(format!("{} is not a file of at most {} MiB", path.display(), MAX_UPLOAD_BYTES >> 20));
@@ -205,7 +204,7 @@ impl Page {
             }
             None => self.call("scrollPage", json!([null, details])).await?,
         };
-        self.beat_with_frame().await
+        self.render_frame().await
     }
 }
 

@@ -9,7 +9,7 @@ use vibeproof_spec::Target;
 
 use super::Page;
 use super::script_calls::decode;
-use super::time::{BEAT, PLAN_AHEAD_MS, Waiting};
+use super::time::{FRAME, PLAN_AHEAD_MS, WaitBudget};
 use crate::activity::ForeignFrame;
 use crate::snapshot::clip;
 use crate::{PageTarget, StepError, TargetProblem};
@@ -96,14 +96,15 @@ impl Page {
         function: &str,
         target: &Target,
         mut needs: Value,
-        waiting: &mut Waiting,
+        waiting: &mut WaitBudget,
     ) -> Result<Found<T>, StepError> {
         let mut moving_since = None;
         loop {
             let given_up = moving_since.is_some_and(|since| waiting.spent() - since > MOVING_LIMIT);
-            (needs["pause"], needs["still"]) = (json!(BEAT.as_millis() as u64), json!(!given_up && !waiting.is_over()));
-            self.clock.elapsed += BEAT;
-            self.plan_next_document(2.0 * BEAT.as_millis() as f64, PLAN_AHEAD_MS).await?;
+            (needs["pause"], needs["still"]) =
+                (json!(FRAME.as_millis() as u64), json!(!given_up && !waiting.is_over()));
+            self.clock.elapsed += FRAME;
+            self.prepare_next_document(2.0 * FRAME.as_millis() as f64, PLAN_AHEAD_MS).await?;
             let miss = match self.call_on_target(function, target, &needs).await? {
                 Ok(found) => return Ok(found),
                 Err(miss) => miss,
@@ -117,8 +118,8 @@ impl Page {
         }
     }
 
-    pub(super) fn action_waiting(&self) -> Waiting {
-        Waiting::up_to(self.subject.timeouts.action)
+    pub(super) fn action_waiting(&self) -> WaitBudget {
+        WaitBudget::up_to(self.app.timeouts.action)
     }
 
     pub(super) fn describe(&self, element: &Description) -> String {

@@ -32,7 +32,7 @@ use crate::{AppUnderTest, Author, Browser, Crash, Effect, StepError, Trigger, Vi
 /// One visit to the app. Dropping it frees its tab for the next page.
 pub struct Page {
     browser: Browser,
-    subject: AppUnderTest,
+    app: AppUnderTest,
     author: Author,
     /// Absent only while the page is being dropped.
     tab: Option<Tab>,
@@ -46,8 +46,8 @@ pub struct Page {
 
 impl Drop for Page {
     fn drop(&mut self) {
-        if let Some(tab) = self.tab.take().filter(|tab| tab.can_serve(&self.subject)) {
-            tab.activity.send_modify(|activity| activity.rules = rules_for(&self.subject, Author::Tool));
+        if let Some(tab) = self.tab.take().filter(|tab| tab.can_be_reused_for(&self.app)) {
+            tab.activity.send_modify(|activity| activity.rules = rules_for(&self.app, Author::Tool));
             self.browser.keep(tab);
         }
     }
@@ -61,9 +61,9 @@ impl std::fmt::Debug for Page {
 
 impl Page {
     /// A page that has not loaded anything yet.
-    pub(crate) fn new(browser: Browser, subject: AppUnderTest, tab: Option<Tab>, permits: Permits) -> Self {
-        let (author, clock, peers) = (subject.author, PageClock::new(&subject), Peers::default());
-        Self { browser, subject, author, tab, clock, effects_taken: 0, touched: false, peers, permits }
+    pub(crate) fn new(browser: Browser, app: AppUnderTest, tab: Option<Tab>, permits: Permits) -> Self {
+        let (author, clock, peers) = (app.author, PageClock::new(&app), Peers::default());
+        Self { browser, app, author, tab, clock, effects_taken: 0, touched: false, peers, permits }
     }
 
     /// Runs a step. When it returns, the page has done all that it can without its clock moving on.
@@ -73,10 +73,10 @@ impl Page {
                 "only steps that the user wrote may read the environment or a local file".into(),
             ));
         }
-        let step = self.subject.variables.expand(step).map_err(|error| StepError::Refused(error.to_string()))?;
+        let step = self.app.variables.expand(step).map_err(|error| StepError::Refused(error.to_string()))?;
         self.check_health()?;
         self.tab().activity.send_modify(|activity| {
-            activity.visit.dialogs_in_step = 0;
+            activity.page.dialogs_in_step = 0;
             activity.loading.begin_step();
         });
         self.clock.requests_before_step = self.requests_awaited();
@@ -89,7 +89,7 @@ impl Page {
 
     async fn perform(&mut self, step: &Step) -> Result<(), StepError> {
         if matches!(step, Step::Open(_) | Step::Reload | Step::Back) {
-            self.tab().activity.send_modify(|activity| activity.visit.history.trigger = Trigger::default());
+            self.tab().activity.send_modify(|activity| activity.page.history.trigger = Trigger::default());
         }
         match step {
             Step::Open(address) => self.open_address(address).await,
@@ -112,15 +112,15 @@ impl Page {
             Step::Press(key) => self.press(key).await,
             Step::Hold { key, duration } => self.hold(key, *duration).await,
             Step::Dialog(answer) => {
-                self.tab().activity.send_modify(|activity| activity.visit.next_dialog = Some(answer.clone()));
+                self.tab().activity.send_modify(|activity| activity.page.next_dialog = Some(answer.clone()));
                 Ok(())
             }
             &Step::Viewport { width, height } => {
-                let hang = self.subject.timeouts.hang;
+                let hang = self.app.timeouts.hang;
                 self.tab_mut().resize(Viewport { width, height }, hang).await?;
-                self.beat_with_frame().await
+                self.render_frame().await
             }
-            Step::Wait(duration) => self.pass(*duration).await,
+            Step::Wait(duration) => self.advance_clock(*duration).await,
             Step::Clock(date) => self.set_date(date).await,
             Step::Seed(seed) => self.set_seed(*seed).await,
             Step::See(sight) => self.see(sight, true).await,
@@ -156,19 +156,19 @@ impl Page {
     fn check_health(&self) -> Result<(), StepError> {
         let mut failure = None;
         self.tab().activity.send_if_modified(|activity| {
-            let first_crash = activity.visit.crashes.drain(..).next().map(|(_, crash)| StepError::Crash(crash));
+            let first_crash = activity.page.crashes.drain(..).next().map(|(_, crash)| StepError::Crash(crash));
             failure = activity.lost.clone().or(first_crash);
             false
         });
         if failure == Some(StepError::Hang) {
-            self.browser.note_hang(&self.subject);
+            self.browser.note_hang(&self.app);
         }
         failure.map_or(Ok(()), |error| Err(self.redact_error(error)))
     }
 
     /// Where the page was stuck, innermost first. It is known from an app's second hang on, so replay the first.
     pub fn hang_stack(&self) -> Vec<Frame> {
-        self.tab().activity.borrow().visit.paused_at.clone().unwrap_or_default()
+        self.tab().activity.borrow().page.paused_at.clone().unwrap_or_default()
     }
 
     /// The address now, without secrets.
@@ -188,7 +188,7 @@ impl Page {
 
     /// What the page did since the last call, in order and without secrets.
     pub fn take_effects(&mut self) -> Vec<Effect> {
-        let mut effects = self.tab().activity.borrow().visit.effects[self.effects_taken..].to_vec();
+        let mut effects = self.tab().activity.borrow().page.effects[self.effects_taken..].to_vec();
         self.effects_taken += effects.len();
         for text in effects.iter_mut().filter_map(Effect::text_mut) {
             *text = clip(&self.redact(text), 2000);
@@ -196,10 +196,10 @@ impl Page {
         effects
     }
 
-    /// Says who wrote the steps that follow. [`Page::reset`] goes back to the subject's author.
+    /// Says who wrote the steps that follow. [`Page::reset`] goes back to the app's author.
     pub fn set_author(&mut self, author: Author) {
         self.author = author;
-        let rules = rules_for(&self.subject, author);
+        let rules = rules_for(&self.app, author);
         let expression = format!("__vibeproof.holdWrites({})", rules.hold_writes);
         self.tab().session.tell("Runtime.evaluate", json!({ "expression": expression }));
         self.tab().activity.send_modify(|activity| activity.rules = rules);
@@ -207,11 +207,11 @@ impl Page {
 
     /// The values that later steps are filled in with.
     pub fn variables_mut(&mut self) -> &mut Variables {
-        &mut self.subject.variables
+        &mut self.app.variables
     }
 
     fn requests_awaited(&self) -> u32 {
-        self.tab().activity.borrow().visit.requests
+        self.tab().activity.borrow().page.requests
     }
 
     fn tab(&self) -> &Tab {
@@ -223,7 +223,7 @@ impl Page {
     }
 
     fn redact(&self, text: &str) -> String {
-        self.subject.variables.redact(text)
+        self.app.variables.redact(text)
     }
 
     /// Page text for a message. Secrets go first, since half of one would no longer be recognised.

@@ -7,7 +7,7 @@ use vibeproof_spec::{Direction, Point, Target};
 use super::Page;
 use super::miss::{Found, Miss};
 use super::script_calls::decode;
-use super::time::{BEAT, Waiting};
+use super::time::{FRAME, WaitBudget};
 use crate::activity::ForeignFrame;
 use crate::{StepError, TargetProblem};
 
@@ -97,21 +97,21 @@ impl Page {
             Some(frame) => decode(&self.call_in(Some(frame), "endPress", &json!([])).await?)?,
             None => None,
         };
-        Ok(self.tick(BEAT, false).await?.or(in_frame))
+        Ok(self.tick(FRAME, false).await?.or(in_frame))
     }
 
     pub(super) async fn hover(&mut self, target: &Target) -> Result<(), StepError> {
-        if self.subject.device == vibeproof_spec::Device::Phone {
+        if self.app.device == vibeproof_spec::Device::Phone {
             return Err(StepError::Refused("a phone cannot hover: use `click` to tap".into()));
         }
         let aim = self.aim(target, json!({ "scroll": true }), &mut self.action_waiting()).await?.answer;
         self.pointer(vec![aim.spot.hover()]).await?;
-        self.pass(BEAT).await
+        self.advance_clock(FRAME).await
     }
 
     pub(super) async fn set_checked(&mut self, target: &Target, wanted: bool) -> Result<(), StepError> {
         let frame = self.click_unless(target, Button::Left, 1, Some(wanted)).await?;
-        let mut waiting = Waiting::up_to(self.subject.timeouts.expectation);
+        let mut waiting = WaitBudget::up_to(self.app.timeouts.expectation);
         while self.call_in(frame.as_ref(), "checkedAfterClick", &json!([])).await? == !wanted {
             if !self.wait_more(&mut waiting).await? {
                 let state = if wanted { "unticked" } else { "ticked" };
@@ -133,7 +133,7 @@ impl Page {
         self.pointer(vec![start.hover(), start.with("mousePressed", Button::Left, 1)]).await?;
         let mut at = start;
         let moved = async {
-            self.pass(BEAT * GRAB_BEATS).await?;
+            self.advance_clock(FRAME * GRAB_BEATS).await?;
             self.move_pressed(&mut at, Coordinates { x: start.x + 8.0, y: start.y + 8.0 }, 2).await?;
             // Some drop zones appear only once the drag is under way, and some must be scrolled to.
             let end = match seen_before {
@@ -146,7 +146,7 @@ impl Page {
         .await;
         self.pointer(vec![at.with("mouseReleased", Button::Left, 1)]).await?;
         moved?;
-        self.beat_with_frame().await
+        self.render_frame().await
     }
 
     /// One point is a click. More are one stroke with the button held. A disabled target gets them too, so that a
@@ -172,10 +172,10 @@ impl Page {
         }
         if points.len() == 1 && self.clock.has_canvas {
             // A game that reads the button once a frame must find it down.
-            self.pass(BEAT).await?;
+            self.advance_clock(FRAME).await?;
         }
         self.pointer(vec![at.with("mouseReleased", Button::Left, 1)]).await?;
-        self.pass(BEAT).await
+        self.advance_clock(FRAME).await
     }
 
     /// A swipe is made with a finger on any device.
@@ -191,10 +191,10 @@ impl Page {
             let finger = json!({ "x": from.x + (to.x - from.x) * part, "y": from.y + (to.y - from.y) * part });
             let kind = if index == 0 { "touchStart" } else { "touchMove" };
             self.input("Input.dispatchTouchEvent", vec![json!({ "type": kind, "touchPoints": [finger] })]).await?;
-            self.pass(BEAT).await?;
+            self.advance_clock(FRAME).await?;
         }
         self.input("Input.dispatchTouchEvent", vec![json!({ "type": "touchEnd", "touchPoints": [] })]).await?;
-        self.beat_with_frame().await
+        self.render_frame().await
     }
 
     /// Moves with the button held, a frame for each move.
@@ -202,13 +202,13 @@ impl Page {
         for left in (1..=moves).rev().map(f64::from) {
             *at = Coordinates { x: at.x + (to.x - at.x) / left, y: at.y + (to.y - at.y) / left };
             self.pointer(vec![at.with("mouseMoved", Button::Left, 0)]).await?;
-            self.pass(BEAT).await?;
+            self.advance_clock(FRAME).await?;
         }
         Ok(())
     }
 
     /// Finds where a target can be reached, in the top page's coordinates.
-    async fn aim(&mut self, target: &Target, needs: Value, waiting: &mut Waiting) -> Result<Found<Aim>, StepError> {
+    async fn aim(&mut self, target: &Target, needs: Value, waiting: &mut WaitBudget) -> Result<Found<Aim>, StepError> {
         let mut found: Found<Aim> = self.call_when_ready("aim", target, needs, waiting).await?;
         let Some(frame) = &found.frame else { return Ok(found) };
         let origin = self.origin_of(frame).await?;

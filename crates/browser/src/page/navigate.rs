@@ -7,8 +7,8 @@ use tokio::time::{Instant, timeout};
 use url::Url;
 
 use super::Page;
-use super::time::{BEAT, PageClock};
-use crate::activity::{Activity, Visit};
+use super::time::{FRAME, PageClock};
+use crate::activity::{Activity, PageState};
 use crate::cdp::text;
 use crate::tab::rules_for;
 use crate::traffic::BLANK_PAGE;
@@ -16,32 +16,32 @@ use crate::{BrowserError, Effect, StepError};
 
 /// What the browser says of a server that is not listening yet, or is restarting.
 const NOT_READY: &[&str] = &["CONNECTION_REFUSED", "CONNECTION_RESET", "CONNECTION_CLOSED", "EMPTY_RESPONSE"];
-const LONGEST_PAUSE: Duration = Duration::from_millis(500);
+const MAX_RETRY_DELAY: Duration = Duration::from_millis(500);
 /// The page time that loading a document takes.
 const LOAD_MS: f64 = 50.0;
-/// How long a reload or a step back may take to show any sign of life.
-const SIGN_LIMIT: Duration = Duration::from_secs(10);
+/// How long a reload or a step back may take to start.
+const NAVIGATION_START_TIMEOUT: Duration = Duration::from_secs(10);
 
 impl Page {
-    /// Starts again as a fresh page of the subject. It works after a hang, and after the browser died.
+    /// Starts again as a fresh page of the app. It works after a hang, and after the browser died.
     pub async fn reset(&mut self) -> Result<(), BrowserError> {
-        match self.start_afresh().await {
-            Err(StepError::Browser(BrowserError::Gone)) => self.start_afresh().await,
+        match self.restart().await {
+            Err(StepError::Browser(BrowserError::Gone)) => self.restart().await,
             other => other,
         }
         .or_else(|error| match error {
             StepError::Browser(ours) => Err(ours),
-            // It stays on record, for `health` or the first step.
+            // The app's own failure is reported by `health` or by the first step.
             _ => Ok(()),
         })
     }
 
-    async fn start_afresh(&mut self) -> Result<(), StepError> {
-        (self.author, self.effects_taken, self.touched) = (self.subject.author, 0, false);
-        self.clock = PageClock::new(&self.subject);
-        let reusable = self.tab.as_ref().is_some_and(|tab| tab.can_serve(&self.subject));
+    async fn restart(&mut self) -> Result<(), StepError> {
+        (self.author, self.effects_taken, self.touched) = (self.app.author, 0, false);
+        self.clock = PageClock::new(&self.app);
+        let reusable = self.tab.as_ref().is_some_and(|tab| tab.can_be_reused_for(&self.app));
         if !reusable || self.restore_storage().await.is_err() {
-            self.tab = Some(self.browser.new_tab(&self.subject).await?);
+            self.tab = Some(self.browser.new_tab(&self.app).await?);
             self.restore_storage().await?;
         }
         self.tab().context.set_loads_popups(self.peers.loads_popups);
@@ -50,27 +50,27 @@ impl Page {
 
     /// Opens the app's first address, with whatever the browser context has stored.
     pub(super) async fn load_app(&mut self) -> Result<(), StepError> {
-        let (rules, viewport) = (rules_for(&self.subject, self.author), self.subject.viewport);
-        let (has_hung, hang) = (self.browser.has_hung(&self.subject), self.subject.timeouts.hang);
+        let (rules, viewport) = (rules_for(&self.app, self.author), self.app.viewport);
+        let (has_hung, hang) = (self.browser.has_hung(&self.app), self.app.timeouts.hang);
         let tab = self.tab_mut();
         if has_hung {
             tab.attach_debugger();
         }
         tab.used = true;
-        tab.activity.send_modify(|activity| (activity.rules, activity.visit) = (rules, Visit::default()));
+        tab.activity.send_modify(|activity| (activity.rules, activity.page) = (rules, PageState::default()));
         tab.resize(viewport, hang).await?;
-        self.plan_next_document(0.0, 0.0).await?;
-        self.load(&self.subject.url).await?;
-        self.network_quiet().await?;
+        self.prepare_next_document(0.0, 0.0).await?;
+        self.load(&self.app.url).await?;
+        self.wait_for_network_idle().await?;
         self.tab().session.tell("Page.resetNavigationHistory", json!({}));
-        self.pass(BEAT).await
+        self.advance_clock(FRAME).await
     }
 
-    /// Leaves the tab with the subject's cookies and storage, and nothing else.
+    /// Leaves the tab with the app's cookies and storage, and nothing else.
     async fn restore_storage(&self) -> Result<(), StepError> {
-        let (tab, stored) = (self.tab(), &self.subject.storage);
-        let origin = self.subject.url.origin().ascii_serialization();
-        if tab.activity.borrow().visit.opened_database {
+        let (tab, stored) = (self.tab(), &self.app.storage);
+        let origin = self.app.url.origin().ascii_serialization();
+        if tab.activity.borrow().page.opened_database {
             let kinds = json!({ "origin": origin, "storageTypes": "indexeddb,cache_storage,file_systems" });
             self.command("Storage.clearDataForOrigin", kinds).await?;
         }
@@ -79,7 +79,7 @@ impl Page {
         }
         let in_page = async {
             let entries = json!([{ "local": stored.local, "session": stored.session, "databases": stored.databases }]);
-            if tab.used || stored.has_origin_data() { self.call::<()>("retire", entries).await } else { Ok(()) }
+            if tab.used || stored.has_origin_data() { self.call::<()>("resetStorage", entries).await } else { Ok(()) }
         };
         let cookies = async {
             if tab.used {
@@ -93,15 +93,15 @@ impl Page {
         tokio::try_join!(in_page, cookies).map(drop)
     }
 
-    /// Navigates, and knocks again while the server is not ready.
+    /// Navigates, and retries while the server is not ready.
     async fn load(&self, url: &Url) -> Result<(), StepError> {
-        let give_up = Instant::now() + self.subject.timeouts.server;
+        let deadline = Instant::now() + self.app.timeouts.server;
         let mut pause = Duration::from_millis(50);
         let unreachable = |reason: String| BrowserError::Unreachable { url: self.redact(url.as_str()), reason }.into();
         loop {
             let (effects, documents) = {
                 let activity = self.tab().activity.borrow();
-                (activity.visit.effects.len(), activity.visit.documents)
+                (activity.page.effects.len(), activity.page.documents)
             };
             self.tab().activity.send_modify(|activity| activity.status = None);
             let answer = match self.command("Page.navigate", json!({ "url": url })).await {
@@ -112,7 +112,7 @@ impl Page {
             };
             let failure = text(&answer["errorText"]);
             if failure.is_empty() && !answer["loaderId"].is_null() {
-                self.until_sign(|activity| activity.visit.documents > documents).await;
+                self.wait_for_activity(|activity| activity.page.documents > documents).await;
             }
             let reason = match (self.status(), failure) {
                 (Some(status @ 502..=504), _) => format!("it answers with status {status}"),
@@ -122,7 +122,7 @@ impl Page {
                 _ if answer["isDownload"] == true && documents > 0 => return Ok(()),
                 _ => failure.to_owned(),
             };
-            match self.tab().activity.borrow().visit.effects.get(effects) {
+            match self.tab().activity.borrow().page.effects.get(effects) {
                 // As after a click, the page stays where it was, and the effect says why.
                 Some(Effect::HeldWrite { .. }) if documents > 0 => return Ok(()),
                 Some(Effect::Departure { url: to }) => {
@@ -135,21 +135,21 @@ impl Page {
             }
             let starting =
                 self.status().is_some_and(|status| status >= 500) || NOT_READY.iter().any(|it| failure.contains(it));
-            if !starting || Instant::now() + pause > give_up {
+            if !starting || Instant::now() + pause > deadline {
                 return Err(unreachable(reason));
             }
             tokio::time::sleep(pause).await;
-            pause = LONGEST_PAUSE.min(pause * 2);
+            pause = MAX_RETRY_DELAY.min(pause * 2);
             self.tab().activity.send_modify(|activity| {
-                activity.visit.effects.truncate(effects);
-                activity.visit.crashes.clear();
+                activity.page.effects.truncate(effects);
+                activity.page.crashes.clear();
             });
         }
     }
 
-    pub(super) async fn until_sign(&self, sign: impl Fn(&Activity) -> bool) {
+    pub(super) async fn wait_for_activity(&self, condition: impl Fn(&Activity) -> bool) {
         let mut activity = self.tab().activity.subscribe();
-        timeout(SIGN_LIMIT, activity.wait_for(|activity| activity.lost.is_some() || sign(activity)))
+        timeout(NAVIGATION_START_TIMEOUT, activity.wait_for(|activity| activity.lost.is_some() || condition(activity)))
             .await
             .map(drop)
             .ok();
@@ -160,26 +160,27 @@ impl Page {
             let activity = self.tab().activity.borrow();
             (activity.rules.clone(), activity.url.clone())
         };
-        let base = Url::parse(&here).ok().filter(|_| rules.is_home(&here)).unwrap_or_else(|| self.subject.url.clone());
+        let base =
+            Url::parse(&here).ok().filter(|_| rules.is_app_origin(&here)).unwrap_or_else(|| self.app.url.clone());
         let url =
             base.join(address).map_err(|error| StepError::Refused(format!("{address} is not an address: {error}")))?;
-        self.subject.admit(&url).map_err(|error| StepError::Refused(error.to_string()))?;
-        if !rules.may_leave && !rules.is_home(url.as_str()) {
+        self.app.admit(&url).map_err(|error| StepError::Refused(error.to_string()))?;
+        if !rules.may_leave && !rules.is_app_origin(url.as_str()) {
             return Err(StepError::Refused(format!("{address} is outside the app, and this step may not leave it")));
         }
-        self.plan_next_document(LOAD_MS, 0.0).await?;
+        self.prepare_next_document(LOAD_MS, 0.0).await?;
         match self.load(&url).await {
             Err(StepError::Browser(error @ BrowserError::Redirected { .. })) => {
                 Err(StepError::Refused(error.to_string()))
             }
             other => other,
         }?;
-        self.arrive().await
+        self.finish_navigation().await
     }
 
     pub(super) async fn reload(&mut self) -> Result<(), StepError> {
-        self.plan_next_document(LOAD_MS, 0.0).await?;
-        self.move_by("Page.reload", json!({})).await
+        self.prepare_next_document(LOAD_MS, 0.0).await?;
+        self.navigate_with("Page.reload", json!({})).await
     }
 
     pub(super) async fn back(&mut self) -> Result<(), StepError> {
@@ -188,22 +189,26 @@ impl Page {
         let Some(previous) = previous else {
             return Err(StepError::Unmet("there is no earlier page to go back to".into()));
         };
-        self.plan_next_document(LOAD_MS, 0.0).await?;
-        self.move_by("Page.navigateToHistoryEntry", json!({ "entryId": history["entries"][previous as usize]["id"] }))
-            .await
+        self.prepare_next_document(LOAD_MS, 0.0).await?;
+        self.navigate_with(
+            "Page.navigateToHistoryEntry",
+            json!({ "entryId": history["entries"][previous as usize]["id"] }),
+        )
+        .await
     }
 
     /// Sends a command that is answered before its navigation begins.
-    async fn move_by(&mut self, method: &'static str, params: serde_json::Value) -> Result<(), StepError> {
-        let signs = |activity: &Activity| (activity.moves, activity.visit.effects.len());
-        let before = signs(&self.tab().activity.borrow());
+    async fn navigate_with(&mut self, method: &'static str, params: serde_json::Value) -> Result<(), StepError> {
+        let progress = |activity: &Activity| (activity.moves, activity.page.effects.len());
+        let before = progress(&self.tab().activity.borrow());
         self.command(method, params).await?;
-        self.until_sign(|activity| signs(activity) != before || activity.loading.busy_until().is_some()).await;
-        self.arrive().await
+        self.wait_for_activity(|activity| progress(activity) != before || activity.loading.busy_until().is_some())
+            .await;
+        self.finish_navigation().await
     }
 
-    pub(super) async fn arrive(&mut self) -> Result<(), StepError> {
-        self.network_quiet().await?;
-        self.pass(BEAT).await
+    pub(super) async fn finish_navigation(&mut self) -> Result<(), StepError> {
+        self.wait_for_network_idle().await?;
+        self.advance_clock(FRAME).await
     }
 }

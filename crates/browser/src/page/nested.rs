@@ -32,9 +32,9 @@ impl People {
 
     async fn holds_now(&mut self, expectations: &[Step]) -> Result<bool, StepError> {
         let index = self.current_page().await?;
-        let usual = std::mem::replace(&mut self.pages[index].subject.timeouts.expectation, UNTIL_TIMEOUT);
+        let usual = std::mem::replace(&mut self.pages[index].app.timeouts.expectation, UNTIL_TIMEOUT);
         let outcome = self.run_all(expectations).await;
-        self.pages[index].subject.timeouts.expectation = usual;
+        self.pages[index].app.timeouts.expectation = usual;
         match outcome {
             Err(StepError::Unmet(_) | StepError::Target { .. }) => Ok(false),
             other => other.map(|()| true),

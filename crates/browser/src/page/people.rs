@@ -148,7 +148,7 @@ impl People {
         let (now, person) = (self.latest_time().unwrap_or_default(), self.pages[index].peers.id.0);
         let has_tabs = self.pages.iter().filter(|page| page.peers.id.0 == person).count() > 1;
         let page = &mut self.pages[index];
-        page.subject.variables.saved.clone_from(&self.app.variables.saved);
+        page.app.variables.saved.clone_from(&self.app.variables.saved);
         page.advance_to(now).await?;
         // `not_see` would pass just because the answer to this page's own action is still on its way.
         let own_action = self.last_action.filter(|_| page.has_socket() && matches!(step, Step::NotSee(_)));
@@ -167,7 +167,7 @@ impl People {
         outcome: Result<(), StepError>,
     ) -> Result<(), StepError> {
         let id = self.pages[index].peers.id;
-        self.app.variables.saved.extend(self.pages[index].subject.variables.saved.clone());
+        self.app.variables.saved.extend(self.pages[index].app.variables.saved.clone());
         if !matches!(step, Step::See(_) | Step::NotSee(_) | Step::Expect { .. } | Step::ExpectEffect(_)) {
             self.people[id.0].has_acted |= !matches!(step, Step::Clock(_) | Step::Seed(_) | Step::Remember { .. });
             self.last_action = Some(Instant::now());

@@ -76,7 +76,7 @@ impl Page {
     }
 
     pub(super) async fn remember(&mut self, that: &Target, reading: Reading, name: &str) -> Result<(), StepError> {
-        self.pass(RENDER_DELAY).await?;
+        self.advance_clock(RENDER_DELAY).await?;
         self.finish_revealing().await?;
         let mut waiting = self.expectation_waiting();
         let value = loop {
@@ -97,13 +97,13 @@ impl Page {
                 });
             }
         };
-        self.subject.variables.saved.insert(name.to_owned(), value);
+        self.app.variables.saved.insert(name.to_owned(), value);
         Ok(())
     }
 
     pub(super) async fn expect(&mut self, that: &Target, properties: &[Property]) -> Result<(), StepError> {
         if properties.iter().any(|it| matches!(it, Property::Count(0) | Property::CountComparison(_))) {
-            self.pass(RENDER_DELAY).await?;
+            self.advance_clock(RENDER_DELAY).await?;
         }
         if properties.iter().any(|it| matches!(it, Property::Count(_) | Property::CountComparison(_))) {
             self.finish_revealing().await?;

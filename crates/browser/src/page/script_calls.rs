@@ -17,7 +17,7 @@ use crate::{BrowserError, StepError};
 /// Our own heavy scripts, such as axe-core, get this many times the processor time that makes a hang.
 const OWN_SCRIPT_TIMEOUT_FACTOR: u32 = 8;
 /// The functions of `page/main.js` that fire the app's timers or handlers.
-const RUN_APP_CODE: &[&str] = &["tick", "aim", "enter", "upload", "scrollPage", "retire"];
+const RUN_APP_CODE: &[&str] = &["tick", "aim", "enter", "upload", "scrollPage", "resetStorage"];
 /// A page that navigates away under this many calls in a row is in a loop.
 const MAX_INTERRUPTIONS: usize = 20;
 
@@ -35,7 +35,7 @@ impl Page {
     ///
     /// The page's timers do not fire meanwhile. The result is as the page gave it, so it can hold secrets.
     pub async fn evaluate<T: DeserializeOwned>(&mut self, expression: &str) -> Result<T, StepError> {
-        decode(&self.evaluate_in(None, expression, self.subject.timeouts.hang * OWN_SCRIPT_TIMEOUT_FACTOR).await?)
+        decode(&self.evaluate_in(None, expression, self.app.timeouts.hang * OWN_SCRIPT_TIMEOUT_FACTOR).await?)
     }
 
     /// As [`Page::evaluate`], for a script that needs `setTimeout` to work.
@@ -67,14 +67,14 @@ impl Page {
 
     /// Sends a command that needs the page's thread.
     pub(super) async fn command(&self, method: &'static str, params: Value) -> Result<Value, StepError> {
-        self.tab().answered(self.tab().session.call(method, params), self.subject.timeouts.hang).await
+        self.tab().answered(self.tab().session.call(method, params), self.app.timeouts.hang).await
     }
 
     /// Sends input events all at once. The browser keeps their order.
     pub(super) async fn input(&self, method: &'static str, events: Vec<Value>) -> Result<(), StepError> {
         self.await_input_barrier().await;
         let sent = try_join_all(events.into_iter().map(|event| self.tab().session.call(method, event)));
-        self.tab().answered(sent, self.subject.timeouts.hang).await.map(drop)
+        self.tab().answered(sent, self.app.timeouts.hang).await.map(drop)
     }
 
     pub(super) async fn call<T: DeserializeOwned>(&self, function: &str, arguments: Value) -> Result<T, StepError> {
@@ -89,7 +89,7 @@ impl Page {
         arguments: &Value,
     ) -> Result<Value, StepError> {
         let factor = if RUN_APP_CODE.contains(&function) { 1 } else { OWN_SCRIPT_TIMEOUT_FACTOR };
-        self.evaluate_in(frame, &format!("__vibeproof.{function}(...{arguments})"), self.subject.timeouts.hang * factor)
+        self.evaluate_in(frame, &format!("__vibeproof.{function}(...{arguments})"), self.app.timeouts.hang * factor)
             .await
     }
 
@@ -134,7 +134,7 @@ impl Page {
                 Err(StepError::Browser(BrowserError::Protocol { message, .. }))
                     if ["navigated", "context", "collected"].iter().any(|word| message.contains(word)) =>
                 {
-                    self.network_quiet().await?;
+                    self.wait_for_network_idle().await?;
                 }
                 Err(error) => return Err(error),
             }

@@ -9,7 +9,7 @@ use tokio::sync::watch;
 use tokio::time::{Instant, sleep_until, timeout};
 
 use super::Page;
-use super::time::BEAT;
+use super::time::FRAME;
 use crate::browser::Permits;
 use crate::tab::Tab;
 use crate::{AppUnderTest, Browser, BrowserError, StepError, locked};
@@ -51,7 +51,7 @@ impl Page {
 
     /// Opens the app in another tab that shares this one's cookies and storage.
     pub(super) async fn open_tab(&mut self, number: u32) -> Result<Self, StepError> {
-        let tab = self.browser.tab_in(self.tab().context.clone(), &self.subject).await?;
+        let tab = self.browser.tab_in(self.tab().context.clone(), &self.app).await?;
         let mut page = self.sibling(tab, number);
         page.load_app().await?;
         Ok(page)
@@ -60,30 +60,30 @@ impl Page {
     /// The next window that this page has opened, once it has loaded.
     pub(super) async fn take_popup(&mut self, number: u32) -> Option<Self> {
         let mut address = None;
-        self.tab().activity.send_modify(|activity| address = activity.visit.popups.pop_front());
+        self.tab().activity.send_modify(|activity| address = activity.page.popups.pop_front());
         let (address, context) = (address?, self.tab().context.clone());
         let attached = timeout(POPUP_TIMEOUT, async { context.popups.lock().await.recv().await }).await;
         let Ok(Some(attached)) = attached else {
-            self.tab().activity.send_modify(|activity| activity.visit.popups.clear());
+            self.tab().activity.send_modify(|activity| activity.page.popups.clear());
             return None;
         };
-        let tab = Tab::new(context, attached, self.subject.timeouts.hang).await;
+        let tab = Tab::new(context, attached, self.app.timeouts.hang).await;
         let mut popup = self.sibling(tab, number);
         if address.starts_with("http") {
-            popup.until_sign(|activity| activity.visit.documents > 0 || !activity.visit.effects.is_empty()).await;
+            popup.wait_for_activity(|activity| activity.page.documents > 0 || !activity.page.effects.is_empty()).await;
         }
         // A crash or a hang stays on record, for the session's health check.
-        popup.arrive().await.ok();
+        popup.finish_navigation().await.ok();
         Some(popup)
     }
 
     fn sibling(&mut self, tab: Tab, number: u32) -> Self {
         let steps = number.wrapping_sub(self.peers.id.1);
         let app = AppUnderTest {
-            seed: self.subject.seed.map(|seed| seed.wrapping_add(steps.wrapping_mul(SEED_STEP_PER_TAB))),
+            seed: self.app.seed.map(|seed| seed.wrapping_add(steps.wrapping_mul(SEED_STEP_PER_TAB))),
             date: Some(UNIX_EPOCH + Duration::from_millis(self.clock.now as u64)),
             author: self.author,
-            ..self.subject.clone()
+            ..self.app.clone()
         };
         let mut page = Self::new(self.browser.clone(), app, Some(tab), self.permits.clone());
         page.peers.id = (self.peers.id.0, number);
@@ -99,11 +99,11 @@ impl Page {
 
     pub(super) fn shows_app(&self) -> bool {
         let activity = self.tab().activity.borrow();
-        !activity.closed && activity.rules.is_home(&activity.url)
+        !activity.closed && activity.rules.is_app_origin(&activity.url)
     }
 
     pub(super) fn has_socket(&self) -> bool {
-        self.tab().activity.borrow().visit.opened_socket
+        self.tab().activity.borrow().page.opened_socket
     }
 
     pub(super) fn bring_to_front(&self) {
@@ -117,21 +117,21 @@ impl Page {
             self.tab().context.set_offline(offline).await;
             Ok(())
         };
-        self.tab().answered(switched, self.subject.timeouts.hang).await?;
-        self.pass(BEAT).await
+        self.tab().answered(switched, self.app.timeouts.hang).await?;
+        self.advance_clock(FRAME).await
     }
 
     /// Gives a message that was sent at that time the real time to arrive, and lets the page react.
     pub(super) async fn await_delivery(&mut self, sent: Instant) -> Result<(), StepError> {
         sleep_until(sent + DELIVERY_TIME).await;
-        self.pass(BEAT).await
+        self.advance_clock(FRAME).await
     }
 
     /// Moves the clock on to that time, firing its timers.
     pub(super) fn advance_to(&mut self, now: f64) -> BoxFuture<'_, Result<(), StepError>> {
         Box::pin(async move {
             let behind = Duration::from_millis((now - self.clock.now) as u64);
-            if behind.is_zero() { Ok(()) } else { self.pass(behind).await }
+            if behind.is_zero() { Ok(()) } else { self.advance_clock(behind).await }
         })
     }
 

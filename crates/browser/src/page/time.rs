@@ -8,17 +8,17 @@ use tokio::time::{Instant, timeout_at};
 
 use super::Page;
 use super::miss::Miss;
-use crate::tab::SILENCE_LIMIT;
+use crate::tab::COMMAND_TIMEOUT;
 use crate::{AppUnderTest, StepError};
 
 /// One frame. An action is given this long before it, to show that its target is still, and as long after it.
-pub(super) const BEAT: Duration = Duration::from_millis(17);
+pub(super) const FRAME: Duration = Duration::from_millis(17);
 const LONGEST_SLICE: Duration = Duration::from_millis(200);
-const SETTLE_LIMIT: Duration = Duration::from_secs(2);
+const SETTLE_TIMEOUT: Duration = Duration::from_secs(2);
 /// A document that the page itself navigates to finds the clock at most this far ahead.
 pub(super) const PLAN_AHEAD_MS: f64 = 250.0;
 /// A page that answers each response with another request is not waited for more often than this at one instant.
-const MAX_ROUNDS: u32 = 12;
+const MAX_REQUEST_ROUNDS: u32 = 12;
 /// Into how many turns a long wait is split when several pages share it.
 const MAX_TURNS: u64 = 20;
 
@@ -35,8 +35,8 @@ pub(super) struct PageClock {
 }
 
 impl PageClock {
-    pub fn new(subject: &AppUnderTest) -> Self {
-        let since_epoch = subject.date.unwrap_or_else(SystemTime::now).duration_since(UNIX_EPOCH).unwrap_or_default();
+    pub fn new(app: &AppUnderTest) -> Self {
+        let since_epoch = app.date.unwrap_or_else(SystemTime::now).duration_since(UNIX_EPOCH).unwrap_or_default();
         let now = since_epoch.as_millis() as f64;
         Self { now, elapsed: Duration::ZERO, live: false, has_canvas: false, requests_before_step: 0, planned: None }
     }
@@ -53,12 +53,12 @@ struct Tick {
 }
 
 /// How much page time a step has spent on waiting, and may spend.
-pub(super) struct Waiting {
+pub(super) struct WaitBudget {
     spent: Duration,
     limit: Duration,
 }
 
-impl Waiting {
+impl WaitBudget {
     pub fn up_to(limit: Duration) -> Self {
         Self { spent: Duration::ZERO, limit }
     }
@@ -80,17 +80,17 @@ impl Page {
 
     /// Starts again as a fresh page of the same app at another address.
     pub async fn move_to(&mut self, url: url::Url) -> Result<(), crate::BrowserError> {
-        self.subject.admit(&url)?;
-        self.subject.url = url;
+        self.app.admit(&url)?;
+        self.app.url = url;
         self.reset().await
     }
 
     /// Moves the clock on until the page stops changing, for two seconds at most. Entrance animations are then over.
     pub async fn settle(&mut self) -> Result<(), StepError> {
-        let mut waiting = Waiting::up_to(SETTLE_LIMIT);
+        let mut waiting = WaitBudget::up_to(SETTLE_TIMEOUT);
         self.call::<bool>("isStirring", json!([])).await?;
         loop {
-            let slice = (BEAT * 3).max(waiting.spent / 3);
+            let slice = (FRAME * 3).max(waiting.spent / 3);
             waiting.spent += slice;
             self.tick(slice, false).await?;
             if waiting.is_over() || !self.call::<bool>("isStirring", json!([])).await? {
@@ -99,25 +99,25 @@ impl Page {
         }
     }
 
-    pub(super) async fn pass(&mut self, duration: Duration) -> Result<(), StepError> {
+    pub(super) async fn advance_clock(&mut self, duration: Duration) -> Result<(), StepError> {
         self.tick(duration, false).await.map(drop)
     }
 
     /// Lets the page react to a change that it learns of only when the browser draws.
-    pub(super) async fn beat_with_frame(&mut self) -> Result<(), StepError> {
-        self.tick(BEAT, true).await.map(drop)
+    pub(super) async fn render_frame(&mut self) -> Result<(), StepError> {
+        self.tick(FRAME, true).await.map(drop)
     }
 
     /// Moves the clock on. It stands still while requests are under way. Returns why the last press missed, if it did.
     pub(super) async fn tick(&mut self, duration: Duration, frame: bool) -> Result<Option<Miss>, StepError> {
         if self.peers.others.is_empty() {
-            return self.tick_alone(duration, frame).await;
+            return self.tick_own_clock(duration, frame).await;
         }
         // The pages take turns, so that each sees what the others' timers did in the meantime.
         let turn = Duration::from_millis(duration.as_millis() as u64 / MAX_TURNS).max(LONGEST_SLICE);
         let (mut left, mut missed) = (duration, None);
         loop {
-            missed = missed.or(self.tick_alone(left.min(turn), frame).await?);
+            missed = missed.or(self.tick_own_clock(left.min(turn), frame).await?);
             self.advance_others().await;
             left = left.saturating_sub(turn);
             if left.is_zero() {
@@ -126,20 +126,20 @@ impl Page {
         }
     }
 
-    async fn tick_alone(&mut self, duration: Duration, mut frame: bool) -> Result<Option<Miss>, StepError> {
+    async fn tick_own_clock(&mut self, duration: Duration, mut frame: bool) -> Result<Option<Miss>, StepError> {
         let (mut left, mut rounds, mut strayed) = (duration.as_millis() as f64, 0, None);
         self.clock.elapsed += duration;
         loop {
-            self.plan_next_document(left, PLAN_AHEAD_MS).await?;
+            self.prepare_next_document(left, PLAN_AHEAD_MS).await?;
             let requests = self.requests_awaited();
-            let patient = rounds < MAX_ROUNDS;
+            let awaits_requests = rounds < MAX_REQUEST_ROUNDS;
             let tick: Tick =
-                self.call("tick", json!([{ "ms": left, "frame": frame, "stopForRequests": patient }])).await?;
+                self.call("tick", json!([{ "ms": left, "frame": frame, "stopForRequests": awaits_requests }])).await?;
             rounds = if tick.left < left { 0 } else { rounds + 1 };
             (left, strayed) = (tick.left, strayed.or(tick.strayed));
             (self.clock.now, self.clock.live, self.clock.has_canvas) = (tick.now, tick.live, tick.has_canvas);
-            let waited = patient && (self.network_quiet().await? || self.requests_awaited() > requests);
-            if (left == 0.0 && !waited) || !self.tab().activity.borrow().visit.crashes.is_empty() {
+            let waited = awaits_requests && (self.wait_for_network_idle().await? || self.requests_awaited() > requests);
+            if (left == 0.0 && !waited) || !self.tab().activity.borrow().page.crashes.is_empty() {
                 return Ok(strayed);
             }
             frame = false;
@@ -147,12 +147,12 @@ impl Page {
     }
 
     /// Gives the page a little more time to get where a step wants it. False once there is none left.
-    pub(super) async fn wait_more(&mut self, waiting: &mut Waiting) -> Result<bool, StepError> {
-        if waiting.is_over() || !self.tab().activity.borrow().visit.crashes.is_empty() {
+    pub(super) async fn wait_more(&mut self, waiting: &mut WaitBudget) -> Result<bool, StepError> {
+        if waiting.is_over() || !self.tab().activity.borrow().page.crashes.is_empty() {
             return Ok(false);
         }
         // Short slices at first, so that a passing state is seen and little time is taken from a running game.
-        let slice = (waiting.spent / 4).clamp(BEAT, LONGEST_SLICE).min(waiting.limit - waiting.spent);
+        let slice = (waiting.spent / 4).clamp(FRAME, LONGEST_SLICE).min(waiting.limit - waiting.spent);
         let slice = Duration::from_millis(slice.as_millis().max(1) as u64);
         let began = Instant::now();
         waiting.spent += slice;
@@ -165,12 +165,12 @@ impl Page {
         Ok(true)
     }
 
-    /// Waits until nothing is loading that is worth waiting for. Returns whether anything was.
-    pub(super) async fn network_quiet(&self) -> Result<bool, StepError> {
+    /// Waits until nothing is loading that is worth waiting for. Returns whether it had to wait.
+    pub(super) async fn wait_for_network_idle(&self) -> Result<bool, StepError> {
         let (tab, mut waited) = (self.tab(), false);
-        let (mut activity, give_up) = (tab.activity.subscribe(), Instant::now() + SILENCE_LIMIT);
+        let (mut activity, deadline) = (tab.activity.subscribe(), Instant::now() + COMMAND_TIMEOUT);
         loop {
-            let Some(until) = activity.borrow().loading.busy_until().filter(|_| Instant::now() < give_up) else {
+            let Some(until) = activity.borrow().loading.busy_until().filter(|_| Instant::now() < deadline) else {
                 return Ok(waited);
             };
             waited = true;
@@ -181,17 +181,17 @@ impl Page {
                 // Only a command that needs the page's thread shows whether a script is stuck while the page loads.
                 let ping =
                     async { Ok(tab.session.call("Runtime.evaluate", json!({ "expression": "0" })).await.is_ok()) };
-                tab.answered(ping, self.subject.timeouts.hang * 2).await?;
+                tab.answered(ping, self.app.timeouts.hang * 2).await?;
             }
         }
     }
 
-    /// Makes sure that a document loaded within the next `span` milliseconds carries the clock on, and gets random
-    /// numbers of its own: with the same ones, ids made after a reload would collide with stored ones.
-    pub(super) async fn plan_next_document(&mut self, span: f64, spare: f64) -> Result<(), StepError> {
+    /// Gives a document that loads within the next `span` milliseconds the current time and a new seed. With the same
+    /// seed, ids made after a reload would collide with stored ones.
+    pub(super) async fn prepare_next_document(&mut self, span: f64, spare: f64) -> Result<(), StepError> {
         let (documents, hold_writes) = {
             let activity = self.tab().activity.borrow();
-            (activity.visit.documents, activity.rules.hold_writes)
+            (activity.page.documents, activity.rules.hold_writes)
         };
         let earliest = self.clock.now + span;
         let holds = |(date, for_documents, holding)| {
@@ -203,12 +203,12 @@ impl Page {
         self.clock.planned = Some((earliest + spare, documents, hold_writes));
         let settings = json!({
             "now": earliest + spare,
-            "seed": self.subject.seed.map(|seed| seed.wrapping_add(documents.wrapping_mul(7919))),
-            "seedCrypto": hold_writes || self.subject.policy.fresh_data,
+            "seed": self.app.seed.map(|seed| seed.wrapping_add(documents.wrapping_mul(7919))),
+            "seedCrypto": hold_writes || self.app.policy.fresh_data,
             "holdWrites": hold_writes,
         });
-        let hang = self.subject.timeouts.hang;
-        self.tab_mut().plan_start(&settings, hang).await
+        let hang = self.app.timeouts.hang;
+        self.tab_mut().set_start_script(&settings, hang).await
     }
 
     /// Before any other step, the page starts again at that date, since it has already drawn itself with the old one.
@@ -217,20 +217,20 @@ impl Page {
         self.clock.now = now.ok_or_else(|| StepError::Refused(format!("{local} is not a date from 1970 on")))?;
         self.set_date_of_others().await;
         let date = Some(UNIX_EPOCH + Duration::from_millis(self.clock.now as u64));
-        self.restart_if_untouched(AppUnderTest { date, ..self.subject.clone() }).await
+        self.restart_if_no_step_ran(AppUnderTest { date, ..self.app.clone() }).await
     }
 
     pub(super) async fn set_seed(&mut self, seed: u32) -> Result<(), StepError> {
         self.call::<Value>("seedRandom", json!([seed])).await?;
-        self.restart_if_untouched(AppUnderTest { seed: Some(seed), ..self.subject.clone() }).await
+        self.restart_if_no_step_ran(AppUnderTest { seed: Some(seed), ..self.app.clone() }).await
     }
 
-    async fn restart_if_untouched(&mut self, subject: AppUnderTest) -> Result<(), StepError> {
+    async fn restart_if_no_step_ran(&mut self, app: AppUnderTest) -> Result<(), StepError> {
         if self.touched {
-            return self.pass(BEAT).await;
+            return self.advance_clock(FRAME).await;
         }
         let author = self.author;
-        self.subject = subject;
+        self.app = app;
         self.reset().await?;
         self.set_author(author);
         Ok(())

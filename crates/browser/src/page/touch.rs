@@ -11,7 +11,7 @@ impl Page {
     /// Takes the parameters of `Input.dispatchMouseEvent`.
     pub(super) async fn pointer(&self, events: Vec<Value>) -> Result<(), StepError> {
         // The right button stands for a long press, which also opens the context menu.
-        if self.subject.device != Device::Phone || events.iter().any(|event| event["button"] == "right") {
+        if self.app.device != Device::Phone || events.iter().any(|event| event["button"] == "right") {
             return self.input("Input.dispatchMouseEvent", events).await;
         }
         for touch in events.iter().filter_map(as_touch) {

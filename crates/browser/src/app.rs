@@ -32,12 +32,12 @@ pub struct Timeouts {
     pub expectation: Duration,
     /// The processor time that the page may use without answering, before it counts as hung.
     pub hang: Duration,
-    /// How long to keep knocking at a server that refuses connections or says that it is not ready.
+    /// How long to keep retrying a server that refuses connections or says that it is not ready.
     pub server: Duration,
 }
 
 impl Timeouts {
-    const USUAL: Self = Self {
+    const DEFAULT: Self = Self {
         action: Duration::from_secs(5),
         expectation: Duration::from_secs(2),
         hang: Duration::from_secs(4),
@@ -47,7 +47,7 @@ impl Timeouts {
 
 impl Default for Timeouts {
     fn default() -> Self {
-        Self::USUAL
+        Self::DEFAULT
     }
 }
 
