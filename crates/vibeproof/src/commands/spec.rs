@@ -49,11 +49,15 @@ fn init(file: &Path) -> Result<Outcome, Failure> {
 }
 
 fn show(spec: &Spec) -> Result<Outcome, Failure> {
-    let Spec { title, goal, requirements, out_of_scope, setup, scenarios, weights, unread, .. } = spec;
-    let sections: [(&str, Vec<String>); 8] = [
+    let Spec { title, goal, requirements, out_of_scope, setup, scenarios, weights, access, unread, .. } = spec;
+    let access_line = |vibeproof_spec::AccessRow { records, read, create, change, delete }: &_| {
+        format!("{records}  read: {read}; create: {create}; change: {change}; delete: {delete}")
+    };
+    let sections: [(&str, Vec<String>); 9] = [
         ("Title", vec![title.clone()]),
         ("Goal", vec![goal.clone()]),
         ("Requirements", requirements.iter().map(|each| format!("{}  {}", each.id, each.text)).collect()),
+        ("Access", access.iter().flatten().map(access_line).collect()),
         ("Out of scope", out_of_scope.clone()),
         ("Setup", setup.iter().map(ToString::to_string).collect()),
         ("Scenarios", scenarios.iter().flat_map(scenario_lines).collect()),
@@ -66,7 +70,7 @@ fn show(spec: &Spec) -> Result<Outcome, Failure> {
     }
     let json = json!({
         "title": title, "goal": goal, "requirements": requirements, "out_of_scope": out_of_scope,
-        "setup": setup, "scenarios": scenarios, "weights": weights, "unread": unread,
+        "setup": setup, "scenarios": scenarios, "weights": weights, "access": access, "unread": unread,
     });
     Outcome::new(unread.is_empty(), &json, text)
 }
