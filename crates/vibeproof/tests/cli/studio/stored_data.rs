@@ -392,11 +392,14 @@ async fn restoring_an_older_shape_warns_first_and_going_back_has_all_the_rows() 
     assert_eq!(served.send(Method::POST, &format!("apps/{id}/versions/1/restore"), None).await.status(), 428);
     assert_eq!(served.get(&format!("apps/{id}")).await["app"]["version"], 2);
 
-    let preview = "- click: { role: tab, name: Preview }\n";
-    let go_on = format!("- click: Restore anyway\n- see: Version 1 is the current one again\n{preview}");
-    visitor.does(&format!("{go_on}- not_see: Oat milk\n{}", add("Rye bread"))).await;
-    visitor.does(&format!("{restore}- see: Version 2 is the current one again\n{preview}")).await;
-    visitor.does("- see: 'Oat milk:'\n- see: 'Rye bread:'").await;
+    // Not the toast, which the one about the data replaces at any moment.
+    let current = |number| {
+        format!(
+            "- see: {{ css: .badge, has: Current, in: {{ role: listitem, has: Version {number} }} }}\n- click: {{ role: tab, name: Preview }}\n"
+        )
+    };
+    visitor.does(&format!("- click: Restore anyway\n{}- not_see: Oat milk\n{}", current(1), add("Rye bread"))).await;
+    visitor.does(&format!("{restore}{}- see: 'Oat milk:'\n- see: 'Rye bread:'", current(2))).await;
 }
 
 #[tokio::test]
