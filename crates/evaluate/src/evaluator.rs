@@ -71,6 +71,11 @@ impl Evaluator {
             }
 
             let Evaluation { mut report, checks } = evaluation.end(model, options);
+            if let Some(access) = environment.access() {
+                report.findings.extend(access.findings);
+                report.doubts.extend(access.doubts);
+                report.access = access.observed;
+            }
             report.score(score::web(&report, probed), &weights);
             report.conclude();
             Ok(Evaluation { report, checks })

@@ -1,5 +1,6 @@
 //! Serves a site in its sandbox, alike for people and for the probe.
 
+mod local_backend;
 mod preview;
 mod respond;
 mod sandbox;

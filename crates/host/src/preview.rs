@@ -5,10 +5,11 @@ use std::net::Ipv4Addr;
 use std::sync::Arc;
 
 use axum::Router;
-use axum::http::Uri;
+use axum::extract::Request;
 use axum::serve::ListenerExt;
 use tokio::net::TcpListener;
 use tokio::sync::oneshot;
+use vibeproof_backend::Backend;
 
 use crate::{Sandbox, Site, respond};
 
@@ -22,10 +23,18 @@ pub struct Preview {
 
 impl Preview {
     pub async fn start(site: Arc<Site>) -> io::Result<Self> {
-        let listener = TcpListener::bind((Ipv4Addr::LOCALHOST, 0)).await?;
+        Self::with_backend(site, None, 0).await
+    }
+
+    /// The back end answers on the site's own origin. A `port` of 0 is any free one.
+    pub async fn with_backend(site: Arc<Site>, backend: Option<Backend>, port: u16) -> io::Result<Self> {
+        let listener = TcpListener::bind((Ipv4Addr::LOCALHOST, port)).await?;
         let url = format!("http://{}/", listener.local_addr()?);
         let listener = listener.tap_io(|stream| drop(stream.set_nodelay(true)));
-        let router = Router::new().fallback(async move |uri: Uri| respond(&site, uri.path(), &Sandbox::default()));
+        let router = Router::new().fallback(async move |request: Request| match &backend {
+            Some(backend) if Backend::serves(request.uri().path()) => backend.respond(request).await,
+            _ => respond(&site, request.uri().path(), &Sandbox::default()),
+        });
         let (stop, stopped) = oneshot::channel();
         let server = axum::serve(listener, router).with_graceful_shutdown(async { stopped.await.unwrap_or(()) });
         tokio::spawn(server.into_future());

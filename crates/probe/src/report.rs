@@ -61,6 +61,17 @@ impl ProbeReport {
         self
     }
 
+    /// Joins the report on a signed-in account with the one on a visitor. Steps replay only for the same person.
+    pub(crate) fn with_visitor(mut self, visitor: Self) -> Self {
+        self.findings.retain(|finding| visitor.findings.iter().all(|other| other.message != finding.message));
+        self.findings.iter_mut().for_each(|finding| finding.message.insert_str(0, "Signed in: "));
+        self.findings.extend(visitor.findings);
+        self.findings.sort_by_key(|finding| (finding.severity, finding.kind));
+        self.actions += visitor.actions;
+        self.controls_tried += visitor.controls_tried;
+        Self { screenshot: visitor.screenshot, ..self }
+    }
+
     fn add_notes(&mut self, evidence: &Evidence) {
         if self.only_login {
             self.notes.push("The probe saw only a login page. Give it a spec whose Setup steps log in.".to_owned());

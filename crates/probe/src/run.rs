@@ -62,22 +62,38 @@ pub fn probe_with_baseline<'a>(
     let max_replays = if baseline.is_some() { usize::MAX } else { MAX_REPLAYED };
     // Boxed, so that its large state and its code stay out of every caller.
     Box::pin(async move {
-        let mut subject = AppUnderTest { init_script: Some(SCRIPT.clone()), ..environment.app().by(Author::Tool) };
-        subject.timeouts = Timeouts { action: Duration::from_millis(400), ..subject.timeouts };
-        // Ids made of a pinned seed and date would collide in a real database.
-        if !subject.policy.changes_shared_data(Author::Tool) {
-            subject = subject.repeatable();
-        }
-        let launcher = Launcher::new(browser, environment).with(subject);
-        let mut report = match probe_once(&launcher, options, max_replays).boxed().await {
-            Err(BrowserError::Gone) => probe_once(&launcher, options, max_replays).boxed().await,
-            other => other,
-        }?;
+        let mut report = match environment.signed_in().await? {
+            Some(member) => {
+                let as_visitor = ProbeOptions { actions: options.share(25), ..options.clone() };
+                let visitor = probe_environment(browser, environment, &as_visitor, max_replays).await?;
+                probe_environment(browser, &*member, options, max_replays).await?.with_visitor(visitor)
+            }
+            None => probe_environment(browser, environment, options, max_replays).await?,
+        };
         if let Some(baseline) = baseline {
             baseline.apply(&mut report);
         }
         Ok(report)
     })
+}
+
+async fn probe_environment(
+    browser: &Browser,
+    environment: &dyn Environment,
+    options: &ProbeOptions,
+    max_replays: usize,
+) -> Result<ProbeReport, BrowserError> {
+    let mut subject = AppUnderTest { init_script: Some(SCRIPT.clone()), ..environment.app().by(Author::Tool) };
+    subject.timeouts = Timeouts { action: Duration::from_millis(400), ..subject.timeouts };
+    // Ids made of a pinned seed and date would collide in a real database.
+    if !subject.policy.changes_shared_data(Author::Tool) {
+        subject = subject.repeatable();
+    }
+    let launcher = Launcher::new(browser, environment).with(subject);
+    match probe_once(&launcher, options, max_replays).boxed().await {
+        Err(BrowserError::Gone) => probe_once(&launcher, options, max_replays).boxed().await,
+        other => other,
+    }
 }
 
 async fn probe_once(

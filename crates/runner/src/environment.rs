@@ -6,6 +6,7 @@ use std::time::SystemTime;
 use async_trait::async_trait;
 use url::Url;
 use vibeproof_browser::{AppUnderTest, BrowserError};
+use vibeproof_spec::{AccessRow, Finding};
 
 /// The app under test, as a source of instances. Two instances need not share an origin.
 #[async_trait]
@@ -15,6 +16,25 @@ pub trait Environment: Send + Sync {
 
     /// An instance for one session. It lives until it is dropped.
     async fn fresh(&self) -> Result<Box<dyn Instance>, BrowserError>;
+
+    /// The same app with a new account signed in, if it can make one and Setup has not.
+    async fn signed_in(&self) -> Result<Option<Arc<dyn Environment>>, BrowserError> {
+        Ok(None)
+    }
+
+    /// What strangers could do to the data of the instances that have finished. `None` if there is no back end to try.
+    fn access(&self) -> Option<AccessResult> {
+        None
+    }
+}
+
+#[derive(Default)]
+pub struct AccessResult {
+    pub findings: Vec<Finding>,
+    /// What could not be tried.
+    pub doubts: Vec<String>,
+    /// Who got through, for each kind of record.
+    pub observed: Vec<AccessRow>,
 }
 
 /// One running copy of the app.

@@ -21,7 +21,7 @@ mod trace;
 
 pub use clock::SavedClock;
 pub use describe::{noteworthy, with_groups};
-pub use environment::{Environment, Instance, Reset};
+pub use environment::{AccessResult, Environment, Instance, Reset};
 pub use event::{EvaluationEvent, OnEvent};
 pub use http::Exchange;
 pub use job::{Job, Purpose};

@@ -6,7 +6,7 @@ use async_trait::async_trait;
 use vibeproof_browser::{AppUnderTest, Author, BrowserError};
 
 use crate::request::RequestState;
-use crate::{Environment, Instance};
+use crate::{AccessResult, Environment, Instance};
 
 #[derive(Clone)]
 pub(crate) struct Login<'a> {
@@ -23,6 +23,10 @@ impl<'a> Login<'a> {
     pub fn anonymous(base: &'a dyn Environment) -> Self {
         Self { app: base.app().by(Author::Tool), requests: RequestState::default(), base, fork: None }
     }
+
+    fn current(&self) -> &dyn Environment {
+        self.fork.as_deref().unwrap_or(self.base)
+    }
 }
 
 #[async_trait]
@@ -32,6 +36,14 @@ impl Environment for Login<'_> {
     }
 
     async fn fresh(&self) -> Result<Box<dyn Instance>, BrowserError> {
-        self.fork.as_deref().unwrap_or(self.base).fresh().await
+        self.current().fresh().await
+    }
+
+    async fn signed_in(&self) -> Result<Option<Arc<dyn Environment>>, BrowserError> {
+        self.current().signed_in().await
+    }
+
+    fn access(&self) -> Option<AccessResult> {
+        self.current().access()
     }
 }

@@ -47,6 +47,8 @@ pub enum FindingKind {
     Blank,
     /// A new version drops or hides what the one before it stored.
     LostData,
+    /// The back end allows what the spec does not.
+    Access,
     Covered,
     BrokenLink,
     IgnoresInput,
@@ -68,6 +70,7 @@ impl FindingKind {
             Self::Hang => "hang",
             Self::Blank => "blank",
             Self::LostData => "lost_data",
+            Self::Access => "access",
             Self::Covered => "covered",
             Self::BrokenLink => "broken_link",
             Self::IgnoresInput => "ignores_input",

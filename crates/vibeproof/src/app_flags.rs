@@ -34,7 +34,6 @@ pub struct AppFlags {
 }
 
 impl AppFlags {
-    /// It holds only those environment variables that the spec's steps name.
     pub fn subject(
         &self,
         address: &str,
@@ -45,20 +44,24 @@ impl AppFlags {
         let address = address.trim();
         let url = Url::parse(&if address.contains("://") { address.into() } else { format!("http://{address}") });
         let url = url.map_err(|why| Failure::usage(format!("`{address}` is not an address: {why}")))?;
-        let mut subject =
-            AppUnderTest { allow_remote: self.allow_remote, ..AppUnderTest::foreign(url, self.allow_writes) };
+        let subject = AppUnderTest { allow_remote: self.allow_remote, ..AppUnderTest::foreign(url, self.allow_writes) };
         subject.admit(&subject.url).map_err(Failure::usage)?;
-        subject.folder = spec_path.parent().unwrap_or(Path::new("")).to_owned();
-        let steps = spec.setup.iter().chain(spec.scenarios.iter().flat_map(|scenario| &scenario.steps));
-        let value = |name: String| settings.variable(&name).map(|value| (name, value.to_owned()));
-        subject.variables.env = steps.flat_map(Step::env_names).filter_map(value).collect();
-        Ok(subject)
+        Ok(with_spec(subject, spec, spec_path, settings))
     }
 
     pub fn options(&self, threshold: u32) -> EvaluationOptions {
         let reset = self.reset.clone().map(|command| Arc::new(ShellReset(command)) as Arc<dyn Reset>);
         EvaluationOptions { threshold, reset, database: self.database.clone(), ..EvaluationOptions::default() }
     }
+}
+
+/// Gives the app the spec's folder, and only those environment variables that the spec's steps name.
+pub fn with_spec(mut app: AppUnderTest, spec: &Spec, spec_path: &Path, settings: &Settings) -> AppUnderTest {
+    app.folder = spec_path.parent().unwrap_or(Path::new("")).to_owned();
+    let steps = spec.setup.iter().chain(spec.scenarios.iter().flat_map(|scenario| &scenario.steps));
+    let value = |name: String| settings.variable(&name).map(|value| (name, value.to_owned()));
+    app.variables.env = steps.flat_map(Step::env_names).filter_map(value).collect();
+    app
 }
 
 /// The user's own command, run as their shell would run it.

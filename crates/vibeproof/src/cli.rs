@@ -51,6 +51,8 @@ pub enum Command {
     CopyDatabase,
     /// Build a model's reply, a source file or a project folder into a static site
     Build(commands::build::Args),
+    /// Build a project and serve it, with its back end if it has one
+    Preview(commands::preview::Args),
     /// Explore any web app for crashes, dead controls and the like, with no spec and no model
     Probe(commands::probe::Args),
     /// Start a spec from a template, or show how one is read
@@ -86,6 +88,7 @@ impl Command {
             Self::Worker(args) => commands::worker::run(args, context).await,
             Self::CopyDatabase => commands::copy_database::run(context).await,
             Self::Build(args) => commands::build::run(args, context).await,
+            Self::Preview(args) => commands::preview::run(args, context).await,
             Self::Probe(args) => commands::probe::run(args, context).await,
             Self::Spec(args) => commands::spec::run(args),
             Self::Check(args) => commands::check::run(args, context).await,

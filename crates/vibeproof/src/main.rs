@@ -9,6 +9,7 @@ mod foreground;
 mod freed_memory;
 mod outcome;
 mod package_progress;
+mod project;
 mod report_summary;
 mod run_flags;
 mod shutdown;

@@ -53,7 +53,10 @@ impl Failure {
         Self { code: 3, ..Self::usage(cause) }
     }
 
-    pub fn with_fields(self, fields: Value) -> Self {
+    pub fn with_fields(self, mut fields: Value) -> Self {
+        for (name, value) in self.fields.as_object().into_iter().flatten() {
+            fields[name] = value.clone();
+        }
         Self { fields, ..self }
     }
 }

@@ -3,7 +3,7 @@
 use std::fmt::Write;
 
 use vibeproof_evaluate::{CheckStatus, Decision, Report, RequirementStatus, Ruling};
-use vibeproof_spec::Finding;
+use vibeproof_spec::{AccessRow, Finding};
 
 use crate::outcome::{BAD, CAUTION, FAINT, GOOD};
 
@@ -37,6 +37,10 @@ pub fn summary(report: &Report) -> String {
         let _ = writeln!(text, "{CAUTION}{:8}{CAUTION:#} {}", "DOUBT", plain(doubt));
     }
     text += &findings(&report.findings);
+    for AccessRow { records, read, create, change, delete } in &report.access {
+        let row = format!("{records}: read {read}, create {create}, change {change}, delete {delete}");
+        let _ = writeln!(text, "{FAINT}{:8}{FAINT:#} {}", "access", plain(&row));
+    }
     text += &decisions(&report.decisions);
     for retired in report.retired.iter().filter(|retired| report.decisions.iter().all(|it| it.check != retired.id)) {
         let (id, title, requirement) = (&retired.id, plain(&retired.title), plain(&retired.requirement));

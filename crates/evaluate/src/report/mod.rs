@@ -11,7 +11,7 @@ use std::fmt;
 
 use serde::{Deserialize, Serialize};
 use vibeproof_runner::{Screenshot, StepFailure, StepLog};
-use vibeproof_spec::{Finding, RequirementKind, ScenarioKind, Spec, Step};
+use vibeproof_spec::{AccessRow, Finding, RequirementKind, ScenarioKind, Spec, Step};
 
 use crate::{Decision, Dimension, Mode};
 use vibeproof_runner::text::counted;
@@ -37,8 +37,11 @@ pub struct Report {
     pub recommendation: String,
     /// The spec's scenarios, then the model's checks.
     pub checks: Vec<CheckResult>,
-    /// What the probe found.
+    /// What the probe and the access proof found.
     pub findings: Vec<Finding>,
+    /// Who got through to each kind of record, in an app with a back end.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub access: Vec<AccessRow>,
     /// What the probe found and the baseline accepts. It counts for neither the verdict nor the score.
     /// `None` unless the probe ran to its end with a baseline.
     #[serde(default, skip_serializing_if = "Option::is_none")]

@@ -46,6 +46,9 @@ pub struct Report {
     pub site: Option<Written>,
     #[serde(skip)]
     pub built: Option<std::sync::Arc<Site>>,
+    /// The source, as repaired.
+    #[serde(skip)]
+    pub files: Files,
 }
 
 #[derive(Serialize)]
@@ -97,8 +100,8 @@ pub async fn build(args: &Args, context: &Context) -> Result<Report, Failure> {
     if args.types {
         build.diagnostics.append(&mut build.hints);
     }
-    let Build { repairs, diagnostics, hints, packages, site: built, .. } = build;
-    Ok(Report { ok: diagnostics.is_empty(), repairs, diagnostics, hints, packages, site, built })
+    let Build { repairs, diagnostics, hints, packages, site: built, files, .. } = build;
+    Ok(Report { ok: diagnostics.is_empty(), repairs, diagnostics, hints, packages, site, built, files })
 }
 
 fn read(path: &Path) -> Result<Draft, Failure> {

@@ -19,6 +19,7 @@ pub use self::baseline_flags::BaselineFlags;
 use crate::app_flags::AppFlags;
 use crate::context::Context;
 use crate::outcome::{FAINT, Failure, Outcome};
+use crate::project::{Project, RunningApp};
 use crate::report_summary::summary;
 use crate::run_flags::Spending;
 
@@ -34,8 +35,11 @@ pub struct Args {
     #[arg(long, value_name = "FILE")]
     pub spec: PathBuf,
     /// The address of the app or the API
-    #[arg(long, required_unless_present = "document", conflicts_with = "document")]
+    #[arg(long, required_unless_present_any = ["document", "project"], conflicts_with = "document")]
     pub url: Option<String>,
+    /// Build this project and judge it. With a back end, each scenario gets a new database, and access is proved
+    #[arg(long, value_name = "PATH", conflicts_with_all = ["url", "document", "api", "openapi", "reset", "database"])]
+    pub project: Option<PathBuf>,
     /// Judge this text in place of an app. It takes --model
     #[arg(long, value_name = "FILE", requires = "model")]
     pub document: Option<PathBuf>,
@@ -136,12 +140,17 @@ pub async fn check(args: &Args, context: &Context, on_event: OnEvent<'_>) -> Res
         baseline: args.baseline.read()?,
         ..args.app.options(args.threshold)
     };
-    let report = match (&args.url, &args.document, model.as_ref().map(|model| model as &dyn Ask)) {
-        (Some(url), None, model) => check_running(args, url, &spec, model, &options, context, on_event).await?,
+    let app = match (&args.url, &args.project) {
+        (Some(url), _) => Some(args.app.subject(url, &spec, &args.spec, context.settings()?)?.into()),
+        (_, Some(path)) => Some(Project::build(path, context).await?.start(&spec, &args.spec, context).await?),
+        _ => None,
+    };
+    let report = match (&app, &args.document, model.as_ref().map(|model| model as &dyn Ask)) {
+        (Some(app), None, model) => check_running(args, app, &spec, model, &options, context, on_event).await?,
         (None, Some(path), Some(model)) => {
             evaluate_content(&spec, &path.to_string_lossy(), &read_text(path)?, model, &options, on_event).await?
         }
-        _ => return Err(Failure::usage("give --url, or --document with --model")),
+        _ => return Err(Failure::usage("give --url, --project, or --document with --model")),
     };
     if let Some(accepted) = &report.accepted {
         args.baseline.update(accepted)?;
@@ -157,14 +166,13 @@ pub async fn check(args: &Args, context: &Context, on_event: OnEvent<'_>) -> Res
 
 async fn check_running(
     args: &Args,
-    url: &str,
+    app: &RunningApp,
     spec: &Spec,
     model: Option<&dyn Ask>,
     options: &EvaluationOptions,
     context: &Context,
     on_event: OnEvent<'_>,
 ) -> Result<Report, Failure> {
-    let subject = args.app.subject(url, spec, &args.spec, context.settings()?)?;
     let path = args.checks_path();
     if args.checks.is_some() && model.is_none() && !path.exists() {
         return Err(in_file(&path, "there is no such file, and it takes --model to make one"));
@@ -175,10 +183,10 @@ async fn check_running(
     let openapi = args.openapi.as_ref().map(|path| OpenApi::read(path, &read).map_err(|error| in_file(path, error)));
     let openapi = openapi.transpose()?;
     let evaluation = match args.api || openapi.is_some() {
-        true => evaluate_api(spec, &subject, openapi.as_ref(), &saved, model, options, on_event).await,
+        true => evaluate_api(spec, app.environment.app(), openapi.as_ref(), &saved, model, options, on_event).await,
         false => {
             Evaluator::new(browser(context, args.watch)?)
-                .evaluate(spec, &subject, &saved, model, options, on_event)
+                .evaluate(spec, &*app.environment, &saved, model, options, on_event)
                 .await
         }
     };

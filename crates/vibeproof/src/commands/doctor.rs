@@ -7,6 +7,7 @@ use std::path::Path;
 use futures::future::join_all;
 use serde::Serialize;
 use serde_json::json;
+use vibeproof_backend::Cluster;
 use vibeproof_browser::AppUnderTest;
 use vibeproof_compile::BuildOptions;
 use vibeproof_engine::Settings;
@@ -65,8 +66,9 @@ pub async fn run(args: Args, context: &Context) -> Result<Outcome, Failure> {
     let checks = match context.settings().and_then(|settings| Ok((settings, settings.models()?))) {
         Ok((settings, models)) => {
             let models = models.with_model(args.model.as_deref().unwrap_or("auto")).map_err(Failure::usage)?;
-            let (tools, data, models) = tokio::join!(tools(context), data(context, settings), chains(&models));
-            [config(settings)].into_iter().chain(data).chain(tools).chain(models).collect()
+            let (tools, data, postgres, models) =
+                tokio::join!(tools(context), data(context, settings), postgres(), chains(&models));
+            [config(settings)].into_iter().chain(data).chain(tools).chain([postgres]).chain(models).collect()
         }
         Err(failure) => vec![Check::of("config", Err(failure), "Correct that, and run doctor again for the rest.")],
     };
@@ -161,6 +163,12 @@ async fn tools(context: &Context) -> Vec<Check> {
     };
     let remedy = "On Debian: `sudo apt install chromium-headless-shell`. Elsewhere, install Chrome or Chromium.";
     vec![cache, built, Check::of("browser", browsed.await, remedy)]
+}
+
+async fn postgres() -> Check {
+    let started = Cluster::temporary().await.map(|_| "a trial server started".into()).map_err(Failure::ours);
+    let remedy = "Only apps with a back end need it. On Debian: `sudo apt install postgresql`.";
+    Check::of("postgres", started, remedy).optional()
 }
 
 /// A model that fails is only a warning while each of its roles has another that works.

@@ -17,6 +17,7 @@ pub mod learn;
 pub mod mcp;
 pub mod notes;
 pub mod overrule;
+pub mod preview;
 pub mod probe;
 pub mod review;
 pub mod serve;

@@ -14,11 +14,13 @@ use super::check::{BaselineFlags, browser, read_spec};
 use crate::app_flags::AppFlags;
 use crate::context::Context;
 use crate::outcome::{BAD, CAUTION, FAINT, Failure, GOOD, Outcome};
+use crate::project::Project;
 use crate::report_summary::{findings, plain};
 
 #[derive(clap::Args, Default)]
 pub struct Args {
-    /// The address of the app
+    /// The address of the app, or a project to build
+    #[arg(value_name = "URL|PATH")]
     pub url: String,
     /// A spec whose Setup steps log in first
     #[arg(long, value_name = "FILE")]
@@ -44,14 +46,17 @@ pub async fn run(args: Args, context: &Context) -> Result<Outcome, Failure> {
 }
 
 pub async fn probe(args: &Args, context: &Context) -> Result<ProbeReport, Failure> {
-    let setup = args.spec.as_deref().map(read_spec).transpose()?.map(|spec| spec.setup).unwrap_or_default();
-    let spec = Spec { setup, ..Spec::default() };
+    let spec = args.spec.as_deref().map(read_spec).transpose()?.unwrap_or_default();
+    let spec = Spec { setup: spec.setup, access: spec.access, ..Spec::default() };
+    let spec_path = args.spec.as_deref().unwrap_or(Path::new(""));
     let flags = AppFlags { allow_writes: args.allow_writes, allow_remote: args.allow_remote, ..AppFlags::default() };
-    let subject =
-        flags.subject(&args.url, &spec, args.spec.as_deref().unwrap_or(Path::new("")), context.settings()?)?;
+    let app = match Path::new(&args.url) {
+        path if path.exists() => Project::build(path, context).await?.start(&spec, spec_path, context).await?,
+        _ => flags.subject(&args.url, &spec, spec_path, context.settings()?)?.into(),
+    };
     let baseline = args.baseline.read()?;
     let browser = &browser(context, args.watch)?;
-    let mut runner = Runner::new(Some(browser), &subject, RunOptions::default(), &|_| {});
+    let mut runner = Runner::new(Some(browser), &*app.environment, RunOptions::default(), &|_| {});
     if !spec.setup.is_empty() {
         let trace = runner.log_in(&Job::setup(spec.setup, Author::User)).await.map_err(EvaluateError::from)?;
         if let Some(Stop { cause, failure }) = trace.stops.first() {
@@ -66,7 +71,11 @@ pub async fn probe(args: &Args, context: &Context) -> Result<ProbeReport, Failur
     let mut options = ProbeOptions::default();
     options.actions = args.actions.map_or(options.actions, usize::from);
     let report = probe_with_baseline(browser, runner.environment(), &options, baseline.as_ref()).await;
-    let report = report.map_err(EvaluateError::from)?;
+    let mut report = report.map_err(EvaluateError::from)?;
+    if let Some(access) = app.environment.access() {
+        report.findings.splice(..0, access.findings);
+        report.notes.extend(access.doubts);
+    }
     args.baseline.update(&report.accepted)?;
     Ok(report)
 }

@@ -19,7 +19,7 @@ async fn a_machine_with_no_key_is_ready() {
     let ran = Product::new().run(&["doctor"]).await;
     assert_eq!(
         (ran.code, &*statuses(&ran)),
-        (0, "config:ok database:ok cache:ok build:ok browser:ok model:ok"),
+        (0, "config:ok database:ok cache:ok build:ok browser:ok postgres:ok model:ok"),
         "{ran:?}"
     );
 }
@@ -37,7 +37,8 @@ async fn each_fault_is_found_on_its_own_and_nothing_is_paid_for() {
     product.write("home/config.toml", format!("[models]\n{chains}"));
 
     let ran = product.run(&["doctor"]).await;
-    let expected = "config:ok database:failed cache:ok build:ok browser:failed model:warning model:ok model:failed";
+    let expected =
+        "config:ok database:failed cache:ok build:ok browser:failed postgres:ok model:warning model:ok model:failed";
     assert_eq!((ran.code, &*statuses(&ran)), (3, expected), "{ran:?}");
     assert!(ran.stderr.contains("ANTHROPIC_API_KEY") && !format!("{ran:?}").contains(KEY));
     assert!(vendor.requests().is_empty());

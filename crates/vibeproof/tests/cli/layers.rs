@@ -10,7 +10,8 @@ const ALLOWED: &[(&str, &str)] = &[
     ("spec", ""),
     ("source", ""),
     ("memory", ""),
-    ("host", ""),
+    ("backend", ""),
+    ("host", "backend"),
     ("store", ""),
     ("model", "disk http"),
     ("packages", "http"),
@@ -21,18 +22,21 @@ const ALLOWED: &[(&str, &str)] = &[
     ("evaluate", "browser disk model probe runner spec"),
     ("generate", "disk model source spec"),
     ("export", "browser compile evaluate host source spec"),
-    ("engine", "browser compile disk evaluate generate host http memory model packages probe runner source spec store"),
+    (
+        "engine",
+        "backend browser compile disk evaluate generate host http memory model packages probe runner source spec store",
+    ),
     ("server", "compile engine export host memory model source store"),
 ];
 
 /// Libraries that only these crates may use. The pure ones are on no list.
 const CONFINED: &[(&str, &str)] = &[
     ("oxc", "compile source"),
-    ("sqlx", "runner store"),
-    ("axum", "evaluate host model server"),
+    ("sqlx", "backend runner store"),
+    ("axum", "backend evaluate host model server"),
     ("reqwest", "engine http model packages runner"),
-    ("tokio", "browser compile engine evaluate export host model packages probe runner server store"),
-    ("fs-err", "browser compile engine evaluate export generate host model packages server"),
+    ("tokio", "backend browser compile engine evaluate export host model packages probe runner server store"),
+    ("fs-err", "backend browser compile engine evaluate export generate host model packages server"),
     ("clap", ""),
     ("indicatif", ""),
 ];

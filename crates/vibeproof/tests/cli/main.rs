@@ -1,5 +1,6 @@
 //! The binary, run as its users run it.
 
+mod backend;
 mod bad_input;
 mod build;
 mod check;

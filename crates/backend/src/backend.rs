@@ -1,0 +1,170 @@
+//! One database served in Supabase's protocol.
+
+use std::sync::{Arc, Mutex, OnceLock};
+use std::time::{Duration, Instant};
+
+use axum::extract::{DefaultBodyLimit, Request};
+use axum::http::header::{CACHE_CONTROL, CONTENT_SECURITY_POLICY, X_CONTENT_TYPE_OPTIONS};
+use axum::http::{HeaderValue, StatusCode};
+use axum::response::{IntoResponse, Response};
+use axum::{Json, Router};
+use serde_json::json;
+use sqlx::{AssertSqlSafe, Postgres, Transaction};
+
+use crate::access::Write;
+use crate::auth::Caller;
+use crate::sql::literal;
+use crate::{Clock, Database, Schema, auth, limits, locked, realtime, rest, storage};
+
+/// What a page gives as its key. It is public, as on hosted Supabase, and any other text would do.
+pub const PUBLISHABLE_KEY: &str = "sb_publishable_vibeproof";
+const SERVICES: [&str; 5] = ["/auth/v1", "/rest/v1", "/storage/v1", "/realtime/v1", "/functions/v1"];
+const SIZE_CHECK_INTERVAL: Duration = Duration::from_secs(1);
+
+#[derive(Clone)]
+pub struct Backend(Arc<Shared>);
+
+struct Shared {
+    database: Database,
+    schema: Arc<Schema>,
+    clock: Clock,
+    realtime: realtime::Hub,
+    /// When the database was last found to be under its limit.
+    had_room_at: Mutex<Option<Instant>>,
+    /// What pages have written. Only a check keeps this, for the access proof.
+    writes: Option<Mutex<Vec<Write>>>,
+}
+
+/// Whether a transaction may write.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Mode {
+    Read,
+    Write,
+}
+
+impl Backend {
+    pub fn new(database: Database, schema: Arc<Schema>) -> Self {
+        Self::with_writes(database, schema, None)
+    }
+
+    pub(crate) fn for_check(database: Database, schema: Arc<Schema>) -> Self {
+        Self::with_writes(database, schema, Some(Mutex::default()))
+    }
+
+    fn with_writes(database: Database, schema: Arc<Schema>, writes: Option<Mutex<Vec<Write>>>) -> Self {
+        let (clock, realtime, had_room_at) = Default::default();
+        Self(Arc::new(Shared { database, schema, clock, realtime, had_room_at, writes }))
+    }
+
+    pub(crate) fn write_log(&self) -> Option<&Mutex<Vec<Write>>> {
+        self.0.writes.as_ref()
+    }
+
+    pub(crate) fn writes(&self) -> Vec<Write> {
+        self.write_log().map(|writes| locked(writes).clone()).unwrap_or_default()
+    }
+
+    /// Whether a URL's path belongs to the back end, and not to the site.
+    pub fn serves(path: &str) -> bool {
+        SERVICES
+            .iter()
+            .filter_map(|service| path.strip_prefix(service))
+            .any(|rest| rest.is_empty() || rest.starts_with('/'))
+    }
+
+    pub async fn respond(&self, request: Request) -> Response {
+        static ROUTER: OnceLock<Router> = OnceLock::new();
+        // The body is read first, since a slow upload is not a slow query.
+        let (parts, body) = request.into_parts();
+        let is_upload = parts.uri.path().starts_with("/storage/");
+        let limit = if is_upload { limits::FILE_BYTES } else { limits::JSON_BODY_BYTES };
+        let Ok(body) = axum::body::to_bytes(body, limit).await else {
+            return refusal(
+                StatusCode::PAYLOAD_TOO_LARGE,
+                &format!("the request is over the limit of {} MB", limit >> 20),
+            );
+        };
+        let mut request = Request::from_parts(parts, axum::body::Body::from(body));
+        request.extensions_mut().insert(self.clone());
+        let answering = tower_service::Service::call(&mut ROUTER.get_or_init(router).clone(), request);
+        // In a task of its own, so that a runaway query is ended even if its sender has gone.
+        let database = self.database().clone();
+        let answered = tokio::spawn(async move { database.within(limits::REQUEST_TIME, answering).await }).await;
+        let mut response = match answered {
+            Ok(Some(Ok(response))) => response,
+            Ok(None) => refusal(StatusCode::GATEWAY_TIMEOUT, "the request took too long"),
+            Err(_) => refusal(StatusCode::INTERNAL_SERVER_ERROR, "Vibeproof has a bug, and its log has the details"),
+        };
+        // An uploaded page or SVG is served from the app's origin, and must not run there.
+        let headers =
+            [(CONTENT_SECURITY_POLICY, "sandbox"), (X_CONTENT_TYPE_OPTIONS, "nosniff"), (CACHE_CONTROL, "no-store")];
+        response.headers_mut().extend(headers.map(|(name, value)| (name, HeaderValue::from_static(value))));
+        response
+    }
+
+    pub fn database(&self) -> &Database {
+        &self.0.database
+    }
+
+    pub fn schema(&self) -> &Arc<Schema> {
+        &self.0.schema
+    }
+
+    pub fn clock(&self) -> &Clock {
+        &self.0.clock
+    }
+
+    pub(crate) fn realtime(&self) -> &realtime::Hub {
+        &self.0.realtime
+    }
+
+    /// A transaction as the caller, or with `None` as the database's owner.
+    pub(crate) async fn begin(
+        &self,
+        caller: Option<&Caller>,
+        mode: Mode,
+    ) -> sqlx::Result<Transaction<'static, Postgres>> {
+        let mut settings = Vec::new();
+        settings.extend(self.clock().read_if_set().map(|now| ("vibeproof.now", now.to_string())));
+        if let Some(caller) = caller {
+            settings.extend([("request.jwt.claims", caller.claims().to_string()), ("role", caller.role().into())]);
+        }
+        let calls: Vec<_> =
+            settings.iter().map(|(name, value)| format!("set_config('{name}', {}, true)", literal(value))).collect();
+        let begin = if mode == Mode::Read { "begin read only" } else { "begin" };
+        self.database().pool().begin_with(AssertSqlSafe(format!("{begin}; select {}", calls.join(", ")))).await
+    }
+
+    /// False once the database is over its limit, when only reading and deleting go on.
+    pub(crate) async fn has_room(&self) -> sqlx::Result<bool> {
+        let mut last = *locked(&self.0.had_room_at);
+        if last.is_none_or(|last| last.elapsed() > SIZE_CHECK_INTERVAL) {
+            let size = sqlx::query_scalar::<_, i64>("select pg_database_size(current_database())");
+            last = (size.fetch_one(self.database().pool()).await? < limits::DATABASE_BYTES).then(Instant::now);
+            *locked(&self.0.had_room_at) = last;
+        }
+        Ok(last.is_some())
+    }
+}
+
+fn router() -> Router {
+    Router::new()
+        .nest("/auth/v1", auth::router())
+        .nest("/rest/v1", rest::router())
+        .nest("/storage/v1", storage::router())
+        .nest("/realtime/v1", realtime::router())
+        .fallback(unsupported)
+        .layer(DefaultBodyLimit::disable())
+}
+
+pub(crate) const FULL: &str = "the app's database is full: delete rows or files";
+
+async fn unsupported(request: Request) -> Response {
+    let message = format!("Vibeproof's back end does not support {} {}", request.method(), request.uri().path());
+    refusal(StatusCode::BAD_REQUEST, &message)
+}
+
+/// In the fields that each of supabase-js's clients reads.
+fn refusal(status: StatusCode, message: &str) -> Response {
+    (status, Json(json!({ "message": message, "msg": message, "error": message }))).into_response()
+}

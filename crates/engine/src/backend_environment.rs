@@ -1,0 +1,129 @@
+//! An app with a back end, as an environment: each session gets a database of its own, which the access proof then tries.
+
+use std::sync::Arc;
+use std::time::SystemTime;
+
+use async_trait::async_trait;
+use url::Url;
+use vibeproof_backend::{AccessProof, AccessReport, AccessRule, Audience, Backend, Observed, Template, Verb};
+use vibeproof_browser::{AppUnderTest, BrowserError};
+use vibeproof_host::{Preview, Site};
+use vibeproof_runner::{AccessResult, Environment, Instance};
+use vibeproof_spec::{AccessRow, Finding, FindingKind, Severity};
+
+/// Where supabase-js keeps its session for a back end on 127.0.0.1.
+const SESSION_KEY: &str = "sb-127-auth-token";
+
+#[derive(Clone)]
+pub struct BackendEnvironment {
+    app: AppUnderTest,
+    site: Arc<Site>,
+    template: Template,
+    proof: Arc<AccessProof>,
+    /// Its sessions start from what an earlier one left.
+    is_fork: bool,
+}
+
+struct BackendInstance {
+    environment: BackendEnvironment,
+    backend: Backend,
+    url: Url,
+    _preview: Preview,
+}
+
+fn unavailable(error: impl ToString) -> BrowserError {
+    BrowserError::Environment(error.to_string())
+}
+
+impl BackendEnvironment {
+    /// `access` is the spec's Access table.
+    pub fn new(app: AppUnderTest, site: Arc<Site>, template: Template, access: Option<&[AccessRow]>) -> Self {
+        let rule = |row: &AccessRow| {
+            let AccessRow { records, read, create, change, delete } = row.clone();
+            AccessRule { records, words: [read, create, change, delete] }
+        };
+        let proof = AccessProof::new(access.map(|rows| rows.iter().map(rule).collect())).into();
+        Self { app, site, template, proof, is_fork: false }
+    }
+
+    async fn forked(&self, backend: &Backend) -> Result<Self, BrowserError> {
+        Ok(Self {
+            template: Template::from_backend(backend).await.map_err(unavailable)?,
+            is_fork: true,
+            ..self.clone()
+        })
+    }
+}
+
+#[async_trait]
+impl Environment for BackendEnvironment {
+    fn app(&self) -> &AppUnderTest {
+        &self.app
+    }
+
+    async fn fresh(&self) -> Result<Box<dyn Instance>, BrowserError> {
+        let backend = self.template.fresh().await.map_err(unavailable)?;
+        let preview = Preview::with_backend(self.site.clone(), Some(backend.clone()), 0).await.map_err(unavailable)?;
+        let url = preview.url.parse().map_err(unavailable)?;
+        Ok(Box::new(BackendInstance { environment: self.clone(), backend, url, _preview: preview }))
+    }
+
+    async fn signed_in(&self) -> Result<Option<Arc<dyn Environment>>, BrowserError> {
+        if self.is_fork {
+            return Ok(None);
+        }
+        let backend = self.template.fresh().await.map_err(unavailable)?;
+        self.app.date.inspect(|date| backend.clock().set(*date));
+        // An app that lets nobody sign up is probed as a visitor, and the access proof says why.
+        let Ok(session) = backend.add_test_user().await else { return Ok(None) };
+        let mut environment = self.forked(&backend).await?;
+        environment.app.storage.local.insert(SESSION_KEY.into(), session.to_string());
+        Ok(Some(Arc::new(environment)))
+    }
+
+    fn access(&self) -> Option<AccessResult> {
+        let AccessReport { holes, doubts, records } = self.proof.report();
+        let finding = |hole: vibeproof_backend::Hole| {
+            Finding::new(
+                FindingKind::Access,
+                Severity::Error,
+                format!("{}. The request: {}", hole.message, hole.request),
+                Vec::new(),
+            )
+        };
+        let observed = records.into_iter().map(|(records, observed)| {
+            let [read, create, change, delete] = Verb::ALL.map(|verb| who_could(&observed, verb).into());
+            AccessRow { records, read, create, change, delete }
+        });
+        Some(AccessResult { findings: holes.into_iter().map(finding).collect(), doubts, observed: observed.collect() })
+    }
+}
+
+fn who_could(observed: &Observed, verb: Verb) -> &'static str {
+    match observed.open_to.get(&verb) {
+        Some(Audience::Anyone) => "anyone",
+        Some(_) => "signed in",
+        None if observed.was_tried => "no stranger",
+        None => "not tried",
+    }
+}
+
+#[async_trait]
+impl Instance for BackendInstance {
+    fn url(&self) -> &Url {
+        &self.url
+    }
+
+    async fn set_time(&self, now: SystemTime) -> Result<(), BrowserError> {
+        self.backend.clock().set(now);
+        Ok(())
+    }
+
+    async fn finish(&self) -> Result<(), BrowserError> {
+        self.environment.proof.try_on(&self.backend).await.map_err(unavailable)
+    }
+
+    async fn fork(&self) -> Result<Option<Arc<dyn Environment>>, BrowserError> {
+        Ok(Some(Arc::new(self.environment.forked(&self.backend).await?)))
+    }
+}

@@ -1,0 +1,93 @@
+//! `vibeproof preview`: builds a project and serves it, with its back end.
+
+use std::path::{Path, PathBuf};
+
+use serde_json::json;
+use vibeproof_backend::{Backend, BackendError, Cluster, Database, Migrations};
+use vibeproof_engine::Settings;
+use vibeproof_host::Preview;
+
+use crate::context::Context;
+use crate::outcome::{Failure, GOOD, Outcome};
+use crate::project::Project;
+use crate::shutdown;
+
+const KEPT_COPIES: usize = 10;
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// A model's reply (.md or .txt), a source file, or a project folder
+    path: PathBuf,
+    #[arg(long, value_name = "N", default_value_t = 4748)]
+    port: u16,
+    /// Start on a new database, and keep the present one as a copy
+    #[arg(long)]
+    reset: bool,
+}
+
+pub async fn run(args: Args, context: &Context) -> Result<Outcome, Failure> {
+    let (project, stopped) = (Project::build(&args.path, context).await?, shutdown::asked()?);
+    let backend = match &project.migrations {
+        Some(migrations) => {
+            Some(open(&args, migrations, context.settings()?).await.map_err(|error| project.failure(error))?)
+        }
+        None => None,
+    };
+    let preview = Preview::with_backend(project.site.clone(), backend.clone(), args.port).await;
+    let preview =
+        preview.map_err(|error| Failure::ours(format!("port {} cannot be opened: {error}; give --port", args.port)))?;
+    let url = preview.url.replace("127.0.0.1", "localhost");
+    anstream::eprintln!("{GOOD}serving{GOOD:#} {url}");
+    tokio::select! {
+        () = stopped => Outcome::new(true, &json!({ "url": url }), ""),
+        () = print_mail(backend) => unreachable!("it never ends"),
+    }
+}
+
+/// Each project has one database, which is found again by the project's path.
+async fn open(args: &Args, migrations: &Migrations, settings: &Settings) -> Result<Backend, BackendError> {
+    let cluster = match settings.variable("VIBEPROOF_BACKEND_URL") {
+        Some(url) => Cluster::external(url).await?,
+        None => Cluster::durable(&settings.home.join("postgres")).await?,
+    };
+    let name = database_name(&args.path)?;
+    if let Some(old) = cluster.database(&name).await?.filter(|_| args.reset) {
+        keep_copy(&cluster, &old, &name).await?;
+        old.delete().await?;
+    }
+    let database = cluster.database_or_new(&name).await?;
+    if database.is_behind(migrations).await? {
+        keep_copy(&cluster, &database, &name).await?;
+    }
+    let schema = database.migrate(migrations, true).await?;
+    Ok(Backend::new(database, schema.into()))
+}
+
+fn database_name(project: &Path) -> std::io::Result<String> {
+    Ok(format!("preview_{}", &vibeproof_store::hash(project.canonicalize()?.as_os_str().as_encoded_bytes())[..16]))
+}
+
+async fn keep_copy(cluster: &Cluster, database: &Database, name: &str) -> Result<(), BackendError> {
+    let copy = format!("{name}_copy_{}", vibeproof_store::now());
+    database.copy_as(&copy).await?;
+    anstream::eprintln!("The data so far is kept in the database {copy}");
+    let copies = cluster.database_names(&format!("{name}_copy_")).await?;
+    for old in copies.iter().rev().skip(KEPT_COPIES) {
+        cluster.database(old).await?.expect("it was just listed").delete().await?;
+    }
+    Ok(())
+}
+
+/// No mail is sent, so a reset link is read here.
+async fn print_mail(backend: Option<Backend>) {
+    let Some(backend) = backend else { return std::future::pending().await };
+    loop {
+        for mail in backend.take_mail().await.unwrap_or_default() {
+            anstream::eprintln!(
+                "{}",
+                crate::watch::printable(&format!("Mail to {}: {}\n{}", mail.recipient, mail.subject, mail.body))
+            );
+        }
+        tokio::time::sleep(std::time::Duration::from_secs(1)).await;
+    }
+}
