@@ -151,7 +151,7 @@ impl AppUnderTest {
     }
 
     /// Refuses an address that is not HTTP, or not on this machine unless that is allowed.
-    pub fn admit(&self, url: &Url) -> Result<(), BrowserError> {
+    pub fn check_address(&self, url: &Url) -> Result<(), BrowserError> {
         if !matches!(url.scheme(), "http" | "https") {
             return Err(BrowserError::NotHttp { url: self.variables.redact(url.as_str()) });
         }
@@ -183,7 +183,7 @@ mod tests {
 
     fn admitted(address: &str) -> bool {
         let url = Url::parse(address).unwrap();
-        AppUnderTest::foreign(url.clone(), false).admit(&url).is_ok()
+        AppUnderTest::foreign(url.clone(), false).check_address(&url).is_ok()
     }
 
     #[test]

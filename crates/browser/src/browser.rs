@@ -99,7 +99,7 @@ impl Browser {
     ///
     /// An app that throws or hangs as it loads still gives a page: [`Page::health`] or the first step reports it.
     pub async fn page(&self, app: &AppUnderTest) -> Result<Page, BrowserError> {
-        app.admit(&app.url)?;
+        app.check_address(&app.url)?;
         let permits = self.reserve(1).await?;
         let mut page = Page::new(self.clone(), app.clone(), self.idle_tab(app), permits);
         page.reset().await?;

@@ -11,7 +11,7 @@ use crate::{
     Report, RequirementResult, RequirementStatus, Ruling,
 };
 use vibeproof_runner::text::counted;
-use vibeproof_runner::{Cause, Exchange, Job, Purpose, Runner, Trace};
+use vibeproof_runner::{Cause, Exchange, Purpose, Runner, StepList, Trace};
 
 const EXPECTS_NOTHING: &str = "expects nothing of its actions, so it shows only that they can be done";
 
@@ -29,13 +29,13 @@ pub(crate) struct EvaluationRun<'a> {
 }
 
 /// Refuses, before anything runs, steps of the user's that could not be run to their end.
-pub(crate) fn admit(
+pub(crate) fn validate_steps(
     spec: &Spec,
     subject: &AppUnderTest,
     options: &EvaluationOptions,
     mode: Mode,
 ) -> Result<(), EvaluateError> {
-    subject.admit(&subject.url)?;
+    subject.check_address(&subject.url)?;
     let setup = Some(&spec.setup).filter(|steps| options.user_spec.author_of_setup(steps) == Author::User);
     let scenarios = spec.scenarios.iter().map(|scenario| &scenario.steps);
     let scenarios = scenarios.filter(|steps| options.user_spec.author_of_scenario(steps) == Author::User);
@@ -54,7 +54,7 @@ pub(crate) fn admit(
     Ok(())
 }
 
-/// Runs Setup, if the spec has one. Every later job starts from what it leaves.
+/// Runs Setup, if the spec has one. Every later step list starts from what it leaves.
 pub(crate) async fn log_in(
     spec: &Spec,
     runner: &mut Runner<'_>,
@@ -64,13 +64,13 @@ pub(crate) async fn log_in(
         return Ok(None);
     }
     runner.announce("Running Setup");
-    let job = Job::setup(spec.setup.clone(), options.user_spec.author_of_setup(&spec.setup));
-    let run = runner.log_in(&job).await?;
-    result(job, &run).map(Some)
+    let list = StepList::setup(spec.setup.clone(), options.user_spec.author_of_setup(&spec.setup));
+    let trace = runner.log_in(&list).await?;
+    result(list, &trace).map(Some)
 }
 
-fn result(Job { id, title, steps, purpose, .. }: Job, run: &Trace) -> Result<CheckResult, EvaluateError> {
-    let stop = run.stops.first();
+fn result(StepList { id, title, steps, purpose, .. }: StepList, trace: &Trace) -> Result<CheckResult, EvaluateError> {
+    let stop = trace.stops.first();
     let verdict = match stop.map(|stop| stop.cause) {
         None => CheckStatus::Held,
         Some(Cause::Refused | Cause::WriteHeld | Cause::Internal) => CheckStatus::Inconclusive,
@@ -86,8 +86,8 @@ fn result(Job { id, title, steps, purpose, .. }: Job, run: &Trace) -> Result<Che
         steps,
         verdict,
         failure,
-        screenshot: run.screenshot.clone(),
-        step_log: run.step_log.clone(),
+        screenshot: trace.screenshot.clone(),
+        step_log: trace.step_log.clone(),
     };
     match stop {
         Some(stop) if stop.cause == Cause::Refused && purpose.author() == Author::User => {
@@ -98,8 +98,8 @@ fn result(Job { id, title, steps, purpose, .. }: Job, run: &Trace) -> Result<Che
 }
 
 impl<'a> EvaluationRun<'a> {
-    /// Runs all that needs no model.
-    pub async fn begin(
+    /// Runs the spec's scenarios and the saved checks.
+    pub async fn run_without_model(
         spec: &'a Spec,
         runner: &'a Runner<'a>,
         options: &'a EvaluationOptions,
@@ -143,8 +143,8 @@ impl<'a> EvaluationRun<'a> {
                 .zip(1..)
                 .filter(|(scenario, number)| !scenario.steps.is_empty() && options.selects(&format!("S{number}")))
         };
-        let jobs: Vec<Job> = scenarios()
-            .map(|(scenario, number)| Job {
+        let lists: Vec<StepList> = scenarios()
+            .map(|(scenario, number)| StepList {
                 id: format!("S{number}"),
                 title: scenario.title.clone(),
                 steps: scenario.steps.clone(),
@@ -152,13 +152,14 @@ impl<'a> EvaluationRun<'a> {
                 clock: None,
             })
             .collect();
-        if jobs.is_empty() {
+        if lists.is_empty() {
             return Ok(());
         }
-        runner.announce(format!("Running {}", counted(jobs.len(), "scenario")));
-        let runs = runner.run_all(&jobs).await?;
-        for ((job, run), (scenario, _)) in jobs.into_iter().zip(runs).zip(scenarios()) {
-            let mut result = CheckResult { covers: scenario.covers.clone(), kind: scenario.kind, ..result(job, &run)? };
+        runner.announce(format!("Running {}", counted(lists.len(), "scenario")));
+        let traces = runner.run_all(&lists).await?;
+        for ((list, trace), (scenario, _)) in lists.into_iter().zip(traces).zip(scenarios()) {
+            let mut result =
+                CheckResult { covers: scenario.covers.clone(), kind: scenario.kind, ..result(list, &trace)? };
             if result.verdict == CheckStatus::Held {
                 result.covers.retain(|id| self.spec.requirement(id).is_some_and(|it| proves(scenario, it)));
                 if result.covers != scenario.covers || !result.steps.iter().any(Step::is_expectation) {
@@ -170,7 +171,7 @@ impl<'a> EvaluationRun<'a> {
                 self.model_checks.lost_scenarios.extend(result.covers);
             } else {
                 self.report.checks.push(result);
-                self.exchanges.extend(run.exchanges);
+                self.exchanges.extend(trace.exchanges);
             }
             self.report.decisions.extend(decision);
         }

@@ -11,7 +11,7 @@ use crate::evaluation_run::{self, EvaluationRun};
 use crate::model_checks::{AppDescription, Pending};
 use crate::screenshots::{self, FirstView};
 use crate::{Checks, Design, EvaluateError, EvaluationOptions, Mode, OnEvent, Probe, Report, score};
-use vibeproof_runner::{Environment, Job, Launcher, Purpose, Runner, is_confined_to_step};
+use vibeproof_runner::{Environment, Launcher, Purpose, Runner, StepList, is_confined_to_step};
 
 #[derive(Clone)]
 pub struct Evaluator {
@@ -43,10 +43,11 @@ impl Evaluator {
         // Boxed, so that its large state and its code stay out of every caller.
         Box::pin(async move {
             let weights = Mode::Web.weights(&spec.weights)?;
-            evaluation_run::admit(spec, environment.app(), options, Mode::Web)?;
+            evaluation_run::validate_steps(spec, environment.app(), options, Mode::Web)?;
             let mut runner = Runner::new(Some(&self.browser), environment, options.for_runner(), on_event);
             let setup = evaluation_run::log_in(spec, &mut runner, options).await?;
-            let mut evaluation = EvaluationRun::begin(spec, &runner, options, saved, setup, Mode::Web).await?;
+            let mut evaluation =
+                EvaluationRun::run_without_model(spec, &runner, options, saved, setup, Mode::Web).await?;
             let mut model = model.map(|model| BudgetedModel::new(model, options.max_calls));
 
             if let Probe::Given(findings) = &options.probe {
@@ -169,15 +170,15 @@ impl Evaluator {
         }
         if options.photograph_findings {
             let errors = report.findings.iter().filter(|finding| finding.is_error());
-            let job = |steps| Job {
+            let list = |steps| StepList {
                 id: String::new(),
                 title: String::new(),
                 steps,
                 purpose: Purpose::Screenshot,
                 clock: None,
             };
-            let jobs: Vec<Job> = errors.map(|finding| job(finding.steps.clone())).collect();
-            let mut runs = runner.run_all(&jobs).await?.into_iter();
+            let lists: Vec<StepList> = errors.map(|finding| list(finding.steps.clone())).collect();
+            let mut runs = runner.run_all(&lists).await?.into_iter();
             let photograph =
                 |finding: &vibeproof_spec::Finding| finding.is_error().then(|| runs.next()?.screenshot).flatten();
             report.finding_screenshots = report.findings.iter().map(photograph).collect();

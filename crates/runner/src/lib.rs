@@ -1,21 +1,21 @@
 //! Runs steps in sessions, each on its own instance of the app.
 //!
 //! An [`Environment`] gives instances. A [`Session`] runs one step at a time on one of them: in a page, over HTTP or
-//! in the database. A [`Runner`] logs in, and runs each [`Job`] in a session of its own. Code that picks its next step
-//! from what the page shows, as the probe does, opens an [`AppPage`] with a [`Launcher`].
+//! in the database. A [`Runner`] logs in, and runs each [`StepList`] in a session of its own. Code that picks its
+//! next step from what the page shows, as the probe does, opens an [`AppPage`] with a [`Launcher`].
 
 mod clock;
 mod describe;
 mod environment;
 mod event;
 mod http;
-mod job;
 mod login;
 mod page;
 mod query;
 mod request;
 mod runner;
 mod session;
+mod step_list;
 pub mod text;
 mod trace;
 
@@ -24,8 +24,8 @@ pub use describe::{noteworthy, with_groups};
 pub use environment::{AccessResult, Environment, Instance, Reset};
 pub use event::{EvaluationEvent, OnEvent};
 pub use http::Exchange;
-pub use job::{Job, Purpose};
 pub use page::{AppPage, Launcher, app_result};
 pub use runner::{RunError, RunOptions, Runner, is_confined_to_step};
 pub use session::Session;
+pub use step_list::{Purpose, StepList};
 pub use trace::{Cause, Screenshot, StepFailure, StepLog, StepTrace, Stop, Trace};

@@ -32,7 +32,7 @@ impl RequestState {
             return Ok(Err((Cause::Refused, format!("`{}` is not an address", written.url))));
         };
         if app.author == Author::User {
-            app.admit(&url)?;
+            app.check_address(&url)?;
         } else if url.origin() != app.url.origin() {
             return Ok(Err((Cause::Refused, "only steps that the user wrote may call another origin".into())));
         } else if http::is_write(&request) && app.policy.blocks_writes_of(Author::Tool) {

@@ -8,9 +8,9 @@ use futures::StreamExt;
 use futures::stream::FuturesOrdered;
 use vibeproof_browser::{AppUnderTest, Author, Browser, BrowserError, StepError};
 
-use crate::job::JobRun;
 use crate::login::Login;
-use crate::{Environment, EvaluationEvent, Job, OnEvent, Purpose, Reset, SavedClock, Trace};
+use crate::step_list::StepLoop;
+use crate::{Environment, EvaluationEvent, OnEvent, Purpose, Reset, SavedClock, StepList, Trace};
 
 /// Our side could not run the steps. It says nothing about the app.
 #[derive(Debug, thiserror::Error)]
@@ -38,13 +38,13 @@ pub fn is_confined_to_step(error: &BrowserError) -> bool {
 
 #[derive(Clone, Default)]
 pub struct RunOptions {
-    /// Send screenshots as steps run, and keep one of each job that passes.
+    /// Send screenshots as steps run, and keep one of each list that passes.
     pub live: bool,
     /// Keep a [`crate::StepLog`] of each step. It costs a screenshot a step.
     pub log_steps: bool,
     /// Real time to wait after each step, so that a person can follow.
     pub step_delay: Duration,
-    /// Runs before each job. Jobs then run one at a time.
+    /// Runs before each list. Lists then run one at a time.
     pub reset: Option<Arc<dyn Reset>>,
     /// What `query` steps read: the path of a SQLite file, or a `sqlite:` or `postgres:` URL.
     pub database: Option<String>,
@@ -58,10 +58,10 @@ pub struct Runner<'a> {
     pub(crate) on_event: OnEvent<'a>,
     /// Made on first use, since reading the system's certificates takes longer than a scenario does.
     pub(crate) client: tokio::sync::OnceCell<reqwest::Client>,
-    /// Jobs share data on a server, so they run one at a time.
+    /// Lists share data on a server, so they run one at a time.
     shares_data: AtomicBool,
     uses_server: AtomicBool,
-    /// Held by the one job that is being shown live.
+    /// Held by the one list that is being shown live.
     pub(crate) live_view: tokio::sync::Mutex<()>,
 }
 
@@ -98,14 +98,14 @@ impl<'a> Runner<'a> {
         (self.on_event)(EvaluationEvent::Stage { text: text.into() });
     }
 
-    /// Runs Setup. If it passes, every later job starts from what it left.
-    pub async fn log_in(&mut self, job: &Job) -> Result<Trace, RunError> {
+    /// Runs Setup. If it passes, every later list starts from what it left.
+    pub async fn log_in(&mut self, list: &StepList) -> Result<Trace, RunError> {
         let mut login = None;
-        let run = self.run_keeping_login(job, false, &mut login).await?.unwrap_or_default();
+        let trace = self.run_keeping_login(list, false, &mut login).await?.unwrap_or_default();
         if let Some(login) = login {
             self.login = login;
         }
-        Ok(run)
+        Ok(trace)
     }
 
     pub async fn reset(&self) -> Result<(), RunError> {
@@ -115,27 +115,28 @@ impl<'a> Runner<'a> {
         }
     }
 
-    /// Gives what running the jobs one after another would give.
+    /// Gives what running the lists one after another would give.
     ///
     /// They start side by side with their writes held back. From the first one that tries to write, they start again
-    /// and take turns, so no job sees the half-done work of another.
-    pub async fn run_all(&self, jobs: &[Job]) -> Result<Vec<Trace>, RunError> {
-        let mut runs = Vec::new();
+    /// and take turns, so no list sees the half-done work of another.
+    pub async fn run_all(&self, lists: &[StepList]) -> Result<Vec<Trace>, RunError> {
+        let mut traces = Vec::new();
         if !self.shares_data.load(Ordering::Relaxed) {
-            let mut dry_runs: FuturesOrdered<_> = jobs.iter().map(|job| self.run(job, self.may_write(job))).collect();
-            while let Some(Some(run)) = dry_runs.next().await.transpose()? {
-                self.report_progress(&jobs[runs.len()], &run);
-                runs.push(run);
+            let mut dry_runs: FuturesOrdered<_> =
+                lists.iter().map(|list| self.run(list, self.may_write(list))).collect();
+            while let Some(Some(trace)) = dry_runs.next().await.transpose()? {
+                self.report_progress(&lists[traces.len()], &trace);
+                traces.push(trace);
             }
         }
-        for job in &jobs[runs.len()..] {
+        for list in &lists[traces.len()..] {
             self.shares_data.store(true, Ordering::Relaxed);
             self.reset().await?;
-            let run = self.run(job, false).await?.unwrap_or_default();
-            self.report_progress(job, &run);
-            runs.push(run);
+            let trace = self.run(list, false).await?.unwrap_or_default();
+            self.report_progress(list, &trace);
+            traces.push(trace);
         }
-        Ok(runs)
+        Ok(traces)
     }
 
     /// Whether a second run of a check starts from the same data as the first.
@@ -153,55 +154,55 @@ impl<'a> Runner<'a> {
     }
 
     /// A real server's data follows the real clock, and no old date may be written to it.
-    pub(crate) fn saved_clock<'j>(&self, job: &'j Job, dry_run: bool) -> Option<&'j SavedClock> {
-        let is_read_only = dry_run || !self.may_write(job);
-        job.clock.as_ref().filter(|_| self.app().policy.fresh_data || (is_read_only && !self.uses_server()))
+    pub(crate) fn saved_clock<'j>(&self, list: &'j StepList, dry_run: bool) -> Option<&'j SavedClock> {
+        let is_read_only = dry_run || !self.may_write(list);
+        list.clock.as_ref().filter(|_| self.app().policy.fresh_data || (is_read_only && !self.uses_server()))
     }
 
-    fn may_write(&self, job: &Job) -> bool {
-        self.login.app.policy.changes_shared_data(job.purpose.author())
+    fn may_write(&self, list: &StepList) -> bool {
+        self.login.app.policy.changes_shared_data(list.purpose.author())
     }
 
-    fn report_progress(&self, job: &Job, run: &Trace) {
-        if matches!(job.purpose, Purpose::Scenario(_) | Purpose::Check) {
+    fn report_progress(&self, list: &StepList, trace: &Trace) {
+        if matches!(list.purpose, Purpose::Scenario(_) | Purpose::Check) {
             (self.on_event)(EvaluationEvent::Checked {
-                id: job.id.clone(),
-                title: job.title.clone(),
-                held: run.stops.is_empty(),
+                id: list.id.clone(),
+                title: list.title.clone(),
+                held: trace.stops.is_empty(),
             });
         }
     }
 
-    /// `None` if this is a dry run, in which writes are blocked, and the job needs to write.
-    async fn run(&self, job: &Job, dry_run: bool) -> Result<Option<Trace>, RunError> {
-        self.run_keeping_login(job, dry_run, &mut None).await
+    /// `None` if this is a dry run, in which writes are blocked, and the list needs to write.
+    async fn run(&self, list: &StepList, dry_run: bool) -> Result<Option<Trace>, RunError> {
+        self.run_keeping_login(list, dry_run, &mut None).await
     }
 
     async fn run_keeping_login(
         &self,
-        job: &Job,
+        list: &StepList,
         dry_run: bool,
         login: &mut Option<Login<'a>>,
     ) -> Result<Option<Trace>, RunError> {
         let mut restarts = 0..2;
         loop {
-            let (mut has_acted, clock) = (false, self.saved_clock(job, dry_run));
-            match JobRun::run(self, job, dry_run, &mut has_acted, login).await {
+            let (mut has_acted, clock) = (false, self.saved_clock(list, dry_run));
+            match StepLoop::run(self, list, dry_run, &mut has_acted, login).await {
                 // A browser that dies may not have told of its last request, so any action counts as a write.
-                Err(RunError::Browser(error @ BrowserError::Gone)) if has_acted && !dry_run && self.may_write(job) => {
+                Err(RunError::Browser(error @ BrowserError::Gone)) if has_acted && !dry_run && self.may_write(list) => {
                     return Err(RunError::Unavailable(format!(
                         "{error}. \"{}\" may already have sent a write, so it was not run again",
-                        job.title
+                        list.title
                     )));
                 }
                 Err(RunError::Browser(BrowserError::Gone)) if restarts.next().is_some() => {
-                    if self.shares_data.load(Ordering::Relaxed) && !matches!(job.purpose, Purpose::Setup(_)) {
+                    if self.shares_data.load(Ordering::Relaxed) && !matches!(list.purpose, Purpose::Setup(_)) {
                         self.reset().await?;
                     }
                 }
                 Err(RunError::Browser(BrowserError::Redirected { .. })) if dry_run => return Ok(None),
-                // The app turned out to have a server, so the job runs again under the real clock.
-                Ok(Some(_)) if clock != self.saved_clock(job, dry_run) => {}
+                // The app turned out to have a server, so the list runs again under the real clock.
+                Ok(Some(_)) if clock != self.saved_clock(list, dry_run) => {}
                 outcome => return outcome,
             }
         }

@@ -47,7 +47,7 @@ impl StepLog {
     }
 }
 
-/// The result of a job.
+/// The result of a list.
 #[derive(Default)]
 pub struct Trace {
     /// Empty if every step held.
@@ -55,7 +55,7 @@ pub struct Trace {
     pub exchanges: Vec<Exchange>,
     /// With [`crate::RunOptions::log_steps`]: the page load, then each step that ran.
     pub step_log: Vec<StepLog>,
-    /// For [`crate::Purpose::Look`], what was there at the end.
+    /// For [`crate::Purpose::Snapshot`], what was there at the end.
     pub final_snapshot: String,
     /// The page at the end: for [`crate::Purpose::Screenshot`], and in a live run for steps that held.
     pub screenshot: Option<Screenshot>,

@@ -106,8 +106,8 @@ impl Store {
         let mut transaction = self.pool.begin().await?;
         sqlx::query("DELETE FROM reservations WHERE call_id = $1").bind(call).execute(&mut *transaction).await?;
         set_cost(&mut transaction, call, usd, serde_json::to_string(record)?).await?;
-        if let Some((run, slot, answer)) = answer {
-            insert_journal_entry(&mut transaction, run, slot, serde_json::to_string(answer)?).await?;
+        if let Some((run, key, answer)) = answer {
+            insert_journal_entry(&mut transaction, run, key, serde_json::to_string(answer)?).await?;
         }
         Ok(transaction.commit().await?)
     }
@@ -145,12 +145,12 @@ impl Store {
         Ok(())
     }
 
-    pub async fn put_journal_entry(&self, run: &str, slot: &str, answer: &impl Serialize) -> Result<()> {
-        insert_journal_entry(&mut *self.pool.acquire().await?, run, slot, serde_json::to_string(answer)?).await
+    pub async fn put_journal_entry(&self, run: &str, key: &str, answer: &impl Serialize) -> Result<()> {
+        insert_journal_entry(&mut *self.pool.acquire().await?, run, key, serde_json::to_string(answer)?).await
     }
 
-    pub async fn journal_entry<A: DeserializeOwned>(&self, run: &str, slot: &str) -> Result<Option<A>> {
-        let select = sqlx::query_scalar("SELECT body FROM answers WHERE run = $1 AND slot = $2").bind(run).bind(slot);
+    pub async fn journal_entry<A: DeserializeOwned>(&self, run: &str, key: &str) -> Result<Option<A>> {
+        let select = sqlx::query_scalar("SELECT body FROM answers WHERE run = $1 AND slot = $2").bind(run).bind(key);
         parse_optional(select.fetch_optional(&self.pool).await?)
     }
 
@@ -181,8 +181,8 @@ async fn set_cost(connection: &mut AnyConnection, call: &str, usd: f64, body: St
 }
 
 /// An existing entry is never overwritten, and an entry for a deleted run is dropped.
-async fn insert_journal_entry(connection: &mut AnyConnection, run: &str, slot: &str, body: String) -> Result<()> {
+async fn insert_journal_entry(connection: &mut AnyConnection, run: &str, key: &str, body: String) -> Result<()> {
     let insert = sqlx::query("INSERT INTO answers SELECT id, $2, $3 FROM runs WHERE id = $1 ON CONFLICT DO NOTHING");
-    insert.bind(run).bind(slot).bind(body).execute(connection).await?;
+    insert.bind(run).bind(key).bind(body).execute(connection).await?;
     Ok(())
 }

@@ -71,14 +71,14 @@ async fn clear_attempts(connection: &mut AnyConnection, lease: &Lease) -> Result
 }
 
 impl Store {
-    /// Records a run as waiting. `last_seen` is the app's newest run as the caller knows it, and with `again` that
+    /// Records a run as waiting. `last_seen` is the app's newest run as the caller knows it, and with `resumes` that
     /// run is the one that goes on, with all that it has stored.
-    pub async fn admit(
+    pub async fn queue_run(
         &self,
         app: &str,
         job: &impl Serialize,
         last_seen: Option<&str>,
-        again: bool,
+        resumes: bool,
         queue_limit: i64,
     ) -> Result<Admission> {
         let (mut transaction, _) = self.lock_for_write().await?;
@@ -98,7 +98,7 @@ impl Store {
         // A new run takes the place of a review that is still due.
         let close = sqlx::query("UPDATE runs SET state = 'done' WHERE app = $1 AND state = 'awaiting_review'");
         close.bind(app).execute(&mut *transaction).await?;
-        let id = last_seen.filter(|_| again).map_or_else(|| uuid::Uuid::now_v7().simple().to_string(), str::to_owned);
+        let id = last_seen.filter(|_| resumes).map_or_else(|| uuid::Uuid::now_v7().simple().to_string(), str::to_owned);
         sqlx::query(
             "INSERT INTO runs (id, app, state, holder, held_until, stop_asked, created_at, job)
              VALUES ($1, $2, 'queued', '', $3, 0, $4, $5)

@@ -45,7 +45,7 @@ impl AppFlags {
         let url = Url::parse(&if address.contains("://") { address.into() } else { format!("http://{address}") });
         let url = url.map_err(|why| Failure::usage(format!("`{address}` is not an address: {why}")))?;
         let subject = AppUnderTest { allow_remote: self.allow_remote, ..AppUnderTest::foreign(url, self.allow_writes) };
-        subject.admit(&subject.url).map_err(Failure::usage)?;
+        subject.check_address(&subject.url).map_err(Failure::usage)?;
         Ok(with_spec(subject, spec, spec_path, settings))
     }
 

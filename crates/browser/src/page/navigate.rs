@@ -164,7 +164,7 @@ impl Page {
             Url::parse(&here).ok().filter(|_| rules.is_app_origin(&here)).unwrap_or_else(|| self.app.url.clone());
         let url =
             base.join(address).map_err(|error| StepError::Refused(format!("{address} is not an address: {error}")))?;
-        self.app.admit(&url).map_err(|error| StepError::Refused(error.to_string()))?;
+        self.app.check_address(&url).map_err(|error| StepError::Refused(error.to_string()))?;
         if !rules.may_leave && !rules.is_app_origin(url.as_str()) {
             return Err(StepError::Refused(format!("{address} is outside the app, and this step may not leave it")));
         }

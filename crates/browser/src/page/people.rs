@@ -47,7 +47,7 @@ impl std::fmt::Debug for People {
 impl People {
     /// Takes at once all the permits that these steps need, so that two sessions never wait for each other.
     pub async fn open(browser: &Browser, app: &AppUnderTest, steps: &[Step]) -> Result<Self, BrowserError> {
-        app.admit(&app.url)?;
+        app.check_address(&app.url)?;
         let permits = browser.reserve(app.people_in(steps).len()).await?;
         let (browser, app) = (browser.clone(), app.clone());
         let (people, pages, earlier_effects) = Default::default();

@@ -80,7 +80,7 @@ impl Page {
 
     /// Starts again as a fresh page of the same app at another address.
     pub async fn move_to(&mut self, url: url::Url) -> Result<(), crate::BrowserError> {
-        self.app.admit(&url)?;
+        self.app.check_address(&url)?;
         self.app.url = url;
         self.reset().await
     }

@@ -32,7 +32,7 @@ pub async fn user_spec(ctx: &RunContext) -> Result<Option<String>> {
     if base.body.user_spec.is_some() {
         return Ok(base.body.user_spec);
     }
-    // Format 1 has it only in the job that gave it.
+    // Versions that an earlier release stored lack `user_spec`, so it is read from the run that supplied it.
     let runs = engine.runs().of_app(&ctx.app.id, i64::MAX).await?;
     let earlier = runs.into_iter().skip_while(|run| run.id != base.head.run);
     let giver = earlier.into_iter().find(|run| run.job.spec.is_some() || run.job.task == Task::Generate);

@@ -25,7 +25,7 @@ pub struct AppGenerator<'a> {
     pub spec: Spec,
     /// What every evaluation of the run has in common.
     pub options: EvaluationOptions,
-    /// Of the first round.
+    /// The label of the first round's version.
     pub label: String,
     pub source: DraftSource,
     /// The version that is being edited or taken further.
@@ -50,7 +50,7 @@ impl AppGenerator<'_> {
         if let Some(number) = self.ctx().journal_entry(JournalKey::Approved).await? {
             return self.approve(self.ctx().version(number).await?).await;
         }
-        let gave_up = matches!(ending, Ending::Exhausted | Ending::Escalated);
+        let gave_up = matches!(ending, Ending::Exhausted | Ending::Plateaued);
         Ok(if gave_up && best.is_some_and(|best| self.regresses(&best.report)) { Ending::Regressed } else { ending })
     }
 

@@ -157,7 +157,7 @@ impl<'a, G: Generator> Rounds<'a, G> {
             self.feedback.switch = match plateau.after(report.total_score) {
                 PlateauAction::Continue => 0,
                 PlateauAction::Switch(number) => number,
-                PlateauAction::GiveUp => return Ok(Ending::Escalated),
+                PlateauAction::GiveUp => return Ok(Ending::Plateaued),
             };
         }
         Ok(Ending::Exhausted)

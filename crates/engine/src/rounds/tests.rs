@@ -175,7 +175,7 @@ fn new_checks_are_replayed_on_the_best_version_before_ranking() {
 
 #[test]
 fn a_plateau_switches_approach_three_times_and_then_escalates() {
-    let fake = check(sequential(), &[("-++", 60)], Ending::Escalated, 12, &Vec::from_iter(0..12));
+    let fake = check(sequential(), &[("-++", 60)], Ending::Plateaued, 12, &Vec::from_iter(0..12));
     assert_eq!(fake.feedback(|it| it.switch), [0, 0, 0, 1, 0, 0, 2, 0, 0, 3, 0, 0]);
 }
 

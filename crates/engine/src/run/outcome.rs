@@ -49,7 +49,8 @@ pub enum Ending {
     /// The fixes or the rounds ran out.
     Exhausted,
     /// Three changes of approach did not help.
-    Escalated,
+    #[serde(rename = "escalated")]
+    Plateaued,
     /// Nothing fails, but a requirement or the fix of a reported error could not be proved.
     Unproven,
     /// The change broke something else, so the earlier version stays.

@@ -29,14 +29,15 @@ pub async fn perform(ctx: &RunContext) -> Result<Ending> {
     let base = ctx.base().await?;
     let overruled = engine.apps().version_if(&ctx.app.id, job.overrule.as_ref().map(|it| it.version)).await?;
     let user_spec = user_spec(ctx).await?;
-    let users = user_spec.as_deref().map(Spec::parse).transpose().map_err(EngineError::input)?;
+    let parsed_user_spec = user_spec.as_deref().map(Spec::parse).transpose().map_err(EngineError::input)?;
     let files = match (&job.task, overruled.as_ref().or(base.as_ref())) {
         (Task::Import { files }, _) => engine.apps().files(files).await?,
         (Task::Generate, _) | (_, None) => Files::new(),
         (_, Some(base)) => engine.apps().files(&base.body.files).await?,
     };
     let mut brief = brief(ctx, &models, &files).await?;
-    let planned = ctx.once(JournalKey::Plan, plan(ctx, &models, &brief, base.as_ref(), users.as_ref())).await?;
+    let planned =
+        ctx.once(JournalKey::Plan, plan(ctx, &models, &brief, base.as_ref(), parsed_user_spec.as_ref())).await?;
     brief.spec = planned.spec.clone();
     brief.notes = ctx.once(JournalKey::Notes, select_notes(ctx, &models, &brief)).await?.1.lines();
 
@@ -75,6 +76,7 @@ pub async fn perform(ctx: &RunContext) -> Result<Ending> {
     };
     let builder = VersionBuilder { ctx, models: &models, brief, inspector: Inspector { ctx, template } };
 
+    // Level `quick` has no goal and no spec, so it makes one version that runs, with no rounds.
     let (Some(goal), Some(spec)) = (level.goal(), spec) else {
         let made = builder.make(CandidateId::FIRST, &label, inherited.map(|base| base.head.number), source).await?;
         if made.head.status < Status::Runs {
@@ -88,7 +90,7 @@ pub async fn perform(ctx: &RunContext) -> Result<Ending> {
     let options = EvaluationOptions {
         threshold: goal.threshold,
         edit,
-        user_spec: UserSpec::Part(users),
+        user_spec: UserSpec::Part(parsed_user_spec),
         ..EvaluationOptions::default()
     };
     let generator = AppGenerator { builder, spec, options, label, source, inherited };

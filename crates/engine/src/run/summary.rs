@@ -84,12 +84,12 @@ fn message(ending: Ending, level: Level, shown: Option<&Version>, has_version: b
             "The change is in, but no steps caused the reported error before it, so the fix is not confirmed"
         }
         Ending::Unproven if earlier_stays => "The new version could not be proved, so the earlier one stays",
-        Ending::Exhausted | Ending::Escalated if earlier_stays => {
+        Ending::Exhausted | Ending::Plateaued if earlier_stays => {
             "The new version does not work, so the earlier one stays"
         }
         Ending::Exhausted if runs => "The rounds ran out or gave nothing that runs; the best version is kept",
         Ending::Exhausted => "The fixes did not get it working",
-        Ending::Escalated => "Three changes of approach did not help; the best version is kept",
+        Ending::Plateaued => "Three changes of approach did not help; the best version is kept",
         Ending::Unproven => "Nothing fails, but not everything could be proved",
         Ending::Regressed => "The change breaks something that worked, so the earlier version stays",
         Ending::Capped | Ending::Stopped | Ending::Failed => "Stopped; ask again to go on without paying twice",

@@ -65,7 +65,7 @@ impl Submitter<'_> {
             } else if app.active_run.is_none() && !fresh && shown.is_some_and(|shown| satisfies(&shown, &job)) {
                 return Ok(Submitted { app, run: None });
             }
-            match self.admit(&app, &job, last.as_ref(), resumes).await {
+            match self.queue(&app, &job, last.as_ref(), resumes).await {
                 Ok(None) => {}
                 Ok(Some(submitted)) => return Ok(submitted),
                 Err(EngineError::Busy { run }) if can_join(&self.runs.get(&run).await?.job, &job, &order) => {
@@ -158,22 +158,22 @@ impl Submitter<'_> {
 
     /// Queues `job` after `run`, which must be the app's latest. With `resumes`, it is that same run.
     pub(crate) async fn follow_up(self, run: &Run, job: &Job, resumes: bool) -> Result<Submitted> {
-        let admitted = self.admit(&self.apps.get(&run.app).await?, job, Some(run), resumes).await?;
-        admitted.ok_or_else(|| EngineError::input("the app has had a later run, so this one cannot go on"))
+        let queued = self.queue(&self.apps.get(&run.app).await?, job, Some(run), resumes).await?;
+        queued.ok_or_else(|| EngineError::input("the app has had a later run, so this one cannot go on"))
     }
 
     async fn start(self, app: &App, job: &Job) -> Result<Submitted> {
         let last = self.runs.of_app(&app.id, 1).await?.pop();
         let resumes = last.as_ref().is_some_and(|run| run.job.task == job.task && run.job.base == job.base)
             && last.as_ref().is_some_and(|run| is_same_request(run, job) && can_resume(run, job));
-        let admitted = self.admit(app, job, last.as_ref(), resumes).await?;
-        admitted.ok_or_else(|| EngineError::input("the app has just changed; look at it and try again"))
+        let queued = self.queue(app, job, last.as_ref(), resumes).await?;
+        queued.ok_or_else(|| EngineError::input("the app has just changed; look at it and try again"))
     }
 
-    /// None if another run was admitted since `last` was read.
-    async fn admit(self, app: &App, job: &Job, last: Option<&Run>, resumes: bool) -> Result<Option<Submitted>> {
+    /// None if another run was queued since `last` was read.
+    async fn queue(self, app: &App, job: &Job, last: Option<&Run>, resumes: bool) -> Result<Option<Submitted>> {
         let (limit, last) = (self.settings.config.queue_limit, last.map(|run| run.id.as_str()));
-        match self.store.admit(&app.id, job, last, resumes, limit.into()).await? {
+        match self.store.queue_run(&app.id, job, last, resumes, limit.into()).await? {
             Admission::Admitted(run) => {
                 self.store.enqueue(&run).await?;
                 Ok(Some(Submitted { app: self.apps.get(&app.id).await?, run: Some(run) }))

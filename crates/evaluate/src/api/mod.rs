@@ -22,7 +22,7 @@ use crate::{
     Report,
 };
 use vibeproof_runner::text::excerpt;
-use vibeproof_runner::{Exchange, Job, Purpose, Runner};
+use vibeproof_runner::{Exchange, Purpose, Runner, StepList};
 
 /// A response that takes longer costs points.
 const PROMPT_ANSWER: Duration = Duration::from_millis(500);
@@ -43,11 +43,11 @@ pub async fn evaluate_api(
     on_event: OnEvent<'_>,
 ) -> Result<Evaluation, EvaluateError> {
     let weights = Mode::Api.weights(&spec.weights)?;
-    evaluation_run::admit(spec, subject, options, Mode::Api)?;
+    evaluation_run::validate_steps(spec, subject, options, Mode::Api)?;
     wait_for(subject).await?;
     let mut runner = Runner::new(None, subject, options.for_runner(), on_event);
     let setup = evaluation_run::log_in(spec, &mut runner, options).await?;
-    let mut evaluation = EvaluationRun::begin(spec, &runner, options, saved, setup, Mode::Api).await?;
+    let mut evaluation = EvaluationRun::run_without_model(spec, &runner, options, saved, setup, Mode::Api).await?;
     let mut model = model.map(|model| BudgetedModel::new(model, options.max_calls));
 
     let mut reads = Vec::new();
@@ -151,14 +151,14 @@ async fn wait_for(subject: &AppUnderTest) -> Result<(), BrowserError> {
     Ok(())
 }
 
-fn read(url: String) -> Job {
+fn read(url: String) -> StepList {
     let (headers, save, expect) = (Vec::new(), Vec::new(), ExpectedResponse::default());
     let request = RequestStep { method: "GET".into(), url, headers, body: None, expect, save };
-    Job {
+    StepList {
         id: String::new(),
         title: String::new(),
         steps: vec![Step::Request(Box::new(request))],
-        purpose: Purpose::Look,
+        purpose: Purpose::Snapshot,
         clock: None,
     }
 }

@@ -7,7 +7,7 @@ use super::{Entry, ModelChecks, State, proves};
 use crate::budgeted_model::BudgetedModel;
 use crate::reply::Block;
 use crate::{Check, EvaluateError, Mode, SavedDesign, Screenshot, access, rubric};
-use vibeproof_runner::{Job, Purpose, SavedClock};
+use vibeproof_runner::{Purpose, SavedClock, StepList};
 
 const MAX_LOOKS: usize = 6;
 /// More than this in one reply, and the model writes weaker checks.
@@ -220,14 +220,14 @@ impl ModelChecks<'_> {
         for block in blocks.iter().filter(|block| block.keyword == "LOOK").take(MAX_LOOKS) {
             let view = match read_steps(&block.steps) {
                 Ok(steps) => {
-                    let job = Job {
+                    let list = StepList {
                         id: String::new(),
                         title: block.text.clone(),
                         steps,
-                        purpose: Purpose::Look,
+                        purpose: Purpose::Snapshot,
                         clock: None,
                     };
-                    let run = self.runner.run_all(&[job]).await?.remove(0);
+                    let run = self.runner.run_all(&[list]).await?.remove(0);
                     let stop = run.stops.first().map(|stop| &stop.failure);
                     stop.map(|at| format!("(step {} failed: {})\n", at.step, at.message)).unwrap_or_default()
                         + &run.final_snapshot

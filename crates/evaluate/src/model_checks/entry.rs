@@ -7,7 +7,7 @@ use super::rewrite::{self, Scope};
 use super::strength::{self, Control};
 use crate::reply::Block;
 use crate::{Check, ConfirmedFailure, Ruling, SavedDecision, Screenshot, StepFailure};
-use vibeproof_runner::{Cause, Exchange, Job, Purpose, StepLog, Stop};
+use vibeproof_runner::{Cause, Exchange, Purpose, StepList, StepLog, Stop};
 
 const MAX_STEPS: usize = 80;
 
@@ -60,9 +60,9 @@ impl Entry {
         }
     }
 
-    pub fn job(&self, purpose: Purpose) -> Job {
+    pub fn step_list(&self, purpose: Purpose) -> StepList {
         let Check { title, steps, clock, .. } = self.check.clone();
-        Job { id: self.check.id(), title, steps, purpose, clock }
+        StepList { id: self.check.id(), title, steps, purpose, clock }
     }
 
     pub fn needs_model(&self) -> bool {

@@ -17,7 +17,7 @@ use self::entry::{Entry, State};
 pub(crate) use self::prompt::RULES;
 pub(crate) use self::strength::proves;
 use crate::{Check, CheckOrigin, CheckResult, CheckStatus, Checks, Edit, EvaluateError, SavedDesign, StepFailure};
-use vibeproof_runner::{Cause, Exchange, Job, Purpose, Runner, Trace};
+use vibeproof_runner::{Cause, Exchange, Purpose, Runner, StepList, Trace};
 
 pub(crate) struct ModelChecks<'a> {
     spec: &'a Spec,
@@ -71,7 +71,8 @@ impl<'a> ModelChecks<'a> {
     /// Runs the checks that have not run, and the controls of the new ones that hold.
     pub async fn run_pending(&mut self) -> Result<(), EvaluateError> {
         let unrun = (0..self.entries.len()).filter(|&index| matches!(self.entries[index].state, State::Unrun));
-        let first = self.run(unrun.map(|index| (index, self.entries[index].job(Purpose::Check))).collect()).await?;
+        let first =
+            self.run(unrun.map(|index| (index, self.entries[index].step_list(Purpose::Check))).collect()).await?;
         let (mut held, mut failed) = (Vec::new(), Vec::new());
         for (index, run) in first {
             self.entries[index].exchanges = run.exchanges;
@@ -84,7 +85,7 @@ impl<'a> ModelChecks<'a> {
         }
 
         // The first failure stands. A second run only shows the later ones, or that the check is flaky.
-        let repeats = failed.iter().map(|&(index, _)| (index, self.entries[index].job(Purpose::Retry))).collect();
+        let repeats = failed.iter().map(|&(index, _)| (index, self.entries[index].step_list(Purpose::Retry))).collect();
         for ((index, mut stops), (_, repeat)) in failed.into_iter().zip(self.run(repeats).await?) {
             match repeat.stops.first() {
                 None => stops[0].failure.message += " (flaky: it held on a second run)",
@@ -99,7 +100,10 @@ impl<'a> ModelChecks<'a> {
 
         let controls = |&(index, _): &(usize, _)| {
             let entry: &Entry = &self.entries[index];
-            entry.controls.iter().map(move |it| (index, Job { steps: it.steps.clone(), ..entry.job(Purpose::Control) }))
+            entry
+                .controls
+                .iter()
+                .map(move |it| (index, StepList { steps: it.steps.clone(), ..entry.step_list(Purpose::Control) }))
         };
         let runs = self.run(held.iter().flat_map(controls).collect()).await?;
         for (index, screenshot) in held {
@@ -119,9 +123,9 @@ impl<'a> ModelChecks<'a> {
         Ok(())
     }
 
-    async fn run(&self, jobs: Vec<(usize, Job)>) -> Result<Vec<(usize, Trace)>, EvaluateError> {
-        let (indices, jobs): (Vec<_>, Vec<_>) = jobs.into_iter().unzip();
-        Ok(indices.into_iter().zip(self.runner.run_all(&jobs).await?).collect())
+    async fn run(&self, lists: Vec<(usize, StepList)>) -> Result<Vec<(usize, Trace)>, EvaluateError> {
+        let (indices, lists): (Vec<_>, Vec<_>) = lists.into_iter().unzip();
+        Ok(indices.into_iter().zip(self.runner.run_all(&lists).await?).collect())
     }
 
     /// Settles what no model has settled, where there is none or its calls have run out. A check that failed is kept.

@@ -6,7 +6,7 @@ use axum::Router;
 use axum::extract::Request;
 use vibeproof_browser::AppUnderTest;
 use vibeproof_probe::{ProbeReport, probe};
-use vibeproof_runner::{Job, RunOptions, Runner};
+use vibeproof_runner::{RunOptions, Runner, StepList};
 use vibeproof_spec::parse_steps;
 
 use crate::harness::{BROWSER, QUICK, RUNTIME, errors, serve, site};
@@ -38,7 +38,7 @@ fn probe_app(logs_in: bool, allow_writes: bool) -> (ProbeReport, Vec<String>) {
         let setup = "- fill: { into: Email, text: ${env.USER} }\n- fill: { into: Password, text: open sesame }\n- click: Log in";
         let mut runner = Runner::new(Some(&BROWSER), &subject, RunOptions::default(), &|_| {});
         if logs_in {
-            let job = Job::setup(parse_steps(setup).unwrap(), vibeproof_browser::Author::User);
+            let job = StepList::setup(parse_steps(setup).unwrap(), vibeproof_browser::Author::User);
             assert!(runner.log_in(&job).await.unwrap().stops.is_empty());
         }
         let report = probe(&BROWSER, runner.environment(), &QUICK).await.unwrap();

@@ -51,7 +51,7 @@ async fn add_app(store: &Store, id: &str, request: &str) -> App {
 
 async fn add_run(store: &Store, app: &str) -> String {
     add_app(store, app, app).await;
-    match store.admit(app, &json!({}), None, false, 100).await.unwrap() {
+    match store.queue_run(app, &json!({}), None, false, 100).await.unwrap() {
         Admission::Admitted(run) => run,
         other => panic!("{other:?}"),
     }

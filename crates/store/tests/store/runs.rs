@@ -52,7 +52,7 @@ impl Worker {
 
 async fn one_app_has_one_run_at_a_time(store: Store) {
     add_app(&store, "clock", "").await;
-    let answers = try_join_all((0..8).map(|_| store.admit("clock", &"job", None, false, 100))).await.unwrap();
+    let answers = try_join_all((0..8).map(|_| store.queue_run("clock", &"job", None, false, 100))).await.unwrap();
     let run = store.app("clock").await.unwrap().unwrap().active_run.unwrap();
     assert_eq!(answers.iter().filter(|answer| **answer == Admission::Busy(run.clone())).count(), 7);
 
@@ -62,8 +62,11 @@ async fn one_app_has_one_run_at_a_time(store: Store) {
     assert_eq!(store.renew(lease).await.unwrap(), LeaseStatus::StopAsked);
     store.finish(lease, RunState::Stopped, &"outcome", &json!({})).await.unwrap();
 
-    assert_eq!(store.admit("clock", &"job", None, false, 100).await.unwrap(), Admission::Overtaken);
-    assert_eq!(store.admit("clock", &"job", Some(&run), true, 100).await.unwrap(), Admission::Admitted(run.clone()));
+    assert_eq!(store.queue_run("clock", &"job", None, false, 100).await.unwrap(), Admission::Overtaken);
+    assert_eq!(
+        store.queue_run("clock", &"job", Some(&run), true, 100).await.unwrap(),
+        Admission::Admitted(run.clone())
+    );
     assert_eq!(store.renew(&store.claim(&run).await.unwrap().unwrap()).await.unwrap(), LeaseStatus::Held);
 }
 
@@ -88,7 +91,7 @@ async fn crashes_are_counted_afresh_after_a_step_or_an_orderly_end(store: Store)
     let lease = store.claim(&run).await.unwrap().unwrap();
     crash_twice(&lease).await;
     store.finish(&lease, RunState::Stopped, &"outcome", &json!({})).await.unwrap();
-    store.admit("clock", &"job", Some(&run), true, 100).await.unwrap();
+    store.queue_run("clock", &"job", Some(&run), true, 100).await.unwrap();
     crash_twice(&store.claim(&run).await.unwrap().unwrap()).await;
 }
 
@@ -107,7 +110,7 @@ async fn a_closing_worker_lets_go_of_the_queue_before_its_runs_end(store: Store)
 async fn a_full_queue_says_so(store: Store) {
     add_run(&store, "first").await;
     add_app(&store, "second", "").await;
-    assert_eq!(store.admit("second", &"job", None, false, 1).await.unwrap(), Admission::QueueFull);
+    assert_eq!(store.queue_run("second", &"job", None, false, 1).await.unwrap(), Admission::QueueFull);
 }
 
 async fn a_worker_that_lost_its_hold_writes_nothing(store: Store) {

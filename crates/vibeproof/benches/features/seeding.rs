@@ -41,7 +41,9 @@ async fn add_app(store: &Store, number: usize, body: &VersionBody) -> vibeproof_
     let allowance = json!({ "caps": Caps::default(), "fixes": 3, "candidates": 2 });
     let task = json!({ "kind": "generate" });
     let job = json!({ "task": task, "images": [], "level": "quick", "variant": "sequential", "allowance": allowance });
-    let Admission::Admitted(run) = store.admit(app, &job, None, false, 1).await? else { panic!("the queue is empty") };
+    let Admission::Admitted(run) = store.queue_run(app, &job, None, false, 1).await? else {
+        panic!("the queue is empty")
+    };
     let hold = store.claim(&run).await?.unwrap();
     for slot in (0..VERSIONS).map(|slot| slot.to_string()) {
         let (label, status, score) = ("A version", Status::Verified, Some(90.0));

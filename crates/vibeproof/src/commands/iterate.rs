@@ -71,7 +71,7 @@ async fn iterate(args: Args, context: &Context) -> Result<Outcome, Failure> {
     let mut iterated = result?;
     iterated.report = iterated.report.map(Report::without_screenshots);
     let why = match iterated.ending {
-        Ending::Escalated => "\nStopped: three changes of approach did not help.",
+        Ending::Plateaued => "\nStopped: three changes of approach did not help.",
         Ending::Exhausted => "\nStopped: the rounds ran out.",
         Ending::Unproven => {
             "\nStopped: nothing fails, but some requirement has no check. Give it a scenario, or use --model."

@@ -7,7 +7,7 @@ use vibeproof_browser::Author;
 use vibeproof_evaluate::EvaluateError;
 use vibeproof_probe::{ProbeOptions, ProbeReport, probe_with_baseline};
 use vibeproof_runner::text::counted;
-use vibeproof_runner::{Cause, Job, RunOptions, Runner, Stop};
+use vibeproof_runner::{Cause, RunOptions, Runner, StepList, Stop};
 use vibeproof_spec::Spec;
 
 use super::check::{BaselineFlags, browser, read_spec};
@@ -58,7 +58,7 @@ pub async fn probe(args: &Args, context: &Context) -> Result<ProbeReport, Failur
     let browser = &browser(context, args.watch)?;
     let mut runner = Runner::new(Some(browser), &*app.environment, RunOptions::default(), &|_| {});
     if !spec.setup.is_empty() {
-        let trace = runner.log_in(&Job::setup(spec.setup, Author::User)).await.map_err(EvaluateError::from)?;
+        let trace = runner.log_in(&StepList::setup(spec.setup, Author::User)).await.map_err(EvaluateError::from)?;
         if let Some(Stop { cause, failure }) = trace.stops.first() {
             // If the user's own steps fail, the app is unproven.
             let code = if *cause == Cause::Refused { 2 } else { 1 };
