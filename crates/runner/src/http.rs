@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 use std::time::{Duration, Instant};
 
+use cookie_store::RawCookie;
 use reqwest::header::{CONTENT_TYPE, COOKIE, HeaderMap, SET_COOKIE};
 use serde_json::Value;
 use url::Url;
@@ -27,7 +28,7 @@ pub struct Exchange {
     pub time: Duration,
 }
 
-/// Names and values of the cookies for the subject's host.
+/// Names and values of the cookies that go with one request.
 pub(crate) type Cookies = BTreeMap<String, String>;
 
 pub(crate) fn client(allow_remote: bool) -> Result<reqwest::Client, RunError> {
@@ -119,11 +120,8 @@ impl Exchange {
         self.header(CONTENT_TYPE.as_str()).contains("json")
     }
 
-    pub(crate) fn cookies(&self) -> impl Iterator<Item = (String, String)> {
-        let lines = self.headers.get_all(SET_COOKIE).iter().filter_map(|value| value.to_str().ok());
-        lines
-            .filter_map(|line| line.split(';').next()?.split_once('='))
-            .map(|(name, value)| (name.trim().into(), value.into()))
+    pub(crate) fn cookies(&self) -> impl Iterator<Item = RawCookie<'static>> {
+        self.headers.get_all(SET_COOKIE).iter().filter_map(|line| line.to_str().ok()?.parse().ok())
     }
 
     /// The status and the body, whole, so that secrets can be taken out before it is cut.

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 
+use cookie_store::CookieStore;
 use vibeproof_browser::{AppUnderTest, Author, Page};
 use vibeproof_spec::{Body, ExpectedStatus, RequestStep};
 
@@ -12,7 +13,7 @@ pub(crate) struct RequestState {
     /// Who sends the next request, in lower case.
     pub person: String,
     /// By person.
-    cookies: BTreeMap<String, http::Cookies>,
+    cookies: BTreeMap<String, CookieStore>,
     /// The saved values that were not text.
     numbers: BTreeMap<String, serde_json::Value>,
 }
@@ -44,9 +45,9 @@ impl RequestState {
         if let (Some(written), Some(wanted)) = (&written.expect.json, &mut request.expect.json) {
             http::restore_types(written, wanted, &self.numbers);
         }
-        let is_own_host = url.host() == app.url.host();
         let jar = self.cookies.entry(self.person.clone()).or_default();
-        let mut cookies = if is_own_host { jar.clone() } else { http::Cookies::new() };
+        let mut cookies: http::Cookies =
+            jar.get_request_values(&url).map(|(name, value)| (name.into(), value.into())).collect();
         if let Some(page) = page {
             cookies.extend(http::cookies_for(&page.storage().await.map_err(RunError::unreadable_storage)?, &url));
         }
@@ -55,7 +56,7 @@ impl RequestState {
             Ok(exchange) => exchange,
             Err(message) => return Ok(Err((Cause::Refused, message))),
         };
-        jar.extend(exchange.cookies().filter(|_| is_own_host));
+        jar.store_response_cookies(exchange.cookies(), &exchange.url);
         let mut outcome = exchange.meets(&request.expect);
         for (name, pointer) in &request.save {
             let Some(value) = exchange.json().and_then(|body| body.pointer(pointer).cloned()) else {

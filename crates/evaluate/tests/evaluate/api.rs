@@ -47,7 +47,11 @@ async fn the_login_is_reused_the_schema_is_held_to_and_a_model_writes_only_when_
         *counter.lock().unwrap() += 1;
         (StatusCode::CREATED, Json(note))
     };
-    let login = ([("set-cookie", "session=s1; HttpOnly")], Json(json!({ "token": "t1", "last": 7 })));
+    let cookies = ["session=s1; HttpOnly; Secure", "admin=a; Path=/admin", "old=o; Max-Age=0"];
+    let login = (
+        axum::response::AppendHeaders(cookies.map(|cookie| ("set-cookie", cookie))),
+        Json(json!({ "token": "t1", "last": 7 })),
+    );
     let url = serve(
         Router::new().route("/v1/login", post(login)).route("/v1/notes/7", get(read)).route("/v1/notes", post(add)),
     )
