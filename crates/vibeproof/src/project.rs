@@ -48,6 +48,11 @@ impl Project {
         let args = build::Args { path: path.into(), out: None, types: false, packages: Vec::new(), source_out: None };
         let build::Report { built, diagnostics, files, .. } = build::build(&args, context).await?;
         let site = Arc::new(built.ok_or_else(|| faulty(&diagnostics))?.with_local_backend());
+        let is_unreadable_sql =
+            |path: &&str| path.starts_with("supabase/") && path.ends_with(".sql") && files.text(path).is_none();
+        if let Some(path) = files.iter().map(|(path, _)| path).find(is_unreadable_sql) {
+            return Err(Failure::usage(format!("{path} is not UTF-8 text; save it as UTF-8")));
+        }
         // Vibeproof's own apps, exported or not, grant explicitly. Others may date from when Supabase did it for them.
         let default_grants =
             files.contains("package.json") && !files.texts().any(|(_, text)| text.contains(PUBLISHABLE_KEY));

@@ -135,6 +135,15 @@ async fn an_error_in_sql_has_its_line() {
 }
 
 #[tokio::test]
+async fn a_migration_in_another_encoding_is_named() {
+    let product = product(APP, NOTES);
+    std::fs::write(product.folder().join(MIGRATION), b"-- caf\xe9").unwrap();
+    let ran = product.run(&["probe", "app"]).await;
+    assert_eq!(ran.code, 2, "{ran:?}");
+    assert!(ran.json["error"].as_str().unwrap().contains("0001_notes.sql is not UTF-8"), "{ran:?}");
+}
+
+#[tokio::test]
 async fn the_probe_gets_past_the_login() {
     let crashes =
         APP.replace("<button>Join", "<input type=\"password\" aria-label=\"Password\" /><button disabled>Join");
