@@ -48,10 +48,9 @@ impl Cluster {
     async fn connect(options: PgConnectOptions, server: Option<Server>) -> Result<Self> {
         let pool = PgPoolOptions::new().max_connections(8).idle_timeout(Duration::from_secs(60));
         let admin = pool.connect_with(options.clone()).await?;
-        execute(&admin, SETUP).await?;
-        if server.is_some() {
-            execute(&admin, "revoke connect on database postgres, template1 from public").await?;
-        }
+        // One transaction under the setup's lock: two that change a database's grants at once fail.
+        let revoke = if server.is_some() { "revoke connect on database postgres, template1 from public" } else { "" };
+        execute(&admin, format!("{SETUP}{revoke}")).await?;
         Ok(Self(Arc::new(Shared { admin, options, _server: server })))
     }
 

@@ -60,6 +60,15 @@ async fn each_check_has_its_own_copy_of_what_setup_left() {
 }
 
 #[tokio::test]
+async fn many_can_join_one_server_at_once() {
+    let folder = tempfile::tempdir().unwrap();
+    let folder = folder.path().join("postgres");
+    let _first = Cluster::durable(&folder).await.unwrap();
+    let join = async |_| Cluster::durable(&folder).await?.database_or_new("notes").await;
+    futures::future::try_join_all((0..30).map(join)).await.unwrap();
+}
+
+#[tokio::test]
 async fn durable_data_outlives_its_server_and_migrations_are_append_only() {
     let folder = tempfile::tempdir().unwrap();
     let folder = folder.path().join("postgres");
