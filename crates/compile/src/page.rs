@@ -1,8 +1,6 @@
 //! The site's `index.html`: the app's own or ours, pointed at the built files.
 
-use std::ops::Range;
-
-use vibeproof_source::{Entry, Files, Resolved, Resolver};
+use vibeproof_source::{Entry, Files, Resolved, Resolver, remove_loading_tags};
 
 use crate::environment::environment;
 use crate::project::{Styling, World};
@@ -27,7 +25,7 @@ impl Page {
                     html = html
                         .replace(&format!("%{name}%"), &value.as_str().map_or_else(|| value.to_string(), String::from));
                 }
-                Self::stripped(html, &world.resolver(files), script, world.styling == Styling::Kit)
+                Self::stripped(&html, &world.resolver(files), script, world.styling == Styling::Kit)
             }
             _ => {
                 let html = TEMPLATE.replace("{title}", &html_escape::encode_text(title.unwrap_or(DEFAULT_TITLE)));
@@ -36,24 +34,16 @@ impl Page {
         }
     }
 
-    fn stripped(mut html: String, resolver: &Resolver, script: &str, has_tailwind: bool) -> Self {
+    fn stripped(html: &str, resolver: &Resolver, script: &str, has_tailwind: bool) -> Self {
         let mut stylesheets = Vec::new();
-        for (place, address) in loading_tags(&html).into_iter().rev() {
-            let is_built_in = match resolver.resolve("", &format!("./{address}")) {
-                Resolved::App(path) if path.ends_with(".css") => {
-                    stylesheets.insert(0, path);
-                    true
-                }
-                Resolved::App(path) => path == script,
-                _ => {
-                    has_tailwind
-                        && (address.contains("cdn.tailwindcss.com") || address.contains("@tailwindcss/browser"))
-                }
-            };
-            if is_built_in {
-                html.replace_range(place, "");
+        let html = remove_loading_tags(html, |_, address| match resolver.resolve("", &format!("./{address}")) {
+            Resolved::App(path) if path.ends_with(".css") => {
+                stylesheets.push(path);
+                true
             }
-        }
+            Resolved::App(path) => path == script,
+            _ => has_tailwind && (address.contains("cdn.tailwindcss.com") || address.contains("@tailwindcss/browser")),
+        });
         Self { html, stylesheets }
     }
 
@@ -70,34 +60,6 @@ impl Page {
     }
 }
 
-/// Each `<script>` and `<link>` outside comments that has an address, with that address.
-fn loading_tags(html: &str) -> Vec<(Range<usize>, String)> {
-    let lower = html.to_ascii_lowercase();
-    let (mut tags, mut at) = (Vec::new(), 0);
-    while let Some(start) = lower[at..].find('<').map(|found| at + found) {
-        let rest = &lower[start..];
-        let kinds = [("<!--", "-->", ""), ("<script", "</script>", "src"), ("<link", ">", "href")];
-        let (_, closer, attribute) =
-            kinds.into_iter().find(|(opener, ..)| rest.starts_with(opener)).unwrap_or(("", "<", ""));
-        at = rest.find(closer).map_or(html.len(), |found| start + found + closer.len());
-        if attribute.is_empty() {
-            continue;
-        }
-        let opening = rest[..at - start].split('>').next().unwrap_or("");
-        let names = opening.match_indices(attribute).filter(|(at, _)| opening[..*at].ends_with(char::is_whitespace));
-        let mut values =
-            names.filter_map(|(at, _)| html[start + at + attribute.len()..].trim_start().strip_prefix('='));
-        if let Some(value) = values.next().map(str::trim_start) {
-            let mut parts = match value.chars().next() {
-                Some(quote @ ('"' | '\'')) => value[1..].split([quote, quote]),
-                _ => value.split([' ', '>']),
-            };
-            tags.push((start..at, parts.next().unwrap_or("").into()));
-        }
-    }
-    tags
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -108,29 +70,12 @@ mod tests {
             <LINK rel=stylesheet href = './é.css'><script src=\"https://cdn.tailwindcss.com\"></script></HEAD>\
             <script>let a = '<link href=é.css>'</script><script type=module\r\nsrc=/main.tsx></script>";
         let (files, kit) = (Files::from_texts([("main.tsx", ""), ("é.css", "")]).unwrap(), Files::new());
-        let page = Page::stripped(html.into(), &Resolver::new(&files, &kit, Vec::new()), "main.tsx", true);
+        let page = Page::stripped(html, &Resolver::new(&files, &kit, Vec::new()), "main.tsx", true);
         assert_eq!(page.stylesheets, ["é.css"]);
         assert_eq!(
             page.with(&["<new>".into()]),
             "<HEAD><!-- <script src=main.tsx></script> --><link rel=icon href=/icon.svg>\n    <new>\n  </HEAD>\
              <script>let a = '<link href=é.css>'</script>"
         );
-    }
-
-    #[test]
-    fn a_long_blank_comment_is_passed_over_at_once() {
-        assert_eq!(loading_tags(&format!("<!--{}--><link href=a>", " ".repeat(1 << 20))).len(), 1);
-    }
-
-    #[test]
-    fn fuzz_tags_lie_in_order_within_any_text() {
-        let sample =
-            "<!-- <link href=a> --><LINK rel=x href = 'é.css'><script\nsrc=/İ.tsx></script><script>'<'</script>";
-        vibeproof_fuzz::fuzz("page", &[sample], |html| {
-            let places: Vec<_> = loading_tags(html).into_iter().map(|(place, _)| place).collect();
-            assert!(places.iter().all(|place| html.get(place.clone()).is_some()));
-            assert!(places.windows(2).all(|pair| pair[0].end <= pair[1].start));
-            !places.is_empty()
-        });
     }
 }

@@ -1,8 +1,7 @@
 //! Where an app starts.
 
-use crate::Files;
 use crate::paths::{self, SCRIPT_EXTENSIONS};
-use crate::pattern::regex;
+use crate::{Files, remove_loading_tags};
 
 /// The file that an app starts from.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -48,14 +47,12 @@ fn scripts_named<'a>(files: &'a Files, name: &'a str) -> impl Iterator<Item = St
 }
 
 fn page_script(files: &Files) -> Option<String> {
-    let page = files.text("index.html")?;
-    let is_commented = |at: usize| page[..at].rfind("<!--") > page[..at].rfind("-->");
-    regex!(r#"<script[^>]*?\ssrc\s*=\s*["']?"#).find_iter(page).filter(|tag| !is_commented(tag.start())).find_map(
-        |tag| {
-            let source = page[tag.end()..].split(['"', '\'', ' ', '>', '?']).next()?;
-            paths::join("", source).filter(|path| paths::is_script(path) && files.contains(path))
-        },
-    )
+    let mut scripts = Vec::new();
+    remove_loading_tags(files.text("index.html")?, |name, address| {
+        scripts.extend(address.split('?').next().filter(|_| name == "script").and_then(|path| paths::join("", path)));
+        false
+    });
+    scripts.into_iter().find(|path| paths::is_script(path) && files.contains(path))
 }
 
 #[cfg(test)]
