@@ -1,5 +1,6 @@
 //! Why the engine could not do something.
 
+use vibeproof_backend::BackendError;
 use vibeproof_browser::BrowserError;
 use vibeproof_compile::CompileError;
 use vibeproof_evaluate::EvaluateError;
@@ -26,6 +27,8 @@ pub enum EngineError {
     Store(#[from] StoreError),
     #[error(transparent)]
     Browser(#[from] BrowserError),
+    #[error(transparent)]
+    Backend(#[from] BackendError),
     #[error(transparent)]
     Compile(#[from] CompileError),
     #[error(transparent)]

@@ -4,7 +4,7 @@
 //! of which makes a version that runs (`builder`) and evaluates it. `apps` and `notes` read and write what is stored.
 
 mod apps;
-mod backend_environment;
+pub mod backend;
 mod builder;
 mod engine;
 mod error;
@@ -20,7 +20,6 @@ mod submit;
 pub use apps::api_version::ApiVersion;
 pub use apps::version::{Version, VersionBody};
 pub use apps::{AppLibrary, FileDiff, Restore};
-pub use backend_environment::BackendEnvironment;
 pub use engine::Engine;
 pub use error::{EngineError, Result};
 pub use notes::NoteStore;

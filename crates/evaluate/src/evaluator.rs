@@ -4,7 +4,7 @@ use futures::future::BoxFuture;
 use vibeproof_browser::{AppUnderTest, Browser};
 use vibeproof_model::Ask;
 use vibeproof_probe::{Crawl, ProbeOptions, crawl, probe_with_baseline};
-use vibeproof_spec::Spec;
+use vibeproof_spec::{Finding, Spec};
 
 use crate::budgeted_model::BudgetedModel;
 use crate::evaluation_run::{self, EvaluationRun};
@@ -73,6 +73,9 @@ impl Evaluator {
 
             let Evaluation { mut report, checks } = evaluation.end(model, options);
             if let Some(access) = environment.access() {
+                // The probe may have found the same hole, with other ids in its request.
+                let hole = |finding: &Finding| finding.message.split(". The request").next().map(String::from);
+                report.findings.retain(|known| access.findings.iter().all(|found| hole(found) != hole(known)));
                 report.findings.extend(access.findings);
                 report.doubts.extend(access.doubts);
                 report.access = access.observed;
@@ -179,8 +182,7 @@ impl Evaluator {
             };
             let lists: Vec<StepList> = errors.map(|finding| list(finding.steps.clone())).collect();
             let mut runs = runner.run_all(&lists).await?.into_iter();
-            let photograph =
-                |finding: &vibeproof_spec::Finding| finding.is_error().then(|| runs.next()?.screenshot).flatten();
+            let photograph = |finding: &Finding| finding.is_error().then(|| runs.next()?.screenshot).flatten();
             report.finding_screenshots = report.findings.iter().map(photograph).collect();
         }
         Ok(true)

@@ -63,8 +63,11 @@ impl ProbeReport {
 
     /// Joins the report on a signed-in account with the one on a visitor. Steps replay only for the same person.
     pub(crate) fn with_visitor(mut self, visitor: Self) -> Self {
-        self.findings.retain(|finding| visitor.findings.iter().all(|other| other.message != finding.message));
-        self.findings.iter_mut().for_each(|finding| finding.message.insert_str(0, "Signed in: "));
+        const PREFIX: &str = "Signed in: ";
+        let is_known =
+            |message: &str| visitor.findings.iter().any(|it| it.message.trim_start_matches(PREFIX) == message);
+        self.findings.retain(|finding| !is_known(&finding.message));
+        self.findings.iter_mut().for_each(|finding| finding.message.insert_str(0, PREFIX));
         self.findings.extend(visitor.findings);
         self.findings.sort_by_key(|finding| (finding.severity, finding.kind));
         self.actions += visitor.actions;

@@ -62,14 +62,13 @@ pub fn probe_with_baseline<'a>(
     let max_replays = if baseline.is_some() { usize::MAX } else { MAX_REPLAYED };
     // Boxed, so that its large state and its code stay out of every caller.
     Box::pin(async move {
-        let mut report = match environment.signed_in().await? {
-            Some(member) => {
-                let as_visitor = ProbeOptions { actions: options.share(25), ..options.clone() };
-                let visitor = probe_environment(browser, environment, &as_visitor, max_replays).await?;
-                probe_environment(browser, &*member, options, max_replays).await?.with_visitor(visitor)
-            }
-            None => probe_environment(browser, environment, options, max_replays).await?,
-        };
+        let accounts = environment.signed_in().await?;
+        let share = |percent| ProbeOptions { actions: options.share(percent), ..options.clone() };
+        let as_visitor = share(if accounts.is_empty() { 100 } else { 25 });
+        let mut report = probe_environment(browser, environment, &as_visitor, max_replays).await?;
+        for (account, percent) in accounts.iter().zip([100, 50]) {
+            report = probe_environment(browser, &**account, &share(percent), max_replays).await?.with_visitor(report);
+        }
         if let Some(baseline) = baseline {
             baseline.apply(&mut report);
         }

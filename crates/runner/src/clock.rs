@@ -23,7 +23,7 @@ impl SavedClock {
         Self { time: Timestamp::from_second(seconds).unwrap_or_default(), timezone: timezone.into() }
     }
 
-    pub(crate) fn apply(&self, app: &mut AppUnderTest) {
+    pub fn apply(&self, app: &mut AppUnderTest) {
         (app.date, app.timezone) =
             (Some(UNIX_EPOCH + self.time.as_duration().unsigned_abs()), Some(self.timezone.clone()));
     }

@@ -17,9 +17,9 @@ pub trait Environment: Send + Sync {
     /// An instance for one session. It lives until it is dropped.
     async fn fresh(&self) -> Result<Box<dyn Instance>, BrowserError>;
 
-    /// The same app with a new account signed in, if it can make one and Setup has not.
-    async fn signed_in(&self) -> Result<Option<Arc<dyn Environment>>, BrowserError> {
-        Ok(None)
+    /// The same app with a new account signed in, for each that it can make. There are none after Setup.
+    async fn signed_in(&self) -> Result<Vec<Arc<dyn Environment>>, BrowserError> {
+        Ok(Vec::new())
     }
 
     /// What strangers could do to the data of the instances that have finished. `None` if there is no back end to try.

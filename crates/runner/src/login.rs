@@ -39,7 +39,7 @@ impl Environment for Login<'_> {
         self.current().fresh().await
     }
 
-    async fn signed_in(&self) -> Result<Option<Arc<dyn Environment>>, BrowserError> {
+    async fn signed_in(&self) -> Result<Vec<Arc<dyn Environment>>, BrowserError> {
         self.current().signed_in().await
     }
 

@@ -19,6 +19,8 @@ pub enum DiagnosticKind {
     Transpile,
     Type,
     Runtime,
+    /// The back end's SQL fails, or the code does not fit its schema.
+    Database,
 }
 
 impl fmt::Display for DiagnosticKind {
@@ -29,6 +31,7 @@ impl fmt::Display for DiagnosticKind {
             Self::Transpile => "transpile",
             Self::Type => "type",
             Self::Runtime => "runtime",
+            Self::Database => "database",
         })
     }
 }

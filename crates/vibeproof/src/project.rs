@@ -2,14 +2,18 @@
 
 use std::path::Path;
 use std::sync::Arc;
+use std::time::SystemTime;
 
 use serde_json::json;
-use vibeproof_backend::{BackendError, Cluster, Migrations, PUBLISHABLE_KEY, SqlFault};
+use vibeproof_backend::{BackendError, Cluster, Migrations};
 use vibeproof_browser::AppUnderTest;
-use vibeproof_engine::BackendEnvironment;
+use vibeproof_engine::backend::{
+    BackendEnvironment, locate_sql_fault, migrations_of, prepare_template, unreadable_sql,
+};
+use vibeproof_evaluate::Checks;
 use vibeproof_host::{Preview, Site};
 use vibeproof_runner::Environment;
-use vibeproof_source::{Diagnostic, DiagnosticKind, Files};
+use vibeproof_source::{Diagnostic, Files};
 use vibeproof_spec::Spec;
 
 use crate::app_flags::with_spec;
@@ -48,37 +52,42 @@ impl Project {
         let args = build::Args { path: path.into(), out: None, types: false, packages: Vec::new(), source_out: None };
         let build::Report { built, diagnostics, files, .. } = build::build(&args, context).await?;
         let site = Arc::new(built.ok_or_else(|| faulty(&diagnostics))?.with_local_backend());
-        let is_unreadable_sql =
-            |path: &&str| path.starts_with("supabase/") && path.ends_with(".sql") && files.text(path).is_none();
-        if let Some(path) = files.iter().map(|(path, _)| path).find(is_unreadable_sql) {
-            return Err(Failure::usage(format!("{path} is not UTF-8 text; save it as UTF-8")));
+        if let Some(unreadable) = unreadable_sql(&files).pop() {
+            return Err(Failure::usage(unreadable.message));
         }
-        // Vibeproof's own apps, exported or not, grant explicitly. Others may date from when Supabase did it for them.
-        let default_grants =
-            files.contains("package.json") && !files.texts().any(|(_, text)| text.contains(PUBLISHABLE_KEY));
-        let migrations = Migrations::from_files(files.texts()).map(|it| Migrations { default_grants, ..it });
-        Ok(Self { site, migrations, files })
+        Ok(Self { site, migrations: migrations_of(&files), files })
     }
 
     pub fn failure(&self, error: BackendError) -> Failure {
-        let BackendError::Sql(SqlFault { path, line, column, message, hint, .. }) = error else {
-            return Failure::ours(error);
-        };
-        let text = self.files.text(&path).unwrap_or_default();
-        let diagnostic = Diagnostic::new(DiagnosticKind::Runtime, "sql", message).at(&path, text, line, column);
-        faulty(&[hint.into_iter().fold(diagnostic, Diagnostic::with_suggestion)])
+        match error {
+            BackendError::Sql(fault) => faulty(&[locate_sql_fault(fault, &self.files)]),
+            ours => Failure::ours(ours),
+        }
     }
 
-    pub async fn start(&self, spec: &Spec, spec_path: &Path, context: &Context) -> Result<RunningApp, Failure> {
-        let preview = Preview::start(self.site.clone()).await.map_err(Failure::ours)?;
-        let app = AppUnderTest::generated(preview.url.parse().map_err(Failure::ours)?);
-        let app = with_spec(app, spec, spec_path, context.settings()?);
+    /// `checks` are those that will be replayed on it.
+    pub async fn start(
+        &self,
+        spec: &Spec,
+        spec_path: &Path,
+        checks: &Checks,
+        context: &Context,
+    ) -> Result<RunningApp, Failure> {
+        let settings = context.settings()?;
         let Some(migrations) = &self.migrations else {
-            return Ok(RunningApp { environment: Box::new(app), _preview: Some(preview) });
+            let preview = Preview::start(self.site.clone()).await.map_err(Failure::ours)?;
+            let app = AppUnderTest::generated(preview.url.parse().map_err(Failure::ours)?);
+            return Ok(RunningApp {
+                environment: Box::new(with_spec(app, spec, spec_path, settings)),
+                _preview: Some(preview),
+            });
         };
-        let template = async { Cluster::temporary().await?.template(migrations).await };
-        let template = template.await.map_err(|error| self.failure(error))?;
+        let app = with_spec(BackendEnvironment::app_for(checks), spec, spec_path, settings);
+        let (cluster, date) =
+            (Cluster::temporary().await.map_err(Failure::ours)?, app.date.unwrap_or_else(SystemTime::now));
+        let template = prepare_template(&cluster, &self.files, migrations, date).await.map_err(Failure::ours)?;
+        let template = template.map_err(|faults| faulty(&faults))?;
         let environment = Box::new(BackendEnvironment::new(app, self.site.clone(), template, spec.access.as_deref()));
-        Ok(RunningApp { environment, _preview: Some(preview) })
+        Ok(RunningApp { environment, _preview: None })
     }
 }

@@ -159,11 +159,15 @@ impl AccessProof {
             report.doubts.push(format!("No check leaves a row in `{name}`, so who can reach it was not tried"));
         }
         let names = || report.records.keys().chain(&state.functions);
-        let unknown = self.rules.iter().flatten().filter(|rule| !names().any(|name| rule.names(name)));
-        let unknown: Vec<_> = unknown
-            .map(|rule| format!("The Access table names `{}`, which the app's database does not have", rule.records))
-            .collect();
-        report.doubts.extend(unknown);
+        // Until a database has been tried, no name is known.
+        let rules = self.rules.iter().flatten().filter(|_| !report.records.is_empty());
+        let unknown = |rule: &AccessRule| Hole {
+            records: rule.records.clone(),
+            message: format!("The Access table names `{}`, which the app's database does not have", rule.records),
+            request: format!("GET /rest/v1/{}", rule.records),
+        };
+        let unknown: Vec<_> = rules.filter(|rule| !names().any(|name| rule.names(name))).map(unknown).collect();
+        report.holes.extend(unknown);
         report
     }
 }

@@ -96,10 +96,11 @@ impl Backend {
     }
 
     /// Makes an account with no password, for the probe. Returns its session as supabase-js stores it, or why the app refuses.
-    pub async fn add_test_user(&self) -> Result<Value, String> {
-        let metadata =
-            json!({ "name": "Pat Probe", "full_name": "Pat Probe", "display_name": "Pat Probe", "username": "pat" });
-        self.add_user(Some("probe@example.com".into()), None, metadata.to_string()).await.map_err(|error| error.message)
+    pub async fn add_test_user(&self, first_name: &str) -> Result<Value, String> {
+        let (name, username) = (format!("{first_name} Probe"), first_name.to_lowercase());
+        let metadata = json!({ "name": name, "full_name": name, "display_name": name, "username": username });
+        let email = format!("{username}.probe@example.com");
+        self.add_user(Some(email), None, metadata.to_string()).await.map_err(|error| error.message)
     }
 
     /// Makes an account, and returns its first session. One with no address is anonymous.

@@ -4,7 +4,7 @@ mod migrations;
 mod statements;
 
 use std::sync::Arc;
-use std::time::Duration;
+use std::time::{Duration, SystemTime};
 
 use sqlx::postgres::{PgConnectOptions, PgPoolOptions};
 use sqlx::{ConnectOptions, Connection, PgPool};
@@ -46,8 +46,16 @@ pub struct Template {
 impl Cluster {
     /// A migrated and seeded database whose `now()` follows a [`crate::Clock`].
     pub async fn template(&self, migrations: &Migrations) -> Result<Template> {
+        self.template_at(migrations, SystemTime::now()).await
+    }
+
+    /// Like [`Self::template`], with samples that are dated as if it were `date`.
+    pub async fn template_at(&self, migrations: &Migrations, date: SystemTime) -> Result<Template> {
         let name = format!("check_{}", random_token());
         let owner = self.create_app_database(&name, true).await?;
+        // A copy does not inherit a database's settings.
+        let date = literal(&jiff::Timestamp::try_from(date).unwrap_or_default().to_string());
+        execute(self.admin(), format!("alter database {} set vibeproof.now = {date}", identifier(&name))).await?;
         let database = Database::new(self.clone(), name, owner, true);
         let schema = Arc::new(database.migrate(&migrations.with_now_for_keywords(), true).await?);
         Ok(Template { database, schema })

@@ -39,6 +39,8 @@ struct ApiVersionBody {
     files: BTreeMap<String, String>,
     /// None if it does not build.
     site: Option<BTreeMap<String, String>>,
+    /// Whether it was built with a back end, which its site then expects on its own origin.
+    has_backend: bool,
     packages: BTreeMap<String, String>,
     /// The package.json and lock file that the user imported. Only these may choose packages.
     own_package_files: BTreeMap<String, String>,
@@ -82,6 +84,6 @@ macro_rules! convert {
 }
 
 convert! {
-    slot, parent, level, spec, user_spec, proposals, related, files, site, packages,
+    slot, parent, level, spec, user_spec, proposals, related, files, site, has_backend, packages,
     own_package_files, repairs, faults, hints, findings, storage, report, screenshots, checks
 }

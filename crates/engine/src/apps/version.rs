@@ -37,6 +37,8 @@ pub struct VersionBody {
     pub files: Manifest,
     /// None if it does not build.
     pub site: Option<Manifest>,
+    /// Whether it was built with a back end, which its site then expects on its own origin.
+    pub has_backend: bool,
     pub packages: BTreeMap<String, String>,
     /// The package.json and lock file that the user imported. Only these may choose packages.
     pub own_package_files: Manifest,

@@ -3,38 +3,25 @@
 use std::sync::Arc;
 use std::time::Duration;
 
-use vibeproof_browser::AppUnderTest;
 use vibeproof_compile::{Build, BuildOptions, Types, explain_error};
 use vibeproof_generate::Fault;
-use vibeproof_host::{Preview, Site};
 use vibeproof_probe::{ProbeOptions, probe};
-use vibeproof_source::Draft;
-use vibeproof_spec::{Finding, FindingKind};
+use vibeproof_runner::Environment;
+use vibeproof_source::{Diagnostic, DiagnosticKind, Draft};
+use vibeproof_spec::{Finding, FindingKind, Spec};
 use vibeproof_store::{Status, VersionHead, now};
 
 use crate::apps::shown_version::Offer;
+use crate::backend::{migrations_of, unreadable_sql};
 use crate::builder::reproduction;
+use crate::builder::serving::serve;
 use crate::run::context::RunContext;
 use crate::run::journal::JournalKey;
 use crate::stored_data::faults_on_stored_data;
-use crate::{Engine, EngineError, Event, Phase, Result, Version, VersionBody};
+use crate::{Engine, Event, Phase, Result, Version, VersionBody};
 
 /// About how long a browser takes to load an app and draw it.
 const FIRST_PAINT: Duration = Duration::from_millis(250);
-
-/// A site that is served for as long as this lives.
-pub struct ServedSite {
-    pub subject: AppUnderTest,
-    _preview: Preview,
-}
-
-impl ServedSite {
-    pub async fn new(site: Arc<Site>) -> Result<Self> {
-        let preview = Preview::start(site).await?;
-        let url = preview.url.parse().map_err(|error: url::ParseError| EngineError::Unavailable(error.to_string()))?;
-        Ok(Self { subject: AppUnderTest::generated(url), _preview: preview })
-    }
-}
 
 pub struct Inspector<'a> {
     pub ctx: &'a RunContext,
@@ -48,18 +35,21 @@ impl Inspector<'_> {
         let (ctx, engine, app) = (self.ctx, &self.ctx.engine, &self.ctx.app);
         ctx.emit(Event::phase(Phase::Building, "Building"));
         let options = BuildOptions { tag_sources: true, types: Types::OnFailure, ..BuildOptions::default() };
-        let build = engine.apps().build_draft(&app.id, draft, &self.template, options).await?;
+        let mut build = engine.apps().build_draft(&app.id, draft, &self.template, options).await?;
         build.repairs.iter().for_each(|repair| ctx.emit(Event::Repaired { repair: repair.clone() }));
 
-        let mut version = self.version_of(key, label, parent, &build).await?;
+        let template = VersionBody { has_backend: migrations_of(&build.files).is_some(), ..self.template.clone() };
+        let environment = self.serve(&mut build, &template).await?;
+        let mut version =
+            self.version_of(VersionBody { slot: key.to_string(), parent, ..template }, label, &build).await?;
         let shown = ctx.shown().await?;
         let good = shown.as_ref().filter(|shown| shown.head.status >= Status::Runs);
-        if let Some(site) = &build.site {
+        if let Some(environment) = environment {
             ctx.save(&mut version).await?;
             if ctx.offer(&version, Offer::Draft).await? {
                 yield_to_studio(engine).await;
             }
-            self.probe(&mut version, &build, site.clone(), good).await?;
+            self.probe(&mut version, &build, &*environment, good).await?;
         }
         let body = &version.body;
         version.head.status = if body.faults.is_empty() { Status::Runs } else { Status::Broken };
@@ -69,9 +59,23 @@ impl Inspector<'_> {
         Ok(version.head.number)
     }
 
-    async fn version_of(&self, key: JournalKey, label: &str, parent: Option<i64>, build: &Build) -> Result<Version> {
+    /// None if it does not build. A version whose back end is at fault loses its site, since that could not run.
+    async fn serve(&self, build: &mut Build, body: &VersionBody) -> Result<Option<Box<dyn Environment>>> {
+        let Some(mut site) = build.site.take() else { return Ok(None) };
+        if body.has_backend {
+            site = Arc::new(site.with_local_backend());
+        }
+        let faults = Vec::from_iter(unreadable_sql(&build.files).into_iter().chain(missing_backend(body)));
+        let served = match faults.is_empty() {
+            true => serve(self.ctx, (site.clone(), &build.files), body, &body.checks).await?,
+            false => Err(faults),
+        };
+        build.site = served.is_ok().then_some(site);
+        Ok(served.map_err(|faults| build.diagnostics = faults).ok())
+    }
+
+    async fn version_of(&self, mut body: VersionBody, label: &str, build: &Build) -> Result<Version> {
         let (engine, app) = (&self.ctx.engine, &self.ctx.app.id);
-        let mut body = VersionBody { slot: key.to_string(), parent, ..self.template.clone() };
         body.files = engine.apps().store_files(app, build.files.iter()).await?;
         (body.packages, body.repairs) = (build.packages.clone(), build.repairs.clone());
         match &build.site {
@@ -91,18 +95,28 @@ impl Inspector<'_> {
         Ok(Version { head, body })
     }
 
-    async fn probe(&self, version: &mut Version, build: &Build, site: Arc<Site>, good: Option<&Version>) -> Result<()> {
+    async fn probe(
+        &self,
+        version: &mut Version,
+        build: &Build,
+        app: &dyn Environment,
+        good: Option<&Version>,
+    ) -> Result<()> {
         let (engine, body) = (&self.ctx.engine, &mut version.body);
         self.ctx.emit(Event::phase(Phase::Probing, "Clicking through it in a browser"));
-        let served = ServedSite::new(site).await?;
-        let report = probe(engine.browser(), &served.subject, &ProbeOptions::default()).await?;
-        let errors = report.findings.iter().filter(|finding| finding.is_error());
-        body.faults = errors.map(|finding| locate_finding(finding, build)).collect();
-        if let Some(good) = good.filter(|good| body.faults.is_empty() && good.body.files != body.files) {
-            body.faults = faults_on_stored_data(self.ctx, good, &served.subject, build).await?;
+        let mut report = probe(engine.browser(), app, &ProbeOptions::default()).await?;
+        report.findings.splice(..0, app.access().unwrap_or_default().findings);
+        // The holes of an imported project are reported, and fixed only when its owner asks for a verdict.
+        let is_imported = !body.own_package_files.is_empty();
+        let is_fault = |finding: &&Finding| finding.is_error() && !(is_imported && finding.kind == FindingKind::Access);
+        body.faults = report.findings.iter().filter(is_fault).map(|finding| locate_finding(finding, build)).collect();
+        if let Some(good) =
+            good.filter(|good| body.faults.is_empty() && good.body.files != body.files && !body.has_backend)
+        {
+            body.faults = faults_on_stored_data(self.ctx, good, app.app(), build).await?;
         }
         if body.faults.is_empty() {
-            let remaining = reproduction::remaining_crash(self.ctx, &served.subject).await?;
+            let remaining = reproduction::remaining_crash(self.ctx, app).await?;
             body.faults.extend(remaining.map(|finding| locate_finding(&finding, build)));
         }
         if report.findings.iter().any(|finding| finding.is_error() && finding.kind == FindingKind::Crash) {
@@ -125,7 +139,14 @@ async fn yield_to_studio(engine: &Engine) {
     }
 }
 
-fn as_faults(diagnostics: &[vibeproof_source::Diagnostic]) -> Vec<Fault> {
+/// Pages alone could pass the checks of one person, and keep none of the Access table's rules.
+fn missing_backend(body: &VersionBody) -> Option<Diagnostic> {
+    let message = "the spec has an Access table, so the app needs a back end, and it has no supabase/migrations/*.sql";
+    let is_missing = !body.has_backend && Spec::parse(body.spec.as_deref()?).ok()?.access.is_some();
+    is_missing.then(|| Diagnostic::new(DiagnosticKind::Database, "no-backend", message))
+}
+
+fn as_faults(diagnostics: &[Diagnostic]) -> Vec<Fault> {
     diagnostics.iter().map(Fault::from).collect()
 }
 

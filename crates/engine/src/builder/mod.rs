@@ -3,6 +3,7 @@
 pub mod inspection;
 pub mod preview_error;
 pub mod reproduction;
+pub mod serving;
 pub mod speculative;
 
 use std::collections::BTreeSet;

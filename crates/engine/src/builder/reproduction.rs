@@ -1,13 +1,11 @@
 //! An error that a person reported counts as fixed only when steps that caused it no longer do.
 
-use std::sync::Arc;
-
 use vibeproof_browser::{AppUnderTest, Author, Crash, StepError, StorageState};
-use vibeproof_runner::Launcher;
+use vibeproof_runner::{Environment, Launcher};
 use vibeproof_spec::{Finding, FindingKind, Severity, Step};
 
-use crate::builder::inspection::ServedSite;
 use crate::builder::preview_error::contains_masked;
+use crate::builder::serving::serve_version;
 use crate::run::context::RunContext;
 use crate::run::journal::JournalKey;
 use crate::{Result, Task};
@@ -26,23 +24,22 @@ pub async fn is_missing(ctx: &RunContext) -> Result<bool> {
 
 /// Keeps the first steps that cause the reported error: none at all, those of a finding, or the fixer's.
 pub async fn confirm(ctx: &RunContext, proposed: Option<Vec<Step>>) -> Result<()> {
-    let (engine, Some(error)) = (&ctx.engine, reported_error(ctx)) else { return Ok(()) };
-    let Some(base) = ctx.base().await? else { return Ok(()) };
-    let Some(site) = engine.apps().site(&base).await? else { return Ok(()) };
-    let served = ServedSite::new(Arc::new(site)).await?;
+    let Some(error) = reported_error(ctx) else { return Ok(()) };
+    let Some(base) = ctx.base().await?.filter(|base| base.body.site.is_some()) else { return Ok(()) };
+    let Ok(environment) = serve_version(ctx, &base, &base.body.checks).await? else { return Ok(()) };
     let found = base.body.findings.into_iter().filter(|finding| finding.kind == FindingKind::Crash);
     for steps in [Vec::new()].into_iter().chain(found.map(|finding| finding.steps)).chain(proposed) {
-        if crashes(ctx, &served.subject, &steps).await?.iter().any(|(crash, _)| is_reported(crash, error)) {
+        if crashes(ctx, &*environment, &steps).await?.iter().any(|(crash, _)| is_reported(crash, error)) {
             return ctx.put_journal_entry(JournalKey::Reproduction, &steps).await;
         }
     }
     Ok(())
 }
 
-/// The crash that the confirmed steps still cause in `subject`, if they do.
-pub async fn remaining_crash(ctx: &RunContext, subject: &AppUnderTest) -> Result<Option<Finding>> {
+/// The crash that the confirmed steps still cause in the app, if they do.
+pub async fn remaining_crash(ctx: &RunContext, app: &dyn Environment) -> Result<Option<Finding>> {
     let Some(steps) = ctx.journal_entry::<Vec<Step>>(JournalKey::Reproduction).await? else { return Ok(None) };
-    Ok(crashes(ctx, subject, &steps).await?.into_iter().next().map(|(crash, on_saved_data)| {
+    Ok(crashes(ctx, app, &steps).await?.into_iter().next().map(|(crash, on_saved_data)| {
         // A message can quote the person's data, and the finding goes to a model.
         let message = if on_saved_data { "the reported error still happens on the saved data" } else { &crash.message };
         Finding { stack: crash.stack.clone(), ..Finding::new(FindingKind::Crash, Severity::Error, message, steps) }
@@ -50,14 +47,14 @@ pub async fn remaining_crash(ctx: &RunContext, subject: &AppUnderTest) -> Result
 }
 
 /// Runs the steps on empty storage and on the person's. Each crash comes with whether it was on theirs.
-async fn crashes(ctx: &RunContext, subject: &AppUnderTest, steps: &[Step]) -> Result<Vec<(Crash, bool)>> {
+async fn crashes(ctx: &RunContext, app: &dyn Environment, steps: &[Step]) -> Result<Vec<(Crash, bool)>> {
     let saved = ctx.store().current_storage(&ctx.app.id).await?;
     let saved = saved.map(|saved| StorageState { local: saved.entries, ..StorageState::default() });
     let actions: Vec<Step> = steps.iter().filter(|step| !step.is_expectation()).cloned().collect();
     let mut crashes = Vec::new();
     for (storage, is_saved) in [(StorageState::default(), false)].into_iter().chain(saved.map(|it| (it, true))) {
-        let mut page = Launcher::new(ctx.engine.browser(), subject)
-            .with(AppUnderTest { storage, ..subject.by(Author::Tool) })
+        let mut page = Launcher::new(ctx.engine.browser(), app)
+            .with(AppUnderTest { storage, ..app.app().by(Author::Tool) })
             .open()
             .await?;
         let outcome = async {

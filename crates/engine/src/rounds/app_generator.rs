@@ -1,6 +1,5 @@
 //! The generator of the rounds when Vibeproof's own models write the app.
 
-use std::sync::Arc;
 use std::sync::atomic::{AtomicU32, Ordering};
 
 use async_trait::async_trait;
@@ -12,13 +11,13 @@ use vibeproof_spec::Spec;
 use vibeproof_store::Status;
 
 use crate::apps::shown_version::Offer;
-use crate::builder::inspection::ServedSite;
+use crate::builder::serving::serve_version;
 use crate::builder::{DraftSource, VersionBuilder};
 use crate::rounds::feedback::next_round;
 use crate::rounds::{CandidateId, Evaluated, EvaluationRequest, Feedback, Generator};
 use crate::run::context::{EvaluatorModel, RunContext};
 use crate::run::journal::JournalKey;
-use crate::{Ending, Event, Level, Phase, Result, RoundResult, Task, Version};
+use crate::{Ending, EngineError, Event, Level, Phase, Result, RoundResult, Task, Version};
 
 pub struct AppGenerator<'a> {
     pub builder: VersionBuilder<'a>,
@@ -71,7 +70,9 @@ impl AppGenerator<'_> {
         checks: &Checks,
     ) -> Result<Evaluation> {
         let (ctx, engine) = (self.ctx(), &self.ctx().engine);
-        let served = ServedSite::new(Arc::new(engine.apps().site(version).await?.unwrap_or_default())).await?;
+        let environment = serve_version(ctx, version, checks).await?.map_err(|faults| {
+            EngineError::Unavailable(format!("the app's database could not be made again: {}", faults[0].message))
+        })?;
         let EvaluationRequest { id, pass, replay_of } = request;
         let model = EvaluatorModel { ctx, models: self.builder.models, id, pass, calls: AtomicU32::new(0) };
         let model = replay_of.is_none().then_some(&model as &dyn Ask);
@@ -94,7 +95,7 @@ impl AppGenerator<'_> {
             EvaluationEvent::Checked { id, title, held } => ctx.emit(Event::Checked { id, title, held }),
         };
         let evaluator = Evaluator::new(engine.browser().clone());
-        Ok(evaluator.evaluate(&self.spec, &served.subject, checks, model, &options, &on_event).await?)
+        Ok(evaluator.evaluate(&self.spec, &*environment, checks, model, &options, &on_event).await?)
     }
 
     async fn record(

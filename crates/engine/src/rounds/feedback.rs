@@ -23,8 +23,10 @@ pub async fn next_round(engine: &Engine, version: &Version, report: &Report, fee
         }
     }
     // Ask for design changes only when points are missing, since every change risks a regression.
-    if on_topic(Focus::Design) && (report.total_score < report.threshold || round.failures.is_empty()) {
-        round.faults = report.findings.iter().map(Fault::from).collect();
+    let wants_design = on_topic(Focus::Design)
+        && (report.total_score < report.threshold || round.failures.is_empty() && report.probe_errors() == 0);
+    round.faults = report.findings.iter().filter(|it| wants_design || it.is_error()).map(Fault::from).collect();
+    if wants_design {
         let lost = report.answers.iter().filter(|answer| !answer.yes);
         round.remarks = lost.map(|answer| format!("{} No: {}", answer.question, answer.reason)).collect();
     }

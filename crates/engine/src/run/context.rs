@@ -5,6 +5,8 @@ use std::sync::atomic::{AtomicI64, AtomicU32, Ordering};
 use async_trait::async_trait;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
+use tokio::sync::OnceCell;
+use vibeproof_backend::Cluster;
 use vibeproof_model::{Ask, CallEvent, ModelError, Models, Prompt, Reply, Role};
 use vibeproof_store::{App, Lease, Store};
 
@@ -25,6 +27,7 @@ pub struct RunContext {
     pub round: AtomicU32,
     /// The number of the best version that the rounds have evaluated, or 0.
     pub best_version: AtomicI64,
+    pub check_cluster: OnceCell<Cluster>,
 }
 
 impl RunContext {
@@ -34,6 +37,11 @@ impl RunContext {
 
     pub fn emit(&self, event: Event) {
         self.log.emit(event);
+    }
+
+    /// The Postgres of this run's checks. It starts on first use, and ends with the run.
+    pub async fn check_cluster(&self) -> Result<&Cluster> {
+        Ok(self.check_cluster.get_or_try_init(Cluster::temporary).await?)
     }
 
     pub fn models(&self) -> Result<Models> {

@@ -105,7 +105,8 @@ impl<'a> Worker<'a> {
             log.emit(Event::notice("Going on from where the run left off"));
         }
         let (engine, app, round) = (self.engine.clone(), self.engine.apps().get(&run.app).await?, AtomicU32::new(0));
-        let ctx = RunContext { engine, lease, app, job: run.job, log, round, best_version: 0.into() };
+        let (best_version, check_cluster) = Default::default();
+        let ctx = RunContext { engine, lease, app, job: run.job, log, round, best_version, check_cluster };
 
         // A separate task, so that blocking work here cannot let the lease expire.
         let heartbeat =

@@ -51,12 +51,14 @@ fn asking_again_only_adds_to_the_prompt() {
 #[test]
 fn every_type_of_fault_has_its_instructions() {
     use {DiagnosticKind::*, FindingKind::*};
-    let built = [Format, Import, Transpile, Type, Runtime].map(|kind| Fault::from(&Diagnostic::new(kind, "", "")));
+    let built =
+        [Format, Import, Transpile, Type, Runtime, Database].map(|kind| Fault::from(&Diagnostic::new(kind, "", "")));
     let probed = [
         Crash,
         Hang,
         Blank,
         LostData,
+        Access,
         Covered,
         BrokenLink,
         IgnoresInput,

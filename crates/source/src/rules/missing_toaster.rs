@@ -14,10 +14,11 @@ pub(super) fn find(app: &App, entry: &Script) -> Vec<Fix> {
     if bindings().any(|(_, _, binding)| binding.imported == "Toaster" || binding.local.ends_with("Toaster")) {
         return Vec::new();
     }
-    let mut toasts = bindings().filter(|(_, _, binding)| matches!(binding.local, "toast" | "useToast"));
+    let mut toasts = bindings().filter(|(_, _, binding)| matches!(binding.local, "toast" | "useToast" | "useSave"));
     let source = toasts.find_map(|(script, import, _)| match app.resolve(script, import.source) {
         Resolved::Package(name) if matches!(name.as_str(), "sonner" | "react-hot-toast") => Some(import.source),
         Resolved::Kit(path) if paths::module_name(&path) == "sonner" => Some(import.source),
+        Resolved::Kit(path) if paths::module_name(&path) == "use-save" => Some("@/components/ui/sonner"),
         Resolved::Kit(_) => Some("@/components/ui/toaster"),
         _ => None,
     });

@@ -142,7 +142,10 @@ pub async fn check(args: &Args, context: &Context, on_event: OnEvent<'_>) -> Res
     };
     let app = match (&args.url, &args.project) {
         (Some(url), _) => Some(args.app.subject(url, &spec, &args.spec, context.settings()?)?.into()),
-        (_, Some(path)) => Some(Project::build(path, context).await?.start(&spec, &args.spec, context).await?),
+        (_, Some(path)) => {
+            let checks = read_checks(&args.checks_path())?;
+            Some(Project::build(path, context).await?.start(&spec, &args.spec, &checks, context).await?)
+        }
         _ => None,
     };
     let report = match (&app, &args.document, model.as_ref().map(|model| model as &dyn Ask)) {

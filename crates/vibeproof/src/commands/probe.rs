@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use serde_json::json;
 use vibeproof_browser::Author;
-use vibeproof_evaluate::EvaluateError;
+use vibeproof_evaluate::{Checks, EvaluateError};
 use vibeproof_probe::{ProbeOptions, ProbeReport, probe_with_baseline};
 use vibeproof_runner::text::counted;
 use vibeproof_runner::{Cause, RunOptions, Runner, StepList, Stop};
@@ -51,7 +51,9 @@ pub async fn probe(args: &Args, context: &Context) -> Result<ProbeReport, Failur
     let spec_path = args.spec.as_deref().unwrap_or(Path::new(""));
     let flags = AppFlags { allow_writes: args.allow_writes, allow_remote: args.allow_remote, ..AppFlags::default() };
     let app = match Path::new(&args.url) {
-        path if path.exists() => Project::build(path, context).await?.start(&spec, spec_path, context).await?,
+        path if path.exists() => {
+            Project::build(path, context).await?.start(&spec, spec_path, &Checks::default(), context).await?
+        }
         _ => flags.subject(&args.url, &spec, spec_path, context.settings()?)?.into(),
     };
     let baseline = args.baseline.read()?;

@@ -7,12 +7,15 @@ use async_trait::async_trait;
 use url::Url;
 use vibeproof_backend::{AccessProof, AccessReport, AccessRule, Audience, Backend, Observed, Template, Verb};
 use vibeproof_browser::{AppUnderTest, BrowserError};
+use vibeproof_evaluate::Checks;
 use vibeproof_host::{Preview, Site};
 use vibeproof_runner::{AccessResult, Environment, Instance};
 use vibeproof_spec::{AccessRow, Finding, FindingKind, Severity};
 
 /// Where supabase-js keeps its session for a back end on 127.0.0.1.
 const SESSION_KEY: &str = "sb-127-auth-token";
+/// The first account is often the admin, who sees other pages than the second.
+const TEST_USERS: [&str; 2] = ["Pat", "Robin"];
 
 #[derive(Clone)]
 pub struct BackendEnvironment {
@@ -36,6 +39,14 @@ fn unavailable(error: impl ToString) -> BrowserError {
 }
 
 impl BackendEnvironment {
+    /// The settings for an app on which `checks` will be replayed. It lives at the time of the first of them, since its
+    /// samples are dated from "today". The address only stands for those of its instances.
+    pub fn app_for(checks: &Checks) -> AppUnderTest {
+        let mut app = AppUnderTest::generated("http://127.0.0.1/".parse().expect("a valid address"));
+        checks.checks.iter().find_map(|check| check.clock.as_ref()).inspect(|clock| clock.apply(&mut app));
+        app
+    }
+
     /// `access` is the spec's Access table.
     pub fn new(app: AppUnderTest, site: Arc<Site>, template: Template, access: Option<&[AccessRow]>) -> Self {
         let rule = |row: &AccessRow| {
@@ -68,17 +79,20 @@ impl Environment for BackendEnvironment {
         Ok(Box::new(BackendInstance { environment: self.clone(), backend, url, _preview: preview }))
     }
 
-    async fn signed_in(&self) -> Result<Option<Arc<dyn Environment>>, BrowserError> {
+    async fn signed_in(&self) -> Result<Vec<Arc<dyn Environment>>, BrowserError> {
         if self.is_fork {
-            return Ok(None);
+            return Ok(Vec::new());
         }
-        let backend = self.template.fresh().await.map_err(unavailable)?;
+        let (backend, mut accounts) = (self.template.fresh().await.map_err(unavailable)?, Vec::new());
         self.app.date.inspect(|date| backend.clock().set(*date));
-        // An app that lets nobody sign up is probed as a visitor, and the access proof says why.
-        let Ok(session) = backend.add_test_user().await else { return Ok(None) };
-        let mut environment = self.forked(&backend).await?;
-        environment.app.storage.local.insert(SESSION_KEY.into(), session.to_string());
-        Ok(Some(Arc::new(environment)))
+        for name in TEST_USERS {
+            // An app that lets nobody sign up is probed as a visitor, and the access proof says why.
+            let Ok(session) = backend.add_test_user(name).await else { break };
+            let mut environment = self.forked(&backend).await?;
+            environment.app.storage.local.insert(SESSION_KEY.into(), session.to_string());
+            accounts.push(Arc::new(environment) as _);
+        }
+        Ok(accounts)
     }
 
     fn access(&self) -> Option<AccessResult> {

@@ -1,0 +1,51 @@
+//! From a project's files to the database that its checks start on.
+
+mod environment;
+
+use std::time::SystemTime;
+
+use vibeproof_backend::{BackendError, Cluster, Migrations, PUBLISHABLE_KEY, SqlFault, Template};
+use vibeproof_source::{Diagnostic, DiagnosticKind, Files};
+
+pub use self::environment::BackendEnvironment;
+
+/// None if the project has no back end.
+pub fn migrations_of(files: &Files) -> Option<Migrations> {
+    let migrations = Migrations::from_files(files.texts())?;
+    // Vibeproof's own apps, exported or not, grant explicitly. Others may date from when Supabase did it for them.
+    let default_grants =
+        files.contains("package.json") && !files.texts().any(|(_, text)| text.contains(PUBLISHABLE_KEY));
+    Some(Migrations { default_grants, ..migrations })
+}
+
+/// SQL files that are not text, and that [`migrations_of`] therefore leaves out.
+pub fn unreadable_sql(files: &Files) -> Vec<Diagnostic> {
+    let is_unreadable =
+        |path: &&str| path.starts_with("supabase/") && path.ends_with(".sql") && files.text(path).is_none();
+    let diagnostic = |path| {
+        let message = format!("{path} is not UTF-8 text; save it as UTF-8");
+        Diagnostic::new(DiagnosticKind::Database, "sql-encoding", message).in_file(path)
+    };
+    files.paths().filter(is_unreadable).map(diagnostic).collect()
+}
+
+pub fn locate_sql_fault(fault: SqlFault, files: &Files) -> Diagnostic {
+    let SqlFault { path, line, column, message, hint, .. } = fault;
+    let text = files.text(&path).unwrap_or_default();
+    let diagnostic = Diagnostic::new(DiagnosticKind::Database, "sql", message).at(&path, text, line, column);
+    hint.into_iter().fold(diagnostic, Diagnostic::with_suggestion)
+}
+
+/// Runs the project's migrations and its seed, with `now()` at `date`. The inner error is the app's fault.
+pub async fn prepare_template(
+    cluster: &Cluster,
+    files: &Files,
+    migrations: &Migrations,
+    date: SystemTime,
+) -> Result<Result<Template, Vec<Diagnostic>>, BackendError> {
+    match cluster.template_at(migrations, date).await {
+        Ok(template) => Ok(Ok(template)),
+        Err(BackendError::Sql(fault)) => Ok(Err(vec![locate_sql_fault(fault, files)])),
+        Err(ours) => Err(ours),
+    }
+}

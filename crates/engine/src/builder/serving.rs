@@ -1,0 +1,69 @@
+//! Serves a version for the probe and for checks.
+
+use std::sync::Arc;
+use std::time::SystemTime;
+
+use async_trait::async_trait;
+use vibeproof_browser::{AppUnderTest, BrowserError};
+use vibeproof_evaluate::Checks;
+use vibeproof_host::{Preview, Site};
+use vibeproof_runner::{Environment, Instance};
+use vibeproof_source::{Diagnostic, Files};
+use vibeproof_spec::Spec;
+
+use crate::backend::{BackendEnvironment, migrations_of, prepare_template};
+use crate::run::context::RunContext;
+use crate::{EngineError, Result, Version, VersionBody};
+
+/// A site with no back end, which is served for as long as this lives.
+pub struct ServedSite {
+    pub subject: AppUnderTest,
+    _preview: Preview,
+}
+
+impl ServedSite {
+    pub async fn new(site: Arc<Site>) -> Result<Self> {
+        let preview = Preview::start(site).await?;
+        let url = preview.url.parse().map_err(|error: url::ParseError| EngineError::Unavailable(error.to_string()))?;
+        Ok(Self { subject: AppUnderTest::generated(url), _preview: preview })
+    }
+}
+
+#[async_trait]
+impl Environment for ServedSite {
+    fn app(&self) -> &AppUnderTest {
+        &self.subject
+    }
+
+    async fn fresh(&self) -> std::result::Result<Box<dyn Instance>, BrowserError> {
+        self.subject.fresh().await
+    }
+}
+
+/// The inner error is what is wrong with the version's back end. `checks` are those that will be replayed on it.
+pub async fn serve(
+    ctx: &RunContext,
+    (site, files): (Arc<Site>, &Files),
+    body: &VersionBody,
+    checks: &Checks,
+) -> Result<std::result::Result<Box<dyn Environment>, Vec<Diagnostic>>> {
+    let Some(migrations) = migrations_of(files).filter(|_| body.has_backend) else {
+        return Ok(Ok(Box::new(ServedSite::new(site).await?)));
+    };
+    let spec = body.spec.as_deref().map(Spec::parse).transpose().map_err(EngineError::input)?.unwrap_or_default();
+    let app = BackendEnvironment::app_for(checks);
+    let date = app.date.unwrap_or_else(SystemTime::now);
+    let template = prepare_template(ctx.check_cluster().await?, files, &migrations, date).await?;
+    Ok(template.map(|template| Box::new(BackendEnvironment::new(app, site, template, spec.access.as_deref())) as _))
+}
+
+/// A stored version. The inner error is as in [`serve`].
+pub async fn serve_version(
+    ctx: &RunContext,
+    version: &Version,
+    checks: &Checks,
+) -> Result<std::result::Result<Box<dyn Environment>, Vec<Diagnostic>>> {
+    let (apps, body) = (ctx.engine.apps(), &version.body);
+    let files = if body.has_backend { apps.files(&body.files).await? } else { Files::new() };
+    serve(ctx, (Arc::new(apps.site(version).await?.unwrap_or_default()), &files), body, checks).await
+}
