@@ -19,6 +19,11 @@ select json_build_object(
       where a.attrelid = c.oid and a.attnum > 0 and not a.attisdropped),
     'primary_key', array(select attname from pg_constraint k, unnest(k.conkey) with ordinality key (number, place), column_names
       where k.conrelid = c.oid and k.contype = 'p' and attrelid = c.oid and attnum = number order by place),
+    'granted', array(select distinct verb from unnest('{select,insert,update,delete}'::text[]) verb, unnest('{anon,authenticated}'::name[]) who
+      where case verb when 'delete' then has_table_privilege(who, c.oid, verb) else has_any_column_privilege(who, c.oid, verb) end),
+    'unique_keys', (select coalesce(json_agg(array(select attname from column_names
+        where attrelid = c.oid and attnum = any ((i.indkey::int2[])[0:i.indnkeyatts - 1]) order by attname)), '[]')
+      from pg_index i where i.indrelid = c.oid and i.indisunique and i.indpred is null and i.indexprs is null),
     'sources', array(select distinct case when source.relnamespace = c.relnamespace then source.relname else source.oid::regclass::text end
       from pg_rewrite r
       join pg_depend d on d.classid = 'pg_rewrite'::regclass and d.objid = r.oid and d.refclassid = 'pg_class'::regclass
@@ -39,6 +44,8 @@ select json_build_object(
   from pg_constraint k join pg_class own on own.oid = k.conrelid join pg_class target on target.oid = k.confrelid
   where k.contype = 'f' and k.connamespace = 'public'::regnamespace and k.conparentid = 0),
 
+  'buckets', array(select id from storage.buckets order by id),
+
   'functions', (select coalesce(json_agg(json_build_object(
     'name', p.proname,
     'parameters', (select coalesce(json_agg(json_build_object(
@@ -54,6 +61,7 @@ select json_build_object(
     'returns_rows', t.typtype = 'c' or coalesce(p.proargmodes && '{o,b,t}', false),
     'returns_relation', (select relname from pg_class where oid = t.typrelid and relnamespace = p.pronamespace),
     'is_volatile', p.provolatile = 'v',
+    'is_granted', has_function_privilege('anon', p.oid, 'execute') or has_function_privilege('authenticated', p.oid, 'execute'),
     'is_security_definer', p.prosecdef
   ) order by p.proname), '[]')
   from pg_proc p join pg_type t on t.oid = p.prorettype

@@ -13,6 +13,7 @@ use sqlx::{AssertSqlSafe, Postgres, Transaction};
 
 use crate::access::Write;
 use crate::auth::Caller;
+use crate::saves::{Save, Saves, Unchanged};
 use crate::sql::literal;
 use crate::{Clock, Database, Schema, auth, limits, locked, realtime, rest, storage};
 
@@ -33,6 +34,7 @@ struct Shared {
     had_room_at: Mutex<Option<Instant>>,
     /// What pages have written. Only a check keeps this, for the access proof.
     writes: Option<Mutex<Vec<Write>>>,
+    saves: Mutex<Saves>,
 }
 
 /// Whether a transaction may write.
@@ -52,8 +54,8 @@ impl Backend {
     }
 
     fn with_writes(database: Database, schema: Arc<Schema>, writes: Option<Mutex<Vec<Write>>>) -> Self {
-        let (clock, realtime, had_room_at) = Default::default();
-        Self(Arc::new(Shared { database, schema, clock, realtime, had_room_at, writes }))
+        let (clock, realtime, had_room_at, saves) = Default::default();
+        Self(Arc::new(Shared { database, schema, clock, realtime, had_room_at, writes, saves }))
     }
 
     pub(crate) fn write_log(&self) -> Option<&Mutex<Vec<Write>>> {
@@ -62,6 +64,16 @@ impl Backend {
 
     pub(crate) fn writes(&self) -> Vec<Write> {
         self.write_log().map(|writes| locked(writes).clone()).unwrap_or_default()
+    }
+
+    /// What pages have saved since the last call, on a check's back end.
+    pub fn take_saves(&self) -> Vec<Save> {
+        std::mem::take(&mut locked(&self.0.saves).done)
+    }
+
+    /// From now on, a check's back end refuses just the saves of these names.
+    pub fn refuse_saves(&self, names: Vec<String>) {
+        locked(&self.0.saves).refused = names;
     }
 
     /// Whether a URL's path belongs to the back end, and not to the site.
@@ -84,6 +96,10 @@ impl Backend {
                 &format!("the request is over the limit of {} MB", limit >> 20),
             );
         };
+        let save = self.write_log().and_then(|_| Save::of(&parts, &body));
+        if let Some(save) = save.as_ref().filter(|save| locked(&self.0.saves).refused.contains(&save.name)) {
+            return save.refusal();
+        }
         let mut request = Request::from_parts(parts, axum::body::Body::from(body));
         request.extensions_mut().insert(self.clone());
         let answering = tower_service::Service::call(&mut ROUTER.get_or_init(router).clone(), request);
@@ -95,6 +111,9 @@ impl Backend {
             Ok(None) => refusal(StatusCode::GATEWAY_TIMEOUT, "the request took too long"),
             Err(_) => refusal(StatusCode::INTERNAL_SERVER_ERROR, "Vibeproof has a bug, and its log has the details"),
         };
+        if response.status().is_success() && response.extensions().get::<Unchanged>().is_none() {
+            locked(&self.0.saves).done.extend(save);
+        }
         // An uploaded page or SVG is served from the app's origin, and must not run there.
         let headers =
             [(CONTENT_SECURITY_POLICY, "sandbox"), (X_CONTENT_TYPE_OPTIONS, "nosniff"), (CACHE_CONTROL, "no-store")];

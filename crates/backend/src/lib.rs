@@ -14,6 +14,7 @@ mod mail;
 mod postgres;
 mod realtime;
 mod rest;
+mod saves;
 mod schema;
 mod sql;
 mod storage;
@@ -25,7 +26,8 @@ pub use database::{Database, Migrations, SqlFile, Template};
 pub use error::{BackendError, Result, SqlFault};
 pub use mail::Mail;
 pub use postgres::{Cluster, find_postgres};
-pub use rest::{RestError, RestRequest};
+pub use rest::{MissingName, RestError, RestRequest};
+pub use saves::Save;
 pub use schema::{Column, ForeignKey, Function, Parameter, Relation, Schema};
 
 /// No lock here is held across a change that a panic could leave half done.

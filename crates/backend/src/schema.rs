@@ -12,6 +12,8 @@ pub struct Schema {
     pub relations: BTreeMap<String, Relation>,
     pub foreign_keys: Vec<ForeignKey>,
     pub functions: Vec<Function>,
+    #[serde(default)]
+    pub buckets: Vec<String>,
 }
 
 /// A table or a view.
@@ -26,6 +28,12 @@ pub struct Relation {
     pub primary_key: Vec<String>,
     /// What a view selects from, with its schema if that is not `public`.
     pub sources: Vec<String>,
+    /// Which of `select`, `insert`, `update` and `delete` a visitor or an account has, on any column.
+    #[serde(default)]
+    pub granted: Vec<String>,
+    /// The sets of columns that `on conflict` can name, each sorted.
+    #[serde(default)]
+    pub unique_keys: Vec<Vec<String>>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -63,6 +71,8 @@ pub struct Function {
     pub returns_relation: Option<String>,
     pub is_volatile: bool,
     pub is_security_definer: bool,
+    /// A visitor or an account may call it.
+    pub is_granted: bool,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]

@@ -39,7 +39,7 @@ pub use error::{BrowserError, Crash, StepError, TargetProblem};
 pub use page::{Page, People};
 pub use policy::{Author, Policy, Writes};
 pub use script::{exported_script, join_modules};
-pub use snapshot::Snapshot;
+pub use snapshot::{ShownText, Snapshot};
 pub use storage::StorageState;
 pub use target::PageTarget;
 pub use writes::{Requested, Trigger, TriggerKind, get_changes_data};

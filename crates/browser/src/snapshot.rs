@@ -16,6 +16,15 @@ pub(crate) struct Outline {
     children: Vec<Outline>,
 }
 
+/// A text or a name on the page.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct ShownText {
+    pub text: String,
+    /// It is in an element with the role `alert`.
+    pub is_alert: bool,
+    pub is_disabled: bool,
+}
+
 /// How hard to trim: the most siblings of one role that are shown, and the longest text. The first that fits is used.
 const TRIMS: &[(usize, usize)] = &[(200, 300), (30, 160), (12, 100), (6, 80), (3, 60)];
 
@@ -60,6 +69,18 @@ impl Snapshot {
             nodes.iter().any(|node| node.role == role || search(&node.children, role))
         }
         search(&self.tree, role)
+    }
+
+    /// Every text and name, untrimmed, without the values of fields.
+    pub fn texts(&self) -> Vec<ShownText> {
+        let (mut texts, mut waiting) = (Vec::new(), Vec::from_iter(self.tree.iter().map(|node| (node, false))));
+        while let Some((node, in_alert)) = waiting.pop() {
+            let (is_alert, is_disabled) =
+                (in_alert || node.role == "alert", node.states.iter().any(|it| it == "disabled"));
+            texts.extend((!node.name.is_empty()).then(|| ShownText { text: node.name.clone(), is_alert, is_disabled }));
+            waiting.extend(node.children.iter().map(|child| (child, is_alert)));
+        }
+        texts
     }
 
     /// The lines that it displays as.

@@ -4,13 +4,13 @@ use futures::future::BoxFuture;
 use vibeproof_browser::{AppUnderTest, Browser};
 use vibeproof_model::Ask;
 use vibeproof_probe::{Crawl, ProbeOptions, crawl, probe_with_baseline};
-use vibeproof_spec::{Finding, Spec};
+use vibeproof_spec::{Finding, Spec, Step};
 
 use crate::budgeted_model::BudgetedModel;
 use crate::evaluation_run::{self, EvaluationRun};
 use crate::model_checks::{AppDescription, Pending};
 use crate::screenshots::{self, FirstView};
-use crate::{Checks, Design, EvaluateError, EvaluationOptions, Mode, OnEvent, Probe, Report, score};
+use crate::{CheckStatus, Checks, Design, EvaluateError, EvaluationOptions, Mode, OnEvent, Probe, Report, score};
 use vibeproof_runner::{Environment, Launcher, Purpose, Runner, StepList, is_confined_to_step};
 
 #[derive(Clone)]
@@ -80,6 +80,11 @@ impl Evaluator {
                 report.doubts.extend(access.doubts);
                 report.access = access.observed;
             }
+            let has_held =
+                |steps: &[Step]| report.checks.iter().any(|it| it.verdict == CheckStatus::Held && it.steps == steps);
+            let failed_saves = runner.fail_saves(has_held).await?;
+            report.findings.extend(failed_saves.findings);
+            report.notes.extend(failed_saves.notes);
             report.score(score::web(&report, probed), &weights);
             report.conclude();
             Ok(Evaluation { report, checks })

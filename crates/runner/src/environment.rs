@@ -37,6 +37,14 @@ pub struct AccessResult {
     pub observed: Vec<AccessRow>,
 }
 
+/// A request by which a page changed an instance's data.
+#[derive(Clone, Debug)]
+pub struct SavedWrite {
+    /// The method and what it wrote to, as in `POST /rest/v1/notes`.
+    pub name: String,
+    pub body: String,
+}
+
 /// One running copy of the app.
 #[async_trait]
 pub trait Instance: Send + Sync {
@@ -46,6 +54,14 @@ pub trait Instance: Send + Sync {
     async fn set_time(&self, _now: SystemTime) -> Result<(), BrowserError> {
         Ok(())
     }
+
+    /// The writes since the last call. Only an instance that can refuse them tells of any.
+    fn take_writes(&self) -> Vec<SavedWrite> {
+        Vec::new()
+    }
+
+    /// From now on, just the writes of these names are refused.
+    fn refuse_writes(&self, _names: Vec<String>) {}
 
     /// Called after the last step. An instance whose session is abandoned or only replays steps is just dropped.
     async fn finish(&self) -> Result<(), BrowserError> {

@@ -8,6 +8,7 @@ mod clock;
 mod describe;
 mod environment;
 mod event;
+mod failed_saves;
 mod http;
 mod login;
 mod page;
@@ -21,8 +22,9 @@ mod trace;
 
 pub use clock::SavedClock;
 pub use describe::{noteworthy, with_groups};
-pub use environment::{AccessResult, Environment, Instance, Reset};
+pub use environment::{AccessResult, Environment, Instance, Reset, SavedWrite};
 pub use event::{EvaluationEvent, OnEvent};
+pub use failed_saves::FailedSaves;
 pub use http::Exchange;
 pub use page::{AppPage, Launcher, app_result};
 pub use runner::{RunError, RunOptions, Runner, is_confined_to_step};

@@ -8,6 +8,7 @@ use futures::StreamExt;
 use futures::stream::FuturesOrdered;
 use vibeproof_browser::{AppUnderTest, Author, Browser, BrowserError, StepError};
 
+use crate::failed_saves::HeldList;
 use crate::login::Login;
 use crate::step_list::StepLoop;
 use crate::{Environment, EvaluationEvent, OnEvent, Purpose, Reset, SavedClock, StepList, Trace};
@@ -63,6 +64,8 @@ pub struct Runner<'a> {
     uses_server: AtomicBool,
     /// Held by the one list that is being shown live.
     pub(crate) live_view: tokio::sync::Mutex<()>,
+    /// Those that wrote, for [`Self::fail_saves`].
+    pub(crate) held_lists: tokio::sync::Mutex<Vec<HeldList>>,
 }
 
 impl<'a> Runner<'a> {
@@ -80,6 +83,7 @@ impl<'a> Runner<'a> {
             shares_data: AtomicBool::new(options.reset.is_some() || browser.is_none()),
             uses_server: AtomicBool::new(browser.is_none()),
             live_view: tokio::sync::Mutex::new(()),
+            held_lists: tokio::sync::Mutex::default(),
             options,
         }
     }

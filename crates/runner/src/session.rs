@@ -7,7 +7,7 @@ use crate::login::Login;
 use crate::page::{Origins, start};
 use crate::request::RequestState;
 use crate::text::excerpt;
-use crate::{Cause, Exchange, Instance, RunError, Runner, Screenshot, StepFailure, StepTrace, Stop, query};
+use crate::{Cause, Exchange, Instance, RunError, Runner, SavedWrite, Screenshot, StepFailure, StepTrace, Stop, query};
 
 const STATIC_EXTENSIONS: &[&str] = &[
     "json", "geojson", "csv", "txt", "md", "js", "css", "wasm", "svg", "png", "jpg", "webp", "glb", "mp3", "wav", "ogg",
@@ -120,6 +120,14 @@ impl<'a, 'e> Session<'a, 'e> {
             self.runner.note_server_use();
         }
         self.origins.normalize(effects)
+    }
+
+    pub(crate) fn take_writes(&self) -> Vec<SavedWrite> {
+        self.instance.take_writes()
+    }
+
+    pub(crate) fn refuse_writes(&self, names: Vec<String>) {
+        self.instance.refuse_writes(names);
     }
 
     pub async fn screenshot(&mut self) -> Option<Screenshot> {

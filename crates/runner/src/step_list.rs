@@ -5,12 +5,13 @@ use std::time::{Duration, Instant};
 use vibeproof_browser::{Author, Effect};
 use vibeproof_spec::Step;
 
+use crate::failed_saves::HeldList;
 use crate::login::Login;
 use crate::request::{expects, needs_writes};
 use crate::text::excerpt;
 use crate::{
-    Cause, EvaluationEvent, Exchange, RunError, Runner, SavedClock, Session, StepFailure, StepLog, StepTrace, Stop,
-    Trace, http, is_confined_to_step, noteworthy, with_groups,
+    Cause, EvaluationEvent, Exchange, RunError, Runner, SavedClock, SavedWrite, Session, StepFailure, StepLog,
+    StepTrace, Stop, Trace, http, is_confined_to_step, noteworthy, with_groups,
 };
 
 /// How many failures one [`Purpose::Retry`] gathers.
@@ -69,6 +70,8 @@ pub(crate) struct StepLoop<'a, 'e> {
     trace: Trace,
     /// What the page did besides changing, since the first step.
     effects: Vec<Effect>,
+    /// Each with the index of its step.
+    writes: Vec<(usize, SavedWrite)>,
 }
 
 impl<'a, 'e> StepLoop<'a, 'e> {
@@ -98,10 +101,24 @@ impl<'a, 'e> StepLoop<'a, 'e> {
         if let Some(clock) = runner.saved_clock(list, dry_run) {
             clock.apply(&mut app);
         }
-        let session = Session::open(runner, app, &list.steps).await?;
-        let mut execution = Self { runner, list, session, trace: Trace::default(), effects: Vec::new() };
+        let session = Session::open(runner, app.clone(), &list.steps).await?;
+        let mut execution =
+            Self { runner, list, session, trace: Trace::default(), effects: Vec::new(), writes: Vec::new() };
         if !execution.run_steps(dry_run, has_acted).await? {
             return Ok(None);
+        }
+        let writes = std::mem::take(&mut execution.writes);
+        if list.purpose.is_judged()
+            && execution.trace.stops.is_empty()
+            && !writes.is_empty()
+            && !matches!(list.purpose, Purpose::Setup(_))
+        {
+            runner.held_lists.lock().await.push(HeldList {
+                id: list.id.clone(),
+                app,
+                steps: list.steps.clone(),
+                writes,
+            });
         }
         execution.finish(login).await.map(Some)
     }
@@ -113,6 +130,8 @@ impl<'a, 'e> StepLoop<'a, 'e> {
         let (mut live_view, mut last_frame) = (None, None::<Instant>);
         let mut effects_of_loading = self.session.take_effects();
         self.log(None, &effects_of_loading, None).await;
+        // What the page saved as it loaded was caused by no step.
+        self.session.take_writes();
         for (step, number) in list.steps.iter().zip(1..) {
             *has_acted |= step.walk().any(|step| !step.is_expectation() || matches!(step, Step::Request(_)));
             let StepTrace { mut stop, effects, exchange } = match self.session.step(step).await {
@@ -128,6 +147,7 @@ impl<'a, 'e> StepLoop<'a, 'e> {
             };
             self.log(Some(step), &effects, exchange.as_ref()).await;
             self.effects.extend(effects);
+            self.writes.extend(self.session.take_writes().into_iter().map(|write| (number - 1, write)));
             self.trace.exchanges.extend(exchange);
             let was_held = |effect: &Effect| matches!(effect, Effect::HeldWrite { .. } | Effect::Departure { .. });
             let was_refused = matches!(stop, Some(Stop { cause: Cause::Refused, .. }));

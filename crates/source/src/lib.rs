@@ -29,6 +29,7 @@ mod reply;
 mod resolve;
 mod rules;
 mod script;
+mod supabase_calls;
 mod syntax;
 #[cfg(test)]
 mod testing;
@@ -48,3 +49,5 @@ pub use paths::{is_script, package_name};
 pub use repair::repair;
 pub use reply::{read_reply, read_unfinished};
 pub use resolve::{Resolved, Resolver};
+pub use supabase_calls::{Literal, MethodCall, Service, Spelled, SupabaseCall, supabase_calls};
+pub use text::nearest;

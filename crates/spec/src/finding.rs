@@ -49,6 +49,8 @@ pub enum FindingKind {
     LostData,
     /// The back end allows what the spec does not.
     Access,
+    /// A save fails, and the page shows success or says nothing.
+    FailedSave,
     Covered,
     BrokenLink,
     IgnoresInput,
@@ -57,6 +59,8 @@ pub enum FindingKind {
     Overflow,
     BrokenImage,
     ConsoleError,
+    /// A call of the back end that its schema cannot answer.
+    Query,
     /// A control that the keyboard cannot reach.
     Keyboard,
     /// Found by axe-core.
@@ -71,6 +75,8 @@ impl FindingKind {
             Self::Blank => "blank",
             Self::LostData => "lost_data",
             Self::Access => "access",
+            Self::FailedSave => "failed_save",
+            Self::Query => "query",
             Self::Covered => "covered",
             Self::BrokenLink => "broken_link",
             Self::IgnoresInput => "ignores_input",

@@ -87,7 +87,8 @@ impl Project {
             (Cluster::temporary().await.map_err(Failure::ours)?, app.date.unwrap_or_else(SystemTime::now));
         let template = prepare_template(&cluster, &self.files, migrations, date).await.map_err(Failure::ours)?;
         let template = template.map_err(|faults| faulty(&faults))?;
-        let environment = Box::new(BackendEnvironment::new(app, self.site.clone(), template, spec.access.as_deref()));
+        let environment =
+            Box::new(BackendEnvironment::new(app, self.site.clone(), &self.files, template, spec.access.as_deref()));
         Ok(RunningApp { environment, _preview: None })
     }
 }

@@ -15,11 +15,20 @@ pub struct RestError {
     pub message: String,
     pub details: Option<String>,
     pub hint: Option<String>,
+    #[serde(skip)]
+    pub missing: Option<Box<MissingName>>,
+}
+
+/// A name that the schema does not have, and those that could stand in its place.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct MissingName {
+    pub name: String,
+    pub known: Vec<String>,
 }
 
 impl RestError {
     pub(crate) fn new(status: u16, code: &str, message: impl Into<String>) -> Self {
-        Self { status, code: code.into(), message: message.into(), details: None, hint: None }
+        Self { status, code: code.into(), message: message.into(), details: None, hint: None, missing: None }
     }
 
     pub(crate) fn syntax(what: &str, text: &str) -> Self {
@@ -28,6 +37,10 @@ impl RestError {
 
     pub(crate) fn with_details(self, details: String) -> Self {
         Self { details: Some(details), ..self }
+    }
+
+    pub(crate) fn with_missing(self, name: &str, known: impl IntoIterator<Item = String>) -> Self {
+        Self { missing: Some(MissingName { name: name.into(), known: known.into_iter().collect() }.into()), ..self }
     }
 
     pub(crate) fn with_hint(self, hint: String) -> Self {

@@ -15,12 +15,13 @@ use axum::{Extension, Router};
 use serde_json::value::RawValue;
 use sqlx::{PgConnection, Row};
 
-pub use self::error::RestError;
+pub use self::error::{MissingName, RestError};
 pub use self::plan::RestRequest;
 use self::plan::{Plan, Shape};
 use self::select::Scope;
 use crate::access::{Write, count_rows, undo_sql};
 use crate::backend::{FULL, Mode};
+use crate::saves::Unchanged;
 use crate::{Backend, Schema, locked, sql};
 
 const SINGLE_OBJECT: &str = "application/vnd.pgrst.object+json";
@@ -77,7 +78,7 @@ async fn serve(
     }
     let wants_one = accept.contains(SINGLE_OBJECT) && plan.shape != Shape::First;
     let log = backend.write_log().filter(|_| plan.mode == Mode::Write);
-    let mut undo = None;
+    let (mut undo, mut has_changed) = (None, false);
     let running = async {
         let counts = match log {
             Some(_) => Some(count_rows(&mut *backend.database().pool().acquire().await?, backend.schema()).await?),
@@ -87,6 +88,8 @@ async fn serve(
         let rows = plan.run(&mut transaction).await?;
         refuse_wrong_count(&request, &plan, &rows, wants_one)?;
         if let Some(counts) = counts {
+            let is_writing = sqlx::query_scalar("select pg_current_xact_id_if_assigned() is not null");
+            has_changed = is_writing.fetch_one(&mut *transaction).await?;
             undo = Some(undo_sql(&mut transaction, backend.schema(), &counts).await?);
         }
         transaction.commit().await?;
@@ -101,7 +104,7 @@ async fn serve(
         403 if caller.user_id().is_none() => RestError { status: 401, ..error },
         _ => error,
     })?;
-    Ok(respond(&request, &plan, rows, wants_one))
+    Ok(((!has_changed).then_some(Extension(Unchanged)), respond(&request, &plan, rows, wants_one)).into_response())
 }
 
 /// It comes before the commit, so that a refused write changes nothing.

@@ -6,6 +6,7 @@ use axum::http::Method;
 use serde_json::value::RawValue;
 
 use super::RestError;
+use super::relationship::Relationship;
 use super::select::Scope;
 use super::syntax::{Query, split, unquoted};
 use crate::backend::Mode;
@@ -68,6 +69,20 @@ impl RestRequest {
     /// Says why the API would refuse this, as far as the schema tells.
     pub fn validate(&self, schema: &Schema) -> Result<(), RestError> {
         self.plan(schema).map(drop)
+    }
+
+    /// The tables and views that its `select` embeds, at any depth.
+    pub fn embedded_relations(&self, schema: &Schema) -> Vec<String> {
+        let query = Query::parse(&self.parameters).unwrap_or_default();
+        let (mut found, mut waiting) = (Vec::new(), vec![(self.path.clone(), &query)]);
+        while let Some((parent, query)) = waiting.pop() {
+            for embed in query.embeds() {
+                let Ok(Relationship { target, .. }) = Relationship::find(schema, &parent, embed) else { continue };
+                found.push(target.clone());
+                waiting.push((target, &embed.query));
+            }
+        }
+        found
     }
 
     pub(crate) fn plan(&self, schema: &Schema) -> Result<Plan, RestError> {

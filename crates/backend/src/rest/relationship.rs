@@ -42,7 +42,9 @@ impl Relationship {
             return Err(RestError::new(300, "PGRST201", message).with_hint(hint));
         }
         let message = || format!("Could not find a relationship between '{parent}' and '{target}' in the schema cache");
-        found.pop().ok_or_else(|| RestError::new(400, "PGRST200", message()))
+        let related =
+            schema.relations.keys().filter(|other| *other != target && !between(schema, parent, other).is_empty());
+        found.pop().ok_or_else(|| RestError::new(400, "PGRST200", message()).with_missing(target, related.cloned()))
     }
 
     /// The condition that ties a row of `child` to one of `parent`. Both are aliases.

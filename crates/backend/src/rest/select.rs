@@ -161,8 +161,9 @@ impl Scope<'_> {
     fn field(&self, Field { column, path }: &Field) -> Sql {
         let (relation, name) = (self.schema.relations.get(self.relation), self.relation);
         let is_computed = || self.schema.functions.iter().any(|function| function.name == *column);
-        if relation.is_some_and(|relation| relation.column(column).is_none() && !is_computed()) {
-            return Err(RestError::new(400, "42703", format!("column {name}.{column} does not exist")));
+        if let Some(relation) = relation.filter(|relation| relation.column(column).is_none() && !is_computed()) {
+            let error = RestError::new(400, "42703", format!("column {name}.{column} does not exist"));
+            return Err(error.with_missing(column, relation.columns.iter().map(|it| it.name.clone())));
         }
         let value = format!("{}.{}", self.alias(), identifier(column));
         let start = if path.is_empty() { value } else { format!("to_jsonb({value})") };

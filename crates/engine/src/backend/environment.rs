@@ -9,7 +9,8 @@ use vibeproof_backend::{AccessProof, AccessReport, AccessRule, Audience, Backend
 use vibeproof_browser::{AppUnderTest, BrowserError};
 use vibeproof_evaluate::Checks;
 use vibeproof_host::{Preview, Site};
-use vibeproof_runner::{AccessResult, Environment, Instance};
+use vibeproof_runner::{AccessResult, Environment, Instance, SavedWrite};
+use vibeproof_source::Files;
 use vibeproof_spec::{AccessRow, Finding, FindingKind, Severity};
 
 /// Where supabase-js keeps its session for a back end on 127.0.0.1.
@@ -23,6 +24,8 @@ pub struct BackendEnvironment {
     site: Arc<Site>,
     template: Template,
     proof: Arc<AccessProof>,
+    /// On calls that do not fit the schema.
+    warnings: Vec<Finding>,
     /// Its sessions start from what an earlier one left.
     is_fork: bool,
 }
@@ -48,13 +51,20 @@ impl BackendEnvironment {
     }
 
     /// `access` is the spec's Access table.
-    pub fn new(app: AppUnderTest, site: Arc<Site>, template: Template, access: Option<&[AccessRow]>) -> Self {
+    pub fn new(
+        app: AppUnderTest,
+        site: Arc<Site>,
+        files: &Files,
+        template: Template,
+        access: Option<&[AccessRow]>,
+    ) -> Self {
         let rule = |row: &AccessRow| {
             let AccessRow { records, read, create, change, delete } = row.clone();
             AccessRule { records, words: [read, create, change, delete] }
         };
         let proof = AccessProof::new(access.map(|rows| rows.iter().map(rule).collect())).into();
-        Self { app, site, template, proof, is_fork: false }
+        let warnings = super::queries::warnings(files, template.schema());
+        Self { app, site, template, proof, warnings, is_fork: false }
     }
 
     async fn forked(&self, backend: &Backend) -> Result<Self, BrowserError> {
@@ -109,7 +119,8 @@ impl Environment for BackendEnvironment {
             let [read, create, change, delete] = Verb::ALL.map(|verb| who_could(&observed, verb).into());
             AccessRow { records, read, create, change, delete }
         });
-        Some(AccessResult { findings: holes.into_iter().map(finding).collect(), doubts, observed: observed.collect() })
+        let findings = holes.into_iter().map(finding).chain(self.warnings.clone()).collect();
+        Some(AccessResult { findings, doubts, observed: observed.collect() })
     }
 }
 
@@ -131,6 +142,14 @@ impl Instance for BackendInstance {
     async fn set_time(&self, now: SystemTime) -> Result<(), BrowserError> {
         self.backend.clock().set(now);
         Ok(())
+    }
+
+    fn take_writes(&self) -> Vec<SavedWrite> {
+        self.backend.take_saves().into_iter().map(|save| SavedWrite { name: save.name, body: save.body }).collect()
+    }
+
+    fn refuse_writes(&self, names: Vec<String>) {
+        self.backend.refuse_saves(names);
     }
 
     async fn finish(&self) -> Result<(), BrowserError> {

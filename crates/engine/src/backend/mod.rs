@@ -1,6 +1,7 @@
 //! From a project's files to the database that its checks start on.
 
 mod environment;
+mod queries;
 
 use std::time::SystemTime;
 
@@ -44,7 +45,10 @@ pub async fn prepare_template(
     date: SystemTime,
 ) -> Result<Result<Template, Vec<Diagnostic>>, BackendError> {
     match cluster.template_at(migrations, date).await {
-        Ok(template) => Ok(Ok(template)),
+        Ok(template) => {
+            let faults = queries::faults(files, template.schema());
+            Ok(if faults.is_empty() { Ok(template) } else { Err(faults) })
+        }
         Err(BackendError::Sql(fault)) => Ok(Err(vec![locate_sql_fault(fault, files)])),
         Err(ours) => Err(ours),
     }

@@ -54,7 +54,8 @@ pub async fn serve(
     let app = BackendEnvironment::app_for(checks);
     let date = app.date.unwrap_or_else(SystemTime::now);
     let template = prepare_template(ctx.check_cluster().await?, files, &migrations, date).await?;
-    Ok(template.map(|template| Box::new(BackendEnvironment::new(app, site, template, spec.access.as_deref())) as _))
+    Ok(template
+        .map(|template| Box::new(BackendEnvironment::new(app, site, files, template, spec.access.as_deref())) as _))
 }
 
 /// A stored version. The inner error is as in [`serve`].

@@ -24,12 +24,13 @@ export default function App() {
   const [user, setUser] = useState<any>();
   const [email, setEmail] = useState("");
   const [notes, setNotes] = useState<any[]>([]);
+  const tell = ({ error }: any) => (error ? alert(error.message) : user && load());
   const load = async () => setNotes((await supabase.from("notes").select()).data ?? []);
   useEffect(() => void supabase.auth.onAuthStateChange((_, session) => setUser(session?.user ?? null)), []);
   useEffect(() => void (user && load()), [user?.id]);
   if (user === undefined) return null;
   if (!user) return (
-    <form onSubmit={(event) => { event.preventDefault(); supabase.auth.signUp({ email, password: "paper-lantern-42" }); }}>
+    <form onSubmit={(event) => { event.preventDefault(); supabase.auth.signUp({ email, password: "paper-lantern-42" }).then(tell); }}>
       <label>Email <input type="email" required value={email} onChange={(event) => setEmail(event.target.value)} /></label>
       <button>Join</button>
     </form>
@@ -37,7 +38,7 @@ export default function App() {
   return (
     <main>
       <h1>{notes.length} notes</h1>
-      <button onClick={() => supabase.from("notes").insert({ body: "Gate code" }).then(load)}>Add</button>
+      <button onClick={() => supabase.from("notes").insert({ body: "Gate code" }).then(tell)}>Add</button>
       <ul>{notes.map((note) => <li key={note.id}>{note.body} on {note.day}</li>)}</ul>
     </main>
   );
