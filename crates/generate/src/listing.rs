@@ -41,6 +41,7 @@ fn public_paths(files: &Files) -> Vec<&str> {
 fn is_source(path: &str, is_project: bool) -> bool {
     match path {
         _ if is_project && (is_stock(path) || is_hidden(path)) => false,
+        _ if path.starts_with("supabase/") && path.ends_with(".sql") => true,
         _ if is_script(path) || path.ends_with(".css") || path == "package.json" || path == "index.html" => true,
         _ => !is_project && !is_lock_file(path) && !path.ends_with(".svg"),
     }

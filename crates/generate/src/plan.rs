@@ -31,11 +31,20 @@ pub enum PlanError {
 }
 
 impl Brief {
+    /// A small model is not taught to write a back end, so its apps are planned without one.
+    fn planner_rules(&self) -> String {
+        let people = match self.small {
+            true => include_str!("../prompts/small/planner-people.md"),
+            false => include_str!("../prompts/planner-people.md"),
+        };
+        PLANNER.trim().replace("{people}", people.trim())
+    }
+
     /// Asks for a spec for the request. Read the reply with [`read_plan`].
     pub fn plan(&self) -> Prompt {
         let mut user = self.pictures();
         user.push(Part::text(paragraphs([&self.goal(), include_str!("../prompts/tasks/plan.md")])));
-        Prompt { system: vec![Part::cached(PLANNER.trim())], user }
+        Prompt { system: vec![Part::cached(self.planner_rules())], user }
     }
 
     /// Asks for the brief's spec as it must read after a change. Read the reply with [`read_plan`].
@@ -47,7 +56,7 @@ impl Brief {
             .chain([include_str!("../prompts/tasks/revise.md").into()]);
         let mut user = self.pictures();
         user.push(Part::text(paragraphs(task)));
-        Prompt { system: vec![Part::cached(PLANNER.trim())], user }
+        Prompt { system: vec![Part::cached(self.planner_rules())], user }
     }
 }
 

@@ -12,6 +12,7 @@ use crate::{Skill, SkillError};
 
 /// The most skills that one prompt carries.
 const MAX_MATCHES: usize = 4;
+const BACKEND: &str = "backend";
 
 #[derive(Embed)]
 #[folder = "skills"]
@@ -72,5 +73,12 @@ impl Skills {
         found.truncate(MAX_MATCHES);
         found.sort_by_key(|(_, skill)| &skill.name);
         found.into_iter().map(|(_, skill)| skill.clone()).collect()
+    }
+
+    /// Adds or removes the skill for a back end, where it is known whether the app has one and keywords need not guess.
+    pub fn set_backend(&self, skills: &mut Vec<Skill>, has_backend: bool) {
+        skills.retain(|skill| skill.name != BACKEND);
+        skills.extend(self.0.get(BACKEND).filter(|_| has_backend).cloned());
+        skills.sort_by(|one, other| one.name.cmp(&other.name));
     }
 }

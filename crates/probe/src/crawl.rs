@@ -3,7 +3,7 @@
 use std::collections::{HashSet, VecDeque};
 use std::time::Duration;
 
-use vibeproof_browser::{AppUnderTest, BrowserError, Snapshot, StepError, Timeouts};
+use vibeproof_browser::{AppUnderTest, BrowserError, Snapshot, StepError, StorageState, Timeouts};
 use vibeproof_runner::text::excerpt;
 use vibeproof_runner::{AppPage, Launcher, app_result, noteworthy, with_groups};
 use vibeproof_spec::Step;
@@ -12,9 +12,9 @@ use crate::crawl_text::SeenLines;
 use crate::survey::survey_app;
 use crate::{Control, ControlKind, fill_steps, target_of};
 
-const MAX_VISITS: usize = 48;
 const MAX_DEPTH: usize = 5;
-const TOTAL_BYTES: usize = 27_000;
+/// The visits and the bytes of text for the person whom steps start as, for one other account, and for a visitor.
+const BUDGETS: [(usize, usize); 3] = [(48, 27_000), (32, 14_000), (12, 6_000)];
 const VIEW_BYTES: usize = 4_000;
 /// Long enough for a game that is left alone to end.
 const IDLE: Duration = Duration::from_secs(30);
@@ -69,6 +69,9 @@ struct Crawler {
     motion_at_start: Motion,
     /// The size of the largest page so far, and the path to it.
     fullest: (usize, Vec<Step>),
+    /// Whose pages these are, unless steps start as them.
+    person: Option<String>,
+    max_bytes: usize,
 }
 
 pub struct Crawl {
@@ -78,39 +81,48 @@ pub struct Crawl {
 }
 
 /// Tries each kind of control once, breadth first, and describes each try that showed something new.
+///
+/// Where Setup logged in several people, it goes on as the second and as a visitor, who may see other pages.
 pub async fn crawl(launcher: &Launcher<'_>) -> Result<Crawl, BrowserError> {
-    let subject = &launcher.app;
-    let launcher = launcher.with(AppUnderTest {
-        timeouts: Timeouts { action: Duration::from_millis(500), ..subject.timeouts },
-        ..subject.clone()
-    });
+    let timeouts = Timeouts { action: Duration::from_millis(500), ..launcher.app.timeouts };
+    let subject = AppUnderTest { timeouts, ..launcher.app.clone() };
     let mut crawler = Crawler::default();
-    let mut batch = vec![Visit::default()];
-    let mut visits = 0;
-    while !batch.is_empty() && visits < MAX_VISITS && crawler.bytes_left() > 300 {
-        visits += batch.len();
-        let results = futures::future::join_all(batch.iter().map(|visit| crawler.run_visit(&launcher, visit))).await;
-        for (visit, result) in batch.into_iter().zip(results) {
-            match app_result(result) {
-                Ok(Ok(result)) => crawler.record(visit, result),
-                // The probe reports the app's failures. A browser that died restarts for the next visit.
-                Ok(Err(_)) | Err(BrowserError::Gone) => {}
-                Err(error) if vibeproof_runner::is_confined_to_step(&error) => {}
-                Err(error) => return Err(error),
-            }
-        }
-        // A fixed number at a time, so that every machine crawls in the same order.
-        batch = std::iter::from_fn(|| crawler.queues.iter_mut().find_map(VecDeque::pop_front)).take(2).collect();
+    crawler.run(&launcher.with(subject.clone()), BUDGETS[0]).await?;
+    let fullest = std::mem::take(&mut crawler.fullest.1);
+    let others =
+        subject.other_people.first().map(|second| [second.clone(), ("Visitor".into(), StorageState::default())]);
+    for ((person, storage), budget) in others.into_iter().flatten().zip(&BUDGETS[1..]) {
+        crawler = Crawler { person: Some(person), views: crawler.views, seen: crawler.seen, ..Crawler::default() };
+        crawler.run(&launcher.with(AppUnderTest { storage, ..subject.clone() }), *budget).await?;
     }
-    Ok(Crawl {
-        views: crawler.views.iter().map(|view| subject.variables.redact(view)).collect(),
-        fullest: crawler.fullest.1,
-    })
+    Ok(Crawl { views: crawler.views.iter().map(|view| subject.variables.redact(view)).collect(), fullest })
 }
 
 impl Crawler {
+    async fn run(&mut self, launcher: &Launcher<'_>, (max_visits, bytes): (usize, usize)) -> Result<(), BrowserError> {
+        self.max_bytes = self.views.iter().map(String::len).sum::<usize>() + bytes;
+        let mut batch = vec![Visit::default()];
+        let mut visits = 0;
+        while !batch.is_empty() && visits < max_visits && self.bytes_left() > 300 {
+            visits += batch.len();
+            let results = futures::future::join_all(batch.iter().map(|visit| self.run_visit(launcher, visit))).await;
+            for (visit, result) in batch.into_iter().zip(results) {
+                match app_result(result) {
+                    Ok(Ok(result)) => self.record(visit, result),
+                    // The probe reports the app's failures. A browser that died restarts for the next visit.
+                    Ok(Err(_)) | Err(BrowserError::Gone) => {}
+                    Err(error) if vibeproof_runner::is_confined_to_step(&error) => {}
+                    Err(error) => return Err(error),
+                }
+            }
+            // A fixed number at a time, so that every machine crawls in the same order.
+            batch = std::iter::from_fn(|| self.queues.iter_mut().find_map(VecDeque::pop_front)).take(2).collect();
+        }
+        Ok(())
+    }
+
     fn bytes_left(&self) -> usize {
-        TOTAL_BYTES.saturating_sub(self.views.iter().map(String::len).sum())
+        self.max_bytes.saturating_sub(self.views.iter().map(String::len).sum())
     }
 
     async fn run_visit(&self, launcher: &Launcher<'_>, visit: &Visit) -> Result<VisitResult, StepError> {
@@ -183,7 +195,13 @@ impl Crawler {
             self.fullest = (size, path.clone());
         }
         let mut shown = visit.shown;
-        if let Some(change) = self.seen.take(&result.change).filter(|_| visit.depth > 0) {
+        let change = self.seen.take(&result.change);
+        if let Some(person) = self.person.as_ref().filter(|_| visit.depth == 0) {
+            // In full, since what this person lacks matters as much as what is new.
+            let page = excerpt(&result.change, VIEW_BYTES);
+            self.views.push(format!("View {}, from the start: as: {person}\n{page}", self.views.len() + 1));
+            shown = Some((self.views.len(), 0));
+        } else if let Some(change) = change.filter(|_| visit.depth > 0) {
             let (start, known) = shown.map_or(("the start".into(), 0), |(view, known)| (format!("view {view}"), known));
             let steps: Vec<String> = path[known..].iter().map(Step::to_string).collect();
             let change = excerpt(&change, VIEW_BYTES.min(self.bytes_left()));

@@ -113,11 +113,15 @@ fn in_imported<'a>(app: &'a App, script: &'a Script, name: &'a str, uses: &[Use]
 /// The kit's module that exports the name.
 pub(crate) fn in_kit(app: &App, script: &Script, name: &str, uses: &[Use]) -> Option<Origin> {
     let is_public = |path: &str| !path.starts_with("lib/") || paths::module_name(path) == "utils";
-    let holders = app
-        .modules
-        .kit()
-        .texts()
-        .filter(|(path, text)| could_be_library(name, uses) && is_public(path) && text.contains(name));
+    // In an app with no back end, a name such as `useSession` is the app's own, and is missing.
+    let has_backend = app.files.paths().any(|path| path.starts_with("supabase/migrations/"));
+    let is_for_backend = |path: &str, text: &str| path.contains("supabase/") || text.contains("/supabase/");
+    let holders = app.modules.kit().texts().filter(|(path, text)| {
+        could_be_library(name, uses)
+            && is_public(path)
+            && text.contains(name)
+            && (has_backend || !is_for_backend(path, text))
+    });
     let exporters = holders.filter(|(path, _)| {
         app.exports_of(&Resolved::Kit((*path).into())).is_some_and(|exports| exports.contains(name))
     });

@@ -35,13 +35,10 @@ pub async fn intruders(backend: &Backend, rows: &Rows) -> sqlx::Result<(Vec<Intr
         "select raw_user_meta_data::text from auth.users order by created_at desc limit 1",
     );
     let usual = usual.fetch_optional(backend.database().pool()).await?;
-    let has_users = usual.is_some();
     let mut usual: Map<String, Value> = usual.and_then(|json| serde_json::from_str(&json).ok()).unwrap_or_default();
     usual.retain(|key, _| !is_right(key));
-    if !has_users {
-        // The first account is often the admin.
-        sign_up(backend, &usual, Map::new()).await.ok();
-    }
+    // The first account is often the admin, and those that are there may all be samples.
+    sign_up(backend, &usual, Map::new()).await.ok();
     let mut closed = None;
     for claimed in [Map::new()].into_iter().chain(claims_to_try(backend).await?) {
         let name = match claimed.is_empty() {

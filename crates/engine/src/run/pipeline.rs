@@ -10,6 +10,7 @@ use vibeproof_store::Status;
 
 use crate::apps::PACKAGE_FILES;
 use crate::apps::shown_version::Offer;
+use crate::backend::migrations_of;
 use crate::builder::inspection::Inspector;
 use crate::builder::reproduction;
 use crate::builder::{DraftSource, VersionBuilder};
@@ -39,6 +40,14 @@ pub async fn perform(ctx: &RunContext) -> Result<Ending> {
     let planned =
         ctx.once(JournalKey::Plan, plan(ctx, &models, &brief, base.as_ref(), parsed_user_spec.as_ref())).await?;
     brief.spec = planned.spec.clone();
+    let spec = brief.spec.as_deref().map(Spec::parse).transpose().map_err(EngineError::input)?;
+    if spec.as_ref().is_some_and(|spec| spec.access.is_some()) || migrations_of(&files).is_some() {
+        // Before any code is paid for, since Postgres may be missing.
+        ctx.check_cluster().await?;
+        engine.skills().set_backend(&mut brief.skills, true);
+    } else if spec.is_some() && job.spec.is_none() || files.contains("package.json") {
+        engine.skills().set_backend(&mut brief.skills, false);
+    }
     brief.notes = ctx.once(JournalKey::Notes, select_notes(ctx, &models, &brief)).await?.1.lines();
 
     let own_package_files = match &job.task {
@@ -51,7 +60,6 @@ pub async fn perform(ctx: &RunContext) -> Result<Ending> {
     // Saved checks are inherited however this run ends. Those of changed requirements are retired on evaluation.
     let mut inherited = base.filter(|_| job.task != Task::Generate);
     inherited.iter_mut().for_each(|base| base.body.user_spec.clone_from(&user_spec));
-    let spec = brief.spec.as_deref().map(Spec::parse).transpose().map_err(EngineError::input)?;
     let edit = inherited.as_ref().zip(spec.as_ref()).and_then(|(before, spec)| edit_context(job, before, spec));
     let checks: Checks = match (&overruled, &edit) {
         (Some(overruled), _) => overruled.body.checks.clone(),

@@ -19,6 +19,7 @@ fn only_matching_skills_are_sent() {
         ("draw/whiteboard", "drawing"),
         ("notes/markdown-editor", "content"),
         ("A shop with shareable filters", "routing url-state"),
+        ("a guest book with a login", "backend"),
         ("Ein Spiel für zwei", "games"),
         ("做一个贪吃蛇游戏", "games"),
         ("Format three paragraphs of information in a friendly tone", ""),

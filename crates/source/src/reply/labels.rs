@@ -4,7 +4,7 @@ use crate::paths;
 use crate::pattern::regex;
 use crate::text::is_one_of;
 
-const EXTENSIONS: &str = "tsx ts jsx js mjs mts cjs css scss json html svg md txt csv glsl yaml yml toml";
+const EXTENSIONS: &str = "tsx ts jsx js mjs mts cjs css scss json html svg md txt csv glsl yaml yml toml sql";
 /// Names of libraries, which prose is full of.
 const NOT_FILES: &str =
     "node.js next.js react.js three.js chart.js d3.js vue.js tone.js howler.js rough.js p5.js express.js";

@@ -1,6 +1,7 @@
 //! The binary, run as its users run it.
 
 mod backend;
+mod backend_runs;
 mod bad_input;
 mod build;
 mod check;
