@@ -34,4 +34,6 @@ pub use report::{
     Retired, RubricAnswer,
 };
 pub use selection::select;
-pub use vibeproof_runner::{Environment, EvaluationEvent, OnEvent, Reset, Screenshot, StepFailure};
+pub use vibeproof_runner::{
+    AccessStatus, Environment, EvaluationEvent, OnEvent, RecordsAccess, Reset, Screenshot, StepFailure,
+};

@@ -6,7 +6,8 @@ use std::time::SystemTime;
 use async_trait::async_trait;
 use url::Url;
 use vibeproof_browser::{AppUnderTest, BrowserError};
-use vibeproof_spec::{AccessRow, Finding};
+
+use crate::AccessResult;
 
 /// The app under test, as a source of instances. Two instances need not share an origin.
 #[async_trait]
@@ -26,15 +27,6 @@ pub trait Environment: Send + Sync {
     fn access(&self) -> Option<AccessResult> {
         None
     }
-}
-
-#[derive(Default)]
-pub struct AccessResult {
-    pub findings: Vec<Finding>,
-    /// What could not be tried.
-    pub doubts: Vec<String>,
-    /// Who got through, for each kind of record.
-    pub observed: Vec<AccessRow>,
 }
 
 /// A request by which a page changed an instance's data.

@@ -4,6 +4,7 @@
 //! in the database. A [`Runner`] logs in, and runs each [`StepList`] in a session of its own. Code that picks its
 //! next step from what the page shows, as the probe does, opens an [`AppPage`] with a [`Launcher`].
 
+mod access;
 mod clock;
 mod describe;
 mod environment;
@@ -20,9 +21,10 @@ mod step_list;
 pub mod text;
 mod trace;
 
+pub use access::{AccessHole, AccessResult, AccessStatus, RecordsAccess, VerbAccess};
 pub use clock::SavedClock;
 pub use describe::{noteworthy, with_groups};
-pub use environment::{AccessResult, Environment, Instance, Reset, SavedWrite};
+pub use environment::{Environment, Instance, Reset, SavedWrite};
 pub use event::{EvaluationEvent, OnEvent};
 pub use failed_saves::FailedSaves;
 pub use http::Exchange;

@@ -14,8 +14,8 @@ use vibeproof_server::ServerConfig;
 
 use crate::commands::build;
 use crate::outcome::{BAD, CAUTION, FAINT, Failure, GOOD, Outcome};
-use crate::shutdown;
 use crate::watch::{ProgressPrinter, dollars, printable};
+use crate::{report_summary, shutdown};
 
 /// `submit` is awaited only once `out` is known to be usable, so that nothing is paid for in vain.
 pub async fn run_in_foreground(
@@ -40,6 +40,9 @@ pub async fn conclude(engine: &Engine, outcome: &RunOutcome, out: Option<&Path>)
     if let Some(version) =
         engine.apps().shown(&engine.apps().get(&outcome.app).await?).await?.filter(|it| it.body.site.is_some())
     {
+        if let Some(report) = version.body.report.as_ref().filter(|report| !report.access.is_empty()) {
+            let _ = writeln!(text, "{}", report_summary::access(&report.access));
+        }
         let _ = writeln!(text, "Open it: run `vibeproof serve`, then {}", address(engine, &outcome.path));
         if let Some(out) = out
             && let Some(site) = engine.apps().build(&version).await?.site

@@ -2,8 +2,8 @@
 
 use std::fmt::Write;
 
-use vibeproof_evaluate::{CheckStatus, Decision, Report, RequirementStatus, Ruling};
-use vibeproof_spec::{AccessRow, Finding};
+use vibeproof_evaluate::{AccessStatus, CheckStatus, Decision, RecordsAccess, Report, RequirementStatus, Ruling};
+use vibeproof_spec::Finding;
 
 use crate::outcome::{BAD, CAUTION, FAINT, GOOD};
 
@@ -36,11 +36,7 @@ pub fn summary(report: &Report) -> String {
     for doubt in &report.doubts {
         let _ = writeln!(text, "{CAUTION}{:8}{CAUTION:#} {}", "DOUBT", plain(doubt));
     }
-    text += &findings(&report.findings);
-    for AccessRow { records, read, create, change, delete } in &report.access {
-        let row = format!("{records}: read {read}, create {create}, change {change}, delete {delete}");
-        let _ = writeln!(text, "{FAINT}{:8}{FAINT:#} {}", "access", plain(&row));
-    }
+    text += &findings(report.findings.iter().filter(|finding| !report.is_in_access(finding)));
     text += &decisions(&report.decisions);
     for retired in report.retired.iter().filter(|retired| report.decisions.iter().all(|it| it.check != retired.id)) {
         let (id, title, requirement) = (&retired.id, plain(&retired.title), plain(&retired.requirement));
@@ -49,6 +45,8 @@ pub fn summary(report: &Report) -> String {
     for note in &report.notes {
         let _ = writeln!(text, "{FAINT}{:8}{FAINT:#} {}", "note", plain(note));
     }
+
+    text += &access(&report.access);
 
     text.push('\n');
     for (dimension, points) in &report.score_breakdown {
@@ -84,6 +82,35 @@ fn selection(report: &Report) -> String {
     text + "\nOnly part of the spec was run, so there is no verdict on it.\n"
 }
 
+/// Who can do what, after an empty line. An app with no back end has nothing here.
+pub fn access(rows: &[RecordsAccess]) -> String {
+    if rows.is_empty() {
+        return String::new();
+    }
+    let style = |status| match status {
+        AccessStatus::Held => GOOD,
+        AccessStatus::Hole => BAD,
+        AccessStatus::NotTried => CAUTION,
+    };
+    let meant = |words: &Option<String>| words.as_ref().map(|it| format!("meant: {}  ", plain(it))).unwrap_or_default();
+    let width =
+        rows.iter().flat_map(|row| &row.verbs).map(|verb| meant(&verb.meant).chars().count()).max().unwrap_or(0);
+    let mut text = format!("\nWho can do what\n{FAINT}{}{FAINT:#}\n", Report::ACCESS_SCOPE);
+    for row in rows {
+        let (look, label) = (style(row.status), row.status.label().to_uppercase());
+        let _ = writeln!(text, "{look}{label:8}{look:#} {}", plain(&row.records));
+        for verb in &row.verbs {
+            let look = if verb.status == AccessStatus::Held { FAINT } else { style(verb.status) };
+            let (name, meant, found) = (plain(&verb.verb), meant(&verb.meant), plain(&verb.found));
+            let _ = writeln!(text, "{:9}{name:8}{meant:width$}{look}found: {found}{look:#}", "");
+        }
+        for hole in &row.holes {
+            let _ = writeln!(text, "{:9}{}.\n{:11}{}", "", plain(&hole.message), "", plain(&hole.request));
+        }
+    }
+    text
+}
+
 /// A rewritten check comes with the steps that went and came.
 pub fn decisions(decisions: &[Decision]) -> String {
     let mut text = String::new();
@@ -102,7 +129,7 @@ pub fn decisions(decisions: &[Decision]) -> String {
 }
 
 /// Errors come with the steps that reproduce them.
-pub fn findings(findings: &[Finding]) -> String {
+pub fn findings<'a>(findings: impl IntoIterator<Item = &'a Finding>) -> String {
     let mut text = String::new();
     for finding in findings {
         let (style, label) = if finding.is_error() { (BAD, "error") } else { (CAUTION, "warning") };

@@ -19,6 +19,7 @@ use axum::http::Method;
 use serde::{Deserialize, Serialize};
 
 use self::attempt::{Row, Rows};
+pub(crate) use self::columns::names_a_user;
 use self::intruders::Intruder;
 pub(crate) use self::race::{Write, count_rows, undo_sql};
 pub use self::rules::{AccessRule, Audience, Verb};
@@ -32,6 +33,9 @@ const MOST_SAMPLES: usize = 6;
 pub struct Hole {
     /// The table, view, function or bucket.
     pub records: String,
+    pub verb: Verb,
+    /// More people can do that than are meant to. Otherwise it is a hole whatever the Access table says.
+    pub is_too_open: bool,
     pub message: String,
     /// The HTTP request that shows it.
     pub request: String,
@@ -42,6 +46,13 @@ pub struct Hole {
 pub struct Observed {
     /// False if no check left a row in it, so that nothing could be tried.
     pub was_tried: bool,
+    /// No stranger could sign up to try it.
+    pub only_as_visitor: bool,
+    /// No role of the API has any privilege on it, or no policy lets one through.
+    pub is_sealed: bool,
+    pub is_view: bool,
+    /// Who may do each of [`Verb::ALL`], if there is an Access table.
+    pub meant: Option<[String; 4]>,
     /// Only `anyone` and `signed_in` are found. A verb that is absent was refused to both.
     pub open_to: BTreeMap<Verb, Audience>,
 }
@@ -69,10 +80,8 @@ struct State {
     /// Each hole by its records, verb and kind, so that it is told once.
     told: BTreeSet<(String, Verb, String)>,
     /// With no rules: holes that are none if the app's own pages send that write.
-    unless_sent: Vec<(Verb, Hole)>,
+    unless_sent: Vec<Hole>,
     sent: BTreeSet<(String, Verb)>,
-    /// Tables that no role of the API has any privilege on.
-    sealed: BTreeSet<String>,
     functions: BTreeSet<String>,
 }
 
@@ -84,6 +93,12 @@ struct Trial<'a> {
     rows: Rows,
     users: Vec<String>,
     addresses: Vec<String>,
+}
+
+impl Hole {
+    fn new(records: &str, verb: Verb, message: String, request: &impl Display) -> Self {
+        Self { records: records.into(), verb, is_too_open: false, message, request: request.to_string() }
+    }
 }
 
 impl AccessProof {
@@ -109,6 +124,11 @@ impl AccessProof {
         let buckets: Vec<_> = buckets.iter().filter(is_new).collect();
         if !samples.is_empty() || !buckets.is_empty() {
             let (intruders, closed) = intruders::intruders(backend, &trial.rows).await?;
+            if closed.is_some() {
+                let names = samples.iter().map(|(name, _)| *name).chain(buckets.iter().map(|bucket| &bucket.id));
+                let records = &mut locked(&self.state).report.records;
+                names.for_each(|name| records.entry(name.clone()).or_default().only_as_visitor = true);
+            }
             let doubt =
                 closed.map(|why| format!("No stranger could sign up, so only a visitor's access was tried: {why}"));
             self.add_doubt(doubt);
@@ -125,7 +145,7 @@ impl AccessProof {
                 "Two people who send this to `{name}` at the same moment both get through, though the second would not a moment \
                  later. Keep the rule with a unique index, or lock the row that is counted with `for update`"
             );
-            self.add_hole(Verb::Create, "race", Hole { records: name.into(), message, request: request.to_string() });
+            self.add_hole("race", Hole::new(name, Verb::Create, message, &request));
         }
         Ok(())
     }
@@ -135,9 +155,9 @@ impl AccessProof {
         doubts.extend(doubt.filter(|doubt| !doubts.contains(doubt)).into_iter().collect::<Vec<_>>());
     }
 
-    fn add_hole(&self, verb: Verb, kind: &str, hole: Hole) {
+    fn add_hole(&self, kind: &str, hole: Hole) {
         let mut state = locked(&self.state);
-        if state.told.insert((hole.records.clone(), verb, kind.into())) {
+        if state.told.insert((hole.records.clone(), hole.verb, kind.into())) {
             state.report.holes.push(hole);
         }
     }
@@ -149,26 +169,40 @@ impl AccessProof {
     pub fn report(&self) -> AccessReport {
         let state = locked(&self.state);
         let mut report = state.report.clone();
-        let unsent =
-            state.unless_sent.iter().filter(|(verb, hole)| !state.sent.contains(&(hole.records.clone(), *verb)));
-        report.holes.extend(unsent.map(|(_, hole)| hole.clone()));
+        let unsent = state.unless_sent.iter().filter(|hole| !state.sent.contains(&(hole.records.clone(), hole.verb)));
+        report.holes.extend(unsent.cloned());
         report.holes.sort_by(|one, other| (&one.records, &one.message).cmp(&(&other.records, &other.message)));
-        for (name, _) in
-            report.records.iter().filter(|(name, observed)| !observed.was_tried && !state.sealed.contains(*name))
-        {
+        for (name, _) in report.records.iter().filter(|(_, observed)| !observed.was_tried && !observed.is_sealed) {
             report.doubts.push(format!("No check leaves a row in `{name}`, so who can reach it was not tried"));
         }
         let names = || report.records.keys().chain(&state.functions);
         // Until a database has been tried, no name is known.
         let rules = self.rules.iter().flatten().filter(|_| !report.records.is_empty());
-        let unknown = |rule: &AccessRule| Hole {
-            records: rule.records.clone(),
-            message: format!("The Access table names `{}`, which the app's database does not have", rule.records),
-            request: format!("GET /rest/v1/{}", rule.records),
+        let unknown = |rule: &AccessRule| {
+            let message = format!("The Access table names `{}`, which the app's database does not have", rule.records);
+            Hole::new(&rule.records, Verb::Read, message, &format!("GET /rest/v1/{}", rule.records))
         };
         let unknown: Vec<_> = rules.filter(|rule| !names().any(|name| rule.names(name))).map(unknown).collect();
         report.holes.extend(unknown);
+        self.add_meaning(&mut report.records, &state.functions);
         report
+    }
+
+    /// Gives each of `records` the Access table's words, and adds the functions and views that it names.
+    fn add_meaning(&self, records: &mut BTreeMap<String, Observed>, functions: &BTreeSet<String>) {
+        if self.rules.is_none() {
+            return;
+        }
+        for name in functions.iter().filter(|name| self.rule(name).is_some()) {
+            records.entry(name.clone()).or_default();
+        }
+        for (name, observed) in records {
+            let unlisted = Verb::ALL.map(|verb| match verb {
+                Verb::Read if observed.is_view => "whoever may read its tables".into(),
+                _ => "nobody (not listed)".into(),
+            });
+            observed.meant = Some(self.rule(name).map_or(unlisted, |rule| rule.words.clone()));
+        }
     }
 }
 
@@ -187,7 +221,6 @@ impl Trial<'_> {
         );
         let (sealed, writes) = (sealed.fetch_all(self.backend.database().pool()).await?, self.backend.writes());
         let (schema, mut state, mut samples) = (self.backend.schema(), locked(&self.proof.state), Vec::new());
-        state.sealed.extend(sealed);
         state.functions.extend(schema.functions.iter().map(|function| function.name.clone()));
         for Write { request, .. } in writes {
             let verb = if request.method == Method::DELETE { Verb::Delete } else { Verb::Change };
@@ -201,7 +234,9 @@ impl Trial<'_> {
                 state.functions.insert(name.clone());
                 continue;
             }
-            state.report.records.entry(name.clone()).or_default().was_tried |= !self.rows.of(name).is_empty();
+            let observed = state.report.records.entry(name.clone()).or_default();
+            observed.was_tried |= !self.rows.of(name).is_empty();
+            (observed.is_sealed, observed.is_view) = (sealed.contains(name), relation.is_view);
             let kinds = state.sampled.entry(name.clone()).or_default();
             let is_new = |row: &&Row| kinds.len() < MOST_SAMPLES && kinds.insert(self.kind_of(name, row));
             samples.extend(self.rows.of(name).iter().filter(is_new).map(|row| (name, row)));
@@ -297,23 +332,20 @@ impl Trial<'_> {
             (None, Some(_)) => "the Access table does not list that, so it is closed".into(),
             (None, None) => "no page of the app lets them".into(),
         };
-        let hole = Hole {
-            records: records.into(),
-            message: format!("{} can {verb} {what}, but {meant}", intruder.name),
-            request: request.to_string(),
-        };
+        let message = format!("{} can {verb} {what}, but {meant}", intruder.name);
+        let hole = Hole { is_too_open: true, ..Hole::new(records, verb, message, request) };
         if self.proof.rules.is_some() || has_owner {
-            return self.proof.add_hole(verb, "", hole);
+            return self.proof.add_hole("", hole);
         }
         let mut state = locked(&self.proof.state);
         if state.told.insert((records.into(), verb, String::new())) {
-            state.unless_sent.push((verb, hole));
+            state.unless_sent.push(hole);
         }
     }
 
     /// A hole whatever the Access table says. `what` completes "A visitor can".
     fn report(&self, intruder: &Intruder, records: &str, verb: Verb, what: &str, request: &impl Display) {
         let message = format!("{} can {what}", intruder.name);
-        self.proof.add_hole(verb, what, Hole { records: records.into(), message, request: request.to_string() });
+        self.proof.add_hole(what, Hole::new(records, verb, message, request));
     }
 }

@@ -5,13 +5,15 @@ use std::time::SystemTime;
 
 use async_trait::async_trait;
 use url::Url;
-use vibeproof_backend::{AccessProof, AccessReport, AccessRule, Audience, Backend, Observed, Template, Verb};
+use vibeproof_backend::{AccessProof, AccessReport, AccessRule, Backend, Template};
 use vibeproof_browser::{AppUnderTest, BrowserError};
 use vibeproof_evaluate::Checks;
 use vibeproof_host::{Preview, Site};
 use vibeproof_runner::{AccessResult, Environment, Instance, SavedWrite};
 use vibeproof_source::Files;
 use vibeproof_spec::{AccessRow, Finding, FindingKind, Severity};
+
+use super::access_table::access_table;
 
 /// Where supabase-js keeps its session for a back end on 127.0.0.1.
 const SESSION_KEY: &str = "sb-127-auth-token";
@@ -106,7 +108,8 @@ impl Environment for BackendEnvironment {
     }
 
     fn access(&self) -> Option<AccessResult> {
-        let AccessReport { holes, doubts, records } = self.proof.report();
+        let report = self.proof.report();
+        let (observed, AccessReport { holes, doubts, .. }) = (access_table(&report), report);
         let finding = |hole: vibeproof_backend::Hole| {
             Finding::new(
                 FindingKind::Access,
@@ -115,21 +118,8 @@ impl Environment for BackendEnvironment {
                 Vec::new(),
             )
         };
-        let observed = records.into_iter().map(|(records, observed)| {
-            let [read, create, change, delete] = Verb::ALL.map(|verb| who_could(&observed, verb).into());
-            AccessRow { records, read, create, change, delete }
-        });
         let findings = holes.into_iter().map(finding).chain(self.warnings.clone()).collect();
-        Some(AccessResult { findings, doubts, observed: observed.collect() })
-    }
-}
-
-fn who_could(observed: &Observed, verb: Verb) -> &'static str {
-    match observed.open_to.get(&verb) {
-        Some(Audience::Anyone) => "anyone",
-        Some(_) => "signed in",
-        None if observed.was_tried => "no stranger",
-        None => "not tried",
+        Some(AccessResult { findings, doubts, observed })
     }
 }
 

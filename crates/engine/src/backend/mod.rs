@@ -1,5 +1,6 @@
 //! From a project's files to the database that its checks start on.
 
+mod access_table;
 mod environment;
 mod queries;
 

@@ -3,7 +3,7 @@
 use askama::Template;
 
 use super::{CheckResult, CheckStatus, DimensionScore, Report, RequirementResult, RequirementStatus, Screenshot};
-use crate::{Mode, Ruling};
+use crate::{AccessStatus, Mode, Ruling};
 
 #[derive(Template)]
 #[template(path = "report.html")]
@@ -50,6 +50,18 @@ impl Page<'_> {
             CheckStatus::Failed => ("fail", "Failed"),
             CheckStatus::Inconclusive => ("untested", "Open"),
         }
+    }
+
+    fn access_class(status: &AccessStatus) -> &'static str {
+        match status {
+            AccessStatus::Held => "pass",
+            AccessStatus::Hole => "fail",
+            AccessStatus::NotTried => "untested",
+        }
+    }
+
+    fn has_probe_findings(&self) -> bool {
+        self.report.findings.iter().any(|finding| !self.report.is_in_access(finding))
     }
 
     fn step_class(check: &CheckResult, &number: &usize) -> &'static str {

@@ -10,8 +10,8 @@ use std::collections::BTreeMap;
 use std::fmt;
 
 use serde::{Deserialize, Serialize};
-use vibeproof_runner::{Screenshot, StepFailure, StepLog};
-use vibeproof_spec::{AccessRow, Finding, RequirementKind, ScenarioKind, Spec, Step};
+use vibeproof_runner::{RecordsAccess, Screenshot, StepFailure, StepLog};
+use vibeproof_spec::{Finding, FindingKind, RequirementKind, ScenarioKind, Spec, Step};
 
 use crate::{Decision, Dimension, Mode};
 use vibeproof_runner::text::counted;
@@ -39,9 +39,9 @@ pub struct Report {
     pub checks: Vec<CheckResult>,
     /// What the probe and the access proof found.
     pub findings: Vec<Finding>,
-    /// Who got through to each kind of record, in an app with a back end.
+    /// Who can do what with each kind of record, in an app with a back end.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
-    pub access: Vec<AccessRow>,
+    pub access: Vec<RecordsAccess>,
     /// What the probe found and the baseline accepts. It counts for neither the verdict nor the score.
     /// `None` unless the probe ran to its end with a baseline.
     #[serde(default, skip_serializing_if = "Option::is_none")]
@@ -68,6 +68,10 @@ pub struct Report {
 }
 
 impl Report {
+    /// What a reader must know to understand [`Self::access`].
+    pub const ACCESS_SCOPE: &str = "A visitor, and a stranger who signed up, tried each of these on other people's records. \
+        Finer rules, such as what an admin may do, are proved only by the checks.";
+
     /// The start of a report. Each part of the spec that was not read is a doubt.
     pub(crate) fn of(spec: &Spec) -> Self {
         let doubts = spec.unread.iter().map(|part| format!("Part of the spec was not read: {part}")).collect();
@@ -78,6 +82,12 @@ impl Report {
     pub fn selection_passed(&self) -> bool {
         let has_passed = |id: &String| self.check(id).is_some_and(|check| check.verdict == CheckStatus::Held);
         !self.only.is_empty() && self.only.iter().all(has_passed) && self.critical_failures.is_empty()
+    }
+
+    /// Whether the finding is a hole that [`Self::access`] has too.
+    pub fn is_in_access(&self, finding: &Finding) -> bool {
+        let mut holes = self.access.iter().flat_map(|row| &row.holes);
+        finding.kind == FindingKind::Access && holes.any(|hole| finding.message.starts_with(&hole.message))
     }
 
     pub fn probe_errors(&self) -> usize {

@@ -112,8 +112,11 @@ async fn preview(product: &Product) -> (Child, String) {
 async fn each_scenario_has_its_own_database_and_the_checks_clock() {
     let (code, report) = check(NOTES).await;
     assert_eq!(code, 0, "{report:#}");
-    let row = json!({ "records": "notes", "read": "no stranger", "create": "signed in", "change": "no stranger", "delete": "no stranger" });
-    assert_eq!(report["access"], json!([row]));
+    let held = |verb, meant, found| json!({ "verb": verb, "meant": meant, "found": found, "status": "held" });
+    let owners = |verb| held(verb, "its owner", "no visitor or stranger could");
+    let create = held("create", "signed in", "a signed-in person could, a visitor could not");
+    let verbs = [owners("read"), create, owners("change"), owners("delete")];
+    assert_eq!(report["access"], json!([{ "records": "notes", "status": "held", "verbs": verbs, "holes": [] }]));
 }
 
 #[tokio::test]
