@@ -18,6 +18,7 @@ mod saves;
 mod schema;
 mod sql;
 mod storage;
+pub mod table_editor;
 
 pub use access::{AccessProof, AccessReport, AccessRule, Audience, Hole, Observed, Verb};
 pub use backend::{Backend, PUBLISHABLE_KEY};

@@ -4,6 +4,7 @@ mod access;
 mod accounts;
 mod databases;
 mod isolation;
+mod table_editor;
 
 use axum::body::Body;
 use axum::http::Request;
