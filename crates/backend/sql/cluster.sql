@@ -20,5 +20,9 @@ create table if not exists vibeproof_backend.databases (
   name text primary key,
   role text not null,
   password text not null,
-  jwt_secret text not null
+  jwt_secret text not null,
+  -- A fingerprint of its rows as they were made, until a person is found to have changed them.
+  samples text,
+  -- When it was made, migrated or taken into use again.
+  used_at timestamptz not null default clock_timestamp()
 );

@@ -3,7 +3,7 @@ create schema vibeproof;
 
 create table vibeproof.migrations (
   name text primary key,
-  hash text not null
+  text text not null
 );
 
 create table vibeproof.file_contents (

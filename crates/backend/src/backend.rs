@@ -151,7 +151,13 @@ impl Backend {
         let calls: Vec<_> =
             settings.iter().map(|(name, value)| format!("set_config('{name}', {}, true)", literal(value))).collect();
         let begin = if mode == Mode::Read { "begin read only" } else { "begin" };
-        self.database().pool().begin_with(AssertSqlSafe(format!("{begin}; select {}", calls.join(", ")))).await
+        let start =
+            || self.database().pool().begin_with(AssertSqlSafe(format!("{begin}; select {}", calls.join(", "))));
+        match start().await {
+            // A copy of the database may have ended the connection just after the pool tried it.
+            Err(sqlx::Error::Io(_) | sqlx::Error::Database(_)) => start().await,
+            started => started,
+        }
     }
 
     /// False once the database is over its limit, when only reading and deleting go on.

@@ -28,7 +28,7 @@ pub struct SqlFault {
     pub column: u32,
     /// The SQLSTATE, or empty if the fault is not Postgres's finding.
     pub code: String,
-    /// On a database with real rows it can quote a value.
+    /// It never quotes a value that a person entered.
     pub message: String,
     pub hint: Option<String>,
 }

@@ -9,6 +9,8 @@ pub const MIGRATION_TIME: Duration = Duration::from_secs(60);
 pub const DATABASE_BYTES: i64 = 2 << 30;
 pub const TEMPORARY_FILES: &str = "512MB";
 pub const CONNECTIONS: u32 = 8;
+/// An app that nobody uses then holds none.
+pub const IDLE_CONNECTION_TIME: Duration = Duration::from_secs(10);
 pub const ROWS: u64 = 1000;
 pub const JSON_BODY_BYTES: usize = 5 << 20;
 pub const FILE_BYTES: usize = 50 << 20;

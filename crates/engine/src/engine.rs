@@ -11,6 +11,7 @@ use vibeproof_generate::Skills;
 use vibeproof_model::{Ask, Models};
 use vibeproof_store::{App, Store};
 
+use crate::preview_data::{OpenBackends, PreviewData};
 use crate::run::remote::Remote;
 use crate::run::standalone_model::StandaloneModel;
 use crate::stored_data::RestorePlan;
@@ -32,6 +33,7 @@ pub(crate) struct Parts {
     pub skills: Skills,
     pub remote: Option<Remote>,
     pub notes: NoteStore,
+    pub backends: OpenBackends,
     /// Locked by a run on its last attempt, which fails if the process crashes again.
     pub last_attempts: Mutex<()>,
 }
@@ -50,9 +52,11 @@ impl Engine {
         let models = settings.models()?;
         let skills = Skills::builtin().with_folder(&settings.home.join("skills")).map_err(EngineError::input)?;
         let (remote, store) = (Remote::from_settings(&settings)?, Store::open(&settings.database()?).await?);
-        let (notes, last_attempts) = (NoteStore { store: store.clone(), cache: Mutex::default() }, Mutex::default());
-        let engine =
-            Self(Arc::new(Parts { settings, store, models, compiler, browser, skills, remote, notes, last_attempts }));
+        let (notes, (backends, last_attempts)) =
+            (NoteStore { store: store.clone(), cache: Mutex::default() }, Default::default());
+        let parts =
+            Parts { settings, store, models, compiler, browser, skills, remote, notes, backends, last_attempts };
+        let engine = Self(Arc::new(parts));
         engine.recorded(engine.models()?)?;
         Ok(engine)
     }
@@ -80,6 +84,10 @@ impl Engine {
 
     pub fn apps(&self) -> AppLibrary<'_> {
         AppLibrary { store: self.store(), compiler: self.compiler() }
+    }
+
+    pub fn preview_data(&self) -> PreviewData<'_> {
+        PreviewData { engine: self }
     }
 
     pub fn runs(&self) -> RunHistory<'_> {
@@ -126,20 +134,24 @@ impl Engine {
             return Err(EngineError::input(format!("version {number} does not build, so it cannot be shown")));
         }
         let plan = Box::pin(RestorePlan::new(self, &app, &version)).await?;
-        if let Some(warning) = plan.warning.clone().filter(|_| !force) {
-            return Ok(Restore::Warning(warning));
+        let about_rows = Box::pin(self.preview_data().restore_warning(&app, &version)).await?;
+        let warnings: Vec<_> = about_rows.into_iter().chain(plan.warning.clone()).collect();
+        if !warnings.is_empty() && !force {
+            return Ok(Restore::Warning(warnings.join(" ")));
         }
         // A run may have begun while the data was checked.
         self.apps().idle_app(&app.id).await?;
+        Box::pin(self.preview_data().migrate_for(&version)).await?;
         plan.apply(self.store(), &version).await?;
         self.store().show_version(&app.id, number).await?;
         Ok(Restore::Done(Box::new(self.apps().get(&app.id).await?)))
     }
 
-    /// Deletes the app and everything that quotes it. The cost of its calls stays.
+    /// Deletes the app, its databases and everything that quotes it. The cost of its calls stays.
     pub async fn delete(&self, app: &str) -> Result<()> {
         let app = self.apps().idle_app(app).await?;
         self.remove_relay_files(&app).await?;
+        self.preview_data().delete(&app.id).await?;
         self.store().delete_app(&app.id).await?;
         self.learner().forget_deleted_runs().await?;
         Ok(self.store().truncate_log().await?)

@@ -11,6 +11,7 @@ mod error;
 pub mod image;
 mod notes;
 mod plan;
+pub mod preview_data;
 mod rounds;
 mod run;
 mod settings;

@@ -43,7 +43,7 @@ async fn pass(studio: &Studio, mut request: Request, next: Next) -> Result<Respo
         return Err(Problem::new(StatusCode::MISDIRECTED_REQUEST, cause));
     };
     if let HostKind::App { id, version } = named {
-        return previews::serve(studio, &addresses, &id, version, &request.into_parts().0).await;
+        return previews::serve(studio, &addresses, &id, version, request).await;
     }
 
     let (path, headers) = (request.uri().path(), request.headers());

@@ -1,24 +1,28 @@
-//! Each app on its own origin, in its sandbox, with the bridge to the studio.
+//! Each app on its own origin, in its sandbox, with its back end and the bridge to the studio.
+
+use std::sync::Arc;
 
 use axum::Extension;
-use axum::extract::{Path, Query, State};
+use axum::extract::{Path, Query, Request, State};
 use axum::http::header::{CONTENT_TYPE, ETAG, IF_NONE_MATCH, SET_COOKIE};
-use axum::http::request::Parts;
-use axum::http::{Method, StatusCode};
+use axum::http::{HeaderMap, Method, StatusCode};
 use axum::response::{IntoResponse, Redirect, Response};
 use serde::Deserialize;
 use utoipa::IntoParams;
+use vibeproof_engine::App;
+use vibeproof_engine::preview_data::{Admission, Backend};
 use vibeproof_host::{Sandbox, Site, file_named, respond};
 
 use crate::access::Scope;
 use crate::addresses::Addresses;
 use crate::problem::Problem;
-use crate::provenance::header;
+use crate::provenance::{header, may_call_api};
 use crate::sessions::Caller;
 use crate::stored_sites::{Built, servable};
 use crate::studio::Studio;
 
 const BRIDGE_PATH: &str = "/__vibeproof/bridge.js";
+const STALE_SESSION_PATH: &str = "/__vibeproof/stale-session.js";
 
 /// Followed by a ticket, which it turns into a cookie for this one host.
 const ENTRANCE: &str = "/__vibeproof/enter/";
@@ -63,8 +67,9 @@ pub async fn serve(
     addresses: &Addresses,
     id: &str,
     version: Option<u32>,
-    request: &Parts,
+    request: Request,
 ) -> Result<Response, Problem> {
+    let (request, body) = request.into_parts();
     let (path, headers, store) = (request.uri.path(), &request.headers, studio.engine.store());
     let app = store.app(id).await?.filter(|app| app.id == id);
     if let Some(sessions) = studio.sessions() {
@@ -75,14 +80,26 @@ pub async fn serve(
             let cookie = sessions.token.cookie(pass, scope, sessions.secure);
             return Ok(([(SET_COOKIE, cookie)], Redirect::to("/")).into_response());
         }
-        let shared = version.is_none() && app.as_ref().is_some_and(|app| app.shared);
-        if !shared && sessions.caller(headers, scope).await?.is_none() {
+        if !is_admitted(studio, (id, version), app.as_ref(), headers).await? {
             return Err(private());
         }
         if ticket.is_some() {
             // The studio reloads its frame with the ticket that it has used.
             return Ok(Redirect::to("/").into_response());
         }
+    }
+    if let Some(app) = app.as_ref().filter(|_| Backend::serves(path))
+        && let Some(backend) = backend(studio, app, version).await?
+    {
+        // A link in a mail, or to a file, is followed from anywhere. The page that has the link cannot read the answer.
+        let is_link = request.method == Method::GET && header(headers, "sec-fetch-dest") == Some("document");
+        if !is_link && !may_call_api(headers) {
+            return Err(Problem::new(StatusCode::FORBIDDEN, "other pages may not call this app's back end"));
+        }
+        let admission = admission(studio, id, version, headers);
+        let mut request = Request::from_parts(request, body);
+        request.extensions_mut().insert(admission);
+        return Ok(backend.respond(request).await);
     }
     if !matches!(request.method, Method::GET | Method::HEAD) {
         return Err(Problem::new(StatusCode::METHOD_NOT_ALLOWED, "an app is static files, with no server behind it"));
@@ -91,17 +108,20 @@ pub async fn serve(
         // A service worker would outlive its version, and could serve pages without the CSP.
         return Err(Problem::new(StatusCode::FORBIDDEN, "apps may not install a service worker"));
     }
-    if path == BRIDGE_PATH {
-        return Ok(
-            ([(CONTENT_TYPE, "text/javascript; charset=utf-8")], include_str!("../bridge/bridge.js")).into_response()
-        );
+    let script = match path {
+        BRIDGE_PATH => Some(include_str!("../bridge/bridge.js")),
+        STALE_SESSION_PATH => Some(include_str!("../bridge/stale-session.js")),
+        _ => None,
+    };
+    if let Some(script) = script {
+        return Ok(([(CONTENT_TYPE, "text/javascript; charset=utf-8")], script).into_response());
     }
 
     let missing = || Problem::not_found("built app at this address");
     let number = app.and_then(|app| version.map(i64::from).or(app.version)).ok_or_else(missing)?;
     let (_, built) = store.version::<Built>(id, number).await?.ok_or_else(missing)?;
     let manifest = built.site.as_ref().ok_or_else(missing)?;
-    let sandbox = sandbox(studio, addresses, id).await?;
+    let sandbox = sandbox(studio, addresses, id, built.has_backend).await?;
 
     let name = file_named(path);
     let file = manifest.get_key_value(&*name).or_else(|| manifest.get_key_value(Site::INDEX));
@@ -117,10 +137,46 @@ pub async fn serve(
     Ok((tag.map(|tag| [(ETAG, tag)]), respond(&site, path, &sandbox)).into_response())
 }
 
-async fn sandbox(studio: &Studio, addresses: &Addresses, id: &str) -> Result<Sandbox, Problem> {
+/// Whether the app is open to this request: to anybody if it is shared, and else to its owner.
+async fn is_admitted(
+    studio: &Studio,
+    (id, version): (&str, Option<u32>),
+    app: Option<&App>,
+    headers: &HeaderMap,
+) -> Result<bool, Problem> {
+    let Some(sessions) = studio.sessions() else { return Ok(true) };
+    Ok(version.is_none() && app.is_some_and(|app| app.shared)
+        || sessions.caller(headers, Scope::App(id)).await?.is_some())
+}
+
+/// A socket ends once its app is no longer shared, or its owner has signed out.
+fn admission(studio: &Studio, id: &str, version: Option<u32>, headers: &HeaderMap) -> Admission {
+    let request = Arc::new((studio.clone(), id.to_owned(), headers.clone()));
+    Admission(Arc::new(move || {
+        let request = request.clone();
+        Box::pin(async move {
+            let (studio, id, headers) = &*request;
+            let Ok(Some(app)) = studio.engine.store().app(id).await else { return false };
+            is_admitted(studio, (id, version), Some(&app), headers).await.unwrap_or(false)
+        })
+    }))
+}
+
+async fn backend(studio: &Studio, app: &App, version: Option<u32>) -> Result<Option<Backend>, Problem> {
+    let data = studio.engine.preview_data();
+    Ok(match version {
+        Some(number) => Box::pin(data.pinned_backend(&app.id, number.into())).await?,
+        None => data.backend(&app.id).await?,
+    })
+}
+
+async fn sandbox(studio: &Studio, addresses: &Addresses, id: &str, has_backend: bool) -> Result<Sandbox, Problem> {
     let mut allowed_origins = studio.allowed_origins(id).await?;
     allowed_origins.extend_from_slice(&studio.engine.settings().config.allowed_origins);
     // A file and not inline, so that the lines of the app's page keep their numbers.
-    let head = format!(r#"<script src="{BRIDGE_PATH}" data-studio="{}"></script>"#, addresses.studio());
+    let mut head = format!(r#"<script src="{BRIDGE_PATH}" data-studio="{}"></script>"#, addresses.studio());
+    if has_backend {
+        head += &format!(r#"<script src="{STALE_SESSION_PATH}" async></script>"#);
+    }
     Ok(Sandbox { framed_by: vec![addresses.studio()], allowed_origins, head: Some(head) })
 }

@@ -14,6 +14,8 @@ use crate::problem::Problem;
 pub struct Built {
     pub site: Option<Manifest>,
     #[serde(default)]
+    pub has_backend: bool,
+    #[serde(default)]
     files: Manifest,
 }
 

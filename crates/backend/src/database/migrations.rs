@@ -3,9 +3,8 @@
 use std::sync::LazyLock;
 
 use regex::{Captures, Regex};
-use sha2::{Digest, Sha256};
-use sqlx::postgres::PgErrorPosition;
-use sqlx::{Connection, PgConnection};
+use sqlx::postgres::{PgDatabaseError, PgErrorPosition};
+use sqlx::{Connection, PgConnection, PgExecutor};
 
 use super::statements::{Statement, split};
 use crate::error::postgres_error;
@@ -35,6 +34,17 @@ pub struct Migrations {
     pub seed: Option<SqlFile>,
     /// New tables are open to the API with no GRANT, as they were on hosted Supabase before 2026.
     pub default_grants: bool,
+}
+
+/// How a database's history stands to a version's migrations.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Fit {
+    Same,
+    /// It has run the first of them.
+    Behind,
+    /// It has run them all, and later ones.
+    Ahead,
+    Diverged,
 }
 
 impl Migrations {
@@ -70,35 +80,69 @@ impl Migrations {
         migrations
     }
 
-    /// Runs those that this database lacks, each in a transaction. With `with_seed`, a new database gets the samples.
+    /// Those that a database has run.
+    pub(super) async fn applied(executor: impl PgExecutor<'_>) -> Result<Self> {
+        let rows: Vec<(String, String)> =
+            sqlx::query_as("select name, text from vibeproof.migrations").fetch_all(executor).await?;
+        Ok(Self::from_files(rows.iter().map(|(path, text)| (path.as_str(), text.as_str()))).unwrap_or_default())
+    }
+
+    pub fn fit(&self, history: &[SqlFile]) -> Fit {
+        match self.files.len().cmp(&history.len()) {
+            _ if !self.files.iter().zip(history).all(|(own, run)| own.is_same_as(run)) => Fit::Diverged,
+            std::cmp::Ordering::Equal => Fit::Same,
+            std::cmp::Ordering::Greater => Fit::Behind,
+            std::cmp::Ordering::Less => Fit::Ahead,
+        }
+    }
+
+    pub fn not_in<'a>(&'a self, history: &'a [SqlFile]) -> impl Iterator<Item = &'a SqlFile> {
+        self.files.iter().filter(|file| history.iter().all(|run| run.path != file.path))
+    }
+
+    /// Runs those that this database lacks. With `with_seed`, a new database gets the samples.
+    ///
+    /// On a new database each has a transaction. On one that may hold rows they share one, so that all run or none.
     pub(super) async fn apply(&self, connection: &mut PgConnection, with_seed: bool) -> Result<()> {
         // It ends with the connection, and keeps two processes from applying one file.
         execute(&mut *connection, "select pg_advisory_lock(hashtext('vibeproof migrations'))").await?;
-        let applied: Vec<(String, String)> =
-            sqlx::query_as("select name, hash from vibeproof.migrations").fetch_all(&mut *connection).await?;
-        if self.default_grants && applied.is_empty() {
+        let history = Self::applied(&mut *connection).await?.files;
+        let is_changed = |file: &&SqlFile| history.iter().any(|run| run.path == file.path && !run.is_same_as(file));
+        if let Some(file) = self.files.iter().find(is_changed) {
+            return Err(
+                file.fault("this migration has run already, and was changed since; put the change in a new one")
+            );
+        }
+        let is_new = history.is_empty();
+        if self.default_grants && is_new {
             execute(&mut *connection, DEFAULT_GRANTS).await?;
         }
-        let seed = self.seed.iter().filter(|_| with_seed && applied.is_empty());
-        for file in self.files.iter().chain(seed) {
-            match applied.iter().find(|(name, _)| *name == file.path) {
-                Some((_, hash)) if *hash == file.hash() => {}
-                Some(_) => {
-                    return Err(file
-                        .fault("this migration has run already, and was changed since; put the change in a new one"));
-                }
-                None => file.run(connection).await?,
+        let pending: Vec<_> = self.not_in(&history).chain(self.seed.iter().filter(|_| with_seed && is_new)).collect();
+        for batch in pending.split_inclusive(|file| is_new || file.must_be_committed()) {
+            let mut transaction = connection.begin().await?;
+            for file in batch {
+                file.run(&mut transaction, !is_new).await?;
             }
+            if batch.last() == pending.last() {
+                execute(&mut *transaction, "call vibeproof.follow_publication()").await?;
+            }
+            transaction.commit().await?;
         }
-        Ok(execute(connection, "call vibeproof.follow_publication()").await.map(drop)?)
+        Ok(())
     }
 }
 
 impl SqlFile {
-    /// Of its statements alone, so that comments between them and line ends may change.
-    fn hash(&self) -> String {
-        let statements: Vec<_> = split(&self.text).iter().map(|it| it.text.trim_end().replace('\r', "")).collect();
-        hex::encode(Sha256::digest(statements.join(";")))
+    /// By path and statements alone, so that comments between them and line ends may change.
+    pub fn is_same_as(&self, other: &Self) -> bool {
+        let statements =
+            |file: &Self| split(&file.text).iter().map(|it| it.text.trim_end().replace('\r', "")).collect::<Vec<_>>();
+        self.path == other.path && statements(self) == statements(other)
+    }
+
+    /// Postgres lets no transaction use an enum's value that it added itself.
+    pub(super) fn must_be_committed(&self) -> bool {
+        split(&self.text).iter().any(|it| it.head.starts_with("alter type") && it.head.contains(" add value"))
     }
 
     pub(super) fn fault(&self, message: &str) -> BackendError {
@@ -106,20 +150,35 @@ impl SqlFile {
         BackendError::Sql(SqlFault { path, line: 1, column: 1, code, message, hint: None })
     }
 
-    async fn run(&self, connection: &mut PgConnection) -> Result<()> {
-        let mut transaction = connection.begin().await?;
-        for statement in split(&self.text).iter().filter(|statement| !is_left_out(statement)) {
-            execute(&mut *transaction, statement.text).await.map_err(|error| self.located(statement, error))?;
+    async fn run(&self, transaction: &mut PgConnection, has_rows: bool) -> Result<()> {
+        // Deferred constraints are checked with their own file. A dump empties the search path, or takes another role.
+        let end =
+            Statement { text: "set constraints all immediate; reset role; reset all", offset: 0, head: String::new() };
+        for statement in split(&self.text).iter().filter(|statement| !is_left_out(statement)).chain([&end]) {
+            execute(&mut *transaction, statement.text)
+                .await
+                .map_err(|error| self.located(statement, error, has_rows))?;
         }
-        // A dump empties the search path, and a migration may take another role.
-        execute(&mut *transaction, "reset role; reset all").await?;
         let record = sqlx::query("insert into vibeproof.migrations values ($1, $2)");
-        record.bind(&self.path).bind(self.hash()).execute(&mut *transaction).await?;
-        let whole = Statement { text: "", offset: 0, head: String::new() };
-        transaction.commit().await.map_err(|error| self.located(&whole, error))
+        Ok(record.bind(&self.path).bind(self.text.replace('\0', "")).execute(transaction).await.map(drop)?)
     }
 
-    fn located(&self, statement: &Statement, error: sqlx::Error) -> BackendError {
+    /// Postgres's message, without any value of a row that it quotes.
+    fn masked(&self, cause: &PgDatabaseError) -> String {
+        static QUOTED: LazyLock<Regex> = LazyLock::new(|| Regex::new(r#"(?s)["':(].*|\d.*"#).expect("valid"));
+        let (message, class) = (cause.message(), cause.code().get(..2).unwrap_or_default());
+        let quotes_only_this_file = || message.split('"').skip(1).step_by(2).all(|name| self.text.contains(name));
+        if matches!(cause.routine(), Some("exec_stmt_raise" | "exec_stmt_assert")) {
+            "the app's own SQL raised an exception".into()
+        } else if ["23", "2B"].contains(&class) || class == "42" && quotes_only_this_file() {
+            // Broken constraints and dependencies are told by name, with the values in a separate field.
+            message.into()
+        } else {
+            QUOTED.replace(message, " [value hidden]").replace("  ", " ")
+        }
+    }
+
+    fn located(&self, statement: &Statement, error: sqlx::Error, has_rows: bool) -> BackendError {
         let Some(cause) = postgres_error(&error) else { return error.into() };
         let within = match cause.position() {
             Some(PgErrorPosition::Original(letter)) => statement.text.char_indices().nth(letter.saturating_sub(1)),
@@ -131,15 +190,15 @@ impl SqlFile {
             line: before.matches('\n').count() as u32 + 1,
             column: before.rsplit('\n').next().unwrap_or_default().chars().count() as u32 + 1,
             code: cause.code().into(),
-            message: cause.message().into(),
-            hint: cause.hint().map(Into::into),
+            message: if has_rows { self.masked(cause) } else { cause.message().into() },
+            hint: cause.hint().filter(|_| !has_rows).map(Into::into),
         })
     }
 }
 
 /// Each file has a transaction already, and the app's own login stands in for Supabase's `postgres`.
 fn is_left_out(Statement { head, .. }: &Statement) -> bool {
-    matches!(head.as_str(), "begin" | "begin transaction" | "start transaction" | "commit" | "end")
+    matches!(head.split(' ').next(), Some("begin" | "start" | "commit" | "end"))
         || head.starts_with("alter default privileges for role")
         || head.starts_with("create extension") && head.split(' ').any(|word| HOSTED_EXTENSIONS.contains(&word))
         || head.starts_with("alter ") && head.contains(" owner to ")

@@ -1,20 +1,30 @@
 //! One app's database: its own login, its migrations, and copies of it.
 
+mod app_databases;
+mod contents;
+mod losses;
 mod migrations;
+mod rehearsal;
 mod statements;
 
 use std::sync::Arc;
 use std::time::{Duration, SystemTime};
 
 use sqlx::postgres::{PgConnectOptions, PgPoolOptions};
-use sqlx::{ConnectOptions, Connection, PgPool};
+use sqlx::{ConnectOptions, Connection, FromRow, PgConnection, PgPool, Row};
 
-pub use self::migrations::{Migrations, SqlFile};
+pub use self::app_databases::{AppDatabases, EnteredData, OpenMode, Opened};
+pub use self::losses::Loss;
+pub use self::migrations::{Fit, Migrations, SqlFile};
+use crate::postgres::Connections;
 use crate::sql::{execute, identifier, literal};
 use crate::{Backend, Cluster, Result, Schema, limits, random_token};
 
 const OWNERS_SETUP: [&str; 3] =
     [include_str!("../../sql/auth.sql"), include_str!("../../sql/storage.sql"), include_str!("../../sql/internal.sql")];
+
+/// How long a copy leaves people's requests alone: first all that are recent, then those under way.
+const COPY_GRACE: [Duration; 2] = [Duration::from_secs(1), Duration::from_secs(4)];
 
 /// A handle on a database. A temporary one is dropped with its last handle.
 #[derive(Clone)]
@@ -61,38 +71,18 @@ impl Cluster {
         Ok(Template { database, schema })
     }
 
-    /// The durable database of that name, if there is one.
-    pub async fn database(&self, name: &str) -> Result<Option<Database>> {
-        let select = sqlx::query_as("select * from vibeproof_backend.databases where name = $1").bind(name);
-        Ok(select
-            .fetch_optional(self.admin())
-            .await?
-            .map(|owner| Database::new(self.clone(), name.into(), owner, false)))
+    /// The durable databases whose names start with `prefix`, the last used first.
+    async fn databases(&self, prefix: &str) -> Result<Vec<Database>> {
+        let sql = "select * from vibeproof_backend.databases where starts_with(name, $1) order by used_at desc";
+        let rows = sqlx::query(sql).bind(prefix).fetch_all(self.admin()).await?;
+        let database = |row| Ok(Database::new(self.clone(), Row::try_get(row, "name")?, Owner::from_row(row)?, false));
+        rows.iter().map(database).collect()
     }
 
-    /// The names of the durable databases that start with `prefix`.
-    pub async fn database_names(&self, prefix: &str) -> Result<Vec<String>> {
-        let select =
-            sqlx::query_scalar("select name from vibeproof_backend.databases where starts_with(name, $1) order by 1");
-        Ok(select.bind(prefix).fetch_all(self.admin()).await?)
-    }
-
-    /// Like [`Self::database`], but makes an empty one if there is none. A name has at most 63 bytes.
-    pub async fn database_or_new(&self, name: &str) -> Result<Database> {
-        let mut lock = self.admin().begin().await?;
-        sqlx::query("select pg_advisory_xact_lock(hashtext($1))").bind(name).execute(&mut *lock).await?;
-        if let Some(database) = self.database(name).await? {
-            return Ok(database);
-        }
-        // One that is not registered was left half made, and has never been served.
-        self.drop_database(name).await?;
-        let owner = self.create_app_database(name, false).await?;
-        self.register(name, owner).await
-    }
-
-    async fn register(&self, name: &str, owner: Owner) -> Result<Database> {
-        let insert = sqlx::query("insert into vibeproof_backend.databases values ($1, $2, $3, $4)").bind(name);
-        insert.bind(&owner.role).bind(&owner.password).bind(&owner.jwt_secret).execute(self.admin()).await?;
+    async fn register(&self, name: &str, owner: Owner, samples: Option<String>) -> Result<Database> {
+        let insert = sqlx::query("insert into vibeproof_backend.databases values ($1, $2, $3, $4, $5)").bind(name);
+        let insert = insert.bind(&owner.role).bind(&owner.password).bind(&owner.jwt_secret).bind(samples);
+        insert.execute(self.admin()).await?;
         Ok(Database::new(self.clone(), name.into(), owner, false))
     }
 
@@ -136,11 +126,14 @@ impl Owner {
 
 impl Database {
     fn new(cluster: Cluster, name: String, owner: Owner, is_temporary: bool) -> Self {
-        let pool = PgPoolOptions::new().max_connections(limits::CONNECTIONS).idle_timeout(Duration::from_secs(60));
-        // Copying a database ends its connections, so each is tried before use.
-        let pool = pool.test_before_acquire(true).acquire_timeout(limits::REQUEST_TIME);
+        let pool = PgPoolOptions::new().max_connections(limits::CONNECTIONS).idle_timeout(limits::IDLE_CONNECTION_TIME);
+        let pool = pool.acquire_timeout(limits::REQUEST_TIME);
         let pool = pool.connect_lazy_with(owner.options(&cluster, &name, limits::STATEMENT_TIME));
         Self(Arc::new(Shared { cluster, name, owner, pool, is_temporary }))
+    }
+
+    pub fn name(&self) -> &str {
+        &self.0.name
     }
 
     /// Connections as the owner, whom row-level security does not bind.
@@ -154,8 +147,7 @@ impl Database {
 
     /// Applies the migrations that it lacks, and returns the schema. With `with_seed`, an empty one gets the samples.
     pub async fn migrate(&self, migrations: &Migrations, with_seed: bool) -> Result<Schema> {
-        let Shared { cluster, name, owner, .. } = &*self.0;
-        let mut connection = owner.options(cluster, name, limits::MIGRATION_TIME).connect().await?;
+        let mut connection = self.connect_for_migration().await?;
         let applied = self.within(limits::MIGRATION_TIME * 2, migrations.apply(&mut connection, with_seed)).await;
         let too_slow = || migrations.files.last().expect("only a file takes time").fault("the migrations did not end");
         applied.ok_or_else(too_slow)??;
@@ -164,43 +156,61 @@ impl Database {
         Ok(schema)
     }
 
-    /// Whether it has run some migrations, and has yet to run others of these.
-    pub async fn is_behind(&self, migrations: &Migrations) -> Result<bool> {
-        let applied: Vec<String> =
-            sqlx::query_scalar("select name from vibeproof.migrations").fetch_all(self.pool()).await?;
-        Ok(!applied.is_empty() && migrations.files.iter().any(|file| !applied.contains(&file.path)))
+    async fn connect_for_migration(&self) -> Result<PgConnection> {
+        let Shared { cluster, name, owner, .. } = &*self.0;
+        Ok(owner.options(cluster, name, limits::MIGRATION_TIME).connect().await?)
+    }
+
+    async fn applied(&self) -> Result<Migrations> {
+        Migrations::applied(self.pool()).await
+    }
+
+    /// The migrations that it has run, in their order.
+    async fn history(&self) -> Result<Vec<SqlFile>> {
+        Ok(self.applied().await?.files)
+    }
+
+    /// Closes Realtime's sockets on every server. Their clients connect again, and so meet the present schema.
+    async fn disconnect_listeners(&self) -> Result<()> {
+        self.0.cluster.terminate(&self.0.name, Connections::Listening).await
     }
 
     /// None if `work` takes longer than `limit`. Its SQL is then ended too.
     pub(crate) async fn within<T>(&self, limit: Duration, work: impl Future<Output = T>) -> Option<T> {
         let result = tokio::time::timeout(limit, work).await.ok();
         if result.is_none()
-            && let Err(error) = self.0.cluster.terminate(&self.0.name, Some(limit * 3 / 4)).await
+            && let Err(error) = self.0.cluster.terminate(&self.0.name, Connections::BusyFor(limit * 3 / 4)).await
         {
             tracing::warn!("a runaway query was not ended: {error}");
         }
         result
     }
 
-    /// A durable copy under that name. Requests under way here fail, and the next ones succeed.
-    pub async fn copy_as(&self, name: &str) -> Result<Self> {
+    /// A durable copy under that name.
+    async fn copy_as(&self, name: &str) -> Result<Self> {
         self.copy_to(name).await?;
-        self.0.cluster.register(name, self.0.owner.clone()).await
+        self.0.cluster.register(name, self.0.owner.clone(), None).await
     }
 
     /// A copy that goes with its last handle, such as one to rehearse migrations on.
     pub async fn temporary_copy(&self) -> Result<Self> {
-        let name = format!("check_{}", random_token());
+        // It starts as this one's name does, so that its app finds it if it is left behind.
+        let name = format!("{}_{}", &self.name()[..self.name().floor_char_boundary(30)], random_token());
         self.copy_to(&name).await?;
         Ok(Self::new(self.0.cluster.clone(), name, self.0.owner.clone(), true))
     }
 
-    /// Postgres copies only a database that nobody is connected to.
+    /// Postgres copies only a database that nobody is connected to, and makes new connections wait meanwhile.
     async fn copy_to(&self, copy: &str) -> Result<()> {
-        let Shared { cluster, name, owner, .. } = &*self.0;
+        let (Shared { cluster, name, owner, is_temporary, .. }, start) = (&*self.0, std::time::Instant::now());
         let disconnect = async {
             loop {
-                cluster.terminate(name, None).await?;
+                let connections = match start.elapsed() {
+                    waited if *is_temporary || waited > COPY_GRACE[1] => Connections::All,
+                    waited if waited > COPY_GRACE[0] => Connections::IdleFor(Duration::ZERO),
+                    _ => Connections::IdleFor(Duration::from_millis(200)),
+                };
+                cluster.terminate(name, connections).await?;
                 tokio::time::sleep(Duration::from_millis(20)).await;
             }
         };
@@ -211,13 +221,13 @@ impl Database {
     }
 
     /// Removes a durable database for good.
-    pub async fn delete(&self) -> Result<()> {
+    async fn delete(&self) -> Result<()> {
         let Shared { cluster, name, owner, .. } = &*self.0;
-        cluster.drop_database(name).await?;
         sqlx::query("delete from vibeproof_backend.databases where name = $1")
             .bind(name)
             .execute(cluster.admin())
             .await?;
+        cluster.drop_database(name).await?;
         drop_role_if_unused(cluster, &owner.role).await;
         Ok(())
     }

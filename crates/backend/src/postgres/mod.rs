@@ -7,8 +7,8 @@ use std::path::Path;
 use std::sync::Arc;
 use std::time::Duration;
 
-use sqlx::PgPool;
 use sqlx::postgres::{PgConnectOptions, PgPoolOptions};
+use sqlx::{ConnectOptions, PgConnection, PgPool};
 
 pub use self::discover::find_postgres;
 use self::process::Server;
@@ -25,6 +25,16 @@ struct Shared {
     admin: PgPool,
     options: PgConnectOptions,
     _server: Option<Server>,
+}
+
+/// Some of a database's connections.
+pub(crate) enum Connections {
+    All,
+    /// In a transaction that began at least that long ago.
+    BusyFor(Duration),
+    IdleFor(Duration),
+    /// Waiting for notifications.
+    Listening,
 }
 
 impl Cluster {
@@ -58,6 +68,11 @@ impl Cluster {
         Ok(sqlx::query_scalar("select current_setting('server_version')").fetch_one(self.admin()).await?)
     }
 
+    /// It is the same for as long as the server keeps its data folder.
+    pub async fn id(&self) -> Result<i64> {
+        Ok(sqlx::query_scalar("select system_identifier from pg_control_system()").fetch_one(self.admin()).await?)
+    }
+
     pub(crate) fn admin(&self) -> &PgPool {
         &self.0.admin
     }
@@ -81,12 +96,23 @@ impl Cluster {
             .map(drop)?)
     }
 
-    /// Ends the connections to a database whose transaction began at least that long ago, or all of them for `None`.
-    pub(crate) async fn terminate(&self, database: &str, older_than: Option<Duration>) -> Result<()> {
-        let age =
-            older_than.map_or("true".into(), |age| format!("xact_start <= now() - interval '{} ms'", age.as_millis()));
+    /// A lock for all processes, until the connection is dropped. It is not of the pool, which its holder needs.
+    pub(crate) async fn lock(&self, name: &str) -> Result<PgConnection> {
+        let mut connection = self.0.options.clone().disable_statement_logging().connect().await?;
+        execute(&mut connection, format!("select pg_advisory_lock(hashtext({}))", literal(name))).await?;
+        Ok(connection)
+    }
+
+    pub(crate) async fn terminate(&self, database: &str, connections: Connections) -> Result<()> {
+        let ago = |time: Duration| format!("clock_timestamp() - interval '{} ms'", time.as_millis());
+        let which = match connections {
+            Connections::All => "true".into(),
+            Connections::BusyFor(time) => format!("xact_start <= {}", ago(time)),
+            Connections::IdleFor(time) => format!("state = 'idle' and state_change <= {}", ago(time)),
+            Connections::Listening => "query ilike 'listen %'".into(),
+        };
         let name = literal(database);
-        let sql = format!("select pg_terminate_backend(pid) from pg_stat_activity where datname = {name} and {age}");
+        let sql = format!("select pg_terminate_backend(pid) from pg_stat_activity where datname = {name} and {which}");
         Ok(execute(self.admin(), sql).await.map(drop)?)
     }
 }

@@ -116,7 +116,8 @@ pub async fn publish(pool: &PgPool, event: &Event) -> sqlx::Result<()> {
 }
 
 async fn listen(mut listener: PgListener, events: broadcast::Sender<Arc<Event>>, presences: Presences) {
-    let (mut text, mut sweeps) = (String::new(), tokio::time::interval(PRESENCE_INTERVAL));
+    let mut sweeps = tokio::time::interval_at((Instant::now() + PRESENCE_INTERVAL).into(), PRESENCE_INTERVAL);
+    let mut text = String::new();
     let send = |event| drop(events.send(Arc::new(event)));
     loop {
         let notification = tokio::select! {
@@ -125,6 +126,10 @@ async fn listen(mut listener: PgListener, events: broadcast::Sender<Arc<Event>>,
                 _ => return,
             },
             _ = sweeps.tick() => {
+                // The hub's own receiver is the last, so no socket is open, and the connection is given back.
+                if events.receiver_count() <= 1 {
+                    return locked(&presences).clear();
+                }
                 let mut presences = locked(&presences);
                 for (sender, (before, _)) in presences.extract_if(.., |_, (_, seen)| seen.elapsed() > PRESENCE_INTERVAL * 3) {
                     send(Event::Presence { sender, now: None, before: Some(before) });

@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 use axum::extract::ws::WebSocket;
 use serde_json::{Map, Value, json};
 
+use super::Admission;
 use super::changes::{self, Subscription};
 use super::frame::Frame;
 use super::hub::{Event, PRESENCE_INTERVAL, Presence, publish};
@@ -26,7 +27,7 @@ struct Client {
     channels: BTreeMap<String, Channel>,
 }
 
-pub async fn serve(backend: Backend, mut socket: WebSocket, as_lists: bool) {
+pub async fn serve(backend: Backend, mut socket: WebSocket, as_lists: bool, admission: Option<Admission>) {
     let Ok(_place) = backend.realtime().sockets.clone().try_acquire_owned() else { return };
     let Ok(mut events) = backend.realtime().subscribe(backend.database().pool()).await else { return };
     let mut client = Client { backend, channels: BTreeMap::new() };
@@ -45,7 +46,10 @@ pub async fn serve(backend: Backend, mut socket: WebSocket, as_lists: bool) {
                 Ok(event) => client.on_event(&event).await,
                 Err(_) => break,
             },
-            _ = reminders.tick() => client.on_event(&Event::PresenceWanted).await,
+            _ = reminders.tick() => match &admission {
+                Some(Admission(is_admitted)) if !is_admitted().await => break,
+                _ => client.on_event(&Event::PresenceWanted).await,
+            },
         };
         for frame in frames {
             if socket.send(frame.write(as_lists)).await.is_err() {

@@ -3,12 +3,13 @@
 use serde_json::{Value, json};
 use vibeproof_backend::{BackendError, Cluster};
 
+use crate::databases::open;
 use crate::{backend, migrations, send, token};
 
 #[tokio::test]
 async fn a_migration_cannot_leave_its_database() {
     let (cluster, folder) = (Cluster::temporary().await.unwrap(), tempfile::tempdir().unwrap());
-    let database = cluster.database_or_new("app").await.unwrap();
+    let database = open(&cluster, "app", &[""]).await.unwrap().database;
     let file = folder.path().join("file");
     for sql in [
         "select pg_read_file('PG_VERSION')".into(),
@@ -25,14 +26,14 @@ async fn a_migration_cannot_leave_its_database() {
         "select pg_terminate_backend(pid) from pg_stat_activity where usename = 'postgres'".into(),
         "create function f() returns int language c as 'libc', 'getpid'".into(),
     ] {
-        assert!(matches!(database.migrate(&migrations(&[&sql]), false).await, Err(BackendError::Sql(_))), "{sql}");
+        assert!(matches!(database.migrate(&migrations(&["", &sql]), false).await, Err(BackendError::Sql(_))), "{sql}");
     }
-    cluster.database_or_new("other").await.unwrap();
+    open(&cluster, "other", &[""]).await.unwrap();
     let reachable =
         "select datname::text from pg_database where datallowconn and has_database_privilege(oid, 'connect')";
-    assert_eq!(sqlx::query_scalar::<_, String>(reachable).fetch_all(database.pool()).await.unwrap(), ["app"]);
+    assert_eq!(sqlx::query_scalar::<_, String>(reachable).fetch_all(database.pool()).await.unwrap(), [database.name()]);
     database
-        .migrate(&migrations(&["create extension pg_trgm; select gen_salt('bf'), uuid_generate_v4()"]), false)
+        .migrate(&migrations(&["", "create extension pg_trgm; select gen_salt('bf'), uuid_generate_v4()"]), false)
         .await
         .unwrap();
 }

@@ -15,6 +15,7 @@ use crate::apps::shown_version::Offer;
 use crate::backend::{migrations_of, unreadable_sql};
 use crate::builder::reproduction;
 use crate::builder::serving::serve;
+use crate::preview_data::faults_on_preview_data;
 use crate::run::context::RunContext;
 use crate::run::journal::JournalKey;
 use crate::stored_data::faults_on_stored_data;
@@ -110,10 +111,9 @@ impl Inspector<'_> {
         let is_imported = !body.own_package_files.is_empty();
         let is_fault = |finding: &&Finding| finding.is_error() && !(is_imported && finding.kind == FindingKind::Access);
         body.faults = report.findings.iter().filter(is_fault).map(|finding| locate_finding(finding, build)).collect();
-        if let Some(good) =
-            good.filter(|good| body.faults.is_empty() && good.body.files != body.files && !body.has_backend)
-        {
-            body.faults = faults_on_stored_data(self.ctx, good, app.app(), build).await?;
+        body.faults.extend(Box::pin(faults_on_preview_data(self.ctx, &build.files, body.spec.as_deref())).await?);
+        if let Some(good) = good.filter(|good| body.faults.is_empty() && good.body.files != body.files) {
+            body.faults = faults_on_stored_data(self.ctx, good, app, build).await?;
         }
         if body.faults.is_empty() {
             let remaining = reproduction::remaining_crash(self.ctx, app).await?;

@@ -15,6 +15,7 @@ use crate::rounds::CandidateId;
 use crate::run::event_log::EventLog;
 use crate::run::journal::{EvaluationPass, JournalKey};
 use crate::run::ledger::RunLedger;
+use crate::stored_data::notice_of_first_backend;
 use crate::{Engine, Event, Job, Result, StoredCall, Task, Version};
 
 pub struct RunContext {
@@ -132,7 +133,10 @@ impl RunContext {
         }
         // A worker that has lost its run must not change what people see.
         self.store().renew(&self.lease).await?;
+        let mut notices = Box::pin(self.engine.preview_data().migrate_for(version)).await?;
+        notices.extend(notice_of_first_backend(&self.engine, shown.as_ref(), version).await?.map(String::from));
         self.store().show_version(&self.app.id, number).await?;
+        notices.into_iter().for_each(|notice| self.emit(Event::notice(notice)));
         self.emit(Event::Shown { version: number });
         Ok(true)
     }

@@ -16,6 +16,7 @@ use crate::builder::reproduction;
 use crate::builder::{DraftSource, VersionBuilder};
 use crate::plan::edit_context::edit_context;
 use crate::plan::{Planned, plan, user_spec};
+use crate::preview_data::with_applied_migrations;
 use crate::rounds::app_generator::AppGenerator;
 use crate::rounds::{CandidateId, RoundRules, Rounds};
 use crate::run::context::RunContext;
@@ -34,7 +35,7 @@ pub async fn perform(ctx: &RunContext) -> Result<Ending> {
     let files = match (&job.task, overruled.as_ref().or(base.as_ref())) {
         (Task::Import { files }, _) => engine.apps().files(files).await?,
         (Task::Generate, _) | (_, None) => Files::new(),
-        (_, Some(base)) => engine.apps().files(&base.body.files).await?,
+        (_, Some(base)) => Box::pin(with_applied_migrations(ctx, engine.apps().files(&base.body.files).await?)).await?,
     };
     let mut brief = brief(ctx, &models, &files).await?;
     let planned =

@@ -77,10 +77,7 @@ pub struct Crawl<'a> {
 impl<'a> Crawl<'a> {
     /// None if the app fails as it loads.
     pub async fn of(browser: &'a Browser, subject: &AppUnderTest) -> Result<Option<Self>> {
-        let timeouts = Timeouts { action: Duration::from_millis(500), ..subject.timeouts };
-        let subject =
-            AppUnderTest { init_script: Some(include_str!("../../page/view.js").into()), timeouts, ..subject.clone() };
-        let mut crawl = Self { browser, subject, views: Vec::new() };
+        let mut crawl = Self { browser, subject: observed(subject), views: Vec::new() };
         let Some(loaded) = crawl.load(&crawl.subject.storage.local).await? else { return Ok(None) };
         let size = |storage: &StorageState| storage.local.values().map(String::len).sum::<usize>();
         let (mut queue, mut tried) = (vec![Route::default()], HashSet::new());
@@ -159,6 +156,16 @@ impl<'a> Crawl<'a> {
         let mut keys = written.into_keys().chain(seen.written(other).into_keys());
         Ok(keys.any(|key| readable[0].get(&key).map(|it| parse(it)) != readable[1].get(&key).map(|it| parse(it))))
     }
+}
+
+fn observed(subject: &AppUnderTest) -> AppUnderTest {
+    let timeouts = Timeouts { action: Duration::from_millis(500), ..subject.timeouts };
+    AppUnderTest { init_script: Some(include_str!("../../page/view.js").into()), timeouts, ..subject.clone() }
+}
+
+/// The page as it loads, with nothing clicked. None if the app fails.
+pub async fn first_load(browser: &Browser, subject: &AppUnderTest) -> Result<Option<View>> {
+    Ok(visit(browser, &observed(subject), Route::default()).await?.map(|(view, _)| view))
 }
 
 /// What `page/view.js` reports.

@@ -64,7 +64,7 @@ impl<'a> Data<'a> {
     }
 
     /// Whether finding the value anywhere means that it is this value, which is not so for `true`, 2 or "done".
-    fn is_distinctive(&self, value: &Value) -> bool {
+    pub fn is_distinctive(&self, value: &Value) -> bool {
         !value.is_boolean() && text(value).len() >= 3 && !self.vocabulary.has(&text(value))
     }
 

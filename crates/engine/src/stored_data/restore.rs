@@ -29,7 +29,13 @@ impl RestorePlan {
         let Some(shown) = engine.apps().shown(app).await?.filter(|shown| shown.body.files != target.body.files) else {
             return Ok(plan);
         };
-        match plan.check(engine, &shown, target).await {
+        // A version with a back end leaves this data alone, so it is as the last one without left it.
+        let mut writer = Some(shown).filter(|_| !target.body.has_backend);
+        while let Some(later) = writer.take_if(|version| version.body.has_backend) {
+            writer = engine.apps().version_if(&app.id, later.body.parent).await?;
+        }
+        let Some(writer) = writer else { return Ok(plan) };
+        match plan.check(engine, &writer, target).await {
             Err(EngineError::Browser(error)) => {
                 let number = target.head.number;
                 plan.warning =
@@ -58,6 +64,9 @@ impl RestorePlan {
             });
             let entries = merged.unwrap_or_else(|| copy.entries.clone());
             self.returning = Some((copy, entries));
+            return Ok(());
+        }
+        if shown.body.files == target.body.files {
             return Ok(());
         }
         self.warning = trial.problem(shown, &current.entries).await?.map(|problem| {

@@ -3,16 +3,15 @@
 use std::path::{Path, PathBuf};
 
 use serde_json::json;
-use vibeproof_backend::{Backend, BackendError, Cluster, Database, Migrations};
+use vibeproof_backend::{AppDatabases, Backend, BackendError, Migrations, OpenMode};
 use vibeproof_engine::Settings;
+use vibeproof_engine::preview_data::durable_cluster;
 use vibeproof_host::Preview;
 
 use crate::context::Context;
 use crate::outcome::{Failure, GOOD, Outcome};
 use crate::project::Project;
 use crate::shutdown;
-
-const KEPT_COPIES: usize = 10;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -46,36 +45,18 @@ pub async fn run(args: Args, context: &Context) -> Result<Outcome, Failure> {
 
 /// Each project has one database, which is found again by the project's path.
 async fn open(args: &Args, migrations: &Migrations, settings: &Settings) -> Result<Backend, BackendError> {
-    let cluster = match settings.variable("VIBEPROOF_BACKEND_URL") {
-        Some(url) => Cluster::external(url).await?,
-        None => Cluster::durable(&settings.home.join("postgres")).await?,
-    };
-    let name = database_name(&args.path)?;
-    if let Some(old) = cluster.database(&name).await?.filter(|_| args.reset) {
-        keep_copy(&cluster, &old, &name).await?;
-        old.delete().await?;
+    let databases = AppDatabases::new(durable_cluster(settings).await?, &database_name(&args.path)?);
+    let print = |notices: &[String]| notices.iter().for_each(|notice| anstream::eprintln!("{notice}"));
+    if args.reset {
+        print(&databases.reset().await?);
     }
-    let database = cluster.database_or_new(&name).await?;
-    if database.is_behind(migrations).await? {
-        keep_copy(&cluster, &database, &name).await?;
-    }
-    let schema = database.migrate(migrations, true).await?;
-    Ok(Backend::new(database, schema.into()))
+    let opened = databases.open(migrations, OpenMode::Strict).await?;
+    print(&opened.notices);
+    Ok(Backend::new(opened.database, opened.schema.into()))
 }
 
 fn database_name(project: &Path) -> std::io::Result<String> {
     Ok(format!("preview_{}", &vibeproof_store::hash(project.canonicalize()?.as_os_str().as_encoded_bytes())[..16]))
-}
-
-async fn keep_copy(cluster: &Cluster, database: &Database, name: &str) -> Result<(), BackendError> {
-    let copy = format!("{name}_copy_{}", vibeproof_store::now());
-    database.copy_as(&copy).await?;
-    anstream::eprintln!("The data so far is kept in the database {copy}");
-    let copies = cluster.database_names(&format!("{name}_copy_")).await?;
-    for old in copies.iter().rev().skip(KEPT_COPIES) {
-        cluster.database(old).await?.expect("it was just listed").delete().await?;
-    }
-    Ok(())
 }
 
 /// No mail is sent, so a reset link is read here.

@@ -16,6 +16,7 @@ mod mcp_host;
 mod money;
 mod notes;
 mod playwright;
+mod preview_data;
 mod product;
 mod queries;
 mod rounds;

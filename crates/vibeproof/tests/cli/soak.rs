@@ -3,7 +3,7 @@
 //! `VIBEPROOF_SOAK_RUNS` makes it larger, and `--nocapture` shows its figures.
 
 #[path = "../../../store/tests/store/postgres.rs"]
-mod postgres;
+pub mod postgres;
 
 use std::collections::BTreeSet;
 use std::time::Instant;
