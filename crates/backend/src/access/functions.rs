@@ -6,7 +6,7 @@ use axum::http::Method;
 use serde_json::Value;
 
 use super::attempt::{Outcome, Row, Rows, as_text, key_of};
-use super::columns::{describes_a_person, is_right, owner};
+use super::columns::{describes_a_person, is_right, is_state, owner};
 use super::rules::{Audience, Verb};
 use super::{Intruder, Trial};
 use crate::{Function, Parameter, RestRequest};
@@ -178,8 +178,15 @@ impl Trial<'_> {
             if is_own(new) && rights(new).iter().any(is_raised) {
                 return Some((Verb::Change, "raise a right in their own row"));
             }
-            // A count or a time on another's row follows from an honest action, such as a like or a booking.
-            let is_bookkeeping = |name: &String| !is_right(name) && (new[name].is_number() || name.ends_with("_at"));
+            // A count or a time on another's row follows from an honest action, such as a like or a booking. So does its
+            // status, where the call also made the caller's own claim on it.
+            let is_claimed = schema.foreign_keys.iter().filter(|key| key.target == table).any(|key| {
+                let refers_to_it = |row: &Row| key.columns.iter().zip(&key.target_columns).all(|(from, to)| row[from] == new[to]);
+                after.not_in(before, &key.table).any(|row| is_own(row) && refers_to_it(row))
+            });
+            let is_status = |name: &String| is_claimed && schema.relations[table].column(name).is_some_and(is_state);
+            let is_bookkeeping =
+                |name: &String| !is_right(name) && (new[name].is_number() || name.ends_with("_at") || is_status(name));
             if is_closed(Verb::Change, &old) && new.keys().any(|name| old[name] != new[name] && !is_bookkeeping(name)) {
                 return Some((Verb::Change, "change another person's row"));
             }

@@ -108,6 +108,25 @@ async fn each_hole_is_found_and_named() {
 }
 
 #[tokio::test]
+async fn a_claim_may_change_the_status_of_what_it_claims_and_nothing_else() {
+    let cluster = Cluster::temporary().await.unwrap();
+    let with_status = STUDIO.replace("places int not null)", "places int not null, status text)");
+    let in_book = |change: &str| {
+        with_status.replace("  return state;", &format!("update classes set {change} where id = class; return state;"))
+    };
+    let close = "create function close(class uuid) returns void language sql security definer
+        as $$ update classes set status = 'closed' where id = class $$;";
+    for (sql, wanted) in [
+        (in_book("status = auth.uid()"), None),
+        (in_book("title = auth.uid()"), Some("book")),
+        (format!("{with_status}{close}"), Some("close")),
+    ] {
+        let AccessReport { holes, .. } = prove(&cluster, &sql, Some(rules())).await;
+        assert_eq!(holes.first().map(|hole| hole.records.as_str()), wanted, "{holes:#?}");
+    }
+}
+
+#[tokio::test]
 async fn with_no_table_a_stranger_may_change_only_what_the_pages_change() {
     let open = STUDIO.replace("to authenticated using (is_admin())", "using (true)");
     let AccessReport { holes, .. } = prove(&Cluster::temporary().await.unwrap(), &open, None).await;
