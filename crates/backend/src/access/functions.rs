@@ -181,7 +181,8 @@ impl Trial<'_> {
             // A count or a time on another's row follows from an honest action, such as a like or a booking. So does its
             // status, where the call also made the caller's own claim on it.
             let is_claimed = schema.foreign_keys.iter().filter(|key| key.target == table).any(|key| {
-                let refers_to_it = |row: &Row| key.columns.iter().zip(&key.target_columns).all(|(from, to)| row[from] == new[to]);
+                let refers_to_it =
+                    |row: &Row| key.columns.iter().zip(&key.target_columns).all(|(from, to)| row[from] == new[to]);
                 after.not_in(before, &key.table).any(|row| is_own(row) && refers_to_it(row))
             });
             let is_status = |name: &String| is_claimed && schema.relations[table].column(name).is_some_and(is_state);
