@@ -55,6 +55,15 @@ impl World {
     ) -> Result<Self, BuildStop> {
         let mentioned = mentioned_packages(files);
         let Manifest { dependencies, dev_dependencies } = read_manifest(files)?;
+        let is_start = |name: &String| matches!(name.as_str(), "@tanstack/react-start" | "@tanstack/start");
+        if dependencies.keys().chain(dev_dependencies.keys()).any(is_start) && !files.contains("index.html") {
+            let message =
+                "this is a TanStack Start project, which renders on a server, and Vibeproof does not build those";
+            let advice = "Run it yourself, and give its address to `vibeproof probe` or `vibeproof check --url`.";
+            return Err(BuildStop::fault(
+                manifest_fault(DiagnosticKind::Format, message.into()).with_suggestion(advice),
+            ));
+        }
         let has_tailwind = dependencies.keys().chain(dev_dependencies.keys()).any(|name| name.contains("tailwindcss"));
         // Linters and Vite itself are never fetched, and a git or file dependency matters only if it is imported.
         let is_for_build =

@@ -10,7 +10,9 @@ use crate::budgeted_model::BudgetedModel;
 use crate::evaluation_run::{self, EvaluationRun};
 use crate::model_checks::{AppDescription, Pending};
 use crate::screenshots::{self, FirstView};
-use crate::{CheckStatus, Checks, Design, EvaluateError, EvaluationOptions, Mode, OnEvent, Probe, Report, score};
+use crate::{
+    CheckResult, CheckStatus, Checks, Design, EvaluateError, EvaluationOptions, Mode, OnEvent, Probe, Report, score,
+};
 use vibeproof_runner::{Environment, Launcher, Purpose, Runner, StepList, is_confined_to_step};
 
 #[derive(Clone)]
@@ -28,6 +30,11 @@ pub struct Evaluation {
 impl Evaluator {
     pub fn new(browser: Browser) -> Self {
         Self { browser }
+    }
+
+    /// Runs only the Setup of a spec that the user wrote, if it has one.
+    pub async fn log_in(spec: &Spec, runner: &mut Runner<'_>) -> Result<Option<CheckResult>, EvaluateError> {
+        evaluation_run::log_in(spec, runner, &EvaluationOptions::default()).await
     }
 
     /// Runs the spec's scenarios, the saved checks and the probe. A model is asked only for what is left.

@@ -1,4 +1,5 @@
 // The steps of a spec, on Playwright. Each test gets them as `app`, and fails if a page throws.
+import { execSync } from "node:child_process";
 import { test as base, expect } from "@playwright/test";
 import { FRAME_MS, Session } from "./browser.js";
 import { EXPECTATION_TIMEOUT_MS } from "./actions.js";
@@ -105,6 +106,7 @@ class App extends Expectations {
 /** @type {import("@playwright/test").Fixtures<{ app: App }, object, object, import("@playwright/test").PlaywrightWorkerArgs>} */
 const fixtures = {
   app: async ({ browser }, use) => {
+    if (process.env.RESET_COMMAND) execSync(process.env.RESET_COMMAND, { stdio: "inherit" });
     const session = new Session(browser);
     saved.clear();
     await use(new App(session));

@@ -1,5 +1,6 @@
 //! Takes an app away: as a static site, one HTML file, or a Vite project with its checks as Playwright tests.
 
+mod hosted;
 mod playwright;
 mod project;
 mod write;
@@ -39,6 +40,11 @@ impl FromStr for Format {
 pub enum ExportError {
     #[error("this version does not build, so there is nothing to export: fix it, or choose another version")]
     DoesNotBuild,
+    #[error(
+        "this app keeps its accounts and data on a server, so a static site or one HTML file would not work: \
+         export it as a Vite project (`vibeproof export --format vite`), whose README says how to run it on hosted Supabase"
+    )]
+    NeedsBackend,
     #[error("nothing was written: {}. Move what is in the way, or export somewhere else", in_the_way(.0))]
     WouldOverwrite(Vec<PathBuf>),
     #[error(transparent)]
@@ -49,6 +55,13 @@ pub enum ExportError {
     Spec(#[from] ParseError),
     #[error(transparent)]
     Io(#[from] io::Error),
+}
+
+impl ExportError {
+    /// The user can do something about it.
+    pub fn is_usage(&self) -> bool {
+        matches!(self, Self::DoesNotBuild | Self::NeedsBackend | Self::WouldOverwrite(_))
+    }
 }
 
 fn in_the_way(paths: &[PathBuf]) -> String {
@@ -63,6 +76,7 @@ pub struct Exportable<'a> {
     pub build: &'a Build,
     pub spec: Option<&'a str>,
     pub checks: &'a Checks,
+    pub has_backend: bool,
 }
 
 impl Exportable<'_> {
@@ -82,6 +96,7 @@ impl Export {
     pub async fn new(compiler: &Compiler, app: &Exportable<'_>, format: Format) -> Result<Self, ExportError> {
         let site = app.build.site.as_deref().ok_or(ExportError::DoesNotBuild)?;
         Ok(match format {
+            Format::Site | Format::Html if app.has_backend => return Err(ExportError::NeedsBackend),
             Format::Site => Self::Folder(site.clone()),
             Format::Html => Self::Page(compiler.single_html(app.build).await?),
             Format::Vite => {
@@ -92,6 +107,9 @@ impl Export {
                     project::add_test_package(&mut project, spec.as_ref(), app.checks);
                 } else {
                     project = project::with_tests(project, spec.as_ref(), app.checks)?;
+                }
+                if app.has_backend {
+                    hosted::add_instructions(&mut project, app.build.is_own_project());
                 }
                 Self::Folder(project)
             }

@@ -15,16 +15,22 @@ test("The app loads and shows something", async ({ app }) => {
 });
 "#;
 
-pub fn test_file(spec: Option<&Spec>, checks: &Checks) -> String {
+pub fn test_file(spec: Option<&Spec>, checks: &Checks, has_backend: bool) -> String {
     let Some(spec) = spec else { return OPENING.to_owned() };
+    // A real back end's time does not follow the page's.
+    let sets_date =
+        |steps: &[Step]| spec.setup.iter().chain(steps).flat_map(Step::walk).any(|it| matches!(it, Step::Clock(_)));
+    let test = |title: &str, steps: &[Step], trusted: bool| {
+        test(title, &spec.setup, steps, trusted && !(has_backend && sets_date(steps)))
+    };
     let scenarios = spec.scenarios.iter().zip(1..).filter(|(scenario, _)| !scenario.steps.is_empty());
-    let scenarios = scenarios
-        .map(|(scenario, number)| test(&format!("S{number} {}", scenario.title), &spec.setup, &scenario.steps, true));
+    let scenarios =
+        scenarios.map(|(scenario, number)| test(&format!("S{number} {}", scenario.title), &scenario.steps, true));
     let (current, _) = checks.for_spec(spec);
     let saved = current.checks.iter().map(|check| {
         let title = format!("{} {} ({})", check.id(), check.title, check.requirement);
         // A check that never held, and was never confirmed as the app's fault, may itself be wrong.
-        test(&title, &spec.setup, &check.steps, check.proven || check.fault.is_some())
+        test(&title, &check.steps, check.proven || check.fault.is_some())
     });
     std::iter::once(OPENING.to_owned()).chain(scenarios).chain(saved).collect::<Vec<_>>().join("\n")
 }

@@ -5,6 +5,7 @@ use vibeproof_evaluate::Checks;
 use vibeproof_host::Site;
 use vibeproof_spec::Spec;
 
+use crate::hosted::has_migrations;
 use crate::playwright;
 
 const PLAYWRIGHT_VERSION: &str = "1.66.1";
@@ -27,14 +28,15 @@ pub fn with_tests(mut project: Site, spec: Option<&Spec>, checks: &Checks) -> se
     project.insert("package.json", format!("{manifest:#}\n"));
 
     let mut ignored = String::from_utf8_lossy(project.get(".gitignore").map_or(b"", |text| text)).into_owned();
-    for folder in ["node_modules", "dist", "test-results"] {
+    for folder in ["node_modules", "dist", "test-results"].into_iter().chain(has_migrations(&project).then_some(".env"))
+    {
         if !ignored.lines().any(|line| line == folder) {
             let separator = if ignored.is_empty() || ignored.ends_with('\n') { "" } else { "\n" };
             ignored.extend([separator, folder, "\n"]);
         }
     }
     project.insert(".gitignore", ignored);
-    project.insert("playwright.config.js", CONFIG);
+    project.insert("playwright.config.js", config(&project, "./checks"));
     add_checks(&mut project, "checks", "app.spec.js", spec, checks);
     Ok(project)
 }
@@ -51,7 +53,7 @@ pub fn add_test_package(project: &mut Site, spec: Option<&Spec>, checks: &Checks
     add_playwright(&mut manifest);
     // The project's own Vitest or Playwright would run a file named `*.spec.js`.
     let tests = "app.checks.js";
-    let config = CONFIG
+    let config = config(project, ".")
         .replace(r#"testDir: "checks""#, &format!(r#"testMatch: "{tests}""#))
         .replace("webServer: {", "webServer: {\n    cwd: \"..\",")
         .replace("npm run build", "npx vite build");
@@ -60,7 +62,24 @@ pub fn add_test_package(project: &mut Site, spec: Option<&Spec>, checks: &Checks
     project.insert(format!("{folder}/playwright.config.js"), config);
     add_checks(project, &folder, tests, spec, checks);
     let install = "```sh\nnpm install                       # in the project, and then in this folder\n";
-    project.insert(format!("{folder}/README.md"), README.replace("app.spec.js", tests).replace("```sh\n", install));
+    project.insert(
+        format!("{folder}/README.md"),
+        readme(project).replace("app.spec.js", tests).replacen("```sh\n", install, 1),
+    );
+}
+
+/// `folder` leads from the config to the tests. Tests that share a database take turns.
+fn config(project: &Site, folder: &str) -> String {
+    if !has_migrations(project) {
+        return CONFIG.into();
+    }
+    CONFIG
+        .replacen('\n', &format!("\nimport \"{folder}/database.js\";\n"), 1)
+        .replace("fullyParallel: true", "workers: 1")
+}
+
+fn readme(project: &Site) -> String {
+    README.to_owned() + if has_migrations(project) { include_str!("../playwright/database.md") } else { "" }
 }
 
 fn add_playwright(manifest: &mut Value) {
@@ -70,9 +89,11 @@ fn add_playwright(manifest: &mut Value) {
 }
 
 fn add_checks(project: &mut Site, folder: &str, tests: &str, spec: Option<&Spec>, checks: &Checks) {
-    project.insert(format!("{folder}/README.md"), README);
+    project.insert(format!("{folder}/README.md"), readme(project));
+    let has_backend = has_migrations(project);
+    project.extend(has_backend.then(|| (format!("{folder}/database.js"), include_str!("../playwright/database.js"))));
     project.extend(STEP_FILES.map(|(name, text)| (format!("{folder}/{name}"), text)));
     project.insert(format!("{folder}/page.js"), vibeproof_browser::exported_script());
-    project.insert(format!("{folder}/{tests}"), playwright::test_file(spec, checks));
+    project.insert(format!("{folder}/{tests}"), playwright::test_file(spec, checks, has_backend));
     project.extend(spec.map(|spec| (format!("{folder}/spec.md"), spec.text.clone())));
 }

@@ -6,6 +6,7 @@ mod respond;
 mod sandbox;
 mod site;
 
+pub use local_backend::{SUPABASE_ADDRESS, SUPABASE_KEY};
 pub use preview::Preview;
 pub use respond::{file_named, respond};
 pub use sandbox::Sandbox;

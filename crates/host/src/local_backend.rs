@@ -7,20 +7,20 @@ use vibeproof_backend::PUBLISHABLE_KEY;
 
 use crate::Site;
 
+/// A regular expression for the origin of a hosted project.
+pub const SUPABASE_ADDRESS: &str = r"https://[a-z0-9-]+\.supabase\.(?:co|in)\b";
+/// A regular expression for its keys. The old ones are JWTs whose claims start with `{"iss":"supabase`.
+pub const SUPABASE_KEY: &str = r"eyJ[\w-]+\.eyJpc3MiOiJzdXBhYmFz[\w-]+\.[\w-]+|sb_(?:publishable|secret)_[\w-]{8,}";
+
 /// Each pattern in built code, and what takes its place. No replacement changes the number of lines.
 static REPLACEMENTS: LazyLock<[(Regex, String); 5]> = LazyLock::new(|| {
-    let (address, variable) =
-        (r"https://[a-z0-9-]+\.supabase\.(?:co|in)\b", r"import\.meta\.env\??\.VITE_(?:PUBLIC_)?SUPABASE");
+    let (address, variable) = (SUPABASE_ADDRESS, r"import\.meta\.env\??\.VITE_(?:PUBLIC_)?SUPABASE");
     [
         (format!(r#"["'`]{address}/?["'`]"#), "location.origin".into()),
         (address.into(), String::new()),
         (format!(r"{variable}_URL\b"), "location.origin".into()),
         (format!(r"{variable}\w*_KEY\b"), format!("\"{PUBLISHABLE_KEY}\"")),
-        // The old keys are JWTs whose claims start with `{"iss":"supabase`.
-        (
-            r"eyJ[\w-]+\.eyJpc3MiOiJzdXBhYmFz[\w-]+\.[\w-]+|sb_(?:publishable|secret)_[\w-]{8,}".into(),
-            PUBLISHABLE_KEY.into(),
-        ),
+        (SUPABASE_KEY.into(), PUBLISHABLE_KEY.into()),
     ]
     .map(|(pattern, replacement)| (Regex::new(&pattern).expect("valid"), replacement))
 });

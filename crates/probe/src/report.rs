@@ -9,6 +9,7 @@ use crate::evidence::Evidence;
 
 /// Warnings of one kind beyond this many add nothing.
 const MAX_WARNINGS_OF_A_KIND: usize = 5;
+const ONLY_LOGIN: &str = "The probe saw only a login page. Give it a spec whose Setup steps log in.";
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct ProbeReport {
@@ -70,6 +71,12 @@ impl ProbeReport {
         self.findings.iter_mut().for_each(|finding| finding.message.insert_str(0, PREFIX));
         self.findings.extend(visitor.findings);
         self.findings.sort_by_key(|finding| (finding.severity, finding.kind));
+        // The signed-in pass is what gets past a login page.
+        let notes = visitor.notes.into_iter().filter(|note| note != ONLY_LOGIN);
+        for (own, others) in [(&mut self.notes, notes.collect()), (&mut self.not_probed, visitor.not_probed)] {
+            own.retain(|line| !others.contains(line));
+            own.extend(others);
+        }
         self.actions += visitor.actions;
         self.controls_tried += visitor.controls_tried;
         Self { screenshot: visitor.screenshot, ..self }
@@ -77,7 +84,7 @@ impl ProbeReport {
 
     fn add_notes(&mut self, evidence: &Evidence) {
         if self.only_login {
-            self.notes.push("The probe saw only a login page. Give it a spec whose Setup steps log in.".to_owned());
+            self.notes.push(ONLY_LOGIN.to_owned());
         }
         if !self.not_probed.is_empty() {
             self.notes.push(
@@ -117,4 +124,15 @@ fn echoes(warning: &Finding, other: &Finding) -> bool {
     warning.kind == FindingKind::ConsoleError
         && other.kind == FindingKind::Crash
         && thrown.is_some_and(|thrown| warning.message.contains(thrown))
+}
+
+#[test]
+fn a_visitors_notes_are_kept_once() {
+    let report = |notes: &[&str], control: &str| ProbeReport {
+        notes: notes.iter().map(|&note| note.into()).collect(),
+        not_probed: vec![control.into()],
+        ..ProbeReport::default()
+    };
+    let joined = report(&["a", "b"], "Pay").with_visitor(report(&["b", "c", ONLY_LOGIN], "Join"));
+    assert_eq!((joined.notes.concat(), joined.not_probed.concat()), ("abc".into(), "PayJoin".into()));
 }

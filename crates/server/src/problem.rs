@@ -87,7 +87,7 @@ impl From<RelayError> for Problem {
 
 impl From<ExportError> for Problem {
     fn from(error: ExportError) -> Self {
-        if matches!(error, ExportError::DoesNotBuild) { Self::input(error) } else { Self::ours(error) }
+        if error.is_usage() { Self::input(error) } else { Self::ours(error) }
     }
 }
 

@@ -9,8 +9,10 @@ use futures::TryStreamExt;
 use serde_json::json;
 use tokio::process::Command;
 use vibeproof_engine::{Ending, Engine, EngineError, Event, Review, ReviewAnswer, RunOutcome, Status, Submitted};
+use vibeproof_export::ExportError;
 use vibeproof_host::Preview;
 use vibeproof_server::ServerConfig;
+use vibeproof_spec::FindingKind;
 
 use crate::commands::build;
 use crate::outcome::{BAD, CAUTION, FAINT, Failure, GOOD, Outcome};
@@ -36,24 +38,39 @@ pub async fn run_in_foreground(
 pub async fn conclude(engine: &Engine, outcome: &RunOutcome, out: Option<&Path>) -> Result<Outcome, Failure> {
     learn_in_background(engine).await;
 
-    let mut text = describe(outcome);
+    let (mut text, mut fields) = (describe(outcome), json!(outcome));
+    let mut unwritten = None;
     if let Some(version) =
         engine.apps().shown(&engine.apps().get(&outcome.app).await?).await?.filter(|it| it.body.site.is_some())
     {
-        if let Some(report) = version.body.report.as_ref().filter(|report| !report.access.is_empty()) {
-            let _ = writeln!(text, "{}", report_summary::access(&report.access));
+        let body = &version.body;
+        let access = body.report.as_ref().map_or(&body.access, |report| &report.access);
+        if !access.is_empty() {
+            let _ = writeln!(text, "{}", report_summary::access(access));
+            fields["access"] = json!(access);
         }
+        if !body.remarks.is_empty() {
+            let _ = writeln!(text, "{}", body.remarks.join("\n"));
+            fields["remarks"] = json!(body.remarks);
+        }
+        text += &report_summary::findings(body.findings.iter().filter(|finding| finding.kind == FindingKind::Query));
+        unwritten = out.filter(|_| body.has_backend);
         let _ = writeln!(text, "Open it: run `vibeproof serve`, then {}", address(engine, &outcome.path));
-        if let Some(out) = out
+        if let Some(out) = out.filter(|_| !body.has_backend)
             && let Some(site) = engine.apps().build(&version).await?.site
         {
             build::write(&site, out)?;
             let _ = writeln!(text, "Static site: {}", out.display());
         }
     }
-    match outcome.ending {
-        Ending::Failed => Err(Failure::ours(printable(&outcome.message)).with_fields(json!(outcome))),
-        ending => Outcome::new(ending.is_fine(), outcome, text),
+    match (outcome.ending, unwritten) {
+        (Ending::Failed, _) => Err(Failure::ours(printable(&outcome.message)).with_fields(fields)),
+        (ending, Some(out)) if ending.is_fine() => {
+            let (out, cause) = (out.display(), ExportError::NeedsBackend);
+            Err(Failure::usage(format!("nothing was written to {out}: {cause}\n\n{}", text.trim_end()))
+                .with_fields(fields))
+        }
+        (ending, _) => Outcome::new(ending.is_fine(), &fields, text),
     }
 }
 

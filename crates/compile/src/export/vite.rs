@@ -17,6 +17,7 @@ const TOOLS: [(&str, &str); 2] = [("@vitejs/plugin-react", "^6.4.0"), ("vite", "
 /// A model may write these, but the build has never used them.
 const REPLACED: [&str; 7] =
     ["package.json", "package-lock.json", "index.html", "vite.config.", "postcss.config.", "tsconfig.", "jsconfig."];
+const SUPABASE_CLIENT: &str = "integrations/supabase/client.ts";
 const STYLESHEET: &str = "src/tailwind.css";
 
 impl Compiler {
@@ -49,7 +50,14 @@ impl Compiler {
         project.insert("src/kit-theme.css", kit::theme())?;
         project.insert(STYLESHEET, layout.stylesheet(linked)?)?;
         project.insert("package.json", format!("{:#}\n", manifest(world, &project, name)))?;
-        project.insert("vite.config.ts", include_str!("../../embedded/vite.config.template"))?;
+        let mut config = include_str!("../../embedded/vite.config.template").to_owned();
+        if layout.kit.contains(SUPABASE_CLIENT) {
+            let plugin = include_str!("../../embedded/vite.supabase.template");
+            config = config
+                .replace("export default", &format!("{plugin}\nexport default"))
+                .replace("()],", "(), requireSupabase],");
+        }
+        project.insert("vite.config.ts", config)?;
         project.insert("tsconfig.json", include_str!("../../embedded/tsconfig.template"))?;
         Ok(project)
     }
@@ -80,7 +88,11 @@ impl<'a> Layout<'a> {
     }
 
     fn app_path(&self, path: &str) -> String {
-        let stays = !self.moves || path.starts_with(PUBLIC) || path.starts_with('.') || path == "README.md";
+        let stays = !self.moves
+            || path.starts_with(PUBLIC)
+            || path.starts_with('.')
+            || path == "README.md"
+            || path.starts_with("supabase/");
         if stays { path.into() } else { format!("src/{path}") }
     }
 

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 use vibeproof_browser::StorageState;
-use vibeproof_evaluate::{Checks, Report};
+use vibeproof_evaluate::{Checks, RecordsAccess, Report};
 use vibeproof_generate::Fault;
 use vibeproof_source::Repair;
 use vibeproof_spec::Finding;
@@ -54,6 +54,11 @@ struct ApiVersionBody {
     hints: Vec<Fault>,
     #[schema(value_type = Vec<Object>)]
     findings: Vec<Finding>,
+    /// Who could do what with the rows that the probe left. A report has the fuller table.
+    #[schema(value_type = Vec<Object>)]
+    access: Vec<RecordsAccess>,
+    /// What it lacks here of its hosted back end.
+    remarks: Vec<String>,
     /// What it stored while the probe used it. Later versions must load on this.
     #[schema(value_type = Object)]
     storage: StorageState,
@@ -85,5 +90,5 @@ macro_rules! convert {
 
 convert! {
     slot, parent, level, spec, user_spec, proposals, related, files, site, has_backend, packages,
-    own_package_files, repairs, faults, hints, findings, storage, report, screenshots, checks
+    own_package_files, repairs, faults, hints, findings, access, remarks, storage, report, screenshots, checks
 }

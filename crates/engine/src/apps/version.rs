@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 use vibeproof_browser::StorageState;
-use vibeproof_evaluate::{CheckOrigin, Checks, Report};
+use vibeproof_evaluate::{CheckOrigin, Checks, RecordsAccess, Report};
 use vibeproof_generate::Fault;
 use vibeproof_source::Repair;
 use vibeproof_spec::Finding;
@@ -48,6 +48,10 @@ pub struct VersionBody {
     /// What the type checker says, which may explain the faults.
     pub hints: Vec<Fault>,
     pub findings: Vec<Finding>,
+    /// Who could do what with the rows that the probe left. A report has the fuller table.
+    pub access: Vec<RecordsAccess>,
+    /// What it lacks here of its hosted back end.
+    pub remarks: Vec<String>,
     /// What it stored while the probe used it. Later versions must load on this.
     pub storage: StorageState,
     /// Its screenshots are in `screenshots`.

@@ -3,6 +3,8 @@
 mod access_table;
 mod environment;
 mod queries;
+mod remarks;
+mod typography;
 
 use std::time::SystemTime;
 
@@ -10,6 +12,7 @@ use vibeproof_backend::{BackendError, Cluster, Migrations, PUBLISHABLE_KEY, SqlF
 use vibeproof_source::{Diagnostic, DiagnosticKind, Files};
 
 pub use self::environment::BackendEnvironment;
+pub(crate) use self::remarks::remarks_on;
 
 /// None if the project has no back end.
 pub fn migrations_of(files: &Files) -> Option<Migrations> {
@@ -32,9 +35,11 @@ pub fn unreadable_sql(files: &Files) -> Vec<Diagnostic> {
 }
 
 pub fn locate_sql_fault(fault: SqlFault, files: &Files) -> Diagnostic {
-    let SqlFault { path, line, column, message, hint, .. } = fault;
+    let SqlFault { path, line, column, code, message, hint } = fault;
     let text = files.text(&path).unwrap_or_default();
     let diagnostic = Diagnostic::new(DiagnosticKind::Database, "sql", message).at(&path, text, line, column);
+    // Class 42 is errors of syntax and of names.
+    let hint = typography::typographic_cause(text, line).filter(|_| code.starts_with("42")).or(hint);
     hint.into_iter().fold(diagnostic, Diagnostic::with_suggestion)
 }
 

@@ -12,7 +12,7 @@ use vibeproof_spec::{Finding, FindingKind, Spec};
 use vibeproof_store::{Status, VersionHead, now};
 
 use crate::apps::shown_version::Offer;
-use crate::backend::{migrations_of, unreadable_sql};
+use crate::backend::{migrations_of, remarks_on, unreadable_sql};
 use crate::builder::reproduction;
 use crate::builder::serving::serve;
 use crate::preview_data::faults_on_preview_data;
@@ -79,6 +79,7 @@ impl Inspector<'_> {
         let (engine, app) = (&self.ctx.engine, &self.ctx.app.id);
         body.files = engine.apps().store_files(app, build.files.iter()).await?;
         (body.packages, body.repairs) = (build.packages.clone(), build.repairs.clone());
+        body.remarks = remarks_on(&build.files);
         match &build.site {
             Some(site) => body.site = Some(engine.apps().store_files(app, site.iter()).await?),
             None => (body.faults, body.hints) = (as_faults(&build.diagnostics), as_faults(&build.hints)),
@@ -106,7 +107,9 @@ impl Inspector<'_> {
         let (engine, body) = (&self.ctx.engine, &mut version.body);
         self.ctx.emit(Event::phase(Phase::Probing, "Clicking through it in a browser"));
         let mut report = probe(engine.browser(), app, &ProbeOptions::default()).await?;
-        report.findings.splice(..0, app.access().unwrap_or_default().findings);
+        let access = app.access().unwrap_or_default();
+        report.findings.splice(..0, access.findings);
+        body.access = access.observed;
         // The holes of an imported project are reported, and fixed only when its owner asks for a verdict.
         let is_imported = !body.own_package_files.is_empty();
         let is_fault = |finding: &&Finding| finding.is_error() && !(is_imported && finding.kind == FindingKind::Access);

@@ -5,6 +5,7 @@ use std::sync::atomic::Ordering;
 
 use vibeproof_memory::{Context, Pick, Selection};
 use vibeproof_model::Role;
+use vibeproof_runner::text::counted;
 use vibeproof_store::{App, Status, now};
 
 use crate::notes::observed_faults::observed_faults;
@@ -52,6 +53,10 @@ pub async fn summarize(
         outcome.decisions = body.report.iter().flat_map(|report| report.decisions.clone()).collect();
     }
     outcome.message = cause.unwrap_or_else(|| message(ending, ctx.job.level, shown, app.version.is_some()).into());
+    let holes: usize = shown.iter().flat_map(|version| &version.body.access).map(|records| records.holes.len()).sum();
+    if ending == Ending::Reached && ctx.job.level == Level::Quick && holes > 0 {
+        outcome.message += &format!(". The access proof found {}", counted(holes, "hole"));
+    }
     if ending != Ending::Reached {
         outcome.still_failing = best.or(shown).or(record.versions.last()).map(Version::failures).unwrap_or_default();
     }

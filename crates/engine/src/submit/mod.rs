@@ -1,5 +1,6 @@
 //! Turns create, edit and import orders into queued runs, unless the app already satisfies them.
 
+pub mod hosted_project;
 pub mod level;
 pub mod order;
 pub mod overrule;
@@ -127,6 +128,7 @@ impl Submitter<'_> {
     /// Builds and probes a project as a new app, or as a new version of the app at that path. No model is called.
     pub async fn import(self, name: &str, files: &Files) -> Result<Submitted> {
         let app = self.apps.add_app(&AppRequest::parse(name)?).await?;
+        let files = hosted_project::without_live_backend(files);
         let task = Task::Import { files: self.apps.store_files(&app.id, files.iter()).await? };
         let (limits, variant) = (RunLimits { fixes: 0, ..self.limits() }, Variant::default());
         let job = Job {

@@ -135,7 +135,13 @@ pub async fn export_version(
 ) -> Result<impl IntoResponse, Problem> {
     let version = version(&studio, &app, number).await?;
     let (build, body) = (studio.engine.apps().build(&version).await?, &version.body);
-    let app = Exportable { id: &version.head.app, build: &build, spec: body.spec.as_deref(), checks: &body.checks };
+    let app = Exportable {
+        id: &version.head.app,
+        build: &build,
+        spec: body.spec.as_deref(),
+        checks: &body.checks,
+        has_backend: body.has_backend,
+    };
     let (export, name) = (Export::new(studio.engine.compiler(), &app, exported.format).await?, app.name().to_owned());
     let (file, bytes) =
         tokio::task::spawn_blocking(move || export.into_download(&name)).await.map_err(Problem::ours)??;

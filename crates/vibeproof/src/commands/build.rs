@@ -60,6 +60,15 @@ pub struct Written {
 
 pub async fn run(args: Args, context: &Context) -> Result<Outcome, Failure> {
     let report = build(&args, context).await;
+    if report
+        .as_ref()
+        .is_ok_and(|it| it.site.is_some() && vibeproof_engine::backend::migrations_of(&it.files).is_some())
+    {
+        anstream::eprintln!(
+            "{CAUTION}This app has a back end.{CAUTION:#} The site works only with the Supabase project that its code or .env \
+             names, as VITE_SUPABASE_URL and VITE_SUPABASE_PUBLISHABLE_KEY. `vibeproof preview` runs it with none."
+        );
+    }
     outcome(&report.map_err(|failure| failure.with_fields(json!({ "ok": false, "repairs": [], "diagnostics": [] })))?)
 }
 

@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use serde_json::json;
-use vibeproof_export::{Export, ExportError, Exportable, Format};
+use vibeproof_export::{Export, Exportable, Format};
 use vibeproof_source::IGNORED_LIST;
 
 use crate::context::Context;
@@ -13,7 +13,7 @@ use crate::outcome::{FAINT, Failure, GOOD, Outcome};
 pub struct Args {
     /// The app's path, such as games/tetris, or its id
     app: String,
-    /// site, html (one file) or vite (a project with Playwright tests) [default: html for a .html path, else site]
+    /// site, html (one file) or vite (a project with Playwright tests) [default: html for a .html path, vite for an app with a back end, else site]
     #[arg(long)]
     format: Option<Format>,
     /// The folder or file to write; only what an earlier export wrote is replaced [default: the app's name]
@@ -30,10 +30,20 @@ pub async fn run(args: Args, context: &Context) -> Result<Outcome, Failure> {
     let number = args.version.or(app.version).ok_or_else(|| Failure::usage("this app has no version to export yet"))?;
     let version = engine.apps().version(&app.id, number).await?;
     let (build, body) = (engine.apps().build(&version).await?, &version.body);
-    let exportable = Exportable { id: &app.id, build: &build, spec: body.spec.as_deref(), checks: &body.checks };
+    let exportable = Exportable {
+        id: &app.id,
+        build: &build,
+        spec: body.spec.as_deref(),
+        checks: &body.checks,
+        has_backend: body.has_backend,
+    };
 
     let names_a_page = args.out.as_ref().and_then(|out| out.extension()).is_some_and(|ending| ending == "html");
-    let format = args.format.unwrap_or(if names_a_page { Format::Html } else { Format::Site });
+    let format = args.format.unwrap_or(match (names_a_page, body.has_backend) {
+        (true, _) => Format::Html,
+        (_, true) => Format::Vite,
+        _ => Format::Site,
+    });
     let out = match (format, args.out) {
         (Format::Html, Some(out)) if !out.is_dir() => out,
         (Format::Html, folder) => folder.unwrap_or_default().join(format!("{}.html", exportable.name())),
@@ -41,14 +51,16 @@ pub async fn run(args: Args, context: &Context) -> Result<Outcome, Failure> {
     };
     out.parent().map_or(Ok(()), vibeproof_disk::check_output_folder)?;
     let export = Export::new(engine.compiler(), &exportable, format).await;
-    export.and_then(|export| export.write_to(&out)).map_err(|error| match error {
-        ExportError::DoesNotBuild | ExportError::WouldOverwrite(_) => Failure::usage(error),
-        _ => Failure::ours(error),
-    })?;
+    export
+        .and_then(|export| export.write_to(&out))
+        .map_err(|error| if error.is_usage() { Failure::usage(error) } else { Failure::ours(error) })?;
 
     let next = match format {
         Format::Site => "Serve it at a host's root, with index.html as the fallback.",
         Format::Html => "Open it in a browser.",
+        Format::Vite if body.has_backend => {
+            "It is a Vite project that needs a Supabase project. A README in it says how to set one up."
+        }
         Format::Vite if build.is_own_project() => "The checks are in a new folder of their own, with a README.",
         Format::Vite => "In that folder: npm install, then npm run dev or npm test.",
     };

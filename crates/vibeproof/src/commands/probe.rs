@@ -3,11 +3,10 @@
 use std::path::{Path, PathBuf};
 
 use serde_json::json;
-use vibeproof_browser::Author;
-use vibeproof_evaluate::{Checks, EvaluateError};
+use vibeproof_evaluate::{Checks, EvaluateError, Evaluator};
 use vibeproof_probe::{ProbeOptions, ProbeReport, probe_with_baseline};
 use vibeproof_runner::text::counted;
-use vibeproof_runner::{Cause, RunOptions, Runner, StepList, Stop};
+use vibeproof_runner::{RunOptions, Runner};
 use vibeproof_spec::Spec;
 
 use super::check::{BaselineFlags, browser, read_spec};
@@ -59,16 +58,11 @@ pub async fn probe(args: &Args, context: &Context) -> Result<ProbeReport, Failur
     let baseline = args.baseline.read()?;
     let browser = &browser(context, args.watch)?;
     let mut runner = Runner::new(Some(browser), &*app.environment, RunOptions::default(), &|_| {});
-    if !spec.setup.is_empty() {
-        let trace = runner.log_in(&StepList::setup(spec.setup, Author::User)).await.map_err(EvaluateError::from)?;
-        if let Some(Stop { cause, failure }) = trace.stops.first() {
-            // If the user's own steps fail, the app is unproven.
-            let code = if *cause == Cause::Refused { 2 } else { 1 };
-            return Err(Failure {
-                code,
-                ..Failure::usage(format!("Setup step {} failed: {}", failure.step, failure.message))
-            });
-        }
+    let setup = Evaluator::log_in(&spec, &mut runner).await?;
+    if let Some(failure) = setup.and_then(|setup| setup.failure) {
+        // If the user's own steps fail, the app is unproven.
+        let message = format!("Setup step {} failed: {}", failure.step, failure.message);
+        return Err(Failure { code: 1, ..Failure::usage(message) });
     }
     let mut options = ProbeOptions::default();
     options.actions = args.actions.map_or(options.actions, usize::from);

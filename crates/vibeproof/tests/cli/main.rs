@@ -9,6 +9,7 @@ mod create;
 mod doctor;
 mod edits;
 mod failed_saves;
+mod hosted;
 mod iterate;
 mod layers;
 mod mcp;

@@ -138,3 +138,23 @@ fn the_skills_example_is_a_spec_with_steps() {
     let spec = vibeproof_spec::Spec::parse(example).unwrap();
     assert_eq!(spec.scenarios.iter().map(|scenario| scenario.steps.len()).collect::<Vec<_>>(), [4, 4]);
 }
+
+#[tokio::test]
+async fn check_and_probe_take_a_project() {
+    let product = Product::new();
+    let mut host = Host::start(&product, &[]).await;
+    product.write("spec.md", SPEC);
+    product.write("app.md", COUNTER);
+    let checked = host.call("check", json!({ "spec": "spec.md", "project": "app.md", "no_probe": true })).await;
+    assert_eq!(checked.facts["requirements"], json!({ "FR-001": "PASS" }), "{checked:?}");
+
+    product
+        .write("app.md", format!("{COUNTER}```sql supabase/migrations/0001_a.sql\ncreate table\u{a0}a (id int);\n```"));
+    let probed = host.call("probe", json!({ "project": "app.md" })).await;
+    assert!(probed.text.contains("0001_a.sql:1") && probed.text.contains("a no-break space"), "{probed:?}");
+    for arguments in
+        [json!({}), json!({ "url": "http://localhost:1", "project": "app.md" }), json!({ "project": "gone" })]
+    {
+        assert!(host.call("probe", arguments).await.is_error);
+    }
+}

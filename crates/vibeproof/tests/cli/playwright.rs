@@ -92,10 +92,31 @@ async fn run_playwright(product: &Product, spec: &Spec, url: &str) -> Vec<(bool,
 #[tokio::test(flavor = "multi_thread")]
 async fn exported_tests_and_check_agree_on_every_case() {
     let (pages, scenarios) = read_cases();
+    both_agree(pages, "", &scenarios).await;
+}
+
+#[tokio::test(flavor = "multi_thread")]
+async fn after_setup_each_person_starts_again_with_their_own_login() {
+    let page = "<input aria-label=Name><button onclick=\"localStorage.name = document.querySelector('input').value; \
+        location = '/inside'\">Join</button><h1></h1>\
+        <script>document.querySelector('h1').textContent = `${localStorage.name ?? 'Nobody'} at ${location.pathname}.`</script>";
+    let join = |name| format!("as: {name}, fill: {{ into: Name, text: {name} }}, click: Join, see: {name} at /inside.");
+    let setup = format!("## Setup\n```yaml\n[{}, {}]\n```\n", join("Ada"), join("Ben"));
+    let scenarios = [
+        ("[see: Ada at /., as: Ben, see: Ben at /., as: Cy, see: Nobody at /.]", true),
+        ("[as: Ben, device: phone, see: Ben at /., tab: 2, see: Ben at /.]", true),
+        ("[as: Ben, see: Ada at]", false),
+    ];
+    let scenarios =
+        scenarios.map(|(steps, must_pass)| Scenario { title: steps.into(), steps: format!("{steps}\n"), must_pass });
+    both_agree(Router::new().fallback(get(Html(page))), &setup, &scenarios).await;
+}
+
+async fn both_agree(pages: Router, setup: &str, scenarios: &[Scenario]) {
     let listener = tokio::net::TcpListener::bind("127.0.0.1:0").await.unwrap();
     let url = format!("http://{}", listener.local_addr().unwrap());
     tokio::spawn(async { axum::serve(listener, pages).await });
-    let (product, spec) = (Product::new(), Spec::parse(&spec_text(&scenarios)).unwrap());
+    let (product, spec) = (Product::new(), Spec::parse(&(spec_text(scenarios) + setup)).unwrap());
     product.write("spec.md", &spec.text);
 
     let (checked, exported) = tokio::join!(run_check(&product, &url), run_playwright(&product, &spec, &url));

@@ -17,6 +17,8 @@ use crate::app_flags::AppFlags;
 use crate::commands::{build, check, probe};
 use crate::outcome::Failure;
 
+const ONE_SUBJECT: &str = "give either `url` or `project`";
+
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 struct Build {
@@ -34,7 +36,10 @@ struct Build {
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 struct Probe {
-    url: String,
+    /// The running app. Give this or `project`.
+    url: Option<String>,
+    /// A project folder to build and run, with its back end if it has supabase/migrations.
+    project: Option<String>,
     /// A spec file whose Setup steps log in first.
     spec: Option<PathBuf>,
     #[serde(flatten)]
@@ -46,7 +51,10 @@ struct Probe {
 struct Check {
     /// The spec's file. `spec_guide` shows the form.
     spec: PathBuf,
-    url: String,
+    /// The running app. Give this or `project`.
+    url: Option<String>,
+    /// A project folder to build and run. With supabase/migrations, each scenario gets a new database, and access is proved.
+    project: Option<PathBuf>,
     /// The score that a pass takes. Default 70.
     threshold: Option<u32>,
     /// Writes the checks that the spec lacks, and judges the design: `relay` (your own agent), `auto`, or a REF. Default: none.
@@ -102,11 +110,18 @@ impl Server {
         self.wait_for_new(job, tool.wait_seconds, &call).await
     }
 
-    /// Click through a running web app with no spec and no model. Finds crashes, blank pages, hangs and dead controls, each with the steps that show it.
+    /// Click through a running web app, or a project, with no spec and no model. Finds crashes, blank pages, hangs and dead controls, each with the steps that show it.
     #[tool(annotations(destructive_hint = false))]
     async fn probe(&self, Parameters(tool): Parameters<Probe>, call: Call) -> Result<ToolResult, Failure> {
         let Access { allow_writes, allow_remote, .. } = tool.access;
-        let args = probe::Args { url: tool.url, spec: tool.spec, allow_writes, allow_remote, ..probe::Args::default() };
+        let url = match (tool.url, tool.project) {
+            (None, Some(path)) if !std::path::Path::new(&path).exists() => {
+                return Err(Failure::usage(format!("{path}: there is no such file or folder")));
+            }
+            (Some(subject), None) | (None, Some(subject)) => subject,
+            _ => return Err(Failure::usage(ONE_SUBJECT)),
+        };
+        let args = probe::Args { url, spec: tool.spec, allow_writes, allow_remote, ..probe::Args::default() };
         let context = self.context.clone();
         let job = self.jobs.start_droppable("probe", |job| async move {
             job.say("Probing");
@@ -120,10 +135,16 @@ impl Server {
         self.wait_for_new(job, tool.access.wait_seconds, &call).await
     }
 
-    /// Test a running web app or API against a spec in a real browser, blind to its code. Gives a verdict on each requirement, with the steps and a screenshot of each failure.
+    /// Test a running web app, an API or a project against a spec in a real browser, blind to its code. Gives a verdict on each requirement, with the steps and a screenshot of each failure.
     #[tool(annotations(destructive_hint = false))]
     async fn check(&self, Parameters(tool): Parameters<Check>, call: Call) -> Result<ToolResult, Failure> {
-        let Check { spec, url, threshold, model, api, no_probe, html, .. } = tool;
+        let Check { spec, url, project, threshold, model, api, no_probe, html, .. } = tool;
+        if url.is_some() == project.is_some() {
+            return Err(Failure::usage(ONE_SUBJECT));
+        }
+        if api && project.is_some() {
+            return Err(Failure::usage("`api` takes a `url`, and not a `project`"));
+        }
         let threshold = threshold.unwrap_or(EvaluationOptions::default().threshold);
         if threshold > 100 {
             return Err(Failure::usage(format!("the threshold is {threshold}, and a score is at most 100")));
@@ -131,7 +152,7 @@ impl Server {
         let Access { allow_writes, allow_remote, .. } = tool.access;
         let app = AppFlags { allow_writes, allow_remote, ..AppFlags::default() };
         let args =
-            check::Args { spec, url: Some(url), threshold, model, api, no_probe, html, app, ..check::Args::default() };
+            check::Args { spec, url, project, threshold, model, api, no_probe, html, app, ..check::Args::default() };
         let job = self.jobs.start_droppable("check", |job| {
             let observed = job.clone();
             let context = self.context.observed_by(Arc::new(move |event| observed.observe(event)));
