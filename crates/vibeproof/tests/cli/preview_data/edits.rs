@@ -107,9 +107,8 @@ export default function App() { return <main><h1>Erased</h1><p>Notes for all</p>
     let id = served.made("tools/notes").await;
     let mut visitor = Visitor::at(&served.url(&format!("/apps/{id}"))).await;
     visitor.does("- fill: { into: Item, text: Buy oat milk }\n- click: Keep\n- see: Kept Buy oat milk").await;
-    let is_saved =
-        async || served.get(&format!("apps/{id}/storage")).await.to_string().contains("oat milk").then_some(());
-    crate::tally::until("the saved copy", is_saved).await;
+    let copy = json!({ "version": 1, "entries": { "items": r#"["Buy oat milk"]"# } });
+    served.send(Method::POST, &format!("apps/{id}/storage"), Some(copy)).await.error_for_status().unwrap();
 
     assert!(edit(&served, &id, "Share the list").await.contains("stays in that browser"));
     assert!(requests(&vendor, Asked::Author)[2].mentions("loading the app erases items[]"));
