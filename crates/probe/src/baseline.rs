@@ -62,7 +62,10 @@ impl Entry {
 
 impl Baseline {
     pub fn parse(text: &str) -> Result<Self, String> {
-        toml::from_str(text).map_err(|error| format!("it is not a baseline: {}", error.message()))
+        toml::from_str(text).map_err(|error| {
+            let before = error.span().and_then(|span| text.get(..span.start)).unwrap_or_default();
+            format!("it is not a baseline: {}, on line {}", error.message(), before.matches('\n').count() + 1)
+        })
     }
 
     /// Sorted, so that the file changes only where the findings do.

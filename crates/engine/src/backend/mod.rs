@@ -25,8 +25,9 @@ pub fn migrations_of(files: &Files) -> Option<Migrations> {
 
 /// SQL files that are not text, and that [`migrations_of`] therefore leaves out.
 pub fn unreadable_sql(files: &Files) -> Vec<Diagnostic> {
-    let is_unreadable =
-        |path: &&str| path.starts_with("supabase/") && path.ends_with(".sql") && files.text(path).is_none();
+    let is_unreadable = |path: &&str| {
+        path.starts_with("supabase/") && path.ends_with(".sql") && files.text(path).is_none_or(|sql| sql.contains('\0'))
+    };
     let diagnostic = |path| {
         let message = format!("{path} is not UTF-8 text; save it as UTF-8");
         Diagnostic::new(DiagnosticKind::Database, "sql-encoding", message).in_file(path)

@@ -53,8 +53,12 @@ pub async fn summarize(
         outcome.decisions = body.report.iter().flat_map(|report| report.decisions.clone()).collect();
     }
     outcome.message = cause.unwrap_or_else(|| message(ending, ctx.job.level, shown, app.version.is_some()).into());
+    let is_faulty_import = ending == Ending::Exhausted && matches!(ctx.job.task, Task::Import { .. });
+    if is_faulty_import && shown.is_some_and(|version| version.body.site.is_some()) {
+        outcome.message = "It is imported and can be opened, but the probe found faults".into();
+    }
     let holes: usize = shown.iter().flat_map(|version| &version.body.access).map(|records| records.holes.len()).sum();
-    if ending == Ending::Reached && ctx.job.level == Level::Quick && holes > 0 {
+    if (ending == Ending::Reached || is_faulty_import) && ctx.job.level == Level::Quick && holes > 0 {
         outcome.message += &format!(". The access proof found {}", counted(holes, "hole"));
     }
     if ending != Ending::Reached {

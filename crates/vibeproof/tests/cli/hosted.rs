@@ -111,3 +111,15 @@ async fn an_app_with_a_back_end_leaves_only_as_a_project() {
     let probed = product.run(&["probe", "notes", "--actions", "3"]).await;
     assert_eq!(probed.code, 0, "{probed:?}");
 }
+
+#[tokio::test]
+async fn an_import_with_a_dead_control_says_that_it_can_be_opened() {
+    let product = Product::new();
+    product.write("page/App.tsx", "export default () => <main><h1>News</h1><button>Subscribe</button></main>;");
+    let ran = product.run(&["import", "page"]).await;
+    assert!(ran.code == 1 && ran.json["message"].to_string().contains("can be opened"), "{ran:?}");
+
+    product.write(&format!("page/{MIGRATION}"), "s\0e\0l\0");
+    let ran = product.run(&["probe", "page"]).await;
+    assert!(ran.code == 2 && ran.stderr.contains("is not UTF-8"), "{ran:?}");
+}

@@ -66,7 +66,8 @@ export function openExport(workspace) {
     URL.revokeObjectURL(href);
     toast(`Downloaded ${name}`);
   }
-  const choices = FORMATS.map(({ format, icon: name, title, text }) => {
+  const hasBackend = workspace.version?.has_backend;
+  const choices = FORMATS.filter(({ format }) => format === "vite" || !hasBackend).map(({ format, icon: name, title, text }) => {
     const said = h("div", "grow", h("b", "", title), h("p", "small-print", text));
     return h(
       "li",
@@ -76,5 +77,7 @@ export function openExport(workspace) {
       button("Download", () => download(format), { icon: "download", look: "small" }),
     );
   });
-  openDialog(`Export version ${number}`, h("ul", "card flush list", choices));
+  const hosting =
+    "This app needs a server for its accounts and data, so it cannot be a static site. The project says how to run it on hosted Supabase.";
+  openDialog(`Export version ${number}`, [hasBackend && banner("info", "data", hosting), h("ul", "card flush list", choices)]);
 }
