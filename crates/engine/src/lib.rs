@@ -39,4 +39,5 @@ pub use submit::order::{CreateOrder, EditOrder, Job, Run, RunLimits, Submitted, 
 pub use submit::overrule::Overrule;
 pub use submit::request::AppRequest;
 pub use submit::review::{Review, ReviewAnswer};
+pub use vibeproof_backend::table_editor;
 pub use vibeproof_store::{App, AppQuery, Caps, RunState, SavedStorage, Stamped, Status, VersionHead};

@@ -10,20 +10,33 @@
   /** @param {import("./messages.js").FromApp} message */
   const send = (message) => parent.postMessage(message, studio);
 
-  /** @returns {Record<string, string>} */
+  /** A sign-in to the app, as supabase-js keeps it under its own key or one that the app chose. @param {string} key @param {string} value */
+  function isSession(key, value) {
+    if (/^sb-.*-auth-token/.test(key)) return true;
+    if (!value.includes("refresh_token")) return false;
+    try {
+      const stored = JSON.parse(value);
+      return ["access_token", "refresh_token", "user"].every((field) => field in stored);
+    } catch {
+      return false;
+    }
+  }
+
+  /** A session is left out: it stays in this browser, and a restore neither ends nor replaces it. @returns {Record<string, string>} */
   function readStorage() {
     const keys = Array.from({ length: localStorage.length }, (_, index) => localStorage.key(index) ?? "");
-    return Object.fromEntries(keys.toSorted().map((key) => [key, localStorage.getItem(key) ?? ""]));
+    const entries = keys.toSorted().map((key) => /** @type {const} */ ([key, localStorage.getItem(key) ?? ""]));
+    return Object.fromEntries(entries.filter(([key, value]) => !isSession(key, value)));
   }
 
   // Restored entries go in before the app starts, so that it cannot write its old state over them as it unloads.
   const pending = sessionStorage.getItem(PENDING_STORAGE);
   if (pending !== null) {
     sessionStorage.removeItem(PENDING_STORAGE);
-    localStorage.clear();
+    for (const key of Object.keys(readStorage())) localStorage.removeItem(key);
     for (const [key, value] of Object.entries(JSON.parse(pending))) localStorage.setItem(key, value);
   }
-  send({ type: "started", storageWasEmpty: localStorage.length === 0 });
+  send({ type: "started", storageWasEmpty: Object.keys(readStorage()).length === 0 });
 
   // `localStorage.key = value` bypasses any wrapper, so changes are found by comparing.
   let lastSent = JSON.stringify(readStorage());

@@ -14,6 +14,9 @@ const LOCAL_DOMAIN: &str = "vibeproof.localhost";
 /// Between an app's id and a version's number, in a host name.
 const VERSION_MARK: &str = "--v";
 
+/// Ends the first label of the second person's host name. That origin differs only in what the browser stores for it.
+const SECOND_PERSON_MARK: &str = "--p2";
+
 /// What a request's `Host` header names.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum HostKind {
@@ -86,8 +89,13 @@ impl Addresses {
     }
 
     pub fn app(&self, id: &str, version: Option<u32>) -> String {
+        self.app_for(id, version, false)
+    }
+
+    pub fn app_for(&self, id: &str, version: Option<u32>, second_person: bool) -> String {
         let version = version.map(|number| format!("{VERSION_MARK}{number}")).unwrap_or_default();
-        self.origin(&format!("{id}{version}.{}", self.apps_domain))
+        let person = if second_person { SECOND_PERSON_MARK } else { "" };
+        self.origin(&format!("{id}{version}{person}.{}", self.apps_domain))
     }
 
     /// Every app's origin, as a source in a content security policy.
@@ -107,6 +115,7 @@ fn bare_host(url: &Url) -> Option<&str> {
 }
 
 fn app_named(label: &str) -> Option<HostKind> {
+    let label = label.strip_suffix(SECOND_PERSON_MARK).unwrap_or(label);
     if label.is_empty() || !label.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'-') {
         return None;
     }
@@ -137,6 +146,8 @@ mod tests {
             ("192.0.2.7", Some(HostKind::Alias { loopback: false })),
             ("tetris-1a.vibeproof.localhost:4747", app(None)),
             ("tetris-1a--v12.vibeproof.localhost", app(Some(12))),
+            ("tetris-1a--p2.vibeproof.localhost", app(None)),
+            ("tetris-1a--v12--p2.vibeproof.localhost", app(Some(12))),
             ("other.example", None),
             ("localhost.other.example", None),
             ("notvibeproof.localhost", None),

@@ -8,7 +8,6 @@ use axum::http::header::{CONTENT_TYPE, ETAG, IF_NONE_MATCH, SET_COOKIE};
 use axum::http::{HeaderMap, Method, StatusCode};
 use axum::response::{IntoResponse, Redirect, Response};
 use serde::Deserialize;
-use utoipa::IntoParams;
 use vibeproof_engine::App;
 use vibeproof_engine::preview_data::{Admission, Backend};
 use vibeproof_host::{Sandbox, Site, file_named, respond};
@@ -24,11 +23,12 @@ use crate::studio::Studio;
 const BRIDGE_PATH: &str = "/__vibeproof/bridge.js";
 const STALE_SESSION_PATH: &str = "/__vibeproof/stale-session.js";
 
+const MAIL_LINK_PATH: &str = "/auth/v1/verify";
+
 /// Followed by a ticket, which it turns into a cookie for this one host.
 const ENTRANCE: &str = "/__vibeproof/enter/";
 
-#[derive(Deserialize, IntoParams)]
-#[into_params(parameter_in = Query)]
+#[derive(Deserialize)]
 pub struct Pinned {
     /// One version, on an origin with storage of its own. By default, whichever version the app shows.
     pub version: Option<u32>,
@@ -92,7 +92,10 @@ pub async fn serve(
         && let Some(backend) = backend(studio, app, version).await?
     {
         // A link in a mail, or to a file, is followed from anywhere. The page that has the link cannot read the answer.
-        let is_link = request.method == Method::GET && header(headers, "sec-fetch-dest") == Some("document");
+        // The studio's outbox opens a mail's link in its frame.
+        let target = header(headers, "sec-fetch-dest");
+        let is_link = request.method == Method::GET
+            && (target == Some("document") || target == Some("iframe") && path == MAIL_LINK_PATH);
         if !is_link && !may_call_api(headers) {
             return Err(Problem::new(StatusCode::FORBIDDEN, "other pages may not call this app's back end"));
         }

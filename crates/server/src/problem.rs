@@ -10,6 +10,7 @@ use axum::response::{IntoResponse, Response};
 use serde::Serialize;
 use utoipa::ToSchema;
 use vibeproof_engine::EngineError;
+use vibeproof_engine::table_editor::TableError;
 use vibeproof_export::ExportError;
 use vibeproof_model::RelayError;
 use vibeproof_store::StoreError;
@@ -88,6 +89,17 @@ impl From<RelayError> for Problem {
 impl From<ExportError> for Problem {
     fn from(error: ExportError) -> Self {
         if error.is_usage() { Self::input(error) } else { Self::ours(error) }
+    }
+}
+
+impl From<TableError> for Problem {
+    fn from(error: TableError) -> Self {
+        match error {
+            TableError::NotFound(_) => Self::new(StatusCode::NOT_FOUND, error),
+            TableError::Stale(_) => Self::new(StatusCode::CONFLICT, error),
+            TableError::Refused(_) => Self::new(StatusCode::UNPROCESSABLE_ENTITY, error),
+            TableError::Postgres(_) => Self::ours(error),
+        }
     }
 }
 

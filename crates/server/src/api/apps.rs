@@ -15,7 +15,7 @@ use vibeproof_store::{App, AppQuery, Run, VersionHead};
 use super::ApiResult;
 use super::extract::{Body, Path, Query};
 use crate::addresses::Addresses;
-use crate::previews::{Pinned, entrance};
+use crate::previews::entrance;
 use crate::problem::Problem;
 use crate::sessions::Caller;
 use crate::studio::Studio;
@@ -173,19 +173,29 @@ pub struct Address {
     link: String,
 }
 
+#[derive(Deserialize, IntoParams)]
+#[into_params(parameter_in = Query)]
+pub struct AddressQuery {
+    /// One version, on an origin with storage of its own. By default, whichever version the app shows.
+    version: Option<u32>,
+    /// Gives `origin` and `entrance` for a second person, who has their own sign-in on the same database.
+    #[serde(default)]
+    second_person: bool,
+}
+
 /// Where the app runs.
-#[utoipa::path(get, path = "/api/apps/{app}/address", params(Pinned), responses((status = OK, body = Address)))]
+#[utoipa::path(get, path = "/api/apps/{app}/address", params(AddressQuery), responses((status = OK, body = Address)))]
 pub async fn read_address(
     State(studio): State<Studio>,
     Extension(addresses): Extension<Addresses>,
     Extension(caller): Extension<Option<Caller>>,
     Path(app): Path<String>,
-    Query(pinned): Query<Pinned>,
+    Query(AddressQuery { version, second_person }): Query<AddressQuery>,
 ) -> ApiResult<Address> {
     let id = studio.engine.apps().get(&app).await?.id;
-    let origin = addresses.app(&id, pinned.version);
+    let origin = addresses.app_for(&id, version, second_person);
     let entrance = entrance(&studio, caller, &id, &origin).await?;
-    let query = pinned.version.map(|number| format!("?version={number}")).unwrap_or_default();
+    let query = version.map(|number| format!("?version={number}")).unwrap_or_default();
     let link = format!("{}/apps/{id}/open{query}", addresses.studio());
     Ok(Json(Address { origin, entrance, link }))
 }

@@ -1,6 +1,7 @@
 //! The HTTP API, and its OpenAPI description. The studio uses nothing else.
 
 mod apps;
+mod data;
 mod extract;
 mod notes;
 mod relay;
@@ -45,6 +46,11 @@ pub fn router() -> Router<Studio> {
         .routes(routes!(apps::read_address))
         .routes(routes!(apps::edit_app))
         .routes(routes!(storage::list_storage, storage::save_storage))
+        .routes(routes!(data::list_tables))
+        .routes(routes!(data::list_rows, data::add_row, data::correct_cell, data::delete_row))
+        .routes(routes!(data::list_choices))
+        .routes(routes!(data::export_table))
+        .routes(routes!(data::read_upload))
         .routes(routes!(versions::read_version))
         .routes(routes!(versions::read_files))
         .routes(routes!(versions::read_diff))

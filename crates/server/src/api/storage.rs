@@ -6,6 +6,7 @@ use axum::Json;
 use axum::extract::State;
 use axum::http::StatusCode;
 use serde::Deserialize;
+use serde_json::Value;
 use utoipa::{IntoParams, ToSchema};
 use vibeproof_store::{SavedStorage, StorageKind, StorageQuery};
 
@@ -17,6 +18,14 @@ use crate::studio::Studio;
 const COPIES_ON_A_PAGE: u32 = 20;
 /// Browsers give an origin about five million characters.
 const LARGEST_COPY: usize = 16 << 20;
+
+/// Whether the entry is somebody's sign-in to the app, as supabase-js keeps it under its own key or one that the app chose.
+/// The bridge holds these back too.
+fn is_session(key: &str, value: &str) -> bool {
+    let has_tokens = |it: Value| ["access_token", "refresh_token", "user"].iter().all(|field| it.get(field).is_some());
+    key.starts_with("sb-") && key.contains("-auth-token")
+        || value.contains("refresh_token") && serde_json::from_str(value).is_ok_and(has_tokens)
+}
 
 #[derive(Deserialize, IntoParams)]
 #[into_params(parameter_in = Query)]
@@ -38,7 +47,10 @@ pub async fn list_storage(
 ) -> ApiResult<Vec<SavedStorage>> {
     let id = studio.engine.apps().get(&app).await?.id;
     let limit = limit.unwrap_or(u32::MAX).min(COPIES_ON_A_PAGE).into();
-    Ok(Json(studio.engine.store().saved_storage(&id, StorageQuery { limit, before, kind }).await?))
+    let mut copies = studio.engine.store().saved_storage(&id, StorageQuery { limit, before, kind }).await?;
+    // Older copies can hold one.
+    copies.iter_mut().for_each(|copy| copy.entries.retain(|key, value| !is_session(key, value)));
+    Ok(Json(copies))
 }
 
 #[derive(Deserialize, ToSchema)]
@@ -52,17 +64,18 @@ pub struct StorageCopy {
     pin: bool,
 }
 
-/// Keeps a copy. The next version of the app must load on it.
+/// Keeps a copy, without any sign-in session. The next version of the app must load on it.
 #[utoipa::path(post, path = "/api/apps/{app}/storage", request_body = StorageCopy, responses((status = NO_CONTENT)))]
 pub async fn save_storage(
     State(studio): State<Studio>,
     Path(app): Path<String>,
-    Body(copy): Body<StorageCopy>,
+    Body(mut copy): Body<StorageCopy>,
 ) -> Result<StatusCode, Problem> {
     if copy.entries.iter().map(|(key, value)| key.len() + value.len()).sum::<usize>() > LARGEST_COPY {
         return Err(Problem::new(StatusCode::PAYLOAD_TOO_LARGE, "a copy of an app's storage may hold 16 MB at most"));
     }
     let id = studio.engine.apps().get(&app).await?.id;
+    copy.entries.retain(|key, value| !is_session(key, value));
     let saved = studio.engine.store().save_storage(&id, copy.version, copy.entries).await?;
     if copy.pin {
         studio.engine.store().pin_storage(&saved).await?;

@@ -27,12 +27,17 @@ export async function send(method, path, body) {
   throw new ApiError(problem.error, response.status);
 }
 
-/** @param {string} path @param {Record<string, string | number | null>} [query] @returns {Promise<any>} */
-export async function get(path, query = {}) {
+/** @typedef {Record<string, string | number | boolean | null>} Query A null is left out. */
+
+/** @param {string} path @param {Query} query */
+export function withQuery(path, query) {
   const given = Object.entries(query).filter(([, value]) => value !== null);
   const search = new URLSearchParams(given.map(([name, value]) => [name, String(value)]));
-  return (await send("GET", given.length > 0 ? `${path}?${search}` : path)).json();
+  return given.length > 0 ? `${path}?${search}` : path;
 }
+
+/** @param {string} path @param {Query} [query] @returns {Promise<any>} */
+export const get = async (path, query = {}) => (await send("GET", withQuery(path, query))).json();
 
 /** @param {string} path @param {unknown} [body] @returns {Promise<any>} */
 export async function post(path, body) {

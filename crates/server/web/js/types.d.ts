@@ -19,8 +19,18 @@ export type Outcome = Sent<"Outcome", { decisions: Decision[]; proposals: Propos
 export type Run = Sent<"Run_Job_Outcome", { outcome: Outcome | null; job: Sent<"Job", { task: Task }> }>;
 export type VersionHead = Sent<"VersionHead">;
 export type Version = VersionHead &
-  Sent<"VersionBody", { repairs: Repair[]; faults: Fault[]; findings: Finding[]; report: Report | null }>;
+  Sent<
+    "VersionBody",
+    { repairs: Repair[]; faults: Fault[]; findings: Finding[]; access: RecordsAccess[]; report: Report | null }
+  >;
 export type Note = Sent<"NoteSummary", { status: NoteStatus; trials: Sent<"NoteTrial", { applied: Arm; withheld: Arm }>[] }>;
+export type DataColumn = Sent<"DataColumn">;
+export type DataTable = Sent<"DataTable", { columns: DataColumn[] }>;
+export type DataOverview = Sent<"DataOverview", { tables: (DataTable & { rows: number })[] }>;
+export type DataRow = Sent<"DataRow">;
+export type DataChoice = Schemas["DataChoice"];
+export type RowPage = Sent<"RowPage", { rows: DataRow[] }>;
+export type SideEffect = Sent<"SideEffect">;
 export type Counts = Sent<"Counts">;
 export type Figures = Sent<"Figures">;
 export type Stats = Sent<"Stats", { spending: Record<string, Sent<"Spending", { usage: Usage }>> }>;
@@ -84,11 +94,20 @@ export interface Report {
   threshold: number;
   recommendation: string;
   notes: string[];
+  doubts: string[];
   score_breakdown: Record<string, { score: number; max: number; rationale: string }>;
   requirement_results: { id: string; text: string; status: Verdict; observation: string; checks: string[] }[];
   checks: Check[];
   answers: { question: string; yes: boolean; reason: string }[];
   retired: { id: string; title: string; requirement: string; requirement_text: string }[];
+  access?: RecordsAccess[];
+}
+export type AccessStatus = "held" | "hole" | "not_tried";
+export interface RecordsAccess {
+  records: string;
+  status: AccessStatus;
+  verbs: { verb: string; meant: string | null; found: string; status: AccessStatus }[];
+  holes: { message: string; request: string }[];
 }
 export interface Check {
   id: string;

@@ -2,6 +2,7 @@
 import { button } from "../ui/controls.js";
 import { h } from "../ui/dom.js";
 import { icon } from "../ui/icons.js";
+import { readable } from "../ui/steps.js";
 
 /** @import { Decision, Outcome, Proposal } from "../types.js" */
 
@@ -24,8 +25,8 @@ function decisionCard({ check, title, requirement, ruling, by_user, reason, cite
     "details",
     "fold",
     h("summary", "", icon("chevron", "turns"), "Steps"),
-    quoted(isOutdated ? "Before" : "The check", old_steps.join("\n")),
-    isOutdated && quoted("Now", new_steps.join("\n") || "Retired, and checked anew"),
+    quoted(isOutdated ? "Before" : "The check", old_steps.map(readable).join("\n")),
+    isOutdated && quoted("Now", new_steps.map(readable).join("\n") || "Retired, and checked anew"),
   );
   return h(
     "div",

@@ -30,6 +30,8 @@ export class Frame {
   offer = null;
 
   #workspace;
+  #isSecondPerson;
+  /** An address in the app, to open once the frame is on its origin. @type {string | null} */ #nextLink = null;
   /** @type {HTMLIFrameElement | null} */ #iframe = null;
   /** @type {{ number: number, pinned: boolean } | null} */ #showing = null;
   /** @type {((entries: Record<string, string> | null) => void)[]} */ #readers = [];
@@ -39,8 +41,9 @@ export class Frame {
   #switching = Promise.resolve();
 
   /** @param {import("./workspace.js").Workspace} workspace */
-  constructor(workspace) {
+  constructor(workspace, isSecondPerson = false) {
     this.#workspace = workspace;
+    this.#isSecondPerson = isSecondPerson;
     addEventListener(
       "message",
       (event) => {
@@ -51,9 +54,9 @@ export class Frame {
     );
   }
 
-  /** Whether it shows the app's current version, which has the person's own data. */
+  /** Whether it shows the app's current version, which has the person's own data. The second person's is never copied. */
   get isLive() {
-    return this.#showing?.pinned === false;
+    return this.#showing?.pinned === false && !this.#isSecondPerson;
   }
 
   /** Loads a version unless it is there already, saving the app's data first. @param {number} number @param {boolean} pinned */
@@ -61,23 +64,40 @@ export class Frame {
     const change = async () => {
       if (this.#showing?.number === number && this.#showing.pinned === pinned) return;
       await this.saveStorage();
-      this.address = await get(`${this.#workspace.path}/address`, { version: pinned ? number : null });
+      const query = { version: pinned ? number : null, second_person: this.#isSecondPerson };
+      this.address = await get(`${this.#workspace.path}/address`, query);
       this.#showing = { number, pinned };
       this.reload();
     };
     return (this.#switching = this.#switching.then(change, change));
   }
 
+  /** Unloads the app, after any switch that is under way. */
+  close() {
+    const unload = () => {
+      [this.address, this.#showing, this.#iframe, this.#started] = [null, null, null, false];
+      fill(this.element);
+    };
+    this.#switching = this.#switching.then(unload, unload);
+  }
+
+  /** The entrance comes first, since it is what lets this browser into a private app. @param {string} link */
+  openLink(link) {
+    const isReady = this.#started && link.startsWith(`${this.address?.origin}/`);
+    this.#nextLink = isReady ? null : link;
+    if (isReady) this.reload(link);
+  }
+
   /** A new frame adds nothing to the browser's history, as a new address in the old one would. */
-  reload() {
+  reload(src = this.address?.entrance) {
     if (!this.address) return;
     Object.assign(this, { picking: false, picked: null, error: null, link: null, offer: null, blocked: new Map() });
     this.#started = false;
     const attributes = {
-      title: "The app",
+      title: this.#isSecondPerson ? "The app, for the second person" : "The app",
       sandbox: SANDBOX,
       allow: "clipboard-write; fullscreen",
-      src: this.address.entrance,
+      src,
     };
     fill(this.element, (this.#iframe = h("iframe", attributes)));
     this.#workspace.announce();
@@ -151,6 +171,7 @@ export class Frame {
       case "started":
         [this.#started, this.picking, this.error] = [true, false, null];
         if (this.isLive) this.#findCopy(message.storageWasEmpty).catch(() => {});
+        if (this.#nextLink) this.openLink(this.#nextLink);
         break;
       case "storage":
         return this.#heardStorage(message.entries, message.asked === true);

@@ -14,12 +14,11 @@ import { whenChanged } from "./workspace.js";
 export async function changeOrigins(workspace, change) {
   await send("PATCH", workspace.path, change);
   await workspace.refresh();
-  workspace.frame.reload();
+  for (const frame of workspace.frames) frame.reload();
 }
 
 /** @param {Workspace} workspace @returns {Panel} */
 export function notices(workspace) {
-  const { frame } = workspace;
   const element = h("div", { class: "notices", role: "status" });
 
   /** @param {string} label @param {() => unknown} action */
@@ -30,7 +29,8 @@ export function notices(workspace) {
 
   function olderVersion() {
     const { pinned, version, app, busy } = workspace;
-    if (!pinned) return null;
+    // The Data tab has the data of the current version.
+    if (!pinned || workspace.tab === "data") return null;
     const text = `You are looking at version ${pinned}, apart from your data.${app.version ? ` The app shows version ${app.version}.` : ""}`;
     const restore = version?.site && !busy && act("Restore this version", () => workspace.restore(pinned));
     return banner(
@@ -42,14 +42,15 @@ export function notices(workspace) {
     );
   }
 
-  function fromTheApp() {
+  /** @param {import("./frame.js").Frame} frame */
+  function fromTheApp(frame) {
     const { error, offer, link } = frame;
     const blocked = [...frame.blocked].filter(([, dismissed]) => !dismissed).map(([origin]) => origin);
     const fix = () =>
       workspace
         .edit({ error: `${error?.message}\n${error?.stack}` })
         .then(() => ((frame.error = null), workspace.announce()));
-    const canFix = frame.isLive && !workspace.busy;
+    const canFix = workspace.frame.isLive && !workspace.busy;
     const follow = h(
       "a",
       {
@@ -66,7 +67,7 @@ export function notices(workspace) {
         banner(
           "bad",
           "alert",
-          [h("b", "", "The app hit an error. "), error.message],
+          [h("b", "", `The app hit an error${frame === workspace.frame ? "" : " for the second person"}. `), error.message],
           canFix && act("Send to the fixer", fix),
           dismiss(() => (frame.error = null)),
         ),
@@ -104,13 +105,10 @@ export function notices(workspace) {
     workspace.pinned,
     workspace.app.version,
     workspace.busy,
-    frame.error,
-    frame.offer?.id,
-    frame.link,
-    [...frame.blocked],
+    workspace.frames.map((frame) => [frame.error, frame.offer?.id, frame.link, [...frame.blocked]]),
   ];
   return {
     element,
-    update: whenChanged(key, () => fill(element, olderVersion(), workspace.tab === "preview" && fromTheApp())),
+    update: whenChanged(key, () => fill(element, olderVersion(), workspace.tab === "preview" && workspace.frames.map(fromTheApp))),
   };
 }

@@ -8,6 +8,7 @@ import { icon } from "../ui/icons.js";
 import { appBadge } from "../ui/status.js";
 import { activity } from "./activity.js";
 import { codePanel } from "./code.js";
+import { dataPanel } from "./data/panel.js";
 import { notices } from "./notices.js";
 import { previewPanel } from "./preview.js";
 import { proofPanel } from "./proof.js";
@@ -23,6 +24,7 @@ import { NARROW, Workspace, isNarrow, whenChanged } from "./workspace.js";
 const TABS = [
   { name: "activity", label: "Activity", icon: "pulse" },
   { name: "preview", label: "Preview", icon: "eye", make: previewPanel },
+  { name: "data", label: "Data", icon: "data", make: dataPanel },
   { name: "proof", label: "Proof", icon: "shield", make: proofPanel },
   { name: "code", label: "Code", icon: "code", make: codePanel },
   { name: "spec", label: "Spec", icon: "file", make: specPanel },
@@ -30,14 +32,18 @@ const TABS = [
   { name: "settings", label: "Settings", icon: "settings", make: settingsPanel },
 ];
 
-const usableTabs = () => TABS.filter((tab) => tab.make || isNarrow());
+/** @param {Workspace} workspace */
+const hasData = (workspace) => workspace.hasBackend && workspace.app.version !== null;
+
+/** @param {Workspace} workspace */
+const usableTabs = (workspace) => TABS.filter((tab) => (tab.name === "data" ? hasData(workspace) : tab.make || isNarrow()));
 
 /** @param {string} id @param {AbortSignal} leaving */
 export async function appPage(id, leaving) {
   const workspace = new Workspace(await get(`apps/${encodeURIComponent(id)}`), leaving);
   await workspace.refresh(workspace.page);
   const needsAttention = workspace.app.version === null || workspace.page.runs[0]?.state === "awaiting_review";
-  const wanted = usableTabs().find((tab) => tab.name === recall("tab"))?.name;
+  const wanted = usableTabs(workspace).find((tab) => tab.name === recall("tab"))?.name;
   workspace.tab = wanted ?? (isNarrow() && needsAttention ? "activity" : "preview");
 
   const [bar, tabs, side, banners] = [appBar(workspace), tabList(workspace), activity(workspace), notices(workspace)];
@@ -51,6 +57,7 @@ export async function appPage(id, leaving) {
   const main = h("main", { class: "workspace", tabindex: -1 }, side.element, tabs.element, stage);
 
   function update() {
+    if (workspace.tab === "data" && !hasData(workspace)) return workspace.show("preview");
     main.dataset.tab = workspace.tab;
     stage.setAttribute("aria-labelledby", `tab-${workspace.tab}`);
     for (const panel of panels) {
@@ -112,7 +119,7 @@ function tabList(workspace) {
 
   /** @param {KeyboardEvent} event */
   function move(event) {
-    const names = usableTabs().map((tab) => tab.name);
+    const names = usableTabs(workspace).map((tab) => tab.name);
     const here = names.indexOf(workspace.tab);
     const index = { ArrowRight: (here + 1) % names.length, ArrowLeft: here - 1, Home: 0, End: -1 }[event.key];
     const next = index !== undefined && names.at(index);
@@ -126,6 +133,7 @@ function tabList(workspace) {
     for (const [name, tab] of buttons) {
       tab.ariaSelected = String(name === workspace.tab);
       tab.tabIndex = name === workspace.tab ? 0 : -1;
+      tab.hidden = name === "data" && !hasData(workspace);
     }
     const results = workspace.version?.report?.requirement_results ?? [];
     const held = results.filter((result) => result.status === "PASS").length;

@@ -1,5 +1,6 @@
 // The live app, or its code streaming in while there is no app yet.
-import { button, emptyState, messageOf, segmented } from "../ui/controls.js";
+import { get } from "../api.js";
+import { banner, button, emptyState, messageOf, segmented } from "../ui/controls.js";
 import { fill, h } from "../ui/dom.js";
 import { icon } from "../ui/icons.js";
 import { spinner } from "../ui/status.js";
@@ -9,9 +10,11 @@ import { whenChanged } from "./workspace.js";
 
 /** @import { Panel, Workspace } from "./workspace.js" */
 
+const ACCOUNTS_POLL_MS = 2000;
+
 /** @param {Workspace} workspace @returns {Panel} */
 export function previewPanel(workspace) {
-  const { frame } = workspace;
+  const { frame, secondFrame } = workspace;
   const address = h("span", { class: "truncate", role: "status" });
   const addressBar = h("div", "address", icon("lock"), address);
   const open = h(
@@ -27,10 +30,21 @@ export function previewPanel(workspace) {
       { value: "phone", label: "Phone width", icon: "phone" },
     ],
     "desktop",
-    (width) => frame.element.classList.toggle("phone", width === "phone"),
+    (width) => people.classList.toggle("phone", width === "phone"),
   );
-  const reload = button("Reload the app", () => frame.reload(), { icon: "reload", look: "quiet icon-only" });
-  const running = h("div", "panel", h("div", "toolbar", widths, addressBar, reload, open), frame.element);
+  const reloadAll = () => workspace.frames.forEach((it) => it.reload());
+  const reload = button("Reload the app", reloadAll, { icon: "reload", look: "quiet icon-only" });
+  const toggle = () => workspace.showTwoPeople(!workspace.wantsTwoPeople);
+  const twoPeople = button("Two people", toggle, { icon: "people", look: "quiet" });
+  const people = h(
+    "div",
+    "people",
+    h("div", "panel", h("p", "eyebrow", "First person"), frame.element),
+    h("div", "panel", h("p", "eyebrow", "Second person"), secondFrame.element),
+  );
+  const adminHint = firstAccountHint(workspace);
+  const tools = h("div", "toolbar", widths, twoPeople, addressBar, reload, open);
+  const running = h("div", "panel", tools, adminHint.element, people);
 
   const code = liveCode();
   const writing = h(
@@ -77,16 +91,21 @@ export function previewPanel(workspace) {
   workspace.addEventListener("reply", showReply);
 
   const load = whenChanged(
-    () => [state(), workspace.version?.number, workspace.pinned],
+    () => [state(), workspace.version?.number, workspace.pinned, workspace.showsTwoPeople],
     () => {
+      if (!workspace.showsTwoPeople) secondFrame.close();
       if (running.hidden || !workspace.version) return;
-      frame.show(workspace.version.number, workspace.pinned !== null).catch((error) => toast(messageOf(error), "bad"));
+      for (const it of workspace.frames)
+        it.show(workspace.version.number, workspace.pinned !== null).catch((error) => toast(messageOf(error), "bad"));
     },
   );
 
   function update() {
     showReply();
     load();
+    adminHint.update();
+    Object.assign(twoPeople, { hidden: !workspace.hasBackend, ariaPressed: String(workspace.showsTwoPeople) });
+    people.classList.toggle("two", workspace.showsTwoPeople);
     open.href = frame.address?.link ?? "";
     const host = frame.address ? new URL(frame.address.origin).host : "";
     const said = frame.picking ? "Click the part that you want to change. Esc cancels." : host;
@@ -94,4 +113,19 @@ export function previewPanel(workspace) {
     addressBar.classList.toggle("picking", frame.picking);
   }
   return { element: h("div", "panel", running, writing, waiting), update };
+}
+
+/** Shown until somebody has signed up, which the studio can learn only by asking. @param {Workspace} workspace @returns {Panel} */
+function firstAccountHint(workspace) {
+  const text = "Nobody can sign in yet. The first account to sign up becomes the admin.";
+  const element = h("div", { class: "notices", hidden: true }, banner("info", "people", text));
+  const applies = () => workspace.tab === "preview" && workspace.hasBackend && !workspace.pinned;
+  async function look() {
+    // If the server is away, the frame says so.
+    const overview = applies() && (await get(`${workspace.path}/data`).catch(() => null));
+    element.hidden = !(applies() && overview?.next_account_is_admin);
+  }
+  const timer = setInterval(() => element.hidden || document.hidden || look(), ACCOUNTS_POLL_MS);
+  workspace.leaving.addEventListener("abort", () => clearInterval(timer));
+  return { element, update: whenChanged(() => [applies(), workspace.app.version], look) };
 }

@@ -8,6 +8,8 @@ import { count, words } from "../ui/format.js";
 import { coloured } from "../ui/highlight.js";
 import { icon } from "../ui/icons.js";
 import { STATUSES, mark, seal } from "../ui/status.js";
+import { changesPerson, readable } from "../ui/steps.js";
+import { ACCESS_SCOPE, accessRow } from "./access.js";
 import { whenChanged } from "./workspace.js";
 
 /** @import { Check, Fault, Finding, Report, Verdict, Version } from "../types.js" */
@@ -41,7 +43,8 @@ export function proofPanel(workspace) {
         );
       const parts = [
         verdict(version),
-        ...(version.report ? judged(workspace, version, version.report) : [unjudged(workspace, version)]),
+        ...version.remarks.map((remark) => banner("warn", "note", remark)),
+        ...(version.report ? judged(workspace, version, version.report) : [unjudged(workspace, version), whoCanDoWhat(version)]),
         probed(workspace, version),
       ];
       fill(element, scroller("The proof", "", h("div", "sheet stack loose", parts)));
@@ -86,6 +89,12 @@ function verdict({ number, status, report }) {
     ),
     h("p", `stamp ${tone}`, status === "verified" && seal(22), label),
   );
+}
+
+/** With no report, it rests on the rows that the probe left. @param {Version} version */
+function whoCanDoWhat({ report, access }) {
+  const rows = (report?.access ?? access).map(accessRow);
+  return rows.length > 0 && section("Who can do what", h("p", "muted", ACCESS_SCOPE), h("div", "card flush list", rows));
 }
 
 /** @param {Workspace} workspace @param {Version} version */
@@ -147,8 +156,10 @@ function judged(workspace, version, report) {
     ),
   );
   return [
+    ...report.doubts.map((doubt) => banner("warn", "alert", [h("b", "", "Not proven. "), doubt])),
     ...report.notes.map((note) => banner("plain", "note", note)),
     listed("Requirements", requirements),
+    whoCanDoWhat(version),
     unclaimed.length > 0 && section("Other scenarios", unclaimed.map(shown)),
     listed("Checks retired with their requirement", retired),
     h("div", "tiles halves", breakdown(report), rounds(workspace, version, report)),
@@ -166,7 +177,8 @@ function stepList(steps, stoppedAt, tone) {
         : index + 1 === stoppedAt
           ? [tone, "close", "stopped here"]
           : ["plain", "dash", "not reached"];
-    return h("li", look, icon(name), h("span", "", step, h("span", "visually-hidden", ` (${said})`)));
+    const text = h("span", "", readable(step), h("span", "visually-hidden", ` (${said})`));
+    return changesPerson(step) ? h("li", `${look} person`, icon("people"), text) : h("li", look, icon(name), text);
   });
   return items.length > 0 && h("ol", "steps", items);
 }

@@ -1,7 +1,7 @@
 // An app's saved data, the hosts that it may reach, and deleting it.
 import { get, send } from "../api.js";
 import { navigate } from "../router.js";
-import { button, chip, guarded, messageOf, scroller } from "../ui/controls.js";
+import { banner, button, chip, guarded, messageOf, scroller } from "../ui/controls.js";
 import { confirmFirst } from "../ui/dialog.js";
 import { fill, h } from "../ui/dom.js";
 import { ago, count } from "../ui/format.js";
@@ -88,6 +88,11 @@ function savedData(workspace) {
     return found;
   }
 
+  const aboutBackend = banner(
+    "info",
+    "data",
+    "Accounts and shared records are in the app's database, under Data. This is only about what the app keeps in the browser, apart from who is signed in.",
+  );
   const older = button("Show older copies", () => (pages++, update()), { look: "small quiet" });
   const draw = whenChanged(
     () => [copies, hasOlder, frame.isLive],
@@ -98,6 +103,7 @@ function savedData(workspace) {
     },
   );
   const update = async () => {
+    aboutBackend.hidden = !workspace.hasBackend;
     copies = await load().catch(messageOf);
     draw();
   };
@@ -108,7 +114,7 @@ function savedData(workspace) {
   const text =
     "What you type into the app stays in this browser. A copy is saved as you go, and every new version must keep it. The last copy before each change of version is always kept, and the others thin out with age.";
   return {
-    element: section("Your data", text, list, h("div", "row", button("Save a copy now", save, { icon: "data" }))),
+    element: section("Your data", text, aboutBackend, list, h("div", "row", button("Save a copy now", save, { icon: "data" }))),
     update,
   };
 }
@@ -156,11 +162,12 @@ function deletion(workspace) {
   // Going back to `/create/<path>` would make the app again, so that entry in the history is replaced.
   const remove = async () => {
     await send("DELETE", workspace.path);
-    await workspace.frame.eraseStorage();
+    await Promise.all(workspace.frames.map((frame) => frame.eraseStorage()));
     navigate("/", { replace: true });
   };
   const ask = () => {
-    const text = `This removes ${count(workspace.page.versions.length, "version")}, with the checks and the saved data. It cannot be undone.`;
+    const data = workspace.hasBackend ? "every account, row and uploaded file" : "the saved data";
+    const text = `This removes ${count(workspace.page.versions.length, "version")}, with the checks and ${data}. It cannot be undone.`;
     confirmFirst(`Delete ${workspace.app.title}?`, text, "Delete for good", remove);
   };
   return section(

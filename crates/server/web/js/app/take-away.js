@@ -6,7 +6,7 @@ import { h } from "../ui/dom.js";
 import { icon } from "../ui/icons.js";
 import { toast } from "../ui/toast.js";
 
-/** @import { Address, Setup } from "../types.js" */
+/** @import { Address, DataOverview, Setup, Version } from "../types.js" */
 /** @import { Workspace } from "./workspace.js" */
 
 /** @param {Workspace} workspace */
@@ -14,6 +14,11 @@ export async function openShare(workspace) {
   // Another device may have shared the app since this page was loaded.
   /** @type {[Setup, Address, void]} */
   const [setup, { origin }] = await Promise.all([get("setup"), get(`${workspace.path}/address`), workspace.refresh()]);
+  // The link leads to the current version, whichever one is being looked at.
+  /** @type {Version | null} */
+  const shown = workspace.pinned ? await get(`${workspace.path}/versions/${workspace.app.version}`) : workspace.version;
+  /** @type {DataOverview | null} */
+  const data = shown?.has_backend ? await get(`${workspace.path}/data`) : null;
   const shared = h("input", { type: "checkbox", checked: workspace.app.shared });
   const change = async () => {
     try {
@@ -36,8 +41,12 @@ export async function openShare(workspace) {
     banner(
       "info",
       "data",
-      "Each visitor gets their own copy. What they type stays in their browser: they do not see your data, and you do not see theirs.",
+      data
+        ? "Visitors use the same accounts and records as your preview, as far as the app's access rules let them. Only you have the Data tab."
+        : "Each visitor gets their own copy. What they type stays in their browser: they do not see your data, and you do not see theirs.",
     ),
+    data?.next_account_is_admin &&
+      banner("warn", "people", "Sign up in the preview before you share it: the first account becomes the admin."),
     !setup.exposed &&
       h(
         "p",

@@ -5,6 +5,7 @@ import { eachFrame, fill, h } from "../ui/dom.js";
 import { count, duration } from "../ui/format.js";
 import { icon } from "../ui/icons.js";
 import { mark, spinner } from "../ui/status.js";
+import { readable } from "../ui/steps.js";
 import { ticker } from "./live-code.js";
 
 /** @import { RunEvent } from "../types.js" */
@@ -131,7 +132,7 @@ export class Timeline {
       case "notice":
         return step().say("plain", "clock", event.text);
       case "step":
-        return step().watch(event.screenshot, event.step);
+        return step().watch(event.screenshot, readable(event.step));
       case "checked":
         return step().checked(event.title, event.held);
       case "round":

@@ -7,7 +7,7 @@ import { toast } from "../ui/toast.js";
 import { Frame } from "./frame.js";
 
 /** @import { AppPage, EditOrder, Version } from "../types.js" */
-/** @typedef {"activity" | "preview" | "proof" | "code" | "spec" | "versions" | "settings"} Tab */
+/** @typedef {"activity" | "preview" | "data" | "proof" | "code" | "spec" | "versions" | "settings"} Tab */
 /** @typedef {{ element: HTMLElement, update: () => void }} Panel */
 
 /** Says `change` when anything here has changed, and `reply` when only a model's reply has grown. */
@@ -18,6 +18,8 @@ export class Workspace extends EventTarget {
   pinned = Number(recall("version")) || null;
   /** @type {Tab} */
   tab = "preview";
+  /** Whether the person wants the preview for two people side by side. */
+  wantsTwoPeople = recall("people") === "2";
   /** The line of source to show. @type {{ file: string, line: number } | null} */
   place = null;
   /** What the run under way has written so far. */
@@ -32,6 +34,7 @@ export class Workspace extends EventTarget {
     this.page = page;
     this.leaving = leaving;
     this.frame = new Frame(this);
+    this.secondFrame = new Frame(this, true);
   }
 
   get app() {
@@ -41,6 +44,19 @@ export class Workspace extends EventTarget {
   /** Where this app is in the API. */
   get path() {
     return `apps/${this.app.id}`;
+  }
+
+  get hasBackend() {
+    return this.version?.has_backend === true;
+  }
+
+  get showsTwoPeople() {
+    return this.wantsTwoPeople && this.hasBackend;
+  }
+
+  /** The frames in use, the first person's first. */
+  get frames() {
+    return this.showsTwoPeople ? [this.frame, this.secondFrame] : [this.frame];
   }
 
   get busy() {
@@ -73,6 +89,20 @@ export class Workspace extends EventTarget {
     this.tab = tab;
     remember("tab", tab === "preview" ? "" : tab);
     this.announce();
+  }
+
+  /** @param {boolean} on */
+  showTwoPeople(on) {
+    this.wantsTwoPeople = on;
+    remember("people", on ? "2" : "");
+    this.announce();
+  }
+
+  /** Opens an address of the current version in one person's frame. @param {string} link @param {boolean} isSecondPerson */
+  async openLink(link, isSecondPerson) {
+    await this.lookAt(null, "preview");
+    if (isSecondPerson) this.showTwoPeople(true);
+    (isSecondPerson ? this.secondFrame : this.frame).openLink(link);
   }
 
   /** @param {number | null} number @param {Tab} [tab] */

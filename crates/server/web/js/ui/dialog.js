@@ -24,7 +24,7 @@ export function openDialog(title, content, look = "") {
 export function confirmFirst(title, text, verb, action) {
   const cancel = button("Cancel", () => dialog.close());
   const confirm = button(verb, () => action().then(() => dialog.close()), { look: "danger" });
-  const dialog = openDialog(title, [h("p", "muted", text), h("div", "row end", cancel, confirm)]);
+  const dialog = openDialog(title, [h("p", "muted lines", text), h("div", "row end", cancel, confirm)]);
   cancel.focus();
 }
 

@@ -51,6 +51,26 @@ export function following(box, change) {
   if (atEnd) box.scrollTop = box.scrollHeight;
 }
 
+/** Gives the focus back, after `redraw`, to the control with the same `data-focus`. @param {Element} box @param {() => void} redraw */
+export function keepingFocus(box, redraw) {
+  const name = box.contains(document.activeElement) && document.activeElement?.getAttribute("data-focus");
+  redraw();
+  const control = name && box.querySelector(`[data-focus="${CSS.escape(name)}"]`);
+  if (control instanceof HTMLElement) control.focus({ preventScroll: true });
+}
+
+const TYPING_PAUSE_MS = 250;
+
+/** @param {HTMLInputElement} input @param {(text: string) => unknown} action */
+export function afterTyping(input, action) {
+  /** @type {ReturnType<typeof setTimeout> | undefined} */
+  let timer;
+  input.addEventListener("input", () => {
+    clearTimeout(timer);
+    timer = setTimeout(() => action(input.value), TYPING_PAUSE_MS);
+  });
+}
+
 /** Runs `draw` at most once a frame. @param {() => void} draw */
 export function eachFrame(draw) {
   let queued = false;

@@ -1,6 +1,7 @@
 //! `vibeproof serve` and `vibeproof export`, with scripted models and a real browser.
 
 mod api;
+mod backend;
 mod editing;
 mod exporting;
 mod importing;

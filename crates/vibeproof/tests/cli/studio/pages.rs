@@ -1,6 +1,6 @@
 //! The studio held to its own standard: the probe, axe-core, the keyboard and a phone.
 
-use serde_json::{Value, json};
+use serde_json::json;
 
 use super::served::Served;
 use super::visitor::Visitor;
@@ -34,10 +34,7 @@ async fn every_page_is_accessible_and_fits_a_phone_in_both_themes() {
         visitor.does(setting).await;
         for (path, ready) in &pages {
             visitor.does(&format!("- open: {path}\n- see: {{ css: '{ready}' }}")).await;
-            let violations = visitor.page.axe().await.unwrap();
-            let is_serious = |found: &&Value| found["impact"] == "serious" || found["impact"] == "critical";
-            assert_eq!(violations.as_array().unwrap().iter().find(is_serious), None, "{path}");
-            assert!(visitor.reads::<bool>("document.documentElement.scrollWidth <= innerWidth").await, "{path}");
+            visitor.is_accessible().await;
         }
     }
 }

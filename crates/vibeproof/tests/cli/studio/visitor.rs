@@ -3,6 +3,7 @@
 use std::time::{Duration, Instant};
 
 use serde::de::DeserializeOwned;
+use serde_json::Value;
 use vibeproof_browser::{AppUnderTest, Author, Browser, BrowserOptions, Page, StepError};
 use vibeproof_packages::Packages;
 use vibeproof_spec::parse_steps;
@@ -32,6 +33,14 @@ impl Visitor {
                 tokio::time::sleep(Duration::from_millis(200)).await;
             }
         }
+    }
+
+    /// axe-core finds nothing serious, and the page is no wider than its window.
+    pub async fn is_accessible(&mut self) {
+        let (violations, address) = (self.page.axe().await.unwrap(), self.reads::<String>("location.href").await);
+        let is_serious = |found: &&Value| found["impact"] == "serious" || found["impact"] == "critical";
+        assert_eq!(violations.as_array().unwrap().iter().find(is_serious), None, "{address}");
+        assert!(self.reads::<bool>("document.documentElement.scrollWidth <= innerWidth").await, "{address}");
     }
 
     pub async fn reads<T: DeserializeOwned>(&mut self, expression: &str) -> T {
