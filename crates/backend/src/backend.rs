@@ -86,6 +86,7 @@ impl Backend {
 
     pub async fn respond(&self, request: Request) -> Response {
         static ROUTER: OnceLock<Router> = OnceLock::new();
+        self.clock().follow_page(request.headers());
         // The body is read first, since a slow upload is not a slow query.
         let (parts, body) = request.into_parts();
         let is_upload = parts.uri.path().starts_with("/storage/");

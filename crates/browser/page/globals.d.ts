@@ -58,4 +58,5 @@ interface Start {
   seed: number | null;
   seedCrypto: boolean;
   holdWrites: boolean;
+  sendTime: boolean;
 }

@@ -21,6 +21,7 @@ import { holdWrites, report, watchEffects } from "./effects.js";
 import { holdsPhrase, shorten, showsPhrase, textOf } from "./text.js";
 import { prepareStorageReset, readStorage, resetStorage } from "./storage.js";
 import { seedCrypto, seedRandom } from "./random.js";
+import { addTimeHeader } from "./time_header.js";
 import { installAudioClock } from "./audio.js";
 import { outline } from "./outline.js";
 import { prepareWebGl } from "./webgl.js";
@@ -55,6 +56,7 @@ function start(settings) {
   if (!canReach(parent)) return report({ effect: "foreign_frame" });
   installClock(parent === window ? settings.now : Reflect.get(parent, "__vibeproof")?.clockReading() || settings.now);
   installAudioClock();
+  if (settings.sendTime) addTimeHeader();
   if (settings.seed !== null) seedRandom(settings.seed);
   if (settings.seed !== null && settings.seedCrypto) seedCrypto();
   initScript();

@@ -29,6 +29,7 @@ const DRIVER_MODULES: &[&str] = &[
     include_str!("../page/audio.js"),
     include_str!("../page/webgl.js"),
     include_str!("../page/sockets.js"),
+    include_str!("../page/time_header.js"),
     include_str!("../page/trigger.js"),
     include_str!("../page/outline.js"),
     include_str!("../page/storage.js"),

@@ -206,6 +206,7 @@ impl Page {
             "seed": self.app.seed.map(|seed| seed.wrapping_add(documents.wrapping_mul(7919))),
             "seedCrypto": hold_writes || self.app.policy.fresh_data,
             "holdWrites": hold_writes,
+            "sendTime": self.app.policy.fresh_data,
         });
         let hang = self.app.timeouts.hang;
         self.tab_mut().set_start_script(&settings, hang).await

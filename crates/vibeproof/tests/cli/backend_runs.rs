@@ -147,3 +147,29 @@ async fn samples_are_dated_from_the_day_of_the_saved_checks() {
     let ran = product.run(&["check", "--spec", "spec.md", "--project", "app.md", "--no-probe"]).await;
     assert_eq!(ran.json["checks"][1]["verdict"], "held", "{:#}", ran.json);
 }
+
+#[tokio::test]
+async fn a_timer_in_the_midst_of_a_wait_finds_the_server_at_the_pages_time() {
+    let app = r#"
+```sql supabase/migrations/0002_time.sql
+create function server_time() returns timestamptz language sql stable return now();
+```
+```tsx Lag.tsx
+import { useEffect, useState } from "react";
+import { supabase } from "@/integrations/supabase/client";
+
+export function Lag() {
+  const [lag, setLag] = useState("unknown");
+  useEffect(() => void setTimeout(async () => {
+    const [asked, { data }] = [Date.now(), await supabase.rpc("server_time")];
+    setLag(`${Math.round(Math.abs(asked - Date.parse(data)) / 1000)} s`);
+  }, 20_000), []);
+  return <p>Lag: {lag}</p>;
+}
+```"#;
+    let host = example()
+        .replace("<Toaster />", "<Toaster /><Lag />")
+        .replace("type Lane", "import { Lag } from './Lag';\ntype Lane");
+    let ran = check(&format!("{host}{app}"), &[("a timer", "[wait: 50s, see: 'Lag: 0 s']")]).await;
+    assert_eq!(ran.code, 0, "{:#}", ran.json);
+}
