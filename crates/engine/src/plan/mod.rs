@@ -1,6 +1,7 @@
 //! Finds the spec that a run is judged by.
 
 pub mod edit_context;
+mod people_revision;
 pub mod spec_revision;
 
 use serde::{Deserialize, Serialize};

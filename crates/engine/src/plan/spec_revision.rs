@@ -7,6 +7,8 @@ use utoipa::ToSchema;
 use vibeproof_generate::Plan;
 use vibeproof_spec::{ParseError, Requirement, Scenario, Spec};
 
+use super::people_revision::with_people;
+
 /// A change to the user's own part of the spec, which the planner wanted and only the user can make.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
 pub struct Proposal {
@@ -34,7 +36,7 @@ pub fn revise(old: &Spec, users: Option<&Spec>, plan: &Plan) -> Result<Revision,
             || with_text(&plan.spec, &requirement.text).is_some()
     };
     if users.is_none() && plan.spec.unread.is_empty() && old.requirements.iter().all(is_accounted_for) {
-        return Ok(Revision { spec: plan.spec.clone(), proposals: Vec::new() });
+        return Ok(Revision { spec: with_people(plan.spec.clone(), old, None, &plan.spec)?, proposals: Vec::new() });
     }
     let nothing = Spec::default();
     let mut merge = Merge {
@@ -47,7 +49,7 @@ pub fn revise(old: &Spec, users: Option<&Spec>, plan: &Plan) -> Result<Revision,
     };
     merge.requirements()?;
     merge.scenarios()?;
-    Ok(Revision { spec: merge.spec, proposals: merge.proposals })
+    Ok(Revision { spec: with_people(merge.spec, old, users, &plan.spec)?, proposals: merge.proposals })
 }
 
 /// Makes the changes that the user has accepted. A `part` with no proposal is a scenario that the user gives up.

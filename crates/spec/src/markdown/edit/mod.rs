@@ -16,9 +16,9 @@ use self::document::Document;
 use self::write::{SPELLINGS, one_line};
 use super::ids::{self, Id};
 use super::link::{Layout, Lines};
-use super::{html, markers, read};
+use super::{access, html, markers, read};
 use crate::parse::normalize_name;
-use crate::{ParseError, Requirement, Scenario, ScenarioKind, Spec, Step};
+use crate::{AccessRow, ParseError, Requirement, Scenario, ScenarioKind, Spec, Step};
 
 static HTML_ITEM: LazyLock<Regex> =
     LazyLock::new(|| Regex::new(r"(?is)<tr[ >].*?</tr>|<li[ >].*?</li>|<p[ >].*?</p>").expect("a valid pattern"));
@@ -138,6 +138,27 @@ impl Spec {
         edit.wanted.setup = steps.to_vec();
         let body = (!steps.is_empty()).then(|| write::fenced(steps));
         edit.choose(replacing(document, &edit.layout.setup, "Setup", body))
+    }
+
+    /// The spec with these rows as its whole Access table.
+    pub fn with_access(&self, rows: &[AccessRow]) -> Result<Self, ParseError> {
+        let (mut edit, document) = Edit::of(self)?;
+        if edit.wanted.access.as_deref() == Some(rows) {
+            return Ok(edit.wanted);
+        }
+        let (_, without_table) = access::take(edit.wanted.text.clone())?;
+        let lines = edit.wanted.text.lines().zip(without_table.lines()).zip(1..);
+        let old: Lines =
+            lines.filter(|((line, left), _)| line.contains('|') && line != left).map(|(_, at)| at..=at).collect();
+        let mut table = String::from("| Records | Read | Create | Change | Delete |\n|---|---|---|---|---|");
+        for AccessRow { records, read, create, change, delete } in rows {
+            table += &format!(
+                "\n| {} |",
+                [records, read, create, change, delete].map(|cell| cell.replace('|', "\\|")).join(" | ")
+            );
+        }
+        edit.wanted.access = Some(rows.to_vec());
+        edit.choose(replacing(document, &old, "Access", Some(table)))
     }
 
     /// The spec with one more item that is out of scope, unless it has that one.
@@ -324,7 +345,7 @@ impl Edit {
                 && covered(scenario) == covered(wanted)
         };
         (&spec.title, &spec.goal, &spec.out_of_scope) == (&wanted.title, &wanted.goal, &wanted.out_of_scope)
-            && (&spec.setup, &spec.weights) == (&wanted.setup, &wanted.weights)
+            && (&spec.setup, &spec.weights, &spec.access) == (&wanted.setup, &wanted.weights, &wanted.access)
             && (spec.requirements.len(), spec.scenarios.len()) == (wanted.requirements.len(), wanted.scenarios.len())
             && wanted.requirements.iter().all(|requirement| spec.requirements.contains(requirement))
             && spec.scenarios.iter().zip(&wanted.scenarios).enumerate().all(is_same_scenario)
