@@ -40,20 +40,29 @@ impl RunHistory<'_> {
 
     /// The cost in a stored outcome can be out of date, since a run's notes are written after it has ended.
     async fn with_current_cost(self, mut run: Run) -> Result<Run> {
-        if let Some(outcome) = &mut run.outcome {
-            let calls: Vec<StoredCall> = self.store.calls_of(&run.id).await?;
-            (outcome.cost_usd, outcome.cost_estimated) = (cost(&calls), calls.iter().any(|call| call.estimated));
+        if run.outcome.is_some() {
+            let calls = self.store.calls_of(&run.id).await?;
+            set_cost(&mut run, &calls);
         }
         Ok(run)
     }
 
     pub async fn record(self, id: &str) -> Result<RunRecord> {
-        let (run, versions) = (self.get(id).await?, self.versions(id).await?);
-        Ok(RunRecord { run, versions, calls: self.store.calls_of(id).await? })
+        let (mut run, versions, calls) =
+            (self.get(id).await?, self.versions(id).await?, self.store.calls_of(id).await?);
+        // A call may have ended since the run was read, and the total must be that of the list.
+        set_cost(&mut run, &calls);
+        Ok(RunRecord { run, versions, calls })
     }
 
     pub(crate) async fn versions(self, run: &str) -> Result<Vec<Version>> {
         let stored = self.store.versions_of_run(run).await?;
         Ok(stored.into_iter().map(|(head, body)| Version { head, body }).collect())
+    }
+}
+
+fn set_cost(run: &mut Run, calls: &[StoredCall]) {
+    if let Some(outcome) = &mut run.outcome {
+        (outcome.cost_usd, outcome.cost_estimated) = (cost(calls), calls.iter().any(|call| call.estimated));
     }
 }
