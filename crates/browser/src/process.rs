@@ -55,6 +55,9 @@ const FLAGS: &[&str] = &[
     // Pages live briefly. With streaming off (above) V8 reuses the code that it compiled for the page before, and
     // only code that is really hot repays optimising.
     "--js-flags=--no-maglev --invocation-count-for-turbofan=60000 --no-flush-bytecode --min-semi-space-size=16",
+    // Only WebGL needs the graphics driver, so it is not started before the first page.
+    "--disable-gpu-compositing",
+    "--disable-gpu-early-init",
     "--enable-features=NetworkServiceInProcess2,CDPScreenshotNewSurface",
     // The same pixels on every machine: a desktop with a mouse, and software rendering, for WebGL too.
     "--blink-settings=primaryHoverType=2,availableHoverTypes=2,primaryPointerType=4,availablePointerTypes=4",
