@@ -45,17 +45,33 @@ pub enum FindingKind {
     Crash,
     Hang,
     Blank,
-    /// A new version drops or hides what the one before it stored.
+    /// A change is gone after a reload, or a new version drops or hides what the one before it stored.
     LostData,
     /// The back end allows what the spec does not.
     Access,
     /// A save fails, and the page shows success or says nothing.
     FailedSave,
+    /// The hunt showed a behaviour that the app's users would call wrong.
+    Defect,
+    /// Acting on one row changes another.
+    WrongRow,
+    /// What was typed comes back different.
+    AlteredInput,
+    /// Cancel or Escape keeps the change, or a refused entry changes something.
+    CancelSaves,
+    /// A double click adds twice, or deletes two rows.
+    RepeatedAction,
+    /// After a change, a view differs from what a reload then shows.
+    StaleView,
     Covered,
     BrokenLink,
     IgnoresInput,
     DeadControl,
     GarbageText,
+    /// On a touch phone a control needs hover, cannot be scrolled to, or stays covered.
+    Unreachable,
+    /// Text overlaps other text, or spills out of its box.
+    ClippedText,
     Overflow,
     BrokenImage,
     ConsoleError,
@@ -68,6 +84,13 @@ pub enum FindingKind {
 }
 
 impl FindingKind {
+    /// The kinds that the probe reports as warnings, unless it is strict.
+    pub fn is_everyday(self) -> bool {
+        use FindingKind::*;
+        [LostData, StaleView, WrongRow, RepeatedAction, CancelSaves, AlteredInput, Unreachable, ClippedText]
+            .contains(&self)
+    }
+
     pub fn as_str(self) -> &'static str {
         match self {
             Self::Crash => "crash",
@@ -76,6 +99,14 @@ impl FindingKind {
             Self::LostData => "lost_data",
             Self::Access => "access",
             Self::FailedSave => "failed_save",
+            Self::Defect => "defect",
+            Self::WrongRow => "wrong_row",
+            Self::AlteredInput => "altered_input",
+            Self::CancelSaves => "cancel_saves",
+            Self::RepeatedAction => "repeated_action",
+            Self::StaleView => "stale_view",
+            Self::Unreachable => "unreachable",
+            Self::ClippedText => "clipped_text",
             Self::Query => "query",
             Self::Covered => "covered",
             Self::BrokenLink => "broken_link",
