@@ -19,6 +19,7 @@ mod rubric;
 mod score;
 mod screenshots;
 mod selection;
+mod untried;
 
 pub use api::{OpenApi, evaluate_api};
 pub use calibration::{Calibration, CalibrationResult, Examples};
@@ -34,6 +35,7 @@ pub use report::{
     Retired, RubricAnswer,
 };
 pub use selection::select;
+pub use untried::{Untried, UntriedKind};
 pub use vibeproof_runner::{
     AccessStatus, Environment, EvaluationEvent, OnEvent, RecordsAccess, Reset, Screenshot, StepFailure,
 };

@@ -13,7 +13,7 @@ use serde::{Deserialize, Serialize};
 use vibeproof_runner::{RecordsAccess, Screenshot, StepFailure, StepLog};
 use vibeproof_spec::{Finding, FindingKind, RequirementKind, ScenarioKind, Spec, Step};
 
-use crate::{Decision, Dimension, Mode};
+use crate::{Decision, Dimension, Mode, Untried};
 use vibeproof_runner::text::counted;
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -59,6 +59,9 @@ pub struct Report {
     /// After an edit, the ruling on each check that held before it and then failed.
     #[serde(default)]
     pub decisions: Vec<Decision>,
+    /// The controls and views that no scenario or check used. It is empty too if nobody looked for them.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub untried: Vec<Untried>,
     /// What limits the verdict, such as writes that were held back.
     pub notes: Vec<String>,
     pub model_use: ModelUse,
