@@ -6,6 +6,7 @@ mod budgeted_model;
 mod calibration;
 mod checks;
 mod content;
+mod design;
 mod dimension;
 mod edit;
 mod error;

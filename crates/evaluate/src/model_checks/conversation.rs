@@ -6,7 +6,7 @@ use super::entry::read_steps;
 use super::{Entry, ModelChecks, State, proves};
 use crate::budgeted_model::BudgetedModel;
 use crate::reply::Block;
-use crate::{Check, EvaluateError, Mode, SavedDesign, Screenshot, access, rubric};
+use crate::{Check, EvaluateError, Mode, access, design};
 use vibeproof_runner::{Purpose, SavedClock, StepList};
 
 const MAX_LOOKS: usize = 6;
@@ -25,8 +25,7 @@ pub(crate) struct AppDescription {
     pub today: Option<String>,
     /// What new checks are saved with.
     pub clock: Option<SavedClock>,
-    /// With their captions.
-    pub screenshots: Vec<(String, Screenshot)>,
+    pub screenshots: Vec<design::View>,
 }
 
 /// What is asked of the model, besides looking into failures.
@@ -117,7 +116,7 @@ impl ModelChecks<'_> {
                 .ask(prompt)
                 .await
                 .map_err(|source| EvaluateError::Model { source, checks: Box::new(self.checks()) })?;
-            let mut used = self.take_answers(&blocks, &mut pending);
+            let mut used = self.take_answers(&blocks, description, &mut pending);
             for block in &blocks {
                 used |= self.take(block, description, &mut pending);
             }
@@ -132,16 +131,10 @@ impl ModelChecks<'_> {
         Ok(())
     }
 
-    fn take_answers(&mut self, blocks: &[Block], pending: &mut Pending) -> bool {
-        let answer = |question: &rubric::Question| {
-            let mut about_it = blocks.iter().filter(|block| block.keyword == "ANSWER" && block.names(question.id));
-            about_it.find_map(Block::yes_or_no).map(|(yes, reason)| question.answered(yes, reason))
-        };
-        let answers: Option<Vec<_>> = rubric::questions(Mode::Web).iter().map(answer).collect();
-        let Some((answers, look)) = answers.and_then(|answers| Some((answers, pending.look.take()?))) else {
-            return false;
-        };
-        self.design = Some(SavedDesign { look, answers });
+    fn take_answers(&mut self, blocks: &[Block], description: &AppDescription, pending: &mut Pending) -> bool {
+        let review = pending.look.as_ref().and_then(|look| design::read(blocks, look, &description.screenshots));
+        let Some(review) = review else { return false };
+        (self.design, pending.look) = (Some(review), None);
         true
     }
 
