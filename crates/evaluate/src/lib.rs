@@ -14,6 +14,7 @@ mod evaluation_run;
 mod evaluator;
 mod model_checks;
 mod options;
+mod pages;
 mod reply;
 mod report;
 mod rubric;

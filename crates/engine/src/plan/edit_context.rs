@@ -41,6 +41,7 @@ fn keep_dropped_scenarios(before: &Version, previous_spec: &Spec, elsewhere: [&S
             decision: None,
             clock: None,
             about_access: false,
+            from_hunt: false,
         });
     }
 }

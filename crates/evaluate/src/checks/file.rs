@@ -27,6 +27,7 @@ static HEADINGS: LazyLock<[Regex; 5]> = LazyLock::new(|| {
 });
 const UNPROVEN: &str = "Has not held yet.";
 const ABOUT_ACCESS: &str = "Its requirement is about who may see or do what.";
+const FROM_HUNT: &str = "A hunt found this. It goes beyond its requirement.";
 const WRITTEN_AT: &str = "Written at ";
 
 impl fmt::Display for Checks {
@@ -48,6 +49,9 @@ impl fmt::Display for Checks {
             }
             if check.about_access {
                 writeln!(f, "{ABOUT_ACCESS}")?;
+            }
+            if check.from_hunt {
+                writeln!(f, "{FROM_HUNT}")?;
             }
             if !check.proven {
                 writeln!(f, "{UNPROVEN}")?;
@@ -122,6 +126,7 @@ impl Checks {
                     decision: None,
                     clock: None,
                     about_access: false,
+                    from_hunt: false,
                 };
                 saved.checks.push(check);
             } else if line.starts_with("```") {
@@ -138,6 +143,7 @@ impl Checks {
             } else if let Some(check) = saved.checks.last_mut() {
                 check.proven &= line != UNPROVEN;
                 check.about_access |= line == ABOUT_ACCESS;
+                check.from_hunt |= line == FROM_HUNT;
                 if let Some(clock) = line.strip_prefix(WRITTEN_AT).filter(|it| it.starts_with(char::is_numeric)) {
                     check.clock = Some(clock.trim_end_matches('.').parse().map_err(mistake)?);
                 }
@@ -169,7 +175,7 @@ mod tests {
     use super::*;
 
     const SAVED: &str = "# Saved checks\n## FR-001: Add raises the count.\n### C4 (boundary): adds one\nHas not held yet.\n\
-        Written at 2030-01-31T09:00:00Z in Europe/Berlin.\n\
+        A hunt found this. It goes beyond its requirement.\nWritten at 2030-01-31T09:00:00Z in Europe/Berlin.\n\
         Failed at step 2 on page 0a1b: it stays\n```yaml\n- click: Add\n- see: \"Count: 1\"\n```\n\
         ## Design answers for look 9f\n- hierarchy: yes. Clear.\n";
 

@@ -38,6 +38,9 @@ pub struct Check {
     /// The model marked its requirement as one about who may see or do what.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub about_access: bool,
+    /// It showed a defect in a hunt. It retires with its requirement, but tests something that the requirement does not say.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub from_hunt: bool,
 }
 
 /// The model's ruling on a check that an edit broke.

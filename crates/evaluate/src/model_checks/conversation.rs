@@ -78,7 +78,7 @@ impl ModelChecks<'_> {
     }
 
     fn has_check(&self, requirement: &str) -> bool {
-        self.entries.iter().any(|entry| entry.check.requirement == requirement)
+        self.entries.iter().any(|entry| entry.check.requirement == requirement && !entry.check.from_hunt)
     }
 
     /// A few requirements to check afresh: first those whose failures the app's author has been shown.
@@ -197,6 +197,7 @@ impl ModelChecks<'_> {
             decision: None,
             clock: description.clock.clone(),
             about_access: block.names("access"),
+            from_hunt: false,
         };
         let mut entry = Entry::new(check);
         entry.rewrite(block, "");

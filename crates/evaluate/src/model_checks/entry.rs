@@ -259,11 +259,11 @@ fn may_have_moved(check: &Check, stop: &Stop) -> bool {
 }
 
 /// Dates, ports and counts differ from run to run, so digits are left out.
-fn page_digest(snapshot: &str) -> String {
+pub(crate) fn page_digest(snapshot: &str) -> String {
     digest(snapshot.replace(|c: char| c.is_ascii_digit(), ""))
 }
 
-pub(super) fn read_steps(written: &str) -> Result<Vec<Step>, String> {
+pub(crate) fn read_steps(written: &str) -> Result<Vec<Step>, String> {
     match parse_steps(written).map_err(|error| error.to_string())? {
         steps if steps.len() > MAX_STEPS => Err(format!("it has more than {MAX_STEPS} steps")),
         steps => Ok(steps),

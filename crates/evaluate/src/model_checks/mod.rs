@@ -14,6 +14,7 @@ use vibeproof_spec::Spec;
 
 pub(crate) use self::conversation::{AppDescription, Pending};
 use self::entry::{Entry, State};
+pub(crate) use self::entry::{page_digest, read_steps};
 pub(crate) use self::prompt::RULES;
 pub(crate) use self::strength::proves;
 use crate::{Check, CheckOrigin, CheckResult, CheckStatus, Checks, Edit, EvaluateError, SavedDesign, StepFailure};
@@ -152,6 +153,13 @@ impl<'a> ModelChecks<'a> {
         }
     }
 
+    /// Adds a check that has already failed, and whose failure a model has blamed on the app. It gets the next number.
+    pub fn add_failed(&mut self, check: Check, failure: StepFailure) {
+        self.last_number += 1;
+        let entry = Entry::new(Check { number: self.last_number, ..check });
+        self.entries.push(Entry { state: State::Failed(failure), ..entry });
+    }
+
     pub fn count(&self) -> usize {
         self.entries.len()
     }
@@ -187,7 +195,7 @@ impl<'a> ModelChecks<'a> {
                 State::Inconclusive(failure) => (CheckStatus::Inconclusive, Some(failure.clone())),
                 _ => (CheckStatus::Inconclusive, Some(StepFailure::saying("not run"))),
             };
-            let (id, covers) = (check.id(), vec![check.requirement.clone()]);
+            let (id, covers) = (check.id(), Vec::from_iter((!check.from_hunt).then(|| check.requirement.clone())));
             let Check { title, kind, steps, .. } = check.clone();
             let screenshot = if let State::Held(screenshot) = state { screenshot.clone() } else { None };
             CheckResult {

@@ -5,8 +5,8 @@ use vibeproof_spec::{BACKEND_STEP_GUIDE, STEP_GUIDE, steps_to_yaml};
 
 use super::{AppDescription, Entry, ModelChecks, Pending, State};
 use crate::budgeted_model::{as_data, spec_section};
+use crate::pages::Pages;
 use crate::{Edit, Mode, design};
-use vibeproof_probe::SeenLines;
 use vibeproof_runner::Stop;
 use vibeproof_runner::text::excerpt;
 
@@ -20,9 +20,6 @@ pub(crate) const RULES: [&str; 5] = [WEB, API, REPLY, REVIEW, design::RULES];
 
 /// The pages at all the failures of one prompt share this many bytes.
 const EVIDENCE_BYTES: usize = 22_000;
-const PAGE_BYTES: std::ops::RangeInclusive<usize> = 1_500..=7_000;
-/// Other views are shown again in later calls only if they are this small together.
-const REMINDER_BYTES: usize = 5_000;
 const FAILURE_SCREENSHOTS: usize = 2;
 
 impl ModelChecks<'_> {
@@ -39,20 +36,14 @@ impl ModelChecks<'_> {
         let mut system = design::RULES.to_owned();
         if writes || !doubted.is_empty() {
             system = rules(description.mode);
-            user.push(Part::text(self.pages(description, writes)));
+            user.push(Part::text(description.shown(self.spec, self.runner.app(), writes)));
         }
         if pending.look.is_some() {
             user.extend(design::screenshot_parts(&description.screenshots));
         }
 
         let failures = doubted.iter().filter(|entry| matches!(entry.state, State::NeedsReview(_))).count();
-        let share = EVIDENCE_BYTES / (failures + pending.requested_views.len()).max(1);
-        let mut pages = Pages {
-            bytes: share.clamp(*PAGE_BYTES.start(), *PAGE_BYTES.end()),
-            notes: SeenLines::default(),
-            shown: Vec::new(),
-        };
-        pages.notes.learn(&description.home);
+        let mut pages = Pages::new(EVIDENCE_BYTES, failures + pending.requested_views.len(), &description.home);
         for (steps, view) in &pending.requested_views {
             user.push(Part::text(format!(
                 "You asked what these steps lead to:\n{steps}{}",
@@ -111,34 +102,6 @@ impl ModelChecks<'_> {
         )
     }
 
-    fn pages(&self, description: &AppDescription, with_all_views: bool) -> String {
-        let mut sections = vec![format!("# What is there at first\n{}", as_data(&description.home))];
-        let is_small = description.views.iter().map(String::len).sum::<usize>() <= REMINDER_BYTES;
-        if !description.views.is_empty() && (with_all_views || is_small) {
-            sections.push(format!(
-                "# What some steps led to (+ came, - went)\n{}",
-                as_data(&description.views.join("\n\n"))
-            ));
-        }
-        let saved: Vec<_> = self.runner.app().variables.saved.keys().map(|name| format!("${{saved.{name}}}")).collect();
-        if !self.spec.setup.is_empty() {
-            sections.push(format!("The spec's Setup has been run, and each check starts from it. {}", saved.join(" ")));
-        }
-        let people: Vec<_> = self.runner.app().logged_in_people().collect();
-        if !people.is_empty() {
-            let first = self.runner.app().person.as_deref().unwrap_or("the person whom Setup did not name");
-            sections.push(format!(
-                "Setup has logged in {}. A check starts as {first}, whose pages these are. `as` with one of these names \
-                 needs no login, and any other name is a visitor.",
-                people.join(", ")
-            ));
-        }
-        if let Some(today) = &description.today {
-            sections.push(format!("Today is {today}. A check is replayed under the date and time at which it was written, unless the app keeps its data on a real server. Where the hour or the day matters, start with `clock` and `reload`."));
-        }
-        sections.join("\n\n")
-    }
-
     fn writing_task(&self, pending: &Pending) -> String {
         let ids = pending.batch().join(", ");
         if !pending.fresh {
@@ -189,6 +152,10 @@ impl Entry {
         let (id, check) = (self.check.id(), &self.check);
         let mut text = format!("## {id}, for {}: {}\n", check.requirement, check.title);
         text += self.limits();
+        if check.from_hunt {
+            text +=
+                "It is about a defect that the spec does not name. Judge it by its title, as if the spec said so.\n";
+        }
         if let Some(clock) = check.clock.as_ref().filter(|_| self.saved().is_some()) {
             text += &format!("It was written at {clock}.\n");
         }
@@ -218,25 +185,5 @@ impl Entry {
             _ => {}
         }
         text
-    }
-}
-
-/// Shows pages within a budget, without repeating what the prompt already holds.
-struct Pages {
-    bytes: usize,
-    notes: SeenLines,
-    shown: Vec<(String, String)>,
-}
-
-impl Pages {
-    fn show(&mut self, name: &str, page: &str) -> String {
-        if let Some((earlier, _)) = self.shown.iter().find(|(_, earlier)| earlier == page) {
-            return format!("the same as for {earlier}");
-        }
-        self.shown.push((name.into(), page.into()));
-        let shown =
-            if page.len() <= self.bytes { page.to_owned() } else { excerpt(&self.notes.abridge(page), self.bytes) };
-        self.notes.learn(&shown);
-        format!("\n{}", as_data(&shown))
     }
 }

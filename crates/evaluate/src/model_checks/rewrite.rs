@@ -315,6 +315,7 @@ mod tests {
             decision: None,
             clock: None,
             about_access: false,
+            from_hunt: false,
         }
     }
 

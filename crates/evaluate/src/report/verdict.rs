@@ -53,9 +53,10 @@ struct Conclusion {
 /// The verdict. It reads only the report's evidence, which includes the failures and doubts that it already lists.
 fn decide(report: &Report) -> Conclusion {
     let failures: Vec<String> = report.critical_failures.iter().cloned().chain(itemized_failures(report)).collect();
-    // A model's check that is left open shows as its untested requirement. Steps of the spec may cover none.
-    let is_open =
-        |check: &&CheckResult| check.verdict == CheckStatus::Inconclusive && check.origin == CheckOrigin::Spec;
+    // A model's check that is left open shows as its untested requirement, if it covers one.
+    let is_open = |check: &&CheckResult| {
+        check.verdict == CheckStatus::Inconclusive && (check.origin == CheckOrigin::Spec || check.covers.is_empty())
+    };
     let open = report.checks.iter().filter(is_open).map(|check| format!("Could not be run: {}", check.observation()));
     let doubts: Vec<String> = report.doubts.iter().cloned().chain(open).collect();
     let all_pass = report.count(RequirementStatus::Pass) == report.requirement_results.len();
@@ -164,12 +165,13 @@ mod tests {
         use CheckOrigin::{Model, Spec};
         use CheckStatus::{Failed, Inconclusive};
         type Case = (fn(&mut Report), &'static str);
-        let cases: [Case; 11] = [
+        let cases: [Case; 12] = [
             (|_| {}, "passed PASS"),
             (|report| report.checks.clear(), "unproven UNTESTED"),
             (|report| report.checks[0].covers.clear(), "unproven UNTESTED"),
             (|report| report.checks.push(check(Model, &["FR-001"], Inconclusive)), "unproven UNTESTED"),
             (|report| report.checks.push(check(Spec, &[], Inconclusive)), "unproven PASS"),
+            (|report| report.checks.push(check(Model, &[], Inconclusive)), "unproven PASS"),
             (|report| report.doubts.push("the cause".into()), "unproven PASS"),
             (|report| report.checks = vec![check(Model, &["FR-001"], Failed)], "failed FAIL"),
             (|report| report.checks.push(check(Model, &["FR-001"], Failed)), "failed PARTIAL"),
