@@ -127,10 +127,14 @@ impl Compiler {
 
         let (graph, page) = link(&build.files, &world, options).await?;
         let stylesheets = [page.stylesheets.as_slice(), &graph.stylesheets].concat();
-        let (styles, vendor) = tokio::try_join!(
+        let (mut styles, mut vendor) = tokio::try_join!(
             self.0.stylist.build(&world, &build.files, &stylesheets, &graph.candidates),
             vendor::bundle(&world.library, &graph.packages, Routing::AsWritten),
         )?;
+        if world.styling == Styling::Kit {
+            styles.remove_unused_fonts(&build.files);
+            vendor.remove_unused_fonts(&build.files);
+        }
         let names = graph.packages.keys().map(|specifier| package_name(specifier));
         build.packages =
             names.filter_map(|name| Some((name.into(), world.library.tree.version(name)?.into()))).collect();

@@ -12,6 +12,7 @@ mod error;
 mod export;
 mod exports;
 mod folder;
+mod font_subsets;
 mod graph;
 mod head_start;
 mod icons;

@@ -8,13 +8,13 @@ use std::collections::{BTreeMap, BTreeSet};
 use bytes::Bytes;
 use serde_json::json;
 use vibeproof_packages::BundleJob;
-use vibeproof_source::{Diagnostic, DiagnosticKind, package_name};
+use vibeproof_source::{Diagnostic, DiagnosticKind, Files, package_name};
 
 use crate::error::BuildStop;
 use crate::exports::Shape;
 use crate::library::Library;
 use crate::transform::Usage;
-use crate::{assets, icons};
+use crate::{assets, font_subsets, icons};
 
 /// In every site, so that apps which use no more than React and icons all share one bundle.
 pub const REACT: [&str; 3] = ["react", "react/jsx-runtime", "react-dom/client"];
@@ -35,6 +35,18 @@ pub struct Vendor {
     /// The scripts that the first render needs.
     pub preloads: BTreeSet<String>,
     pub stylesheets: Vec<String>,
+}
+
+impl Vendor {
+    pub fn remove_unused_fonts(&mut self, files: &Files) {
+        let mut unused = BTreeSet::new();
+        for name in &self.stylesheets {
+            let mut css = String::from_utf8_lossy(&self.files[name]).into_owned();
+            unused.extend(font_subsets::remove_unused(&mut css, files));
+            self.files.insert(name.clone(), css.into());
+        }
+        self.files.retain(|name, _| !unused.contains(name));
+    }
 }
 
 pub fn file_name(specifier: &str) -> String {

@@ -13,9 +13,12 @@ impl Compiler {
     /// Scripts, styles and files are inlined. A router keeps its place in the `#` part of the address.
     pub async fn single_html(&self, build: &Build) -> Result<String, CompileError> {
         let (world, linked) = super::parts(build)?;
-        let vendor = vendor::bundle(&world.library, &linked.graph.packages, Routing::InHash)
+        let mut vendor = vendor::bundle(&world.library, &linked.graph.packages, Routing::InHash)
             .await
             .map_err(BuildStop::into_error)?;
+        if !build.is_own_project() {
+            vendor.remove_unused_fonts(&build.files);
+        }
         let text = |content: &Bytes| String::from_utf8_lossy(content).into_owned();
 
         let mut job = BundleJob::module(&[], format!("import './{}'", linked.graph.entry), &["--format=esm"]);

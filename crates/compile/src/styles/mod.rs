@@ -23,7 +23,7 @@ use crate::error::BuildStop;
 use crate::graph::{self, Origin};
 use crate::library::Library;
 use crate::project::{Styling, World};
-use crate::{CompileError, assets, config, kit};
+use crate::{CompileError, assets, config, font_subsets, kit};
 
 pub const TAILWIND: &str = "tailwindcss";
 pub const TYPOGRAPHY: &str = "@tailwindcss/typography";
@@ -34,6 +34,14 @@ pub struct Styles {
     /// The scripts that give each CSS module's class names, by file name.
     pub scripts: BTreeMap<String, String>,
     pub assets: Site,
+}
+
+impl Styles {
+    pub fn remove_unused_fonts(&mut self, files: &Files) {
+        let unused = font_subsets::remove_unused(&mut self.css, files);
+        let kept = self.assets.iter().filter(|(path, _)| !unused.contains(path.trim_start_matches("assets/")));
+        self.assets = kept.map(|(path, content)| (path, content.clone())).collect();
+    }
 }
 
 /// An app's stylesheets as one, ready for Tailwind.

@@ -2,6 +2,7 @@
 
 mod apps;
 mod exports;
+mod fonts;
 mod head_start;
 mod projects;
 mod styles;

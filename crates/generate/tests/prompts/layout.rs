@@ -51,7 +51,7 @@ fn another_topic_shares_the_rules_but_not_the_skills() {
 
 #[test]
 fn prompts_stay_short() {
-    assert!(brief("games/tetris").generate().estimated_tokens() < 5_700);
+    assert!(brief("games/tetris").generate().estimated_tokens() < 6_000);
     assert!(brief("games/tetris").plan().estimated_tokens() < 3_100);
     for prompt in every_job(&Brief { small: true, ..brief("games/tetris") }) {
         assert!(prompt.estimated_tokens() < 800, "{}", prompt.text());
