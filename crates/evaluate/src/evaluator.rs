@@ -160,7 +160,8 @@ impl Evaluator {
                 runner.announce("Probing");
                 runner.reset().await?;
                 let (limits, baseline) = (ProbeOptions::default(), options.baseline.as_ref());
-                let found = match probe_with_baseline(&self.browser, runner.environment(), &limits, baseline).await {
+                let mut found = match probe_with_baseline(&self.browser, runner.environment(), &limits, baseline).await
+                {
                     Err(error) if is_confined_to_step(&error) => {
                         report
                             .doubts
@@ -169,6 +170,9 @@ impl Evaluator {
                     }
                     found => found?,
                 };
+                if options.strict {
+                    found.make_strict();
+                }
                 report.accepted = baseline.map(|_| found.accepted);
                 report.findings = found.findings;
                 report.notes.extend(

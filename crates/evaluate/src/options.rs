@@ -38,6 +38,8 @@ pub struct EvaluationOptions {
     pub step_delay: Duration,
     /// The probe's findings that do not count against the app.
     pub baseline: Option<Baseline>,
+    /// The probe's everyday defects are errors.
+    pub strict: bool,
     /// The ids that [`crate::select`] gave. If there are any, nothing else runs, and the app cannot pass.
     pub only: Vec<String>,
 }
@@ -59,6 +61,7 @@ impl Default for EvaluationOptions {
             log_steps: false,
             step_delay: Duration::ZERO,
             baseline: None,
+            strict: false,
             only: Vec::new(),
         }
     }

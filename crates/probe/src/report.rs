@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 use vibeproof_browser::{AppUnderTest, StorageState};
-use vibeproof_spec::{Finding, FindingKind};
+use vibeproof_spec::{Finding, FindingKind, Severity};
 
 use crate::dead_controls;
 use crate::evidence::Evidence;
@@ -41,6 +41,13 @@ impl ProbeReport {
         self.findings.iter().filter(|finding| finding.is_error())
     }
 
+    /// Makes the everyday defects errors. It comes after a baseline, which so accepts the same with and without it.
+    pub fn make_strict(&mut self) {
+        let everyday = self.findings.iter_mut().filter(|finding| finding.kind.is_everyday());
+        everyday.for_each(|finding| finding.severity = Severity::Error);
+        self.findings.sort_by_key(|finding| (finding.severity, finding.kind));
+    }
+
     pub(crate) fn complete(mut self, evidence: Evidence, subject: &AppUnderTest) -> Self {
         self.only_login &= !evidence.saw_past_login;
         self.not_probed = evidence.not_probed.iter().map(|(control, why)| format!("{control}: {why}")).collect();
@@ -53,7 +60,8 @@ impl ProbeReport {
         for finding in std::mem::take(&mut self.findings) {
             let warnings = kept.iter().filter(|other| other.kind == finding.kind && !other.is_error()).count();
             let is_repeat = kept.iter().any(|other| other.message == finding.message || echoes(&finding, other));
-            if !is_repeat && warnings < MAX_WARNINGS_OF_A_KIND {
+            // Everyday defects may yet become errors, so old ones must not crowd out a new one.
+            if !is_repeat && (warnings < MAX_WARNINGS_OF_A_KIND || finding.kind.is_everyday()) {
                 kept.push(finding);
             }
         }

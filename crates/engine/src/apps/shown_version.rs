@@ -55,8 +55,8 @@ impl From<&Version> for Quality {
 
 impl Quality {
     /// Greater is better, among versions that have not been evaluated.
-    pub fn build_rank(self) -> (bool, Reverse<usize>) {
-        (self.builds, Reverse(self.faults))
+    pub fn build_rank(self) -> (bool, bool, Reverse<usize>) {
+        (self.builds, self.status >= Status::Runs, Reverse(self.faults))
     }
 }
 

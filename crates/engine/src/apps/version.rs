@@ -61,6 +61,13 @@ pub struct VersionBody {
     pub checks: Checks,
 }
 
+impl VersionBody {
+    /// It is somebody else's project, or an edit of one.
+    pub fn is_imported(&self) -> bool {
+        !self.own_package_files.is_empty()
+    }
+}
+
 impl Version {
     pub fn progress(&self) -> Milestones {
         let status = self.head.status;

@@ -13,8 +13,8 @@ use vibeproof_store::{Status, VersionHead, now};
 
 use crate::apps::shown_version::Offer;
 use crate::backend::{migrations_of, remarks_on, unreadable_sql};
-use crate::builder::reproduction;
 use crate::builder::serving::serve;
+use crate::builder::{everyday_defects, reproduction};
 use crate::preview_data::faults_on_preview_data;
 use crate::run::context::RunContext;
 use crate::run::journal::JournalKey;
@@ -45,15 +45,17 @@ impl Inspector<'_> {
             self.version_of(VersionBody { slot: key.to_string(), parent, ..template }, label, &build).await?;
         let shown = ctx.shown().await?;
         let good = shown.as_ref().filter(|shown| shown.head.status >= Status::Runs);
+        let mut everyday = Vec::new();
         if let Some(environment) = environment {
             ctx.save(&mut version).await?;
             if ctx.offer(&version, Offer::Draft).await? {
                 yield_to_studio(engine).await;
             }
-            self.probe(&mut version, &build, &*environment, good).await?;
+            everyday = self.probe(&mut version, &build, &*environment, good).await?;
         }
-        let body = &version.body;
+        let body = &mut version.body;
         version.head.status = if body.faults.is_empty() { Status::Runs } else { Status::Broken };
+        body.faults.extend(everyday);
         body.faults.iter().for_each(|fault| ctx.emit(Event::Fault { fault: fault.clone() }));
         ctx.save(&mut version).await?;
         ctx.offer(&version, Offer::Draft).await?;
@@ -97,13 +99,14 @@ impl Inspector<'_> {
         Ok(Version { head, body })
     }
 
+    /// Returns the everyday defects apart. They go to the fixer too, but a version that has only those still runs.
     async fn probe(
         &self,
         version: &mut Version,
         build: &Build,
         app: &dyn Environment,
         good: Option<&Version>,
-    ) -> Result<()> {
+    ) -> Result<Vec<Fault>> {
         let (engine, body) = (&self.ctx.engine, &mut version.body);
         self.ctx.emit(Event::phase(Phase::Probing, "Clicking through it in a browser"));
         let mut report = probe(engine.browser(), app, &ProbeOptions::default()).await?;
@@ -111,7 +114,7 @@ impl Inspector<'_> {
         report.findings.splice(..0, access.findings);
         body.access = access.observed;
         // The holes of an imported project are reported, and fixed only when its owner asks for a verdict.
-        let is_imported = !body.own_package_files.is_empty();
+        let is_imported = body.is_imported();
         let is_fault = |finding: &&Finding| finding.is_error() && !(is_imported && finding.kind == FindingKind::Access);
         body.faults = report.findings.iter().filter(is_fault).map(|finding| locate_finding(finding, build)).collect();
         body.faults.extend(Box::pin(faults_on_preview_data(self.ctx, &build.files, body.spec.as_deref())).await?);
@@ -126,11 +129,13 @@ impl Inspector<'_> {
             // Hints are optional, so an error here does not fail the run.
             body.hints = as_faults(&engine.compiler().type_hints(build).await.unwrap_or_default());
         }
+        let everyday = Box::pin(everyday_defects::raise_to_errors(self.ctx, body, &mut report.findings)).await?;
+        report.findings.sort_by_key(|finding| finding.severity);
         (body.findings, body.storage) = (report.findings, report.storage);
         if let Some(screenshot) = &report.screenshot {
             version.head.thumbnail = Some(engine.store().put_blob(&version.head.app, screenshot).await?);
         }
-        Ok(())
+        Ok(everyday.iter().map(Fault::from).collect())
     }
 }
 

@@ -1,5 +1,6 @@
 //! From one prompt to a version that runs: ask, build, probe, and fix.
 
+mod everyday_defects;
 pub mod inspection;
 pub mod preview_error;
 pub mod reproduction;
@@ -13,7 +14,7 @@ use vibeproof_generate::{
 };
 use vibeproof_model::{Models, Prompt, Role};
 use vibeproof_source::{Diagnostic, DiagnosticKind, Draft, Files, read_reply};
-use vibeproof_store::{Manifest, hash};
+use vibeproof_store::{Manifest, Status, hash};
 
 use crate::apps::shown_version::Quality;
 use crate::builder::inspection::Inspector;
@@ -58,7 +59,8 @@ impl VersionBuilder<'_> {
         let (mut best, mut repeats) = (latest.clone(), 0);
 
         for fix in 1..=self.ctx.job.limits.fixes {
-            if latest.body.faults.is_empty() {
+            // An everyday defect that a fix did not mend is left to the rounds, and is no reason to start again.
+            if latest.body.faults.is_empty() || (latest.head.status >= Status::Runs && repeats > 0) {
                 break;
             }
             let Some(next) = self.next_step(&latest, step, repeats, from_nothing).await? else { break };
@@ -134,7 +136,7 @@ impl VersionBuilder<'_> {
                     };
                     ctx.emit(Event::phase(phase, label));
                     // An imported project has packages of its own, which the speculative build would not know.
-                    if self.inspector.template.own_package_files.is_empty() {
+                    if !self.inspector.template.is_imported() {
                         speculative = Some(SpeculativeBuild::new(ctx.engine.compiler(), base.clone()));
                     }
                     let on_event = |event: &_| speculative.iter().for_each(|it| it.on_event(event));

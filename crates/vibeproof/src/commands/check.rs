@@ -58,6 +58,9 @@ pub struct Args {
     /// Leave the probe out
     #[arg(long)]
     pub no_probe: bool,
+    /// Treat everyday defects, such as lost data or clipped text, as errors
+    #[arg(long, conflicts_with_all = ["no_probe", "api", "openapi", "document"])]
+    pub strict: bool,
     /// Where the model's checks are kept [default: beside the spec, as NAME.checks.md]
     #[arg(long, value_name = "FILE")]
     pub checks: Option<PathBuf>,
@@ -138,6 +141,7 @@ pub async fn check(args: &Args, context: &Context, on_event: OnEvent<'_>) -> Res
         log_steps: args.html.is_some(),
         step_delay: if args.watch { WATCH_DELAY } else { Duration::ZERO },
         baseline: args.baseline.read()?,
+        strict: args.strict,
         ..args.app.options(args.threshold)
     };
     let app = match (&args.url, &args.project) {

@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use serde_json::json;
 use vibeproof_engine::{Ending, Iteration};
-use vibeproof_evaluate::{Evaluator, Report};
+use vibeproof_evaluate::{EvaluationOptions, Evaluator, Report};
 use vibeproof_model::Ask;
 
 use crate::app_flags::{AppFlags, shell};
@@ -35,6 +35,9 @@ pub struct Args {
     /// Have this model write the checks that are lacking and judge the design; `auto` is the role's chain
     #[arg(long, value_name = "REF")]
     model: Option<String>,
+    /// Treat everyday defects, such as lost data or clipped text, as errors
+    #[arg(long)]
+    strict: bool,
     #[command(flatten)]
     app: AppFlags,
     #[command(flatten)]
@@ -58,7 +61,7 @@ async fn iterate(args: Args, context: &Context) -> Result<Outcome, Failure> {
         subject: &args.app.subject(&args.url, &spec, &args.spec, context.settings()?)?,
         evaluator: &Evaluator::new(context.browser()?.clone()),
         model: model.as_ref().map(|model| model as &dyn Ask),
-        options: &args.app.options(args.threshold),
+        options: &EvaluationOptions { strict: args.strict, ..args.app.options(args.threshold) },
         on_progress: &show_progress,
         on_round: &|round| anstream::eprintln!("{}", round_line(&round)),
     };

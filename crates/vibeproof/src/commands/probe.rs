@@ -27,6 +27,9 @@ pub struct Args {
     /// About how many actions to explore with [default: 240]
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u16).range(1..=10_000))]
     pub actions: Option<u16>,
+    /// Treat everyday defects, such as lost data or clipped text, as errors
+    #[arg(long)]
+    pub strict: bool,
     /// Let the probe send writes to the app's servers
     #[arg(long)]
     pub allow_writes: bool,
@@ -68,6 +71,9 @@ pub async fn probe(args: &Args, context: &Context) -> Result<ProbeReport, Failur
     options.actions = args.actions.map_or(options.actions, usize::from);
     let report = probe_with_baseline(browser, runner.environment(), &options, baseline.as_ref()).await;
     let mut report = report.map_err(EvaluateError::from)?;
+    if args.strict {
+        report.make_strict();
+    }
     if let Some(access) = app.environment.access() {
         report.findings.splice(..0, access.findings);
         report.notes.extend(access.doubts);

@@ -42,6 +42,9 @@ struct Probe {
     project: Option<String>,
     /// A spec file whose Setup steps log in first.
     spec: Option<PathBuf>,
+    /// Treat everyday defects, such as lost data or clipped text, as errors.
+    #[serde(default)]
+    strict: bool,
     #[serde(flatten)]
     access: Access,
 }
@@ -65,6 +68,9 @@ struct Check {
     /// Leave the probe out.
     #[serde(default)]
     no_probe: bool,
+    /// Treat everyday defects, such as lost data or clipped text, as errors.
+    #[serde(default)]
+    strict: bool,
     /// A file to write the full report to, with every screenshot.
     html: Option<PathBuf>,
     #[serde(flatten)]
@@ -121,7 +127,14 @@ impl Server {
             (Some(subject), None) | (None, Some(subject)) => subject,
             _ => return Err(Failure::usage(ONE_SUBJECT)),
         };
-        let args = probe::Args { url, spec: tool.spec, allow_writes, allow_remote, ..probe::Args::default() };
+        let args = probe::Args {
+            url,
+            spec: tool.spec,
+            strict: tool.strict,
+            allow_writes,
+            allow_remote,
+            ..probe::Args::default()
+        };
         let context = self.context.clone();
         let job = self.jobs.start_droppable("probe", |job| async move {
             job.say("Probing");
@@ -138,12 +151,15 @@ impl Server {
     /// Test a running web app, an API or a project against a spec in a real browser, blind to its code. Gives a verdict on each requirement, with the steps and a screenshot of each failure.
     #[tool(annotations(destructive_hint = false))]
     async fn check(&self, Parameters(tool): Parameters<Check>, call: Call) -> Result<ToolResult, Failure> {
-        let Check { spec, url, project, threshold, model, api, no_probe, html, .. } = tool;
+        let Check { spec, url, project, threshold, model, api, no_probe, strict, html, .. } = tool;
         if url.is_some() == project.is_some() {
             return Err(Failure::usage(ONE_SUBJECT));
         }
         if api && project.is_some() {
             return Err(Failure::usage("`api` takes a `url`, and not a `project`"));
+        }
+        if strict && (api || no_probe) {
+            return Err(Failure::usage("`strict` needs the probe, which `api` and `no_probe` leave out"));
         }
         let threshold = threshold.unwrap_or(EvaluationOptions::default().threshold);
         if threshold > 100 {
@@ -151,8 +167,19 @@ impl Server {
         }
         let Access { allow_writes, allow_remote, .. } = tool.access;
         let app = AppFlags { allow_writes, allow_remote, ..AppFlags::default() };
-        let args =
-            check::Args { spec, url, project, threshold, model, api, no_probe, html, app, ..check::Args::default() };
+        let args = check::Args {
+            spec,
+            url,
+            project,
+            threshold,
+            model,
+            api,
+            no_probe,
+            strict,
+            html,
+            app,
+            ..check::Args::default()
+        };
         let job = self.jobs.start_droppable("check", |job| {
             let observed = job.clone();
             let context = self.context.observed_by(Arc::new(move |event| observed.observe(event)));
