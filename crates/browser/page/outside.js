@@ -131,6 +131,8 @@ export function trackOutsideWork() {
       ],
     ],
     [HTMLImageElement.prototype, ["decode"]],
+    [Element.prototype, ["requestFullscreen"]],
+    [Document.prototype, ["exitFullscreen"]],
     [WebAssembly, ["instantiate", "instantiateStreaming", "compile"]],
     [window, ["createImageBitmap"]],
   ];
@@ -158,6 +160,14 @@ export function trackOutsideWork() {
       if (history.length > 1) workUntil(window, ["popstate"]);
       call();
     });
+
+  // A person's Escape leaves full screen before the page hears of it. The protocol's does not.
+  const leaveFullscreen = (/** @type {KeyboardEvent} */ event) => {
+    if (event.key !== "Escape" || !event.isTrusted || !document.fullscreenElement) return;
+    event.stopImmediatePropagation();
+    document.exitFullscreen().catch(() => {});
+  };
+  addEventListener("keydown", leaveFullscreen, true);
 
   // React and others schedule their rendering through a message channel.
   wrap(MessagePort.prototype, "postMessage", (call) => {

@@ -3,6 +3,7 @@ import { EDIT_EVENTS, HOVER_EVENTS, PRESS_EVENTS, handlersOf, hasReactRef, neare
 import { coverage } from "./covers.js";
 import { groupForms } from "./forms.js";
 import { fieldMeanings, meaningsOf, readLabel } from "./words.js";
+import { isActionIcon } from "./icons.js";
 import { hashText } from "./fingerprint.js";
 
 const MAX_CONTROLS = 400;
@@ -22,7 +23,7 @@ export const squeeze = (text) => (text ?? "").replace(/\s+/g, " ").trim();
 const pointsAt = (element) => getComputedStyle(element).cursor === "pointer";
 
 /** @param {Element} element @returns {string | null} */
-function kindOf(element) {
+export function kindOf(element) {
   const tag = element.localName;
   const type = tag === "input" ? /** @type {HTMLInputElement} */ (element).type : "";
   if (/^(checkbox|radio|file)$/.test(type)) return type;
@@ -47,7 +48,7 @@ function kindOf(element) {
 export const iconOf = (element) => /\b(?:lucide|tabler-icon|bi|fa(?!-solid|-regular))-([\w-]+)/.exec((element.querySelector("svg, i") ?? element).getAttribute("class") ?? "")?.[1] ?? "";
 
 /** Cheaper than the accessible name, and it also has a word for a bare icon. @param {Element} element @param {string} kind */
-function labelOf(element, kind) {
+export function labelOf(element, kind) {
   const own = (/** @type {string} */ name) => squeeze(element.getAttribute(name));
   const textOf = (/** @type {Element | null | undefined} */ other) => {
     const words = [...(other?.childNodes ?? [])].filter((child) => !/^(SELECT|TEXTAREA)$/.test(child.nodeName));
@@ -81,7 +82,7 @@ function wiringOf(element, kind) {
 const lineages = new WeakMap();
 
 /** A hash of the tags from the element up, which rows of one list share. @param {Element | null} element @returns {number} */
-function lineageOf(element) {
+export function lineageOf(element) {
   if (!element) return 0;
   const lineage = lineages.get(element) ?? hashText(element.localName, lineageOf(outerOf(element)));
   lineages.set(element, lineage);
@@ -144,6 +145,7 @@ function describeControl(element, kind, coverOver) {
     addressMeanings: href ? meaningsOf(addressOf(element)) : [],
     inRow: false,
     inRowMenu: false,
+    actionIcon: false,
     // The listeners of an inner frame are not known here.
     wired: wiring !== "" || element.ownerDocument !== document,
     // A press that must be held, or a second button of the mouse, shows nothing after a plain click.
@@ -152,13 +154,13 @@ function describeControl(element, kind, coverOver) {
     doubleClick: Boolean(handlersOf(element, ["DoubleClick"])) && !handlersOf(element, ["MouseMove"]),
     focusable: /** @type {HTMLElement} */ (element).tabIndex >= 0 || element.hasAttribute("tabindex"),
     disabled: __vibeproof.isDisabled(element) || style.cursor === "not-allowed",
-    dimmed: Number(style.opacity) > 0 && Number(style.opacity) < 0.65,
+    dimmed: Number(style.opacity) > 0 && Number(style.opacity) < 0.65 && !element.matches("[class*='hover:opacity-']"),
     current: element.matches(CURRENT) || (kind === "radio" && String(state) === "true"),
     checked: String(state) === "true",
     hint: (kind !== "link" && isHint(element)) || /grab|move|help|resize|text/.test(style.cursor) || element.matches("[draggable=true], [aria-roledescription], svg *"),
     holdsControls: false,
     navigates: kind === "link" || element.matches("[role=tab], nav *, aside *, [role=navigation] *"),
-    isLogo: element.matches("header *, nav *, aside *") && (element.matches("h1, h1 *, :has(h1)") || element.closest("header, nav, aside")?.textContent?.trim().startsWith(label.slice(0, 4)) === true),
+    isLogo: element.matches("header *, nav *, aside *") && (element.matches("h1, h1 *, :has(h1)") || opensItsBar(element, label)),
     href,
     opensTab: element.matches("[target=_blank]"),
     missingAnchor: href !== null && lacksAnchor(element),
@@ -168,6 +170,12 @@ function describeControl(element, kind, coverOver) {
     submits: false,
     cover: coverOver(element),
   };
+}
+
+/** Whether it is the first thing in its header or sidebar. @param {Element} element @param {string} label */
+function opensItsBar(element, label) {
+  const bar = element.closest("header, nav, aside");
+  return label ? bar?.textContent?.trim().startsWith(label.slice(0, 4)) === true : bar?.querySelector("a, button, h1, h2, img, svg") === element;
 }
 
 /** Its path and query, as words. @param {Element} link */
@@ -183,7 +191,9 @@ function lacksAnchor(link) {
 
 /** @param {Element} element */
 function isOffered(element) {
-  if (element.closest("[inert], [aria-hidden=true]")) return false;
+  // Icon libraries hide every icon from screen readers, even one that takes clicks itself.
+  const isBareIcon = element.matches("svg, i") && handlersOf(element, ["Click"]);
+  if ((isBareIcon ? element.parentElement : element)?.closest("[inert], [aria-hidden=true]")) return false;
   const labels = element.matches("[type=checkbox], [type=radio], [type=file]") ? [...(Reflect.get(element, "labels") ?? [])] : [];
   return [element, ...labels].some((surface) => {
     // Links that only a screen reader meets are clipped to a dot.
@@ -243,6 +253,7 @@ export function findControls(all) {
     if (alike.get(lineage) <= MAX_ALIKE) found.set(element, describeControl(element, kind, coverOver));
   }
   identify(found);
+  for (const [element, control] of found) control.actionIcon = /^(button|clickable)$/.test(control.kind) && isActionIcon(element, control, () => wiringOf(element, control.kind));
   markRowMenu(found);
   groupForms(found);
   return found;

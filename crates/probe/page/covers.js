@@ -4,17 +4,23 @@ import { PRESS_EVENTS, handlersOf, outerOf } from "./wiring.js";
 const CONTENT = "a[href], button, input, select, textarea, img, video, canvas, iframe, svg, [role=dialog], [role=menu], [role=listbox]";
 
 /** The element, or the nearest one around it, that is lifted out of the page's flow. @param {Element} element */
-function layerOf(element, positions = /fixed|absolute|sticky/) {
+export function layerOf(element, positions = /fixed|absolute|sticky/) {
   let layer = /** @type {Element | null} */ (element);
   while (layer && !positions.test(getComputedStyle(layer).position)) layer = outerOf(layer);
   return layer;
 }
 
 /** @param {Element} element */
-function fillsWindow(element) {
+export function fillsWindow(element) {
   const { width, height } = element.getBoundingClientRect();
   return width >= innerWidth * 0.9 && height >= innerHeight * 0.9;
 }
+
+/** Canvases that have been seen as part of the page. @type {WeakSet<Element>} */
+const pageCanvases = new WeakSet();
+
+/** A game that the app has made to fill the window, which is no stray layer. @param {Element} layer */
+const isEnlargedCanvas = (layer) => [layer, ...layer.querySelectorAll("canvas")].some((canvas) => pageCanvases.has(canvas)) && fillsWindow(layer);
 
 /** Whether it shows nothing that would explain why it is in the way. @param {Element} layer */
 function isBare(layer) {
@@ -44,6 +50,7 @@ export function layerOver(element) {
 export function coverKind(layer) {
   const { position, backgroundColor, backgroundImage, backdropFilter, cursor, opacity } = getComputedStyle(layer);
   const [wholeWindow, invisible] = [position === "fixed" && fillsWindow(layer), !layer.checkVisibility({ opacityProperty: true })];
+  if (layer.matches(":fullscreen") || isEnlargedCanvas(layer)) return "content";
   if (!isBare(layer)) return wholeWindow || position === "absolute" ? "content" : "bar";
   const clear = backgroundColor === "rgba(0, 0, 0, 0)" && backgroundImage === "none" && backdropFilter === "none";
   if (wholeWindow) return invisible || clear ? "unseen" : "veil";
@@ -56,7 +63,8 @@ export function coverage() {
   const edges = [[0.02, 0.5], [0.98, 0.5], [0.5, 0.98]].map(([x, y]) => document.elementFromPoint(innerWidth * x, innerHeight * y));
   const overPage = (/** @type {Element | null} */ layer) => layer && fillsWindow(layer) && /^[1-9]/.test(getComputedStyle(layer).zIndex);
   const veil = edges.map((hit) => hit && layerOf(hit, /fixed/)).find(overPage);
-  const modal = document.querySelector("dialog:modal");
+  const modal = document.querySelector("dialog:modal") ?? document.fullscreenElement;
+  for (const canvas of document.querySelectorAll("canvas")) if (!layerOf(canvas, /fixed/) && !fillsWindow(canvas)) pageCanvases.add(canvas);
   const popups = [...document.querySelectorAll("[role=dialog], [role=alertdialog], [role=menu], [role=listbox]")];
   const popupIsOpen = popups.some((popup) => popup.checkVisibility({ opacityProperty: true, visibilityProperty: true }));
   /** @type {Map<Element, string>} */

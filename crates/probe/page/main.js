@@ -6,6 +6,8 @@ import { globalKeyHandlers, watchListeners } from "./wiring.js";
 import { takeActivity, watchActivity } from "./activity.js";
 import { findControls, iconOf, squeeze } from "./controls.js";
 import { deletionOutcome, markBeforeDeletion } from "./deletion.js";
+import { findClippedText } from "./clipped_text.js";
+import { findUnreachable, prepareTap, tapGaveAccess } from "./unreachable.js";
 import { says } from "./words.js";
 import { coverKind, coverage, layerOver } from "./covers.js";
 
@@ -99,6 +101,10 @@ if (!Reflect.has(window, "__vibeproofProbe")) {
     describeCover,
     deletionOutcome,
     markBeforeDeletion,
+    findClippedText,
+    findUnreachable,
+    prepareTap,
+    tapGaveAccess,
     fingerprint,
     isAuthored,
     playPrint,

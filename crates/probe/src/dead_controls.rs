@@ -86,7 +86,12 @@ pub fn suspects(evidence: &Evidence) -> Vec<Suspect> {
             () if !control.wired => {
                 members.len() > 1 || !control.label.chars().all(|c| c.is_ascii_digit()) || control.label.is_empty()
             }
-            () => trial.pressed && is_worded && members.len() < BOARD && evidence.held_at_load.is_empty(),
+            () => {
+                trial.pressed
+                    && (is_worded || control.action_icon)
+                    && members.len() < BOARD
+                    && evidence.held_at_load.is_empty()
+            }
         };
         let mut others: Vec<String> = members[1..].iter().map(|other| other.control.label.clone()).collect();
         others.retain(|label| !label.is_empty() && *label != control.label);

@@ -15,6 +15,7 @@ mod explorer;
 mod forms;
 mod game;
 mod history;
+mod layout;
 mod main_pass;
 mod map;
 mod operate;

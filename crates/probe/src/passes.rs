@@ -23,6 +23,17 @@ const MAX_DETOURS: usize = 6;
 
 /// Opens each view in turn, to see it with the data that there is now.
 pub async fn open_views(explorer: &mut Explorer<'_>, most: usize) -> StepResult {
+    for key in view_keys(explorer, most) {
+        let reached = ignore_restart(explorer.reach_nearby(&key).await)?;
+        if let Some(stop) = reached.filter(|stop| !stop.current && stop.href.as_ref() != Some(&explorer.now.url)) {
+            ignore_restart(explorer.use_control(&stop).await)?;
+        }
+    }
+    Ok(())
+}
+
+/// The keys of the controls that each lead to a view.
+pub fn view_keys(explorer: &Explorer<'_>, most: usize) -> Vec<String> {
     let is_stop =
         |control: &Control| control.navigates && !control.in_row && control.field.is_none() && !destroys(control);
     let stops = explorer.map.in_order(|known| {
@@ -39,13 +50,7 @@ pub async fn open_views(explorer: &mut Explorer<'_>, most: usize) -> StepResult 
     });
     let mut addresses = BTreeSet::new();
     let stops = stops.into_iter().filter(|known| known.control.href.clone().is_none_or(|href| addresses.insert(href)));
-    for key in stops.take(most.min(MAX_VIEWS)).map(|known| known.control.key.clone()).collect::<Vec<_>>() {
-        let reached = ignore_restart(explorer.reach_nearby(&key).await)?;
-        if let Some(stop) = reached.filter(|stop| !stop.current && stop.href.as_ref() != Some(&explorer.now.url)) {
-            ignore_restart(explorer.use_control(&stop).await)?;
-        }
-    }
-    Ok(())
+    stops.take(most.min(MAX_VIEWS)).map(|known| known.control.key.clone()).collect()
 }
 
 /// Stored data comes back as plain JSON, which is where dates and classes get lost.
@@ -86,7 +91,13 @@ async fn press(explorer: &mut Explorer<'_>, key: &str) -> StepResult {
         .filter(|other| other.key != key && !other.current && !destroys(other) && explorer.may_use(other));
     let neighbours = neighbours
         .filter(|other| (other.family == suspect.family || !other.navigates) && !other.means(Meaning::Dismisses));
-    let mut neighbours: Vec<Control> = neighbours.filter(|other| families.insert(other.family)).cloned().collect();
+    let mut neighbours: Vec<Control> = neighbours.cloned().collect();
+    if suspect.action_icon {
+        // What gives a bare icon something to do stands next to it, as the plus does to a minus.
+        let place = |key: &str| explorer.now.controls.iter().position(|it| it.key == key).unwrap_or_default();
+        neighbours.sort_by_key(|other| place(&other.key).abs_diff(place(key)));
+    }
+    neighbours.retain(|other| families.insert(other.family));
     // A tab shows that it works once another one has been chosen, and that one may be in a navigation bar.
     neighbours.extend(
         explorer

@@ -15,7 +15,7 @@ use crate::explorer::{Explorer, Interrupt, StepResult, ignore_restart};
 use crate::main_pass::Coverage;
 use crate::map::ControlMap;
 use crate::survey::SCRIPT;
-use crate::{Baseline, ProbeReport, audit, confirm, dead_controls, game, passes};
+use crate::{Baseline, ProbeReport, audit, confirm, dead_controls, game, layout, passes};
 
 /// At most this many candidates, and as many controls with no effect, are replayed.
 const MAX_REPLAYED: usize = 12;
@@ -214,7 +214,7 @@ async fn side_walk(
     page.finish().await?;
     let Ok(Discovered { map, game }) = discovered.await else { return Ok((evidence, report)) };
 
-    let mut explorer = Explorer::open(launcher, map).await?;
+    let mut explorer = Explorer::open(launcher, map.clone()).await?;
     let walk = async {
         explorer.inspect_start().await?;
         passes::play_through(&mut explorer, options.share(8)).await?;
@@ -232,6 +232,7 @@ async fn side_walk(
     let Explorer { evidence: later, page, .. } = explorer;
     page.finish().await?;
     evidence.absorb(later);
+    report.findings.extend(layout::find_defects(launcher, map, options.share(14), &mut evidence).boxed().await?);
     if let Some(site) = game {
         report.findings.extend(game::play(launcher, &site, &mut evidence).await?);
     }

@@ -19,10 +19,16 @@ pub(crate) static SCRIPT: LazyLock<Arc<str>> = LazyLock::new(|| {
         include_str!("../page/activity.js"),
         include_str!("../page/covers.js"),
         include_str!("../page/forms.js"),
+        include_str!("../page/icons.js"),
         include_str!("../page/controls.js"),
         include_str!("../page/content.js"),
         include_str!("../page/canvas.js"),
         include_str!("../page/deletion.js"),
+        include_str!("../page/boxes.js"),
+        include_str!("../page/clipped_text.js"),
+        include_str!("../page/hover.js"),
+        include_str!("../page/finger.js"),
+        include_str!("../page/unreachable.js"),
         include_str!("../page/main.js"),
     ]);
     format!("(() => {{\nconst WORDS = {WORDS};\n{modules}\n}})()").into()
@@ -121,6 +127,8 @@ pub struct Control {
     pub(crate) address_meanings: Vec<Meaning>,
     /// Its label may be in a language whose words are known.
     pub(crate) understood: bool,
+    /// It has no words, and yet is known to be no arrow, refresh or other control that may rightly do nothing.
+    pub(crate) action_icon: bool,
     /// It is in the open menu of one of a list's rows.
     pub(crate) in_row_menu: bool,
     /// Some code would hear it being used.

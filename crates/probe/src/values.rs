@@ -95,6 +95,15 @@ fn plausible_for(field: &Field, today: Date, round: usize) -> String {
     }
 }
 
+/// Whether it is for words of the person's own, and not for a value of a known form.
+pub fn takes_free_text(field: &Field) -> bool {
+    let has_form = BY_MEANING.iter().any(|(meaning, _)| *meaning != Meaning::Name && field.asks_for(*meaning));
+    matches!(field.r#type.as_str(), "text" | "textarea")
+        && !has_form
+        && !is_numeric(field)
+        && field.value.parse::<f64>().is_err()
+}
+
 fn is_numeric(field: &Field) -> bool {
     field.r#type == "number"
         || field.placeholder.parse::<f64>().is_ok()

@@ -1,6 +1,6 @@
 //! Dead controls and canvases, and all that only looks dead.
 
-use crate::harness::check;
+use crate::harness::{QUICK, check, report_with};
 
 #[test]
 fn whatever_looks_clickable_and_does_nothing_is_dead() {
@@ -93,4 +93,45 @@ fn a_chart_is_not_a_game() {
         <script>chart.getContext('2d').fillRect(9, 9, 40, 90); chart.onclick = () => chart.id</script>",
         &[],
     );
+}
+
+const ICON: &str = "<svg width=16 height=16 aria-hidden=true><circle r=8 /></svg>";
+
+#[test]
+fn an_icon_whose_handler_does_nothing_is_dead() {
+    let dead = |body: &str| {
+        let report = report_with(&format!("<header><h1>Shop</h1>{body}</header>"), &QUICK);
+        assert!(report.errors().map(|finding| finding.kind.as_str()).eq(["dead_control"]), "{:#?}", report.findings);
+    };
+    let script = "<script>let dark = false; const setDark = (value) => (dark = value); it.onclick = () => setDark(dark)</script>";
+    dead(&format!("<button id=it>♥</button>{script}"));
+    dead(&format!("<button id=it>{ICON}</button>{script}"));
+    dead(&format!("{}{script}", ICON.replace("<svg", "<svg id=it style='cursor: pointer'")));
+}
+
+#[test]
+fn an_icon_that_may_have_had_nothing_to_do_is_no_error() {
+    check(
+        &format!(
+            "<h1>Shop</h1><p id=list>Tea</p><button id=again>{ICON}</button> <button id=back>{ICON}</button> <button onclick='turn(-1)'>‹</button>
+            <p><button onclick='pending = `times`'>×</button> <button onclick='say(0)'>=</button></p>
+            <script>const load = () => 'Tea', show = (text) => list.textContent == text, turn = (by) => by;
+            again.onclick = () => show(load()); back.onclick = () => turn(-1)</script>"
+        ),
+        &[],
+    );
+}
+
+#[test]
+fn a_canvas_that_fills_the_screen_on_request_covers_nothing_wrongly() {
+    for enlarge in ["board.requestFullscreen()", "board.style = `position: fixed; inset: 0; width: 100%; height: 100%`"]
+    {
+        check(
+            &format!(
+                "<h1>Pond</h1><canvas id=board ondblclick='this.style = ``'></canvas><button onclick='{enlarge}'>Fullscreen</button>
+                <button onclick='say(`Fed`)'>Feed</button> <button>Rest</button>"
+            ),
+            &["dead_control | click: Rest"],
+        );
+    }
 }

@@ -6,4 +6,5 @@ mod faults;
 mod harness;
 mod languages;
 mod large_apps;
+mod layout;
 mod other_peoples_apps;
