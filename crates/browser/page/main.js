@@ -156,6 +156,7 @@ const forOtherCrates = {
   shorten,
   elements: elementsIn,
   text: textOf,
+  reportCoverage: (/** @type {string} */ entry) => report({ effect: "coverage", entry }),
 };
 Object.defineProperty(window, "__vibeproof", {
   value: Object.freeze({ ...forDriver, ...forActions, ...forExpectations, ...forOtherCrates }),

@@ -1,6 +1,6 @@
 //! What a tab is doing, kept up to date from the protocol's events.
 
-use std::collections::{HashMap, VecDeque};
+use std::collections::{BTreeSet, HashMap, VecDeque};
 use std::path::PathBuf;
 
 use serde_json::{Value, json};
@@ -44,6 +44,8 @@ pub(crate) struct ForeignFrame {
 #[derive(Default)]
 pub(crate) struct PageState {
     pub effects: Vec<Effect>,
+    /// See [`crate::People::coverage`].
+    pub coverage: BTreeSet<String>,
     pub history: History,
     pub crashes: Vec<(Value, Crash)>,
     pub downloads: Vec<Download>,
@@ -341,6 +343,9 @@ impl Activity {
         match text(&report["effect"]) {
             "database_opened" => self.page.opened_database = true,
             "trigger" => self.page.history.trigger.replace_with(serde_json::from_value(report).unwrap_or_default()),
+            "coverage" if self.page.coverage.len() < MAX_EFFECTS => {
+                self.page.coverage.insert(text(&report["entry"]).to_owned());
+            }
             "socket_opened" => self.page.opened_socket = true,
             "worker_started" => self.dirty = true,
             "download_asked" => {

@@ -22,6 +22,9 @@ const SLIDER_KEYS = [
 ];
 
 export class Actions {
+  /** How long a click or a fill waits for its target. */
+  actionTimeout = ACTION_TIMEOUT_MS;
+
   /** @param {Session} session @param {Person} [person] */
   constructor(session, person) {
     this.session = session;
@@ -51,7 +54,7 @@ export class Actions {
   /** Waits until the target is still and can be reached. @param {Target} target @param {object} needs */
   async #aim(target, needs = {}) {
     const tab = await this.person.tab();
-    const aim = () => tab.retry(ACTION_TIMEOUT_MS, () => tab.callOn("aim", target, { pause: 0, scroll: true, ...needs }));
+    const aim = () => tab.retry(this.actionTimeout, () => tab.callOn("aim", target, { pause: 0, scroll: true, ...needs }));
     let found = await aim();
     for (let checks = 0; checks < MAX_STILLNESS_CHECKS; checks++) {
       await this.session.pass(FRAME_MS);
@@ -117,7 +120,7 @@ export class Actions {
   async #enter(target, text, choosing) {
     const tab = await this.person.tab();
     const needs = { pause: 0, enabled: true, scroll: true, text, choosing };
-    const { next, value } = await tab.retry(ACTION_TIMEOUT_MS, () => tab.callOn("enter", target, needs));
+    const { next, value } = await tab.retry(this.actionTimeout, () => tab.callOn("enter", target, needs));
     if (next === "type") await this.#insert(text);
     if (next === "slide") await this.#slideTo(value);
     await this.session.pass(2 * FRAME_MS);

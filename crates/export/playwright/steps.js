@@ -12,6 +12,8 @@ export { expand } from "./values.js";
 
 /** How long `until` waits between rounds. */
 const UNTIL_TIMEOUT_MS = 300;
+/** How long `firstOf` waits for one action's target before it tries the next. */
+const CHOICE_TIMEOUT_MS = 100;
 const POPUP_TIMEOUT_MS = 500;
 const PHONE = { viewport: { width: 375, height: 667 }, hasTouch: true, isMobile: true };
 const DESKTOP = { viewport: { width: 1280, height: 800 }, hasTouch: false, isMobile: false };
@@ -88,6 +90,19 @@ class App extends Expectations {
       await steps(this);
     }
     await until?.(this);
+  }
+
+  /** Does the first action whose target can be used. @param {Steps[]} actions */
+  async firstOf(...actions) {
+    const impatient = Object.assign(new App(this.session, this.person), { actionTimeout: CHOICE_TIMEOUT_MS });
+    const tries = Math.max(actions.length, this.actionTimeout / CHOICE_TIMEOUT_MS);
+    for (let tried = 1; ; tried++) {
+      try {
+        return await actions[(tried - 1) % actions.length](impatient);
+      } catch (error) {
+        if (tried >= tries || !/"miss":"(missing|moving|disabled|read_only|covered|off_screen|inert)"/.test(String(error))) throw error;
+      }
+    }
   }
 
   /** @param {[string, Steps][]} people */

@@ -112,6 +112,9 @@ fn call(step: &Step, indent: &str) -> (&'static str, Vec<String>) {
             let until = (!until.is_empty()).then(|| function(until, indent));
             ("repeat", [limit.to_string(), function(steps, indent)].into_iter().chain(until).collect())
         }
+        Step::FirstOf(actions) => {
+            ("firstOf", actions.iter().map(|action| function(std::slice::from_ref(action), indent)).collect())
+        }
         Step::Together(people) => {
             let part = |(name, steps): &(String, Vec<Step>)| format!("[{}, {}]", text(name), function(steps, indent));
             ("together", people.iter().map(part).collect())

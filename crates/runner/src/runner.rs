@@ -1,5 +1,6 @@
 //! Running lists of steps, side by side where that is safe.
 
+use std::collections::HashMap;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
@@ -66,6 +67,9 @@ pub struct Runner<'a> {
     pub(crate) live_view: tokio::sync::Mutex<()>,
     /// Those that wrote, for [`Self::fail_saves`].
     pub(crate) held_lists: tokio::sync::Mutex<Vec<HeldList>>,
+    pub(crate) coverage_script: Option<Arc<str>>,
+    /// Of the latest run of Setup, each scenario and each check, by id.
+    pub(crate) coverage: tokio::sync::Mutex<HashMap<String, Vec<String>>>,
 }
 
 impl<'a> Runner<'a> {
@@ -84,6 +88,8 @@ impl<'a> Runner<'a> {
             uses_server: AtomicBool::new(browser.is_none()),
             live_view: tokio::sync::Mutex::new(()),
             held_lists: tokio::sync::Mutex::default(),
+            coverage_script: None,
+            coverage: tokio::sync::Mutex::default(),
             options,
         }
     }
@@ -141,6 +147,17 @@ impl<'a> Runner<'a> {
             traces.push(trace);
         }
         Ok(traces)
+    }
+
+    /// Gives every later page this init script, which reports what the steps use.
+    pub fn record_coverage(&mut self, script: Arc<str>) {
+        self.coverage_script = Some(script);
+    }
+
+    /// What that script reported while the lists with these ids last ran.
+    pub async fn coverage(&self, ids: &[String]) -> Vec<String> {
+        let by_id = self.coverage.lock().await;
+        ids.iter().filter_map(|id| by_id.get(id)).flatten().cloned().collect()
     }
 
     /// Whether a second run of a check starts from the same data as the first.

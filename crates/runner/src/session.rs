@@ -122,6 +122,10 @@ impl<'a, 'e> Session<'a, 'e> {
         self.origins.normalize(effects)
     }
 
+    pub(crate) fn coverage(&self) -> Vec<String> {
+        self.people.as_ref().map(People::coverage).unwrap_or_default()
+    }
+
     pub(crate) fn take_writes(&self) -> Vec<SavedWrite> {
         self.instance.take_writes()
     }

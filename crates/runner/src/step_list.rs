@@ -97,6 +97,7 @@ impl<'a, 'e> StepLoop<'a, 'e> {
         if app.policy.blocks_writes_of(list.purpose.author()) {
             app.seed.get_or_insert(1);
         }
+        app.init_script = runner.coverage_script.clone().or(app.init_script);
         app.types_by_key = list.purpose.author() == Author::Tool && app.policy.fresh_data;
         if let Some(clock) = runner.saved_clock(list, dry_run) {
             clock.apply(&mut app);
@@ -210,6 +211,9 @@ impl<'a, 'e> StepLoop<'a, 'e> {
                 *login = Some(self.session.login().await?);
             }
             _ => {}
+        }
+        if self.list.purpose.is_judged() {
+            self.runner.coverage.lock().await.insert(self.list.id.clone(), self.session.coverage());
         }
         self.session.finish().await?;
         Ok(self.trace)

@@ -236,6 +236,7 @@ impl Display for Step {
                     step("repeat", &map.put("until", step_list(until)).put("at_most", limit))
                 }
             }
+            Self::FirstOf(actions) => step("first_of", &step_list(actions)),
             Self::Together(people) => step(
                 "together",
                 &people.iter().fold(Map::default(), |map, (name, steps)| map.put(name, step_list(steps))),

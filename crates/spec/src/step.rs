@@ -108,6 +108,8 @@ pub enum Step {
         /// The number of rounds: `times`, or `at_most`.
         limit: u32,
     },
+    /// `first_of: [click: Check, click: Call]`: the first of these actions whose target can be used.
+    FirstOf(Vec<Step>),
     /// `together: { Ada: […], Ben: […] }`: two people or more, each running their steps at the same moment.
     Together(Vec<(String, Vec<Step>)>),
     /// `as: Ada` goes on as that person, in their own browser context.
@@ -250,6 +252,7 @@ impl Step {
         match self {
             Self::Changes { after, .. } | Self::Unchanged { after, .. } => vec![after],
             Self::Repeat { steps, until, .. } => vec![steps, until],
+            Self::FirstOf(actions) => vec![actions],
             Self::Together(people) => people.iter().map(|(_, steps)| steps).collect(),
             _ => Vec::new(),
         }
@@ -282,6 +285,7 @@ impl Step {
         let targets = match self {
             Self::Changes { that, after } | Self::Unchanged { that, after } => return (vec![that], vec![after]),
             Self::Repeat { steps, until, .. } => return (Vec::new(), vec![steps, until]),
+            Self::FirstOf(actions) => return (Vec::new(), vec![actions]),
             Self::Together(people) => return (Vec::new(), people.iter_mut().map(|(_, steps)| steps).collect()),
             Self::Click(target)
             | Self::DoubleClick(target)

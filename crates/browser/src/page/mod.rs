@@ -139,6 +139,7 @@ impl Page {
             Step::Request(_)
             | Step::Query(_)
             | Step::Repeat { .. }
+            | Step::FirstOf(_)
             | Step::Together(_)
             | Step::As(_)
             | Step::Tab(_)

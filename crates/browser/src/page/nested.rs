@@ -1,4 +1,4 @@
-//! Steps that hold other steps: `repeat`, `together`, and `changes` or `unchanged` across people and tabs.
+//! Steps that hold other steps: `repeat`, `first_of`, `together`, and `changes` or `unchanged` across people and tabs.
 
 use std::time::Duration;
 
@@ -7,10 +7,12 @@ use tokio::sync::watch;
 use vibeproof_spec::Step;
 
 use super::people::{People, needs_session};
-use crate::{StepError, locked};
+use crate::{StepError, TargetProblem, locked};
 
 /// How long `until` waits between rounds. A full wait would give a running game seconds for every round.
 const UNTIL_TIMEOUT: Duration = Duration::from_millis(300);
+/// How long `first_of` waits for one action's target before it tries the next.
+const CHOICE_TIMEOUT: Duration = Duration::from_millis(100);
 
 impl People {
     async fn run_all(&mut self, steps: &[Step]) -> Result<(), StepError> {
@@ -39,6 +41,23 @@ impl People {
             Err(StepError::Unmet(_) | StepError::Target { .. }) => Ok(false),
             other => other.map(|()| true),
         }
+    }
+
+    /// Goes through the actions again and again, for as long as one action would wait for its target.
+    pub(super) async fn first_of(&mut self, actions: &[Step]) -> Result<(), StepError> {
+        let index = self.current_page().await?;
+        let usual = std::mem::replace(&mut self.pages[index].app.timeouts.action, CHOICE_TIMEOUT);
+        let tries = (usual.div_duration_f64(CHOICE_TIMEOUT) as usize).max(actions.len());
+        let mut outcome = Ok(());
+        for action in actions.iter().cycle().take(tries) {
+            outcome = self.run(action).await;
+            use TargetProblem::{Covered, Disabled, Missing};
+            if !matches!(outcome, Err(StepError::Target { problem: Missing | Covered | Disabled, .. })) {
+                break;
+            }
+        }
+        self.pages[index].app.timeouts.action = usual;
+        outcome.map_err(|error| with_prefix("none of the actions could be done", error))
     }
 
     /// Runs everybody's first steps at the same moment, then their second steps, and so on.

@@ -93,6 +93,11 @@ impl People {
         self.earlier_effects.drain(..).chain(self.pages.iter_mut().flat_map(Page::take_effects)).collect()
     }
 
+    /// What the init script has passed to `__vibeproof.reportCoverage`, in any page.
+    pub fn coverage(&self) -> Vec<String> {
+        self.pages.iter().flat_map(|page| page.tab().activity.borrow().page.coverage.clone()).collect()
+    }
+
     /// Stores in `app` what each person's browser now holds, so that later sessions start with these logins.
     pub async fn save_logins(&mut self, app: &mut AppUnderTest) -> Result<(), StepError> {
         let has_unnamed = self.people.iter().any(|person| person.name.is_none());
@@ -119,6 +124,7 @@ impl People {
                 Step::Device(device) => self.set_device(*device),
                 Step::Timezone(zone) => self.set_timezone(zone).await,
                 Step::Repeat { steps, until, limit } => self.repeat(steps, until, *limit).await,
+                Step::FirstOf(actions) => self.first_of(actions).await,
                 Step::Together(people) => self.together(people).await,
                 Step::Changes { .. } | Step::Unchanged { .. } if step.walk().any(needs_session) => {
                     self.compare_pixels(step).await
@@ -321,6 +327,6 @@ impl People {
 
 /// Whether a single page cannot run the step.
 pub(super) fn needs_session(step: &Step) -> bool {
-    use Step::{As, Device, Offline, Repeat, Tab, Timezone, Together};
-    matches!(step, As(_) | Tab(_) | Device(_) | Timezone(_) | Offline(_) | Repeat { .. } | Together(_))
+    use Step::{As, Device, FirstOf, Offline, Repeat, Tab, Timezone, Together};
+    matches!(step, As(_) | Tab(_) | Device(_) | Timezone(_) | Offline(_) | Repeat { .. } | FirstOf(_) | Together(_))
 }

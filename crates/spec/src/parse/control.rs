@@ -61,6 +61,23 @@ pub fn repeat(node: &Node) -> Result<Step> {
     Ok(step)
 }
 
+pub fn first_of(node: &Node) -> Result<Step> {
+    const EXAMPLE: &str = "write it like `first_of: [click: Check, click: Call, wait: 1s]`";
+    let actions = list(node)?;
+    let Some((last, earlier)) = actions.split_last().filter(|(_, earlier)| !earlier.is_empty()) else {
+        return Err(node.error(format!("`first_of` needs two actions or more: {EXAMPLE}")));
+    };
+    // An action that can stop halfway, such as `select`, would leave the page changed for the next one.
+    let may_be_unavailable = |step: &Step| matches!(step, Step::Click(_) | Step::DoubleClick(_) | Step::Fill { .. });
+    let is_fallback = may_be_unavailable(last) || matches!(last, Step::Wait(_) | Step::Press(_));
+    match earlier.iter().find(|step| !may_be_unavailable(step)).or((!is_fallback).then_some(last)) {
+        Some(step) => Err(node.error(format!(
+            "`first_of` takes `click`, `dblclick` and `fill`, and as its last also `wait` or `press`, but not `{step}`"
+        ))),
+        None => Ok(Step::FirstOf(actions)),
+    }
+}
+
 fn most_steps_run(step: &Step) -> u64 {
     let rounds = if let Step::Repeat { limit, .. } = step { u64::from(*limit) } else { 1 };
     (rounds * step.nested().into_iter().flatten().map(most_steps_run).sum::<u64>()).max(1)

@@ -17,7 +17,7 @@ pub const VERBS: &[&str] = &[
     "open", "reload", "back", "click", "dblclick", "right_click", "hover", "check", "uncheck", "fill", "type", "press",
     "hold", "select", "drag", "click_at", "draw", "scroll", "upload", "dialog", "viewport", "wait", "clock", "seed",
     "see", "not_see", "expect", "changes", "unchanged", "swipe", "remember", "repeat", "together", "as", "tab",
-    "device", "timezone", "offline", "request", "query",
+    "device", "timezone", "offline", "request", "query", "first_of",
 ];
 
 pub fn list(node: &Node) -> Result<Vec<Step>> {
@@ -120,6 +120,7 @@ fn step(verb: &str, node: &Node) -> Result<Step> {
         "swipe" => swipe(node)?,
         "remember" => control::remember(node)?,
         "repeat" => control::repeat(node)?,
+        "first_of" => control::first_of(node)?,
         "together" => control::together(node)?,
         "as" => Step::As(control::person(&node.text()?, node)?),
         "tab" => Step::Tab(node.integer(1..=20)?),

@@ -54,6 +54,7 @@ pub const EVERY_FORM: &str = r##"- open: /cart?step=2
 - see: { any: [Won, "Lost, again"] }
 - repeat: { steps: [{ click: Next }], times: 3 }
 - repeat: { steps: [{ click: Next }, reload], until: [{ see: Done }], at_most: 20 }
+- first_of: [{ click: Check }, { click: Call }, { wait: 1s }]
 - together: { Ada: [{ click: Book }], Ben Li: [{ click: Book }, { see: Full }] }
 - as: Ada
 - tab: 2
@@ -159,6 +160,9 @@ fn a_mistake_names_its_line_and_the_way_out() {
         ("repeat: { steps: [reload] }", "either `times`"),
         ("repeat: { steps: [reload], until: [click: A] }", "`until` takes"),
         ("repeat: { steps: [repeat: { steps: [reload], times: 999 }], times: 999 }", "10000 steps"),
+        ("first_of: [click: Call]", "two actions"),
+        ("first_of: [wait: 1s, click: Call]", "but not `wait"),
+        ("first_of: [click: Call, see: Won]", "but not `see"),
         ("together: { Ada: [reload] }", "two people"),
         ("together: { Ada: [as: Cy], Ben: [reload] }", "cannot be among"),
         ("query: { sql: select 1 }", "checks nothing"),
