@@ -64,7 +64,14 @@ impl Mode {
 
     /// The default weights with the user's own laid over them, scaled to add up to 100.
     pub(crate) fn weights(self, own: &BTreeMap<String, f64>) -> Result<Weights, EvaluateError> {
-        let mut weights = self.default_weights();
+        self.with_own_weights(self.default_weights(), own)
+    }
+
+    pub(crate) fn with_own_weights(
+        self,
+        mut weights: Weights,
+        own: &BTreeMap<String, f64>,
+    ) -> Result<Weights, EvaluateError> {
         for (name, &points) in own {
             let Some(dimension) = weights.keys().copied().find(|dimension| dimension.answers_to(name)) else {
                 let known: Vec<_> = weights.keys().map(|dimension| dimension.title()).collect();

@@ -49,7 +49,8 @@ impl Evaluator {
     ) -> BoxFuture<'a, Result<Evaluation, EvaluateError>> {
         // Boxed, so that its large state and its code stay out of every caller.
         Box::pin(async move {
-            let weights = Mode::Web.weights(&spec.weights)?;
+            // Weights that cannot be used are refused before anything runs.
+            Mode::Web.weights(&spec.weights)?;
             evaluation_run::validate_steps(spec, environment.app(), options, Mode::Web)?;
             let mut runner = Runner::new(Some(&self.browser), environment, options.for_runner(), on_event);
             let setup = evaluation_run::log_in(spec, &mut runner, options).await?;
@@ -64,8 +65,9 @@ impl Evaluator {
             if let Some(model) = model.as_mut().filter(|_| evaluation.setup_passed) {
                 description = self.ask_model(&runner, &mut evaluation, model, options).await?;
             }
-            if let Design::Given(answers) = &options.design {
+            if let Design::Given(answers, faults) = &options.design {
                 evaluation.report.answers.clone_from(answers);
+                evaluation.report.design_faults.clone_from(faults);
             }
             let probed = self.probe(&runner, &mut evaluation, options).await?;
             if let (Some(model), Some(description)) = (&mut model, &mut description)
@@ -92,7 +94,7 @@ impl Evaluator {
             let failed_saves = runner.fail_saves(has_held).await?;
             report.findings.extend(failed_saves.findings);
             report.notes.extend(failed_saves.notes);
-            report.score(score::web(&report, probed), &weights);
+            report.score(score::web(&report, probed), &score::web_weights(&report, &spec.weights)?);
             report.conclude();
             Ok(Evaluation { report, checks })
         })
@@ -114,11 +116,11 @@ impl Evaluator {
                 return Ok(None);
             }
         };
-        evaluation.report.screenshot = description.screenshots.first().map(|(_, screenshot)| screenshot.clone());
+        evaluation.report.screenshot = description.screenshots.first().map(|view| view.screenshot.clone());
         // With no probe still to come, fresh checks share a call with the design questions.
         let is_fresh = !matches!(options.probe, Probe::Run) && evaluation.wants_fresh_checks(options);
         let model_checks = &mut evaluation.model_checks;
-        let is_judged = |design: &crate::SavedDesign| design.look == look;
+        let is_judged = |design: &crate::SavedDesign| design.stands_for(&look);
         let unjudged_look = (options.design == Design::Ask && !model_checks.design.as_ref().is_some_and(is_judged))
             .then(|| look.clone());
         let pending = if is_fresh {
@@ -127,16 +129,17 @@ impl Evaluator {
             Pending::new(model_checks.unchecked(), unjudged_look)
         };
         if !pending.unchecked.is_empty() || model_checks.needs_review() || pending.look.is_some() {
-            let Crawl { views, fullest } = self.crawl(runner).await?;
+            let Crawl { views, fullest, distinct } = self.crawl(runner).await?;
             description.views = views;
-            if pending.look.is_some() && !fullest.is_empty() {
-                description.screenshots.extend(screenshots::in_use(&self.read_only(runner), &fullest).await?);
+            if pending.look.is_some() {
+                description
+                    .screenshots
+                    .extend(screenshots::in_use(&self.read_only(runner), &fullest, &distinct).await?);
             }
         }
         model_checks.ask_until_done(model, &description, pending).await?;
-        if options.design == Design::Ask {
-            evaluation.report.answers =
-                model_checks.design.clone().filter(is_judged).map(|design| design.answers).unwrap_or_default();
+        if let Some(review) = model_checks.design.as_ref().filter(|_| options.design == Design::Ask) {
+            evaluation.report.take_design(review, &look, &description.screenshots, options.strict);
         }
         Ok(Some(description))
     }

@@ -27,6 +27,7 @@ pub use api::{OpenApi, evaluate_api};
 pub use calibration::{Calibration, CalibrationResult, Examples};
 pub use checks::{Check, Checks, ConfirmedFailure, SavedDecision, SavedDesign};
 pub use content::evaluate_content;
+pub use design::DesignFault;
 pub use dimension::{Dimension, Mode};
 pub use edit::{Decision, Edit, Ruling};
 pub use error::EvaluateError;
@@ -36,6 +37,7 @@ pub use report::{
     CheckOrigin, CheckResult, CheckStatus, DimensionScore, ModelUse, Report, RequirementResult, RequirementStatus,
     Retired, RubricAnswer,
 };
+pub use rubric::Grade;
 pub use selection::select;
 pub use untried::{Untried, UntriedKind};
 pub use vibeproof_runner::{

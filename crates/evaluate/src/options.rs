@@ -8,7 +8,7 @@ use vibeproof_probe::Baseline;
 use vibeproof_runner::{Reset, RunOptions};
 use vibeproof_spec::{Finding, Spec, Step};
 
-use crate::{Edit, RubricAnswer};
+use crate::{DesignFault, Edit, RubricAnswer};
 
 #[derive(Clone)]
 pub struct EvaluationOptions {
@@ -38,7 +38,7 @@ pub struct EvaluationOptions {
     pub step_delay: Duration,
     /// The probe's findings that do not count against the app.
     pub baseline: Option<Baseline>,
-    /// The probe's everyday defects are errors.
+    /// The probe's everyday defects, and design faults, are errors.
     pub strict: bool,
     /// The ids that [`crate::select`] gave. If there are any, nothing else runs, and the app cannot pass.
     pub only: Vec<String>,
@@ -47,7 +47,7 @@ pub struct EvaluationOptions {
 impl Default for EvaluationOptions {
     fn default() -> Self {
         Self {
-            threshold: 70,
+            threshold: Self::default_threshold(false),
             probe: Probe::Run,
             design: Design::Ask,
             fresh_checks: false,
@@ -68,6 +68,11 @@ impl Default for EvaluationOptions {
 }
 
 impl EvaluationOptions {
+    /// Where a model grades the design, it is what sound behaviour and a clean probe earn alone.
+    pub fn default_threshold(grades_design: bool) -> u32 {
+        if grades_design { 60 } else { 70 }
+    }
+
     pub(crate) fn selects(&self, id: &str) -> bool {
         self.only.is_empty() || self.only.iter().any(|selected| selected == id)
     }
@@ -124,6 +129,6 @@ pub enum Design {
     /// The model, if there is one. Saved answers stand while the app looks the same.
     Ask,
     Skip,
-    /// [`crate::Report::answers`] of this very version, so that a replay with no model gives a comparable score.
-    Given(Vec<RubricAnswer>),
+    /// The answers and faults of this very version's report, so that a replay with no model gives a comparable one.
+    Given(Vec<RubricAnswer>, Vec<DesignFault>),
 }

@@ -1,4 +1,4 @@
-//! Adding up a score from evidence. No model has a say here beyond its yes-or-no answers.
+//! Adding up a score from evidence. No model has a say here beyond its answers to the rubric.
 
 use std::collections::BTreeMap;
 
@@ -6,8 +6,19 @@ use vibeproof_spec::{Finding, FindingKind, RequirementKind, ScenarioKind, Step};
 
 use crate::dimension::Weights;
 use crate::{
-    CheckResult, CheckStatus, Dimension, DimensionScore, Report, RequirementResult, RequirementStatus, RubricAnswer,
+    CheckResult, CheckStatus, Dimension, DimensionScore, EvaluateError, Grade, Mode, Report, RequirementResult,
+    RequirementStatus, RubricAnswer,
 };
+
+/// Behaviour and accessibility earn 60, so an app with both in order and a competent design scores 80.
+pub(crate) const GRADED_WEB: [(Dimension, f64); 5] = [
+    (Dimension::FunctionalCompleteness, 22.0),
+    (Dimension::InteractionQuality, 19.0),
+    (Dimension::EdgeCases, 15.0),
+    (Dimension::DesignQuality, 24.0),
+    (Dimension::Originality, 20.0),
+];
+const MODEL_ONLY: &str = "what only a model can judge";
 
 /// One kind of evidence for a dimension.
 pub(crate) struct Part {
@@ -61,7 +72,18 @@ impl Part {
     pub fn of_answers(weight: f64, answers: &[RubricAnswer], dimension: Dimension) -> Self {
         let answers = answers.iter().filter(|answer| answer.dimension == dimension).map(|answer| answer.yes);
         Self::counting(weight, answers, "questions are answered yes")
-            .unwrap_or_else(|| Self::unscored(weight, "what only a model can judge"))
+            .unwrap_or_else(|| Self::unscored(weight, MODEL_ONLY))
+    }
+
+    fn of_grades(weight: f64, answers: &[RubricAnswer], dimension: Dimension) -> Self {
+        let answers = answers.iter().filter(|answer| answer.dimension == dimension);
+        let grades: Vec<Grade> = answers.map(RubricAnswer::design_grade).collect();
+        if grades.is_empty() {
+            return Self::unscored(weight, MODEL_ONLY);
+        }
+        let mean = |of: fn(Grade) -> f64| grades.iter().copied().map(of).sum::<f64>() / grades.len() as f64;
+        let why = format!("graded {:.1} of 5, where 3 is competent", mean(|grade| u8::from(grade).into()));
+        Self::new(weight, mean(Grade::share), why)
     }
 
     /// A warning costs `warning_cost` of the part, and an error half of it.
@@ -103,14 +125,21 @@ pub(crate) fn web(report: &Report, probed: bool) -> Parts {
     let in_use = probe(2.0, 0.15, "controls, keyboard and narrow screens", &|f| !f.odd_input && !of_looks(f));
     let odd_inputs = probe(1.0, 0.25, "odd inputs", &|f| f.odd_input && !of_looks(f));
     let accessibility = probe(1.0, 0.2, "accessibility", &of_looks);
-    let answers = |weight, dimension| Some(Part::of_answers(weight, &report.answers, dimension));
+    let answers = |weight, dimension| Some(Part::of_grades(weight, &report.answers, dimension));
+    // Accessibility is worth about as much with grades as without, although its dimension grows.
+    let design_weight = if report.answers.is_empty() { 2.0 } else { 5.0 };
     Parts::from([
         (Dimension::FunctionalCompleteness, vec![Part::of_requirements(1.0, requirements(false))]),
         (Dimension::InteractionQuality, vec![Part::of_requirements(3.0, requirements(true)), Some(in_use)]),
         (Dimension::EdgeCases, vec![Part::of_edge_checks(3.0, &report.checks), Some(odd_inputs)]),
-        (Dimension::DesignQuality, vec![answers(2.0, Dimension::DesignQuality), Some(accessibility)]),
+        (Dimension::DesignQuality, vec![answers(design_weight, Dimension::DesignQuality), Some(accessibility)]),
         (Dimension::Originality, vec![answers(1.0, Dimension::Originality)]),
     ])
+}
+
+/// The points of each dimension for this report: design counts for more once a model has graded it.
+pub(crate) fn web_weights(report: &Report, own: &BTreeMap<String, f64>) -> Result<Weights, EvaluateError> {
+    if report.answers.is_empty() { Mode::Web.weights(own) } else { Mode::Web.with_own_weights(GRADED_WEB.into(), own) }
 }
 
 impl Report {
@@ -147,7 +176,7 @@ mod tests {
     use vibeproof_spec::Severity;
 
     use super::*;
-    use crate::{Mode, rubric};
+    use crate::rubric;
 
     fn report(statuses: &[(RequirementKind, RequirementStatus)]) -> Report {
         let result = |&(kind, status)| RequirementResult {
@@ -163,7 +192,8 @@ mod tests {
     }
 
     fn scored(mut report: Report, probed: bool) -> (Vec<(f64, f64)>, u32) {
-        report.score(web(&report, probed), &Mode::Web.weights(&BTreeMap::new()).unwrap());
+        let weights = web_weights(&report, &BTreeMap::new()).unwrap();
+        report.score(web(&report, probed), &weights);
         (report.score_breakdown.values().map(|points| (points.score, points.max)).collect(), report.total_score)
     }
 
@@ -185,7 +215,28 @@ mod tests {
         report.answers = questions.map(|question| question.answered(question.id != "identity", "")).collect();
         assert_eq!(
             scored(report, true),
-            (vec![(30.0, 30.0), (12.5, 25.0), (20.0, 20.0), (14.0, 15.0), (7.5, 10.0)], 84)
+            (vec![(22.0, 22.0), (9.5, 19.0), (15.0, 15.0), (13.2, 24.0), (8.8, 20.0)], 68)
         );
+    }
+
+    #[test]
+    fn a_proven_app_scores_80_if_competent_and_over_90_only_with_outstanding_work() {
+        let cases = [
+            ("1111111111", 60),
+            ("2222222222", 70),
+            ("3333332222", 75),
+            ("3333333333", 80),
+            ("4343434343", 83),
+            ("4444444444", 86),
+            ("5444445454", 91),
+            ("5555555555", 100),
+        ];
+        for (grades, total) in cases {
+            let mut report = report(&[(RequirementKind::Functional, RequirementStatus::Pass)]);
+            let grades = grades.bytes().map(|digit| Grade::try_from(digit - b'0').unwrap());
+            let questions = rubric::questions(Mode::Web).iter();
+            report.answers = questions.zip(grades).map(|(question, grade)| question.graded(grade, "")).collect();
+            assert_eq!(scored(report, true).1, total);
+        }
     }
 }

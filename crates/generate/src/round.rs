@@ -29,6 +29,20 @@ pub struct FailedCheck {
     pub screenshot: Option<Part>,
 }
 
+/// A design fault, and the view that shows it.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct SeenFault {
+    pub description: String,
+    pub steps: Vec<Step>,
+    pub screenshot: Option<Part>,
+}
+
+impl SeenFault {
+    fn render(&self) -> String {
+        [self.description.clone()].into_iter().chain(reproduction(&self.steps)).collect::<Vec<_>>().join("\n")
+    }
+}
+
 /// What a staged run works on, in this order.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
@@ -44,6 +58,9 @@ pub struct Round {
     pub failures: Vec<FailedCheck>,
     /// The probe's findings, warnings included.
     pub faults: Vec<Fault>,
+    /// What the evaluator saw to be covered, cramped or otherwise broken, each with the steps to its view.
+    #[serde(default)]
+    pub design_faults: Vec<SeenFault>,
     /// Where points were lost on design and craft.
     pub remarks: Vec<String>,
     /// The app as it looks, for the remarks. Sent only if there are remarks, or the stage is design.
@@ -65,6 +82,10 @@ impl FailedCheck {
 }
 
 impl Round {
+    pub fn add_design_fault(&mut self, description: String, steps: Vec<Step>, screenshot: Option<Part>) {
+        self.design_faults.push(SeenFault { description, steps, screenshot });
+    }
+
     fn pictures(&self) -> Vec<Part> {
         let about_looks = !self.remarks.is_empty() || self.stage == Some(Focus::Design);
         let looks = self
@@ -76,7 +97,12 @@ impl Round {
         let failing = self.failures.iter().filter_map(|failure| {
             Some((format!("The page when {} failed:", failure.id), failure.screenshot.as_ref()?))
         });
-        looks
+        let mut faulty: Vec<_> = self.design_faults.iter().filter_map(|fault| fault.screenshot.as_ref()).collect();
+        faulty.dedup();
+        faulty
+            .into_iter()
+            .map(|image| ("A view with a design fault:".into(), image))
+            .chain(looks)
             .chain(failing)
             .take(MAX_SCREENSHOTS)
             .flat_map(|(caption, image): (String, _)| [Part::text(caption), image.clone()])
@@ -93,6 +119,7 @@ impl Round {
         let names = [
             Some("always"),
             (!self.failures.is_empty()).then_some("failures"),
+            (!self.design_faults.is_empty()).then_some("design faults"),
             (!self.remarks.is_empty()).then_some("remarks"),
             stage,
             self.switch.checked_sub(1).map(|index| APPROACHES[index % APPROACHES.len()]),
@@ -104,7 +131,9 @@ impl Round {
 impl Brief {
     /// Asks for the changes that make the failing checks hold.
     pub fn improve(&self, files: &Files, round: &Round) -> Prompt {
-        let words = paragraphs(round.failures.iter().map(FailedCheck::render));
+        let words = paragraphs(
+            round.failures.iter().map(FailedCheck::render).chain(round.design_faults.iter().map(SeenFault::render)),
+        );
         // A round that is dropped leaves the source as it was, so the next one reads it from the cache.
         let mut material = vec![Part::cached(self.listing(files, &files_of(&round.faults), &words))];
         material.extend(list("history", &round.history).map(Part::text));
@@ -112,6 +141,7 @@ impl Brief {
 
         let mut task: Vec<_> = round.failures.iter().map(|failure| tagged("failure", &failure.render())).collect();
         task.extend(diagnosis(&round.faults, self.small));
+        task.extend(round.design_faults.iter().map(|fault| tagged("design_fault", &fault.render())));
         task.extend(list("remarks", &round.remarks));
         task.extend(round.instructions().map(String::from));
         task.push(self.answer_form());

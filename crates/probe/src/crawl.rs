@@ -16,6 +16,8 @@ const MAX_DEPTH: usize = 5;
 /// The visits and the bytes of text for the person whom steps start as, for one other account, and for a visitor.
 const BUDGETS: [(usize, usize); 3] = [(48, 27_000), (32, 14_000), (12, 6_000)];
 const VIEW_BYTES: usize = 4_000;
+/// With fewer new lines than this, a view looks much like the one before it.
+const DISTINCT_VIEW_LINES: usize = 4;
 /// Long enough for a game that is left alone to end.
 const IDLE: Duration = Duration::from_secs(30);
 
@@ -69,6 +71,8 @@ struct Crawler {
     motion_at_start: Motion,
     /// The size of the largest page so far, and the path to it.
     fullest: (usize, Vec<Step>),
+    /// For each view that is shown, how many new lines it has, and the path to it.
+    novelties: Vec<(usize, Vec<Step>)>,
     /// Whose pages these are, unless steps start as them.
     person: Option<String>,
     max_bytes: usize,
@@ -78,6 +82,8 @@ pub struct Crawl {
     pub views: Vec<String>,
     /// The steps to the page with most on it. There are none if that is the first.
     pub fullest: Vec<Step>,
+    /// The steps to the two other views with most that is new, such as a dialog or a tab.
+    pub distinct: Vec<Vec<Step>>,
 }
 
 /// Tries each kind of control once, breadth first, and describes each try that showed something new.
@@ -89,13 +95,17 @@ pub async fn crawl(launcher: &Launcher<'_>) -> Result<Crawl, BrowserError> {
     let mut crawler = Crawler::default();
     crawler.run(&launcher.with(subject.clone()), BUDGETS[0]).await?;
     let fullest = std::mem::take(&mut crawler.fullest.1);
+    crawler.novelties.sort_by_key(|(lines, _)| std::cmp::Reverse(*lines));
+    let distinct =
+        crawler.novelties.drain(..).filter(|(lines, path)| *lines >= DISTINCT_VIEW_LINES && *path != fullest);
+    let distinct = distinct.map(|(_, path)| path).take(2).collect();
     let others =
         subject.other_people.first().map(|second| [second.clone(), ("Visitor".into(), StorageState::default())]);
     for ((person, storage), budget) in others.into_iter().flatten().zip(&BUDGETS[1..]) {
         crawler = Crawler { person: Some(person), views: crawler.views, seen: crawler.seen, ..Crawler::default() };
         crawler.run(&launcher.with(AppUnderTest { storage, ..subject.clone() }), *budget).await?;
     }
-    Ok(Crawl { views: crawler.views.iter().map(|view| subject.variables.redact(view)).collect(), fullest })
+    Ok(Crawl { views: crawler.views.iter().map(|view| subject.variables.redact(view)).collect(), fullest, distinct })
 }
 
 impl Crawler {
@@ -202,6 +212,7 @@ impl Crawler {
             self.views.push(format!("View {}, from the start: as: {person}\n{page}", self.views.len() + 1));
             shown = Some((self.views.len(), 0));
         } else if let Some(change) = change.filter(|_| visit.depth > 0) {
+            self.novelties.push((change.lines().count(), path.clone()));
             let (start, known) = shown.map_or(("the start".into(), 0), |(view, known)| (format!("view {view}"), known));
             let steps: Vec<String> = path[known..].iter().map(Step::to_string).collect();
             let change = excerpt(&change, VIEW_BYTES.min(self.bytes_left()));

@@ -49,7 +49,8 @@ impl AppFlags {
         Ok(with_spec(subject, spec, spec_path, settings))
     }
 
-    pub fn options(&self, threshold: u32) -> EvaluationOptions {
+    pub fn options(&self, threshold: Option<u32>, grades_design: bool) -> EvaluationOptions {
+        let threshold = threshold.unwrap_or(EvaluationOptions::default_threshold(grades_design));
         let reset = self.reset.clone().map(|command| Arc::new(ShellReset(command)) as Arc<dyn Reset>);
         EvaluationOptions { threshold, reset, database: self.database.clone(), ..EvaluationOptions::default() }
     }

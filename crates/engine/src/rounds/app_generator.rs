@@ -13,7 +13,7 @@ use vibeproof_store::Status;
 use crate::apps::shown_version::Offer;
 use crate::builder::serving::serve_version;
 use crate::builder::{DraftSource, VersionBuilder};
-use crate::rounds::feedback::next_round;
+use crate::rounds::feedback::{design_fault_key, next_round};
 use crate::rounds::{CandidateId, Evaluated, EvaluationRequest, Feedback, Generator};
 use crate::run::context::{EvaluatorModel, RunContext};
 use crate::run::journal::JournalKey;
@@ -80,7 +80,11 @@ impl AppGenerator<'_> {
             probe: Probe::Given(version.body.findings.clone()),
             fresh_checks: request.wants_fresh_checks(),
             live: model.is_some() && engine.settings().live,
-            design: replay_of.map_or(self.options.design.clone(), |earlier| Design::Given(earlier.answers.clone())),
+            design: replay_of.map_or(self.options.design.clone(), |earlier| {
+                Design::Given(earlier.answers.clone(), earlier.design_faults.clone())
+            }),
+            // The look of an imported project is its author's.
+            strict: !version.body.is_imported(),
             ..self.options.clone()
         };
         if model.is_none() {
@@ -104,11 +108,20 @@ impl AppGenerator<'_> {
         Evaluation { report, checks }: Evaluation,
     ) -> Result<(Report, Checks)> {
         let ctx = self.ctx();
-        version.body.screenshots.clear();
-        for check in &report.checks {
-            if let Some(screenshot) = check.last_screenshot() {
-                let hash = ctx.store().put_blob(&ctx.app.id, &screenshot.0).await?;
-                version.body.screenshots.insert(check.id.clone(), hash);
+        // A replay takes no new screenshots of design faults.
+        version
+            .body
+            .screenshots
+            .retain(|key, _| (0..report.design_faults.len()).any(|index| *key == design_fault_key(index)));
+        let of_checks = report.checks.iter().map(|check| (check.id.clone(), check.last_screenshot()));
+        let of_faults = report
+            .design_faults
+            .iter()
+            .enumerate()
+            .map(|(index, it)| (design_fault_key(index), it.screenshot.as_ref()));
+        for (key, screenshot) in of_checks.chain(of_faults).collect::<Vec<_>>() {
+            if let Some(screenshot) = screenshot {
+                version.body.screenshots.insert(key, ctx.store().put_blob(&ctx.app.id, &screenshot.0).await?);
             }
         }
         let report = report.without_screenshots();

@@ -10,6 +10,11 @@ use crate::{Engine, Result, Version, image};
 
 const SNAPSHOT_BYTES: usize = 900;
 
+/// Where a version keeps the screenshot of one of its report's design faults.
+pub fn design_fault_key(index: usize) -> String {
+    format!("design-{index}")
+}
+
 pub async fn next_round(engine: &Engine, version: &Version, report: &Report, feedback: &Feedback) -> Result<Round> {
     let Feedback { history, switch, stage } = feedback.clone();
     let mut round = Round { history, switch, stage, ..Round::default() };
@@ -22,13 +27,17 @@ pub async fn next_round(engine: &Engine, version: &Version, report: &Report, fee
             round.failures.extend(failure(check, &covered, screenshot));
         }
     }
+    for (index, fault) in report.design_faults.iter().enumerate().filter(|_| on_topic(Focus::Design)) {
+        let screenshot = load_screenshot(engine, version.body.screenshots.get(&design_fault_key(index))).await?;
+        round.add_design_fault(fault.to_string(), fault.steps.clone(), screenshot);
+    }
     // Ask for design changes only when points are missing, since every change risks a regression.
     let wants_design = on_topic(Focus::Design)
-        && (report.total_score < report.threshold || round.failures.is_empty() && report.probe_errors() == 0);
+        && (report.total_score < report.threshold
+            || round.failures.is_empty() && round.design_faults.is_empty() && report.probe_errors() == 0);
     round.faults = report.findings.iter().filter(|it| wants_design || it.is_error()).map(Fault::from).collect();
     if wants_design {
-        let lost = report.answers.iter().filter(|answer| !answer.yes);
-        round.remarks = lost.map(|answer| format!("{} No: {}", answer.question, answer.reason)).collect();
+        round.remarks = report.weak_answers();
     }
     round.screenshots.extend(load_screenshot(engine, version.head.thumbnail.as_ref()).await?);
     Ok(round)

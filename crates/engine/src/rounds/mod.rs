@@ -19,9 +19,11 @@ use crate::run::journal::{EvaluationPass, JournalKey};
 use crate::{Ending, Result, RoundResult, Variant};
 
 /// The score from which the variant with a person asks them.
-const REVIEW_FROM: u32 = 70;
+const REVIEW_FROM: u32 = 60;
 /// Rounds in a row whose app does not run. Each has used up its fixes, so more would only cost money.
 const MAX_EMPTY_ROUNDS: u32 = 2;
+/// Rounds that are made for design faults alone. A model can always find one more.
+const MAX_DESIGN_ROUNDS: u32 = 2;
 
 #[async_trait]
 pub trait Generator: Sync {
@@ -129,13 +131,15 @@ impl<'a, G: Generator> Rounds<'a, G> {
     }
 
     pub async fn run(&mut self) -> Result<Ending> {
-        let mut plateau = PlateauDetector::default();
+        let (mut plateau, mut design_rounds) = (PlateauDetector::default(), 0);
         for round in 1..=self.rules.rounds {
             self.run_round(round).await?;
             let Some(Evaluated { report, .. }) = &self.best else { return Ok(Ending::Exhausted) };
             let is_repeat =
                 matches!(&self.failures[..], [.., before, last] if before.is_subset(last) && !before.is_empty());
+            design_rounds += u32::from(report.fails_only_on_design_faults() && report.total_score >= report.threshold);
             let is_last = round == self.rules.rounds
+                || design_rounds > MAX_DESIGN_ROUNDS
                 || round - self.last_evaluated_round >= MAX_EMPTY_ROUNDS
                 || is_repeat && self.rules.stops_on_repeat
                 || self.generator.needs_user(report);
@@ -248,6 +252,8 @@ fn summary(report: &Report, broken: &[String], kept: bool) -> String {
     let (held, all) = (report.count(RequirementStatus::Pass), report.requirement_results.len());
     let mut parts = vec![format!("score {}, {held} of {all} requirements hold", report.total_score)];
     parts.extend((!unmet.is_empty()).then(|| format!("failing: {}", unmet.join(", "))));
+    let design_faults: Vec<&str> = report.design_errors().map(|fault| fault.kind.as_str()).collect();
+    parts.extend((!design_faults.is_empty()).then(|| format!("design faults: {}", design_faults.join(", "))));
     parts.extend((!broken.is_empty()).then(|| format!("it broke {}", broken.join(", "))));
     parts.extend((!kept).then(|| "so it was dropped".to_owned()));
     parts.join("; ")

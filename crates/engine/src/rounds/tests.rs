@@ -10,7 +10,7 @@ use super::*;
 use crate::EngineError;
 
 /// What a candidate does: a letter for each of its checks, and its score. `+` passes, `-` fails and `?` is untested.
-/// The third check covers an interaction requirement. An evaluation reports on all of the letters.
+/// Each `d` at the end is a design fault. The third check covers an interaction requirement. An evaluation reports on all of the letters.
 type Script = (&'static str, u32);
 const BROKEN: Script = ("broken", 0);
 const CAPPED: Script = ("capped", 0);
@@ -30,7 +30,12 @@ struct Fake<const CAN_REVERT: bool = true> {
 
 fn report((results, total_score): Script) -> Report {
     let mut report = Report { total_score, passed: results == "+++" && total_score >= 70, ..Report::default() };
-    for (result, number) in results.chars().zip(1..) {
+    for _ in results.matches('d') {
+        let fault = json!({ "kind": "covered", "severity": "error", "message": "", "view": "", "steps": [] });
+        report.design_faults.push(from_value(fault).unwrap());
+        report.critical_failures.push("covered".into());
+    }
+    for (result, number) in results.trim_end_matches('d').chars().zip(1..) {
         let (id, kind) = (format!("FR-{number}"), if number == 3 { "interaction" } else { "functional" });
         let (status, verdict) = match result {
             '+' => ("PASS", "held"),
@@ -81,7 +86,8 @@ impl<const CAN_REVERT: bool> Generator for Fake<CAN_REVERT> {
                 "steps": [], "proven": true,
             })
         };
-        let checks = (1..=script.0.len()).map(|number| from_value(check(number)).unwrap()).collect();
+        let checks =
+            (1..=script.0.trim_end_matches('d').len()).map(|number| from_value(check(number)).unwrap()).collect();
         Ok(Evaluation { report: report(script), checks: Checks { checks, ..Checks::default() } })
     }
 
@@ -219,7 +225,7 @@ fn the_staged_variant_takes_function_then_interaction_then_design() {
 
 #[test]
 fn a_review_is_due_from_70_with_a_person_and_after_a_pass_in_production() {
-    let scripts = [("-++", 69), ("-++", 70), PASSES];
+    let scripts = [("-++", 59), ("-++", 60), PASSES];
     check(rules(Variant::Person), &scripts, Ending::AwaitingReview, 2, &[0, 1]);
     check(RoundRules { approval: true, ..sequential() }, &scripts, Ending::AwaitingReview, 3, &[0, 1, 2]);
 }
@@ -243,4 +249,11 @@ fn an_edit_stops_when_a_round_fixes_none_of_the_last_failures() {
 fn a_failure_that_only_the_user_can_settle_ends_the_rounds() {
     let fake: Fake = Fake { scripts: vec![("-++", 60), PASSES], needs_user: true, ..Fake::default() };
     assert_eq!((fake.run(sequential()).unwrap(), fake.parents().len()), (Ending::Exhausted, 1));
+}
+
+#[test]
+fn design_faults_get_two_rounds_and_rank_between_requirements_and_the_score() {
+    check(sequential(), &[("+++d", 85), ("+++d", 85), ("+++", 80)], Ending::Reached, 3, &[0, 1, 2]);
+    check(sequential(), &[("+++dd", 85), ("+++d", 80), ("+++dd", 90)], Ending::Exhausted, 3, &[0, 1]);
+    check(sequential(), &[("-++", 85), ("+++d", 80), ("+++d", 80), PASSES], Ending::Reached, 4, &[0, 1, 2, 3]);
 }

@@ -30,9 +30,9 @@ impl Level {
     pub fn goal(self) -> Option<Goal> {
         let (threshold, rounds) = match self {
             Self::Quick => return None,
-            Self::Prototype => (70, 10),
-            Self::Feature => (85, 15),
-            Self::Production => (95, 20),
+            Self::Prototype => (60, 10),
+            Self::Feature => (80, 15),
+            Self::Production => (85, 20),
         };
         Some(Goal { threshold, rounds })
     }
@@ -47,7 +47,7 @@ pub enum Variant {
     Parallel,
     /// Function first, then interaction, then design.
     Staged,
-    /// A person approves or comments from a score of 70.
+    /// A person approves or comments from a score of 60.
     Person,
 }
 

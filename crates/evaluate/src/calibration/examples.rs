@@ -118,8 +118,13 @@ impl Examples {
 #[test]
 fn each_mode_has_four_examples_whose_dimensions_add_up_to_their_worth() {
     for mode in Mode::ALL {
-        let (examples, weights) = (Examples::built_in(mode).examples, mode.weights(&BTreeMap::new()).unwrap());
-        assert_eq!(examples.iter().map(|example| (example.worth, example.band)).collect::<Vec<_>>(), BANDS);
+        let examples = Examples::built_in(mode).examples;
+        assert_eq!(examples.len(), 4);
+        assert!(examples.is_sorted_by_key(|example| example.band));
+        let weights = match mode {
+            Mode::Web => crate::score::GRADED_WEB.into(),
+            _ => mode.weights(&BTreeMap::new()).unwrap(),
+        };
         for example in examples {
             let total: f64 =
                 weights.iter().map(|(dimension, weight)| example.dimensions[dimension] * weight / 100.0).sum();

@@ -59,7 +59,11 @@ impl Calibration {
 
 fn rubric_digest() -> String {
     digest(
-        [rubric::SOURCE, crate::content::RULES].iter().chain(&crate::model_checks::RULES).copied().collect::<String>(),
+        [rubric::SOURCE, crate::design::TASK, crate::content::RULES]
+            .iter()
+            .chain(&crate::model_checks::RULES)
+            .copied()
+            .collect::<String>(),
     )
 }
 
@@ -166,6 +170,7 @@ fn suggestion(set: &Examples, reports: &[Report], dimension: Dimension, drift: f
     let questions: Vec<_> =
         rubric::questions(set.mode).iter().filter(|question| question.dimension == dimension).collect();
     let idle: Vec<&str> = questions.iter().copied().filter(always_so).map(|question| question.id).collect();
+    let good = if set.mode == Mode::Web { "3 or more for" } else { "a yes to" };
     let remedy = match (questions.is_empty(), idle.is_empty(), is_high) {
         (true, _, true) => {
             "The model's checks miss faults: state exact limits and results in the spec, or use a stronger model."
@@ -174,8 +179,8 @@ fn suggestion(set: &Examples, reports: &[Report], dimension: Dimension, drift: f
         (true, _, false) => {
             "The model's checks fail sound behaviour: read them, and tighten the spec where they ask too much.".into()
         }
-        (false, false, true) => format!("Every example got a yes to {}: those need to be stricter.", idle.join(", ")),
-        (false, false, false) => format!("No example got a yes to {}: those need to be milder.", idle.join(", ")),
+        (false, false, true) => format!("Every example got {good} {}: those need to be stricter.", idle.join(", ")),
+        (false, false, false) => format!("No example got {good} {}: those need to be milder.", idle.join(", ")),
         (false, true, _) => {
             "Its questions do rank the examples, so lower its weight in the spec, or move the threshold.".into()
         }

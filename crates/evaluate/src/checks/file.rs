@@ -8,20 +8,21 @@ use regex::Regex;
 use vibeproof_spec::{ParseError, ScenarioKind, parse_steps, plain_text};
 
 use super::{Check, Checks, ConfirmedFailure, SavedDesign};
-use crate::{Mode, rubric};
+use crate::{DesignFault, Grade, Mode, rubric};
 
 const MOST_CHECKS: usize = 5_000;
 const TITLE: &str = "# Saved checks";
 const PREAMBLE: &str = "A model wrote these from the spec, and `vibeproof check` replays them with no model.
 A check retires when the text of its requirement changes. Delete a requirement's checks to have them written anew.";
 
-static HEADINGS: LazyLock<[Regex; 5]> = LazyLock::new(|| {
+static HEADINGS: LazyLock<[Regex; 6]> = LazyLock::new(|| {
     [
         r"^## Design answers for look (\w+)$",
         r"^## ([^\s:]+): (.*)$",
         r"^### C(\d{1,6})(?: \((edge case|boundary)\))?:(.*)$",
         r"^Failed at step (\d{1,6}) on page (\w+):(.*)$",
-        r"^- (\w+): (yes|no)\.(.*)$",
+        r"^- (\w+): (yes|no|[1-5])\.(.*)$",
+        r"^- Design fault, (\w+) \(([^)]*)\):(.*)$",
     ]
     .map(|pattern| Regex::new(pattern).expect("a valid pattern"))
 });
@@ -66,13 +67,12 @@ impl fmt::Display for Checks {
         if let Some(design) = &self.design {
             writeln!(f, "\n## Design answers for look {}\n", design.look)?;
             for answer in &design.answers {
-                writeln!(
-                    f,
-                    "- {}: {}. {}",
-                    answer.id,
-                    if answer.yes { "yes" } else { "no" },
-                    one_line(&answer.reason)
-                )?;
+                let word = if answer.yes { "yes" } else { "no" };
+                let mark = answer.grade.map_or(word.into(), |grade| u8::from(grade).to_string());
+                writeln!(f, "- {}: {mark}. {}", answer.id, one_line(&answer.reason))?;
+            }
+            for fault in &design.faults {
+                writeln!(f, "- {}", one_line(&fault.to_string()))?;
             }
         }
         Ok(())
@@ -86,7 +86,7 @@ fn one_line(text: &str) -> String {
 impl Checks {
     /// Reads what `Display` wrote. An empty text holds no checks.
     pub fn parse(text: &str) -> Result<Self, ParseError> {
-        let [design, requirement, heading, fault, answer] = &*HEADINGS;
+        let [design, requirement, heading, fault, answer, design_fault] = &*HEADINGS;
         let mut saved = Self::default();
         let mut section: Option<(String, String)> = None;
         let (text, mut numbers) = (plain_text(text), HashSet::new());
@@ -94,7 +94,7 @@ impl Checks {
         while let Some((line, number)) = lines.next() {
             let mistake = |message: &str| ParseError { line: number, message: message.into() };
             if let Some(found) = design.captures(line) {
-                saved.design = Some(SavedDesign { look: found[1].into(), answers: Vec::new() });
+                saved.design = Some(SavedDesign { look: found[1].into(), answers: Vec::new(), faults: Vec::new() });
             } else if let Some(found) = requirement.captures(line) {
                 section = Some((found[1].into(), found[2].into()));
             } else if let Some(found) = heading.captures(line) {
@@ -139,7 +139,13 @@ impl Checks {
                 return Err(mistake("this merge conflict is not resolved"));
             } else if let (Some(found), Some(design)) = (answer.captures(line), &mut saved.design) {
                 let question = rubric::questions(Mode::Web).iter().find(|question| question.id == &found[1]);
-                design.answers.extend(question.map(|question| question.answered(&found[2] == "yes", found[3].trim())));
+                let grade = found[2].parse::<u8>().ok().and_then(|number| Grade::try_from(number).ok());
+                design.answers.extend(question.map(|question| match grade {
+                    Some(grade) => question.graded(grade, found[3].trim()),
+                    None => question.answered(&found[2] == "yes", found[3].trim()),
+                }));
+            } else if let (Some(found), Some(design)) = (design_fault.captures(line), &mut saved.design) {
+                design.faults.push(DesignFault::new(&found[1], &one_line(&found[2]), found[3].trim()));
             } else if let Some(check) = saved.checks.last_mut() {
                 check.proven &= line != UNPROVEN;
                 check.about_access |= line == ABOUT_ACCESS;
@@ -177,7 +183,8 @@ mod tests {
     const SAVED: &str = "# Saved checks\n## FR-001: Add raises the count.\n### C4 (boundary): adds one\nHas not held yet.\n\
         A hunt found this. It goes beyond its requirement.\nWritten at 2030-01-31T09:00:00Z in Europe/Berlin.\n\
         Failed at step 2 on page 0a1b: it stays\n```yaml\n- click: Add\n- see: \"Count: 1\"\n```\n\
-        ## Design answers for look 9f\n- hierarchy: yes. Clear.\n";
+        ## Design answers for look 9f\n- hierarchy: yes. Clear.\n- phone: 2. Tight.\n\
+        - Design fault, covered (on a phone): The bar hides Add.\n";
 
     #[test]
     fn line_ends_and_spaces_from_other_editors_change_nothing() {

@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 use vibeproof_runner::SavedClock;
 use vibeproof_spec::{ScenarioKind, Spec, Step};
 
-use crate::{Retired, RubricAnswer, Ruling};
+use crate::{DesignFault, Retired, RubricAnswer, Ruling};
 
 /// It displays as Markdown that [`Checks::parse`] reads back.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -61,10 +61,13 @@ pub struct ConfirmedFailure {
 }
 
 /// The answers to the design questions, and a digest of the look that they were given for.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct SavedDesign {
     pub look: String,
     pub answers: Vec<RubricAnswer>,
+    /// Without their steps and screenshots.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub faults: Vec<DesignFault>,
 }
 
 impl Check {

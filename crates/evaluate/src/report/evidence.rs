@@ -10,7 +10,7 @@ const PAGES_SHOWN: usize = 4;
 const PAGE_BYTES: usize = 1_500;
 
 impl Report {
-    /// Each failed check, probe finding and unmet design question, with the steps that show it.
+    /// Each failed check, probe finding and design fault, with the steps that show it.
     ///
     /// It leaves out the checks that held, and all that is the evaluator's own fault. It is empty if nothing is wrong.
     pub fn evidence(&self) -> String {
@@ -27,11 +27,16 @@ impl Report {
             let steps = if finding.steps.is_empty() { "" } else { steps.trim_end() };
             sections.push(format!("## The probe found an error: {}\n{}\n{steps}", finding.kind, finding.message));
         }
+        for fault in &self.design_faults {
+            let steps = if fault.steps.is_empty() { String::new() } else { steps_to_yaml(&fault.steps) };
+            sections.push(format!("## {fault}\n{steps}"));
+        }
         let warnings = self.findings.iter().filter(|finding| !finding.is_error());
-        let unmet = self.answers.iter().filter(|answer| !answer.yes);
+        // Taste is worth a change only where the score falls short.
+        let weak = self.weak_answers().into_iter().filter(|_| self.total_score < self.threshold);
         let losses: Vec<String> = warnings
             .map(|finding| format!("- {}: {}", finding.kind, finding.message))
-            .chain(unmet.map(|answer| format!("- {} No: {}", answer.question, answer.reason)))
+            .chain(weak.map(|answer| format!("- {answer}")))
             .collect();
         if !losses.is_empty() {
             sections.push(format!("## Where points were lost\n{}", losses.join("\n")));

@@ -13,7 +13,7 @@ use serde::{Deserialize, Serialize};
 use vibeproof_runner::{RecordsAccess, Screenshot, StepFailure, StepLog};
 use vibeproof_spec::{Finding, FindingKind, RequirementKind, ScenarioKind, Spec, Step};
 
-use crate::{Decision, Dimension, Mode, Untried};
+use crate::{Decision, DesignFault, Dimension, Grade, Mode, Untried};
 use vibeproof_runner::text::counted;
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -52,8 +52,11 @@ pub struct Report {
     /// The page after the steps of each error in `findings`, with [`crate::EvaluationOptions::photograph_findings`].
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub finding_screenshots: Vec<Option<Screenshot>>,
-    /// The model's answers to the rubric's yes-or-no questions.
+    /// The model's answers to the rubric's questions.
     pub answers: Vec<RubricAnswer>,
+    /// What the model saw in the screenshots that any user would call broken.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub design_faults: Vec<DesignFault>,
     /// Saved checks that were given up, because their requirement changed or went, or the user ruled them outdated.
     pub retired: Vec<Retired>,
     /// After an edit, the ruling on each check that held before it and then failed.
@@ -106,9 +109,14 @@ impl Report {
         self.critical_failures.is_empty() && (self.count(RequirementStatus::Untested) > 0 || !self.doubts.is_empty())
     }
 
-    /// Greater is better: fewer probe errors, then more requirements passed, then the score.
-    pub fn rank(&self) -> (Reverse<usize>, usize, u32) {
-        (Reverse(self.probe_errors()), self.count(RequirementStatus::Pass), self.total_score)
+    /// Greater is better: fewer probe errors, then more requirements passed, then fewer design faults, then the score.
+    pub fn rank(&self) -> (Reverse<usize>, usize, Reverse<usize>, u32) {
+        (
+            Reverse(self.probe_errors()),
+            self.count(RequirementStatus::Pass),
+            Reverse(self.design_errors().count()),
+            self.total_score,
+        )
     }
 
     pub fn check(&self, id: &str) -> Option<&CheckResult> {
@@ -132,6 +140,7 @@ impl Report {
     pub fn without_screenshots(mut self) -> Self {
         self.screenshot = None;
         self.finding_screenshots.clear();
+        self.design_faults.iter_mut().for_each(|fault| fault.screenshot = None);
         for check in &mut self.checks {
             check.screenshot = None;
             check.step_log.clear();
@@ -240,13 +249,17 @@ pub enum CheckStatus {
     Inconclusive,
 }
 
-/// A yes-or-no question of the rubric, answered. Yes is always the good answer.
+/// A question of the rubric, answered.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct RubricAnswer {
     pub id: String,
     pub dimension: Dimension,
     pub question: String,
+    /// The good answer. With a grade, it means competent or better.
     pub yes: bool,
+    /// Present for a design question, unless the answer was stored before there were grades.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub grade: Option<Grade>,
     pub reason: String,
 }
 

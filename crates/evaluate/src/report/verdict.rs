@@ -52,7 +52,9 @@ struct Conclusion {
 
 /// The verdict. It reads only the report's evidence, which includes the failures and doubts that it already lists.
 fn decide(report: &Report) -> Conclusion {
-    let failures: Vec<String> = report.critical_failures.iter().cloned().chain(itemized_failures(report)).collect();
+    let design_faults = report.design_errors().map(ToString::to_string);
+    let failures: Vec<String> =
+        report.critical_failures.iter().cloned().chain(design_faults).chain(itemized_failures(report)).collect();
     // A model's check that is left open shows as its untested requirement, if it covers one.
     let is_open = |check: &&CheckResult| {
         check.verdict == CheckStatus::Inconclusive && (check.origin == CheckOrigin::Spec || check.covers.is_empty())
@@ -84,6 +86,8 @@ impl Report {
     pub(crate) fn conclude(&mut self) {
         let Conclusion { passed, failures, doubts } = decide(self);
         (self.passed, self.critical_failures, self.doubts) = (passed, failures, doubts);
+        let warnings = self.design_faults.iter().filter(|fault| !fault.is_error());
+        self.notes.extend(warnings.map(ToString::to_string));
         self.recommendation = self.recommend();
     }
 

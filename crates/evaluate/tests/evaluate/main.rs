@@ -3,6 +3,7 @@
 mod api;
 mod calibration;
 mod content;
+mod design;
 mod doubts;
 mod edits;
 mod environments;

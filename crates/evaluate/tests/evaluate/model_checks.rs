@@ -21,9 +21,9 @@ async fn one_call_shows_the_views_but_no_source_and_later_runs_are_free() {
         Bench { options: EvaluationOptions { design: Design::Ask, ..checks_only() }, ..Bench::new(COUNTER_SPEC) };
     let reply = format!("{ADDS}{STOPS}{}", design_answers("yes"));
     let (first, prompts) = bench.converse(COUNTER, &Checks::default(), &[&reply]).await;
-    assert_eq!((first.report.passed, first.report.total_score, first.report.answers.len()), (true, 100, 10));
+    assert_eq!((first.report.passed, first.report.total_score, first.report.answers.len()), (true, 73, 10));
     assert!(prompts[0].contains("click: Help") && prompts[0].contains("Two is the most."), "{}", prompts[0]);
-    assert_eq!(prompts[0].matches("Screenshot: ").count(), 4, "as it loads and in use, at two widths");
+    assert_eq!(prompts[0].matches(": the app ").count(), 4, "as it loads and in use, at two widths");
     for source in ["onlyInTheSource", "only the source holds", "Math.min", "<button"] {
         assert!(!prompts[0].contains(source), "{source}");
     }
@@ -35,7 +35,7 @@ async fn one_call_shows_the_views_but_no_source_and_later_runs_are_free() {
 
     let restyled = format!("{COUNTER}<style>body {{ background: pink }}</style>");
     let (third, prompts) = bench.converse(&restyled, &saved, &[&design_answers("no")]).await;
-    assert!(third.report.total_score < 100 && !prompts[0].contains("CHECK"));
+    assert!(third.report.total_score < first.report.total_score && !prompts[0].contains("CHECK"));
 }
 
 #[tokio::test]

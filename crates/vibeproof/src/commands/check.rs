@@ -49,9 +49,9 @@ pub struct Args {
     /// An OpenAPI 3 file that responses must agree with. It implies --api
     #[arg(long, value_name = "FILE", conflicts_with = "document")]
     pub openapi: Option<PathBuf>,
-    /// The score that a pass takes
-    #[arg(long, value_name = "N", default_value_t = 70, value_parser = clap::value_parser!(u32).range(0..=100))]
-    pub threshold: u32,
+    /// The score that a pass takes: 70, or 60 where a model grades the design
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(0..=100))]
+    pub threshold: Option<u32>,
     /// Have this model write the checks that are lacking and judge the design; `auto` is the role's chain
     #[arg(long, value_name = "REF")]
     pub model: Option<String>,
@@ -135,6 +135,7 @@ pub async fn check(args: &Args, context: &Context, on_event: OnEvent<'_>) -> Res
         }
         None => None,
     };
+    let is_web = !args.api && args.openapi.is_none() && args.document.is_none();
     let options = EvaluationOptions {
         probe: if args.no_probe || !args.only.is_empty() { Probe::Skip } else { Probe::Run },
         photograph_findings: args.html.is_some(),
@@ -142,7 +143,7 @@ pub async fn check(args: &Args, context: &Context, on_event: OnEvent<'_>) -> Res
         step_delay: if args.watch { WATCH_DELAY } else { Duration::ZERO },
         baseline: args.baseline.read()?,
         strict: args.strict,
-        ..args.app.options(args.threshold)
+        ..args.app.options(args.threshold, is_web && model.is_some())
     };
     let app = match (&args.url, &args.project) {
         (Some(url), _) => Some(args.app.subject(url, &spec, &args.spec, context.settings()?)?.into()),

@@ -26,9 +26,9 @@ pub struct Args {
     /// A shell command, run at the start of each round with the spec and the last round's failures on stdin
     #[arg(long, value_name = "COMMAND")]
     generator: String,
-    /// The score that a pass takes
-    #[arg(long, value_name = "N", default_value_t = 70, value_parser = clap::value_parser!(u32).range(0..=100))]
-    threshold: u32,
+    /// The score that a pass takes: 70, or 60 where a model grades the design
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(0..=100))]
+    threshold: Option<u32>,
     /// The most rounds
     #[arg(long, value_name = "N", default_value_t = 10, value_parser = clap::value_parser!(u32).range(1..=100))]
     rounds: u32,
@@ -61,7 +61,7 @@ async fn iterate(args: Args, context: &Context) -> Result<Outcome, Failure> {
         subject: &args.app.subject(&args.url, &spec, &args.spec, context.settings()?)?,
         evaluator: &Evaluator::new(context.browser()?.clone()),
         model: model.as_ref().map(|model| model as &dyn Ask),
-        options: &EvaluationOptions { strict: args.strict, ..args.app.options(args.threshold) },
+        options: &EvaluationOptions { strict: args.strict, ..args.app.options(args.threshold, args.model.is_some()) },
         on_progress: &show_progress,
         on_round: &|round| anstream::eprintln!("{}", round_line(&round)),
     };

@@ -15,9 +15,9 @@ import { layout } from "./layout.js";
 /** @type {Record<Level, string>} */
 const LEVELS = {
   quick: "Built and clicked through for crashes, with no spec",
-  prototype: "Every requirement must hold, with a score of 70",
-  feature: "Every requirement must hold, with a score of 85",
-  production: "Every requirement must hold, with a score of 95, and then you approve",
+  prototype: "Every requirement must hold, with a score of 60",
+  feature: "Every requirement must hold, with a score of 80",
+  production: "Every requirement must hold, with a score of 85, and then you approve",
 };
 
 const IDEAS = {

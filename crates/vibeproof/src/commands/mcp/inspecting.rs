@@ -8,7 +8,7 @@ use rmcp::{tool, tool_router};
 use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::json;
-use vibeproof_evaluate::{EvaluationEvent, EvaluationOptions, Report, RequirementStatus};
+use vibeproof_evaluate::{EvaluationEvent, Report, RequirementStatus};
 
 use super::Server;
 use super::tool_result::ToolResult;
@@ -58,7 +58,7 @@ struct Check {
     url: Option<String>,
     /// A project folder to build and run. With supabase/migrations, each scenario gets a new database, and access is proved.
     project: Option<PathBuf>,
-    /// The score that a pass takes. Default 70.
+    /// The score that a pass takes. Default 70, or 60 where a model grades the design.
     threshold: Option<u32>,
     /// Writes the checks that the spec lacks, and judges the design: `relay` (your own agent), `auto`, or a REF. Default: none.
     model: Option<String>,
@@ -161,8 +161,7 @@ impl Server {
         if strict && (api || no_probe) {
             return Err(Failure::usage("`strict` needs the probe, which `api` and `no_probe` leave out"));
         }
-        let threshold = threshold.unwrap_or(EvaluationOptions::default().threshold);
-        if threshold > 100 {
+        if let Some(threshold @ 101..) = threshold {
             return Err(Failure::usage(format!("the threshold is {threshold}, and a score is at most 100")));
         }
         let Access { allow_writes, allow_remote, .. } = tool.access;
