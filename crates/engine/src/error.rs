@@ -7,6 +7,8 @@ use vibeproof_evaluate::EvaluateError;
 use vibeproof_model::ModelError;
 use vibeproof_store::StoreError;
 
+use crate::Question;
+
 pub type Result<T> = std::result::Result<T, EngineError>;
 
 #[derive(Debug, thiserror::Error)]
@@ -21,6 +23,9 @@ pub enum EngineError {
     QueueFull(u32),
     #[error("{0}")]
     Unavailable(String),
+    /// Ends a run until the user agrees.
+    #[error("{}", .0.title)]
+    Unconfirmed(Box<Question>),
     #[error(transparent)]
     Model(#[from] ModelError),
     #[error(transparent)]

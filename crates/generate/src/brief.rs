@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize};
 use vibeproof_model::{Part, Prompt};
 
 use crate::markup::{list, paragraphs, tagged};
-use crate::{Fault, Skill};
+use crate::{Coverage, Fault, RequestItem, Skill};
 
 /// The five layers. They are the same bytes in every prompt that asks for code.
 const LAYERS: [&str; 5] = [
@@ -25,6 +25,9 @@ pub struct Brief {
     pub instruction: String,
     /// Markdown.
     pub spec: Option<String>,
+    /// What `spec` does about each thing that was asked for.
+    #[serde(default)]
+    pub request_map: Vec<RequestItem>,
     pub skills: Vec<Skill>,
     /// Lines from the memory: for the request when generating, and for the faults when fixing.
     pub notes: Vec<String>,
@@ -72,6 +75,13 @@ impl Brief {
         paragraphs([tagged("request", &self.request)].into_iter().chain(spec))
     }
 
+    /// What the app must not pretend to do.
+    fn not_built(&self) -> Option<String> {
+        let items = self.request_map.iter().filter(|item| matches!(item.coverage, Coverage::NotBuilt { .. }));
+        let listed = list("not_built", &items.map(ToString::to_string).collect::<Vec<_>>())?;
+        Some(paragraphs([include_str!("../prompts/tasks/not-built.md"), &listed]))
+    }
+
     /// From stable to changing: the rules, the skills, the goal, `material`, the notes, and the `task`.
     pub(crate) fn prompt(&self, material: Vec<Part>, task: impl IntoIterator<Item = String>) -> Prompt {
         let rules =
@@ -84,7 +94,8 @@ impl Brief {
             system.push(Part::cached(paragraphs(skills)));
         }
 
-        let mut user = vec![Part::Text { text: self.goal(), cache_mark: self.spec.is_some() }];
+        let goal = paragraphs([self.goal()].into_iter().chain(self.not_built()));
+        let mut user = vec![Part::Text { text: goal, cache_mark: self.spec.is_some() }];
         user.extend(material);
         let packages = (!self.packages.is_empty())
             .then(|| format!("These packages are installed too: {}.", self.packages.join(", ")));

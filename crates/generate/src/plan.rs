@@ -4,8 +4,9 @@ use vibeproof_model::{Part, Prompt};
 use vibeproof_source::Files;
 use vibeproof_spec::{ParseError, Spec};
 
-use crate::markup::paragraphs;
-use crate::{Brief, Change};
+use crate::markup::{list, paragraphs};
+use crate::request_map::take_request_map;
+use crate::{Brief, Change, RequestItem};
 
 const PLANNER: &str = include_str!("../prompts/planner.md");
 const RELATED: &str = "Related:";
@@ -20,6 +21,8 @@ pub struct Plan {
     pub related: Vec<String>,
     /// The ids of the requirements that a revision takes out.
     pub removed: Vec<String>,
+    /// As the planner wrote it, unchecked. Empty if the reply has none.
+    pub request_map: Vec<RequestItem>,
 }
 
 #[derive(Debug, thiserror::Error)]
@@ -50,8 +53,10 @@ impl Brief {
     /// Asks for the brief's spec as it must read after a change. Read the reply with [`read_plan`].
     pub fn revise_spec(&self, change: &Change) -> Prompt {
         // No source: the evaluator reads the spec, and must learn nothing of the code from it.
+        let map: Vec<_> = self.request_map.iter().map(ToString::to_string).collect();
         let task = [self.goal()]
             .into_iter()
+            .chain(list("request_map", &map))
             .chain(change.render(&Files::new()))
             .chain([include_str!("../prompts/tasks/revise.md").into()]);
         let mut user = self.pictures();
@@ -60,21 +65,18 @@ impl Brief {
     }
 }
 
-/// Takes the spec and the related paths out of a planner's reply.
+/// Takes the spec, the request map and the related paths out of a planner's reply.
 pub fn read_plan(reply: &str) -> Result<Plan, PlanError> {
     let answer = reply.rsplit("</think>").next().unwrap_or(reply).trim_start_matches('\u{feff}');
-    let lines: Vec<_> = answer.lines().collect();
+    let mut lines: Vec<_> = answer.lines().collect();
+    let has_label = |line: &str, label: &str| line.trim_start_matches(['*', '#', '`', ' ']).starts_with(label);
+    let request_map = take_request_map(&mut lines, |line| has_label(line, RELATED) || has_label(line, REMOVED));
     let start =
         lines.iter().position(|line| line.starts_with("# ") || line.starts_with("## ")).ok_or(PlanError::NoSpec)?;
     let is_fence = |line: &&str| line.starts_with("```");
     let wrapped = lines[..start].iter().filter(|line| is_fence(line)).count() % 2 == 1;
     let closing = lines.iter().rposition(is_fence).filter(|&at| wrapped && at > start);
-    let line_with = |label| {
-        lines
-            .iter()
-            .rposition(|line| line.trim_start_matches(['*', '#', '`', ' ']).starts_with(label))
-            .filter(|&at| at > start)
-    };
+    let line_with = |label| lines.iter().rposition(|line| has_label(line, label)).filter(|&at| at > start);
     let (related_at, removed_at) = (line_with(RELATED), line_with(REMOVED));
     let end = [closing, related_at, removed_at].into_iter().flatten().min().unwrap_or(lines.len());
 
@@ -86,7 +88,7 @@ pub fn read_plan(reply: &str) -> Result<Plan, PlanError> {
     let related = related_at.map(|at| paths_in(&lines[at..].join(" "))).unwrap_or_default();
     let words = removed_at.into_iter().flat_map(|at| lines[at].split([',', ' ', ';']));
     let ids = words.map(|word| word.trim_matches(['`', '*', '.'])).filter(|word| word.contains(char::is_numeric));
-    Ok(Plan { spec, related, removed: ids.map(str::to_uppercase).collect() })
+    Ok(Plan { spec, related, removed: ids.map(str::to_uppercase).collect(), request_map })
 }
 
 /// Only plain `category/name` paths, since each becomes a link.

@@ -6,8 +6,9 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use utoipa::ToSchema;
 
+use crate::not_built::NotBuiltColumn;
 use crate::queue::Queue;
-use crate::{Result, Status, Store, now};
+use crate::{NotBuilt, Result, Status, Store, now};
 
 const SEARCHED_CHARACTERS: usize = 400;
 const LONGEST_PAGE: i64 = 200;
@@ -25,6 +26,10 @@ pub struct App {
     /// The version shown.
     pub version: Option<i64>,
     pub score: Option<f64>,
+    /// What was asked for and the status does not cover.
+    #[serde(default)]
+    #[sqlx(try_from = "NotBuiltColumn")]
+    pub not_built: Vec<NotBuilt>,
     /// A blob's hash.
     pub thumbnail: Option<String>,
     #[sqlx(try_from = "Flag")]

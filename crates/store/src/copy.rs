@@ -16,8 +16,8 @@ use Column::{Bytes, Integer, Real, Text};
 
 /// Each table's columns in order. A table comes after those that it refers to.
 const TABLES: &[(&str, &[Column])] = &[
-    ("apps", &[Text, Text, Text, Text, Text, Integer, Real, Text, Integer, Text, Integer, Integer, Text]),
-    ("versions", &[Text, Integer, Text, Text, Text, Text, Real, Text, Integer, Text]),
+    ("apps", &[Text, Text, Text, Text, Text, Integer, Real, Text, Integer, Text, Integer, Integer, Text, Text]),
+    ("versions", &[Text, Integer, Text, Text, Text, Text, Real, Text, Integer, Text, Text]),
     ("blobs", &[Text, Bytes]),
     ("blob_uses", &[Text, Text]),
     ("saved_storage", &[Text, Text, Integer, Integer, Text, Integer, Text]),

@@ -6,7 +6,8 @@ use sqlx::any::AnyRow;
 use sqlx::{FromRow, Row};
 use utoipa::ToSchema;
 
-use crate::{Result, Status, Store, now};
+use crate::not_built::NotBuiltColumn;
+use crate::{NotBuilt, Result, Status, Store, now};
 
 /// What a list of versions shows.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, FromRow, ToSchema)]
@@ -18,6 +19,10 @@ pub struct VersionHead {
     #[sqlx(try_from = "String")]
     pub status: Status,
     pub score: Option<f64>,
+    /// What was asked for and the status does not cover.
+    #[serde(default)]
+    #[sqlx(try_from = "NotBuiltColumn")]
+    pub not_built: Vec<NotBuilt>,
     pub thumbnail: Option<String>,
     pub created_at: i64,
 }
@@ -30,6 +35,7 @@ pub struct NewVersion<'a, B> {
     pub label: &'a str,
     pub status: Status,
     pub score: Option<f64>,
+    pub not_built: &'a [NotBuilt],
     pub thumbnail: Option<&'a str>,
     pub body: &'a B,
 }
@@ -37,11 +43,13 @@ pub struct NewVersion<'a, B> {
 impl Store {
     /// Returns the version's number.
     pub async fn save_version<B: Serialize>(&self, new: &NewVersion<'_, B>) -> Result<i64> {
+        let not_built = serde_json::to_string(new.not_built)?;
         let (mut transaction, _) = self.lock_for_write().await?;
         let number = sqlx::query_scalar(
-            "INSERT INTO versions (app, number, run, slot, label, status, score, thumbnail, created_at, body)
-             VALUES ($1, (SELECT COALESCE(MAX(number), 0) + 1 FROM versions WHERE app = $1), $2, $3, $4, $5, $6, $7, $8, $9)
-             ON CONFLICT (run, slot) DO UPDATE SET status = $5, score = $6, thumbnail = $7, body = $9
+            "INSERT INTO versions (app, number, run, slot, label, status, score, thumbnail, created_at, body, not_built)
+             VALUES ($1, (SELECT COALESCE(MAX(number), 0) + 1 FROM versions WHERE app = $1),
+                 $2, $3, $4, $5, $6, $7, $8, $9, $10)
+             ON CONFLICT (run, slot) DO UPDATE SET status = $5, score = $6, thumbnail = $7, body = $9, not_built = $10
              RETURNING number",
         )
         .bind(new.app)
@@ -53,17 +61,21 @@ impl Store {
         .bind(new.thumbnail)
         .bind(now())
         .bind(serde_json::to_string(new.body)?)
+        .bind(&not_built)
         .fetch_one(&mut *transaction)
         .await?;
-        // The app's row duplicates the status, score and thumbnail of the version that it shows.
-        sqlx::query("UPDATE apps SET status = $3, score = $4, thumbnail = $5 WHERE id = $1 AND version = $2")
-            .bind(new.app)
-            .bind(number)
-            .bind(new.status.as_str())
-            .bind(new.score)
-            .bind(new.thumbnail)
-            .execute(&mut *transaction)
-            .await?;
+        // The app's row duplicates these columns of the version that it shows.
+        sqlx::query(
+            "UPDATE apps SET status = $3, score = $4, thumbnail = $5, not_built = $6 WHERE id = $1 AND version = $2",
+        )
+        .bind(new.app)
+        .bind(number)
+        .bind(new.status.as_str())
+        .bind(new.score)
+        .bind(new.thumbnail)
+        .bind(&not_built)
+        .execute(&mut *transaction)
+        .await?;
         transaction.commit().await?;
         Ok(number)
     }
@@ -71,7 +83,8 @@ impl Store {
     /// Makes this the version that the app shows. False when there is no such version.
     pub async fn show_version(&self, app: &str, number: i64) -> Result<bool> {
         let update = sqlx::query(
-            "UPDATE apps SET version = v.number, status = v.status, score = v.score, thumbnail = v.thumbnail, updated_at = $3
+            "UPDATE apps SET version = v.number, status = v.status, score = v.score, thumbnail = v.thumbnail,
+                 not_built = v.not_built, updated_at = $3
              FROM versions v WHERE apps.id = $1 AND v.app = $1 AND v.number = $2",
         );
         Ok(update.bind(app).bind(number).bind(now()).execute(&self.pool).await?.rows_affected() > 0)
@@ -80,7 +93,7 @@ impl Store {
     /// Oldest first.
     pub async fn versions(&self, app: &str) -> Result<Vec<VersionHead>> {
         let select = sqlx::query_as(
-            "SELECT app, number, run, label, status, score, thumbnail, created_at FROM versions
+            "SELECT app, number, run, label, status, score, not_built, thumbnail, created_at FROM versions
              WHERE app = $1 ORDER BY number",
         );
         Ok(select.bind(app).fetch_all(&self.pool).await?)

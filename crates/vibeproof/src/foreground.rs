@@ -8,7 +8,9 @@ use std::process::Stdio;
 use futures::TryStreamExt;
 use serde_json::json;
 use tokio::process::Command;
-use vibeproof_engine::{Ending, Engine, EngineError, Event, Review, ReviewAnswer, RunOutcome, Status, Submitted};
+use vibeproof_engine::{
+    Ending, Engine, EngineError, Event, NotBuilt, Question, Review, ReviewAnswer, RunOutcome, Status, Submitted,
+};
 use vibeproof_export::ExportError;
 use vibeproof_host::Preview;
 use vibeproof_server::ServerConfig;
@@ -27,11 +29,27 @@ pub async fn run_in_foreground(
 ) -> Result<Outcome, Failure> {
     out.map(|out| build::check_out(None, out)).transpose()?;
     let mut outcome = follow(engine, submit.await?).await?;
-    while outcome.ending == Ending::AwaitingReview && std::io::stdin().is_terminal() {
-        let (Some(run), Some(review)) = (&outcome.run, ask_for_review(engine, &outcome).await?) else { break };
-        outcome = follow(engine, engine.submitter().review(run, &review).await?).await?;
+    while let Some(run) = outcome.run.as_ref().filter(|_| std::io::stdin().is_terminal()) {
+        let submitted = if let Some(question) = &outcome.question
+            && ask_to_confirm(question).await?
+        {
+            engine.submitter().confirm(run).await?
+        } else if outcome.ending == Ending::AwaitingReview
+            && let Some(review) = ask_for_review(engine, &outcome).await?
+        {
+            engine.submitter().review(run, &review).await?
+        } else {
+            break;
+        };
+        outcome = follow(engine, submitted).await?;
     }
     conclude(engine, &outcome, out).await
+}
+
+/// The id of the run that a review or a confirmation answers.
+pub async fn latest_run(engine: &Engine, app: &str) -> Result<String, Failure> {
+    let latest = engine.runs().of_app(&engine.apps().get(app).await?.id, 1).await?.pop();
+    Ok(latest.ok_or_else(|| Failure::usage("this app has had no run"))?.id)
 }
 
 /// What follows a run's end: its lessons, its site, and its outcome in words.
@@ -132,17 +150,27 @@ async fn ask_for_review(engine: &Engine, outcome: &RunOutcome) -> Result<Option<
         describe(outcome),
         preview.url
     );
-    let reading = tokio::task::spawn_blocking(|| std::io::stdin().lines().next().and_then(Result::ok));
-    let line = tokio::select! {
-        line = reading => line.map_err(Failure::ours)?.unwrap_or_default(),
-        () = shutdown::asked()? => String::new(),
-    };
-    let answer = match line.trim() {
+    let answer = match read_answer().await?.trim() {
         "" => return Ok(None),
         word if word.eq_ignore_ascii_case("approve") => ReviewAnswer::Approve,
         text => ReviewAnswer::Comment { text: text.into() },
     };
     Ok(Some(Review { answer, version: Some(number) }))
+}
+
+async fn ask_to_confirm(question: &Question) -> Result<bool, Failure> {
+    let (title, details) = (printable(&question.title), describe_question(question));
+    anstream::eprint!("{CAUTION}{title}.{CAUTION:#}\n{details}Go on anyway? [y/N] ");
+    Ok(["y", "yes"].contains(&read_answer().await?.trim().to_lowercase().as_str()))
+}
+
+/// A line from the terminal, which is empty if the person interrupts.
+async fn read_answer() -> Result<String, Failure> {
+    let reading = tokio::task::spawn_blocking(|| std::io::stdin().lines().next().and_then(Result::ok));
+    tokio::select! {
+        line = reading => Ok(line.map_err(Failure::ours)?.unwrap_or_default()),
+        () = shutdown::asked()? => Ok(String::new()),
+    }
 }
 
 /// Another process writes the notes, so that this one can end. Should it fail, the lessons stay stored for the next.
@@ -162,17 +190,35 @@ fn address(engine: &Engine, path: &str) -> String {
     format!("{root}create/{path}")
 }
 
+fn bullets(items: &[impl ToString]) -> String {
+    items.iter().map(|item| format!("  - {}\n", printable(&item.to_string()))).collect()
+}
+
+fn describe_question(question: &Question) -> String {
+    format!("{}{}\n", bullets(&question.details), printable(&question.offer))
+}
+
+/// Follows a status on its line. Empty if all is built.
+pub fn count_not_built(items: &[NotBuilt]) -> String {
+    if items.is_empty() { String::new() } else { format!(", {CAUTION}{} not built{CAUTION:#}", items.len()) }
+}
+
 pub fn describe(outcome: &RunOutcome) -> String {
     let style = match outcome.status {
         _ if outcome.ending.is_fine() => GOOD,
+        _ if outcome.question.is_some() => CAUTION,
         Status::Runs | Status::Verified => CAUTION,
         _ => BAD,
     };
     let score = outcome.score.map(|score| format!(", score {score}")).unwrap_or_default();
     let (status, path, message) = (outcome.status.as_str(), &outcome.path, printable(&outcome.message));
-    let mut text = format!("{style}{status}{style:#} {path}{score}. {message}.\n");
-    for failure in &outcome.still_failing {
-        let _ = writeln!(text, "  - {}", printable(failure));
+    let not_built = count_not_built(&outcome.not_built);
+    let mut text = format!("{style}{status}{style:#} {path}{score}{not_built}. {message}.\n");
+    text += &bullets(&outcome.still_failing);
+    if let Some(question) = &outcome.question {
+        text += &describe_question(question);
+    } else if !outcome.not_built.is_empty() {
+        let _ = write!(text, "{CAUTION}Not built:{CAUTION:#}\n{}", bullets(&outcome.not_built));
     }
     text += &crate::commands::overrule::describe(outcome);
     if let Some(run) = &outcome.run {
@@ -183,6 +229,9 @@ pub fn describe(outcome: &RunOutcome) -> String {
             "{FAINT}Cost {cost}, model calls {}, time {seconds:.1} s, run {run}{FAINT:#}",
             metrics.calls
         );
+    }
+    if outcome.question.is_some() {
+        let _ = writeln!(text, "To go on anyway, run `vibeproof confirm {path}`, or repeat the command with --yes");
     }
     if outcome.ending == Ending::AwaitingReview {
         let _ = writeln!(text, "Answer in the studio, or with `vibeproof review {path} --approve` or `--comment TEXT`");

@@ -2,16 +2,14 @@
 
 use std::path::Path;
 use std::sync::Arc;
-use std::time::SystemTime;
 
 use serde_json::json;
 use vibeproof_backend::{BackendError, Cluster, Migrations};
 use vibeproof_browser::AppUnderTest;
-use vibeproof_engine::backend::{
-    BackendEnvironment, locate_sql_fault, migrations_of, prepare_template, unreadable_sql,
-};
+use vibeproof_engine::BuiltApp;
+use vibeproof_engine::backend::{locate_sql_fault, migrations_of, unreadable_sql};
 use vibeproof_evaluate::Checks;
-use vibeproof_host::{Preview, Site};
+use vibeproof_host::Site;
 use vibeproof_runner::Environment;
 use vibeproof_source::{Diagnostic, Files};
 use vibeproof_spec::Spec;
@@ -31,12 +29,11 @@ pub struct Project {
 /// An app that checks can run on. A project is served until this is dropped.
 pub struct RunningApp {
     pub environment: Box<dyn Environment>,
-    _preview: Option<Preview>,
 }
 
 impl From<AppUnderTest> for RunningApp {
     fn from(app: AppUnderTest) -> Self {
-        Self { environment: Box::new(app), _preview: None }
+        Self { environment: Box::new(app) }
     }
 }
 
@@ -74,21 +71,10 @@ impl Project {
         context: &Context,
     ) -> Result<RunningApp, Failure> {
         let settings = context.settings()?;
-        let Some(migrations) = &self.migrations else {
-            let preview = Preview::start(self.site.clone()).await.map_err(Failure::ours)?;
-            let app = AppUnderTest::generated(preview.url.parse().map_err(Failure::ours)?);
-            return Ok(RunningApp {
-                environment: Box::new(with_spec(app, spec, spec_path, settings)),
-                _preview: Some(preview),
-            });
-        };
-        let app = with_spec(BackendEnvironment::app_for(checks), spec, spec_path, settings);
-        let (cluster, date) =
-            (Cluster::temporary().await.map_err(Failure::ours)?, app.date.unwrap_or_else(SystemTime::now));
-        let template = prepare_template(&cluster, &self.files, migrations, date).await.map_err(Failure::ours)?;
-        let template = template.map_err(|faults| faulty(&faults))?;
-        let environment =
-            Box::new(BackendEnvironment::new(app, self.site.clone(), &self.files, template, spec.access.as_deref()));
-        Ok(RunningApp { environment, _preview: None })
+        let (site, migrations, access) = (self.site.clone(), self.migrations.as_ref(), spec.access.as_deref());
+        let cluster = async { Ok(Cluster::temporary().await?) };
+        let built = BuiltApp { site, files: &self.files, migrations, access };
+        let served = built.serve(checks, cluster, |app| with_spec(app, spec, spec_path, settings)).await?;
+        Ok(RunningApp { environment: served.map_err(|faults| faulty(&faults))? })
     }
 }

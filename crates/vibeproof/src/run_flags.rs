@@ -50,6 +50,9 @@ pub struct RunFlags {
     /// The most fixes in one round [default: 3]
     #[arg(long, value_name = "N")]
     pub fixes: Option<u32>,
+    /// Go on without asking, even if the main thing that you ask for cannot be built
+    #[arg(long, short)]
+    pub yes: bool,
     /// Write the app here, as a static site
     #[arg(long, value_name = "DIR")]
     pub out: Option<PathBuf>,

@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 use vibeproof_browser::StorageState;
 use vibeproof_evaluate::{Checks, RecordsAccess, Report};
-use vibeproof_generate::Fault;
+use vibeproof_generate::{Fault, RequestItem};
 use vibeproof_source::Repair;
 use vibeproof_spec::Finding;
 use vibeproof_store::VersionHead;
@@ -34,6 +34,9 @@ struct ApiVersionBody {
     /// The spec as the user last gave it. What `spec` still has of it is theirs alone to change.
     user_spec: Option<String>,
     proposals: Vec<Proposal>,
+    /// Each thing that was asked for, and what `spec` does about it. Empty if no planner has mapped the request.
+    #[schema(value_type = Vec<Object>)]
+    request_map: Vec<RequestItem>,
     /// Paths of apps that the same person may want.
     related: Vec<String>,
     files: BTreeMap<String, String>,
@@ -89,6 +92,6 @@ macro_rules! convert {
 }
 
 convert! {
-    slot, parent, level, spec, user_spec, proposals, related, files, site, has_backend, packages,
+    slot, parent, level, spec, user_spec, proposals, request_map, related, files, site, has_backend, packages,
     own_package_files, repairs, faults, hints, findings, access, remarks, storage, report, screenshots, checks
 }

@@ -5,11 +5,12 @@ use std::collections::BTreeMap;
 use serde::{Deserialize, Serialize};
 use vibeproof_browser::StorageState;
 use vibeproof_evaluate::{CheckOrigin, Checks, RecordsAccess, Report};
-use vibeproof_generate::Fault;
+use vibeproof_generate::{Fault, RequestItem};
 use vibeproof_source::Repair;
 use vibeproof_spec::Finding;
 use vibeproof_store::{Manifest, NewVersion, Status, Store, VersionHead};
 
+use crate::plan::request_map::not_built;
 use crate::{ApiVersion, Level, Milestones, Proposal, Result};
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -32,6 +33,8 @@ pub struct VersionBody {
     /// The spec as the user last gave it. What `spec` still has of it is theirs alone to change.
     pub user_spec: Option<String>,
     pub proposals: Vec<Proposal>,
+    /// Each thing that was asked for, and what `spec` does about it. Empty if no planner has mapped the request.
+    pub request_map: Vec<RequestItem>,
     /// Paths of apps that the same person may want.
     pub related: Vec<String>,
     pub files: Manifest,
@@ -98,6 +101,7 @@ impl Version {
     /// Stores it, and gives a new one its number.
     pub(crate) async fn save(&mut self, store: &Store) -> Result<()> {
         let Self { head, body } = self;
+        head.not_built = not_built(&body.request_map);
         let new = NewVersion {
             app: &head.app,
             run: &head.run,
@@ -105,6 +109,7 @@ impl Version {
             label: &head.label,
             status: head.status,
             score: head.score,
+            not_built: &head.not_built,
             thumbnail: head.thumbnail.as_deref(),
             body,
         };

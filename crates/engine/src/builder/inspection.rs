@@ -93,6 +93,7 @@ impl Inspector<'_> {
             label: label.into(),
             status: Status::Unchecked,
             score: None,
+            not_built: Vec::new(),
             thumbnail: None,
             created_at: now(),
         };

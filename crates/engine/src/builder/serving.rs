@@ -1,15 +1,16 @@
-//! Serves a version for the probe and for checks.
+//! Serves a version or a project for the probe and for checks.
 
 use std::sync::Arc;
 use std::time::SystemTime;
 
 use async_trait::async_trait;
+use vibeproof_backend::{Cluster, Migrations};
 use vibeproof_browser::{AppUnderTest, BrowserError};
 use vibeproof_evaluate::Checks;
 use vibeproof_host::{Preview, Site};
 use vibeproof_runner::{Environment, Instance};
 use vibeproof_source::{Diagnostic, Files};
-use vibeproof_spec::Spec;
+use vibeproof_spec::{AccessRow, Spec};
 
 use crate::backend::{BackendEnvironment, migrations_of, prepare_template};
 use crate::run::context::RunContext;
@@ -40,22 +41,49 @@ impl Environment for ServedSite {
     }
 }
 
-/// The inner error is what is wrong with the version's back end. `checks` are those that will be replayed on it.
+/// A built app, from the store or from disk.
+pub struct BuiltApp<'a> {
+    pub site: Arc<Site>,
+    pub files: &'a Files,
+    /// None if it has no back end.
+    pub migrations: Option<&'a Migrations>,
+    /// Its spec's Access table.
+    pub access: Option<&'a [AccessRow]>,
+}
+
+impl BuiltApp<'_> {
+    /// The inner error is what is wrong with its back end. `checks` are those that will be replayed on it, and
+    /// `cluster` is awaited only if it has a back end.
+    pub async fn serve(
+        self,
+        checks: &Checks,
+        cluster: impl Future<Output = Result<Cluster>>,
+        configure: impl FnOnce(AppUnderTest) -> AppUnderTest,
+    ) -> Result<std::result::Result<Box<dyn Environment>, Vec<Diagnostic>>> {
+        let Self { site, files, migrations, access } = self;
+        let Some(migrations) = migrations else {
+            let served = ServedSite::new(site).await?;
+            return Ok(Ok(Box::new(ServedSite { subject: configure(served.subject), ..served })));
+        };
+        let app = configure(BackendEnvironment::app_for(checks));
+        let date = app.date.unwrap_or_else(SystemTime::now);
+        let template = prepare_template(&cluster.await?, files, migrations, date).await?;
+        Ok(template.map(|template| Box::new(BackendEnvironment::new(app, site, files, template, access)) as _))
+    }
+}
+
+/// A version of this run. The inner error is as in [`BuiltApp::serve`].
 pub async fn serve(
     ctx: &RunContext,
     (site, files): (Arc<Site>, &Files),
     body: &VersionBody,
     checks: &Checks,
 ) -> Result<std::result::Result<Box<dyn Environment>, Vec<Diagnostic>>> {
-    let Some(migrations) = migrations_of(files).filter(|_| body.has_backend) else {
-        return Ok(Ok(Box::new(ServedSite::new(site).await?)));
-    };
-    let spec = body.spec.as_deref().map(Spec::parse).transpose().map_err(EngineError::input)?.unwrap_or_default();
-    let app = BackendEnvironment::app_for(checks);
-    let date = app.date.unwrap_or_else(SystemTime::now);
-    let template = prepare_template(ctx.check_cluster().await?, files, &migrations, date).await?;
-    Ok(template
-        .map(|template| Box::new(BackendEnvironment::new(app, site, files, template, spec.access.as_deref())) as _))
+    let migrations = migrations_of(files).filter(|_| body.has_backend);
+    let spec = body.spec.as_deref().filter(|_| migrations.is_some());
+    let spec = spec.map(Spec::parse).transpose().map_err(EngineError::input)?.unwrap_or_default();
+    let built = BuiltApp { site, files, migrations: migrations.as_ref(), access: spec.access.as_deref() };
+    built.serve(checks, async { ctx.check_cluster().await.cloned() }, |app| app).await
 }
 
 /// A stored version. The inner error is as in [`serve`].

@@ -2,18 +2,20 @@
 
 pub mod edit_context;
 mod people_revision;
+pub mod request_map;
 pub mod spec_revision;
 
 use serde::{Deserialize, Serialize};
-use vibeproof_generate::{Brief, Change, Fault, PlanError, ask_again, read_plan};
+use vibeproof_generate::{Brief, Change, Fault, PlanError, RequestItem, ask_again, read_plan};
 use vibeproof_model::{Models, Prompt, Role};
 use vibeproof_source::{Diagnostic, DiagnosticKind};
 use vibeproof_spec::Spec;
 
+use crate::plan::request_map::{CheckedMap, MappedSpec, carry_map, revise_map};
 use crate::plan::spec_revision::{Revision, revise, without_private_steps};
 use crate::run::context::RunContext;
 use crate::run::journal::JournalKey;
-use crate::{EngineError, Event, Level, Overrule, Phase, Proposal, Result, Task, Version};
+use crate::{EngineError, Event, Level, Overrule, Phase, Proposal, Result, Task, Version, VersionBody};
 
 #[derive(Default, Serialize, Deserialize)]
 #[serde(default)]
@@ -21,6 +23,14 @@ pub struct Planned {
     pub spec: Option<String>,
     pub related: Vec<String>,
     pub proposals: Vec<Proposal>,
+    pub request_map: Vec<RequestItem>,
+}
+
+/// A reply of the planner that holds a spec.
+struct PlannerReply {
+    planned: Planned,
+    has_map: bool,
+    map_faults: Vec<String>,
 }
 
 /// The spec as the user last gave it, in this job or an earlier one.
@@ -50,25 +60,26 @@ pub async fn plan(
     let job = &ctx.job;
     let kept = base.filter(|_| job.task != Task::Generate).map(|base| &base.body);
     let (old_spec, related) = kept.map(|body| (body.spec.clone(), body.related.clone())).unwrap_or_default();
-    let brief = Brief { spec: old_spec.clone(), ..brief.clone() };
+    let request_map = kept.map(|body| body.request_map.clone()).unwrap_or_default();
+    let brief = Brief { spec: old_spec.clone(), request_map, ..brief.clone() };
     let planned = match &job.task {
-        _ if let Some(Overrule { spec, proposals, .. }) = job.overrule.clone() => {
-            Planned { spec: Some(spec), related, proposals }
+        _ if let Some(Overrule { version, spec, proposals, .. }) = job.overrule.clone() => {
+            Planned { proposals, ..unplanned(Some(spec), Some(&ctx.version(version).await?.body))? }
         }
-        _ if job.spec.is_some() => Planned { spec: job.spec.clone(), related, ..Planned::default() },
+        _ if job.spec.is_some() => unplanned(job.spec.clone(), kept)?,
         Task::Edit { instruction, element, .. } if job.level != Level::Quick && !instruction.trim().is_empty() => {
             let change = Change { instruction: instruction.clone(), element: element.clone() };
+            let old_map = brief.request_map.clone();
             let prompt = match old_spec {
                 Some(_) => brief.revise_spec(&change),
                 None => Brief { request: format!("{}\n\n{instruction}", brief.request), ..brief }.plan(),
             };
             let old = old_spec.as_deref().map(Spec::parse).transpose().map_err(EngineError::input)?;
-            let revised = ask_planner(ctx, models, prompt, old.as_ref(), users).await?;
+            let old = old.as_ref().map(|spec| MappedSpec { map: &old_map, spec });
+            let revised = ask_planner(ctx, models, prompt, old, users).await?;
             Planned { related: if revised.related.is_empty() { related } else { revised.related }, ..revised }
         }
-        _ if job.level == Level::Quick || old_spec.is_some() => {
-            Planned { spec: old_spec, related, ..Planned::default() }
-        }
+        _ if job.level == Level::Quick || old_spec.is_some() => unplanned(old_spec, kept)?,
         _ => ask_planner(ctx, models, brief.plan(), None, None).await?,
     };
     if let Some(text) = &planned.spec {
@@ -76,10 +87,25 @@ pub async fn plan(
         if job.task == Task::Generate && !spec.title.is_empty() {
             ctx.store().set_title(&ctx.app.id, without_version(&spec.title)).await?;
         }
-        ctx.emit(Event::Planned { spec: spec.text, out_of_scope: spec.out_of_scope });
+        let request_map = planned.request_map.clone();
+        ctx.emit(Event::Planned { spec: spec.text, out_of_scope: spec.out_of_scope, request_map });
         spec.unread.iter().for_each(|part| ctx.emit(Event::notice(part.to_string())));
     }
     Ok(planned)
+}
+
+/// The plan for a spec that needs no planner. The rest of it is carried over from `earlier`.
+fn unplanned(spec: Option<String>, earlier: Option<&VersionBody>) -> Result<Planned> {
+    let Some(earlier) = earlier else { return Ok(Planned { spec, ..Planned::default() }) };
+    let parse = |text: &Option<String>| text.as_deref().map(Spec::parse).transpose().map_err(EngineError::input);
+    let request_map = match earlier.request_map.as_slice() {
+        [] => Vec::new(),
+        map => {
+            let (old, new) = (parse(&earlier.spec)?.unwrap_or_default(), parse(&spec)?.unwrap_or_default());
+            carry_map(MappedSpec { map, spec: &old }, &new)
+        }
+    };
+    Ok(Planned { spec, related: earlier.related.clone(), proposals: Vec::new(), request_map })
 }
 
 /// `old` is the spec that the reply revises.
@@ -87,10 +113,10 @@ async fn ask_planner(
     ctx: &RunContext,
     models: &Models,
     prompt: Prompt,
-    old: Option<&Spec>,
+    old: Option<MappedSpec<'_>>,
     users: Option<&Spec>,
 ) -> Result<Planned> {
-    let read = |reply: &str| -> std::result::Result<Planned, PlanError> {
+    let read = |reply: &str| -> std::result::Result<PlannerReply, PlanError> {
         let mut plan = read_plan(reply)?;
         let allowed = without_private_steps(plan.spec.clone(), users)?;
         if allowed != plan.spec {
@@ -98,21 +124,33 @@ async fn ask_planner(
             plan.spec = allowed;
         }
         let Revision { spec, proposals } = match old {
-            Some(old) => revise(old, users, &plan)?,
-            None => Revision { spec: plan.spec, proposals: Vec::new() },
+            Some(old) => revise(old.spec, users, &plan)?,
+            None => Revision { spec: plan.spec.clone(), proposals: Vec::new() },
         };
-        Ok(Planned { spec: Some(spec.text), related: plan.related, proposals })
+        let CheckedMap { map, faults } =
+            revise_map(old, MappedSpec { map: &plan.request_map, spec: &plan.spec }, &spec);
+        let planned = Planned { spec: Some(spec.text), related: plan.related, proposals, request_map: map };
+        Ok(PlannerReply { planned, has_map: !plan.request_map.is_empty(), map_faults: faults })
     };
     ctx.emit(Event::phase(Phase::Planning, "Writing the spec"));
     let first = ctx.ask(models, JournalKey::PlanReply, Role::Plan, &prompt, &|_| {}).await?;
-    let error = match read(&first.text) {
-        Ok(planned) => return Ok(planned),
-        Err(error) => error,
+    let (first, errors) = match read(&first.text) {
+        // A reply with no map claims nothing, so it has nothing to correct.
+        Ok(reply) if reply.map_faults.is_empty() || !reply.has_map => return Ok(reply.planned),
+        Ok(reply) => (Some(reply.planned), reply.map_faults),
+        Err(error) => (None, vec![error.to_string()]),
     };
-    let fault = Fault::from(&Diagnostic::new(DiagnosticKind::Format, "plan", error.to_string()));
-    let second = ctx.ask(models, JournalKey::PlanRetryReply, Role::Plan, &ask_again(prompt, &[fault]), &|_| {}).await?;
-    let advice = "give a spec with --spec, or use --level quick";
-    read(&second.text).map_err(|error| EngineError::Unavailable(format!("{error}; {advice}")))
+    let as_fault = |error| Fault::from(&Diagnostic::new(DiagnosticKind::Format, "plan", error));
+    let prompt = ask_again(prompt, &errors.into_iter().map(as_fault).collect::<Vec<_>>());
+    let second = ctx.ask(models, JournalKey::PlanRetryReply, Role::Plan, &prompt, &|_| {}).await?;
+    match (read(&second.text), first) {
+        // Leaving the map out must not hide what the first reply did not build.
+        (Ok(PlannerReply { has_map: false, .. }) | Err(_), Some(first)) => Ok(first),
+        (Ok(reply), _) => Ok(reply.planned),
+        (Err(error), None) => {
+            Err(EngineError::Unavailable(format!("{error}; give a spec with --spec, or use --level quick")))
+        }
+    }
 }
 
 /// A spec's title may end in the version of the spec, which is not the app's.

@@ -96,12 +96,12 @@ fn scenario_id(index: usize) -> String {
 }
 
 /// Letters and digits alone, since a planner that copies a text may change its quotes and spacing.
-fn normalized(text: &str) -> Vec<String> {
+pub(super) fn normalized(text: &str) -> Vec<String> {
     let words = text.split(|letter: char| !letter.is_alphanumeric() && !"<>=+-%".contains(letter));
     words.filter(|word| !word.is_empty()).map(str::to_lowercase).collect()
 }
 
-fn with_text<'a>(spec: &'a Spec, text: &str) -> Option<&'a Requirement> {
+pub(super) fn with_text<'a>(spec: &'a Spec, text: &str) -> Option<&'a Requirement> {
     let wanted = normalized(text);
     spec.requirements.iter().find(|requirement| normalized(&requirement.text) == wanted)
 }

@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
-use vibeproof_generate::Fault;
+use vibeproof_generate::{Fault, RequestItem};
 use vibeproof_model::{CallEvent, Role};
 use vibeproof_source::Repair;
 use vibeproof_store::VersionHead;
@@ -20,6 +20,9 @@ pub enum Event {
     Planned {
         spec: String,
         out_of_scope: Vec<String>,
+        #[serde(default)]
+        #[schema(value_type = Vec<Object>)]
+        request_map: Vec<RequestItem>,
     },
     /// A reply starts from nothing: any text seen so far for this `call` is void.
     Calling {

@@ -23,8 +23,11 @@ pub struct RunHistory<'a> {
 
 impl RunHistory<'_> {
     pub async fn get(self, id: &str) -> Result<Run> {
-        let run = self.store.run(id).await?.ok_or_else(|| EngineError::NotFound(format!("run {id:?}")))?;
-        self.with_current_cost(run).await
+        self.with_current_cost(self.stored(id).await?).await
+    }
+
+    async fn stored(self, id: &str) -> Result<Run> {
+        self.store.run(id).await?.ok_or_else(|| EngineError::NotFound(format!("run {id:?}")))
     }
 
     /// An app's latest runs, newest first.
@@ -49,8 +52,7 @@ impl RunHistory<'_> {
 
     pub async fn record(self, id: &str) -> Result<RunRecord> {
         let (mut run, versions, calls) =
-            (self.get(id).await?, self.versions(id).await?, self.store.calls_of(id).await?);
-        // A call may have ended since the run was read, and the total must be that of the list.
+            (self.stored(id).await?, self.versions(id).await?, self.store.calls_of(id).await?);
         set_cost(&mut run, &calls);
         Ok(RunRecord { run, versions, calls })
     }

@@ -5,6 +5,7 @@
 
 use std::fmt;
 
+use crate::QuestionKind;
 use crate::rounds::CandidateId;
 
 #[derive(Clone, Copy, Debug)]
@@ -12,6 +13,8 @@ pub enum JournalKey {
     Plan,
     PlanReply,
     PlanRetryReply,
+    /// The user has agreed to go on.
+    Confirmed(QuestionKind),
     /// The notes in the first prompt, and the context that they were selected for.
     Notes,
     /// The candidate's first version, or with a number above 0 that fix of it.
@@ -46,6 +49,7 @@ impl fmt::Display for JournalKey {
             Self::Plan => write!(f, "plan"),
             Self::PlanReply => write!(f, "plan/reply"),
             Self::PlanRetryReply => write!(f, "plan/reply-2"),
+            Self::Confirmed(QuestionKind::CannotBuild) => write!(f, "confirmed/cannot-build"),
             Self::Notes => write!(f, "notes"),
             Self::Draft(id, 0) => write!(f, "{id}/first"),
             Self::Draft(id, fix) => write!(f, "{id}/fix-{fix}"),

@@ -8,6 +8,7 @@ pub mod journal;
 pub mod ledger;
 pub mod outcome;
 pub mod pipeline;
+pub mod question;
 pub mod remote;
 pub mod standalone_model;
 pub mod stats;

@@ -4,9 +4,9 @@ use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 use vibeproof_evaluate::Decision;
 use vibeproof_model::{Role, Usage};
-use vibeproof_store::{RunState, Status};
+use vibeproof_store::{NotBuilt, RunState, Status};
 
-use crate::{Level, Proposal};
+use crate::{Level, Proposal, Question};
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
 #[schema(as = Outcome)]
@@ -21,6 +21,12 @@ pub struct RunOutcome {
     pub status: Status,
     pub version: Option<i64>,
     pub score: Option<f64>,
+    /// What was asked for and the version shown does not do.
+    #[serde(default)]
+    pub not_built: Vec<NotBuilt>,
+    /// What the user must agree to, if the ending is `awaiting_confirmation`.
+    #[serde(default)]
+    pub question: Option<Question>,
     /// The best version that the run evaluated. The app may show an earlier one.
     pub best_version: Option<i64>,
     pub message: String,
@@ -46,6 +52,8 @@ pub enum Ending {
     /// A person took the app as it is.
     Approved,
     AwaitingReview,
+    /// It has stopped to ask its `question`, and spends no more unless the user agrees.
+    AwaitingConfirmation,
     /// The fixes or the rounds ran out.
     Exhausted,
     /// Three changes of approach did not help.
@@ -70,7 +78,7 @@ impl Ending {
     pub fn state(self) -> RunState {
         match self {
             Self::AwaitingReview => RunState::AwaitingReview,
-            Self::Capped | Self::Stopped => RunState::Stopped,
+            Self::AwaitingConfirmation | Self::Capped | Self::Stopped => RunState::Stopped,
             Self::Failed => RunState::Failed,
             _ => RunState::Done,
         }

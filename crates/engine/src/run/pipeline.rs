@@ -15,12 +15,14 @@ use crate::builder::inspection::Inspector;
 use crate::builder::reproduction;
 use crate::builder::{DraftSource, VersionBuilder};
 use crate::plan::edit_context::edit_context;
+use crate::plan::request_map::question_about;
 use crate::plan::{Planned, plan, user_spec};
 use crate::preview_data::with_applied_migrations;
 use crate::rounds::app_generator::AppGenerator;
 use crate::rounds::{CandidateId, RoundRules, Rounds};
 use crate::run::context::RunContext;
 use crate::run::journal::JournalKey;
+use crate::run::question::require_confirmation;
 use crate::settings::MAX_CANDIDATES;
 use crate::{Ending, EngineError, Level, Result, Task, Version, VersionBody, image};
 
@@ -40,8 +42,11 @@ pub async fn perform(ctx: &RunContext) -> Result<Ending> {
     let mut brief = brief(ctx, &models, &files).await?;
     let planned =
         ctx.once(JournalKey::Plan, plan(ctx, &models, &brief, base.as_ref(), parsed_user_spec.as_ref())).await?;
-    brief.spec = planned.spec.clone();
+    (brief.spec, brief.request_map) = (planned.spec.clone(), planned.request_map.clone());
     let spec = brief.spec.as_deref().map(Spec::parse).transpose().map_err(EngineError::input)?;
+    if let Some(question) = spec.as_ref().and_then(|spec| question_about(&planned.request_map, spec)) {
+        require_confirmation(ctx, question).await?;
+    }
     if spec.as_ref().is_some_and(|spec| spec.access.is_some()) || migrations_of(&files).is_some() {
         // Before any code is paid for, since Postgres may be missing.
         ctx.check_cluster().await?;
@@ -67,12 +72,13 @@ pub async fn perform(ctx: &RunContext) -> Result<Ending> {
         (None, Some(edit)) => edit.previous_checks.clone(),
         (None, None) => inherited.as_ref().map(|base| base.body.checks.clone()).unwrap_or_default(),
     };
-    let (level, Planned { related, proposals, .. }) = (job.level, planned);
+    let (level, Planned { related, proposals, request_map, .. }) = (job.level, planned);
     let template = VersionBody {
         level,
         spec: brief.spec.clone(),
         user_spec,
         proposals,
+        request_map,
         related,
         own_package_files,
         checks: checks.clone(),

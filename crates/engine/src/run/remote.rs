@@ -12,6 +12,7 @@ use vibeproof_store::App;
 use crate::apps::shown_version::Offer;
 use crate::run::context::RunContext;
 use crate::run::journal::JournalKey;
+use crate::run::question::require_confirmation;
 use crate::{
     CreateOrder, EditOrder, Ending, EngineError, Event, Level, Result, RunOutcome, Settings, Submitted, Task, Variant,
     Version,
@@ -142,27 +143,42 @@ impl Mirror<'_> {
             self.result.finished = Some(self.ctx.engine.apps().cached_outcome(&self.ctx.app).await?);
             return Ok(());
         };
-        let response = self.remote.get(&format!("api/runs/{run}/events")).await?;
+        let mut seen = "0".to_owned();
+        loop {
+            let outcome = self.relay_events(&app, &run, &mut seen).await?;
+            self.record_cost(outcome.cost_usd, outcome.cost_estimated).await?;
+            if matches!(outcome.ending, Ending::Failed | Ending::Capped | Ending::Stopped) {
+                return Err(unavailable(outcome.message));
+            }
+            let Some(question) = outcome.question.clone() else {
+                self.result.finished = Some(outcome);
+                return Ok(());
+            };
+            require_confirmation(self.ctx, question).await?;
+            self.remote.post(&format!("api/runs/{run}/confirm"), &()).await?;
+        }
+    }
+
+    /// Passes on the events after the id `seen`, until the remote's run ends.
+    async fn relay_events(&mut self, app: &App, run: &str, seen: &mut String) -> Result<RunOutcome> {
+        let response = self.remote.get(&format!("api/runs/{run}/events?after={seen}")).await?;
         let mut events = std::pin::pin!(sse_stream::SseStream::from_bytes_stream(response.bytes_stream()));
         let mut last = None;
         while let Some(message) = events.try_next().await.map_err(unavailable)? {
+            if let Some(id) = message.id {
+                *seen = id;
+            }
             // A newer remote may send kinds of event that this one does not know.
             match message.data.and_then(|data| serde_json::from_str(&data).ok()) {
                 Some(Event::Finished { outcome }) => last = Some(*outcome),
                 Some(event) => {
                     last = None;
-                    self.relay(&app, event).await?;
+                    self.relay(app, event).await?;
                 }
                 None => {}
             }
         }
-        let outcome = last.ok_or_else(|| unavailable("it broke off"))?;
-        self.record_cost(outcome.cost_usd, outcome.cost_estimated).await?;
-        if matches!(outcome.ending, Ending::Failed | Ending::Capped | Ending::Stopped) {
-            return Err(unavailable(outcome.message));
-        }
-        self.result.finished = Some(outcome);
-        Ok(())
+        last.ok_or_else(|| unavailable("it broke off"))
     }
 
     async fn record_cost(&mut self, usd: f64, estimated: bool) -> Result<()> {
@@ -173,6 +189,8 @@ impl Mirror<'_> {
     async fn submit(&self) -> Result<Submitted> {
         let RunContext { job, app, engine, .. } = self.ctx;
         let (spec, level, variant) = (job.spec.clone(), Some(job.level), job.variant);
+        // Its questions are answered as they come, since an older remote would refuse the field.
+        let yes = false;
         // The remote has its own id for the app.
         let their_app = format!("api/apps/{}", app.path.replace('/', "%2F"));
         let mut images = Vec::new();
@@ -190,10 +208,11 @@ impl Mirror<'_> {
         match job.task.clone() {
             Task::Generate | Task::Continue => {
                 let (request, again) = (app.request.clone(), job.task == Task::Generate && job.base.is_some());
-                self.remote.post("api/apps", &CreateOrder { request, spec, images, level, variant, again }).await
+                let order = CreateOrder { request, spec, images, level, variant, again, yes };
+                self.remote.post("api/apps", &order).await
             }
             Task::Edit { instruction, element, error } => {
-                let order = EditOrder { instruction, element, spec, error, images, version: None, level, variant };
+                let order = EditOrder { instruction, element, spec, error, images, version: None, level, variant, yes };
                 self.remote.post(&format!("{their_app}/edits"), &order).await
             }
             Task::Import { .. } => Err(unavailable("imports are built here")),
@@ -206,8 +225,9 @@ impl Mirror<'_> {
             Event::Shown { version } => return self.show(app, Some(*version)).await,
             Event::Step { screenshot, .. } => self.fetch(screenshot).await?,
             Event::Spent { total_usd, estimated, .. } => self.record_cost(*total_usd, *estimated).await?,
-            Event::Planned { spec, .. } => {
-                let planned = crate::plan::Planned { spec: Some(spec.clone()), ..Default::default() };
+            Event::Planned { spec, request_map, .. } => {
+                let (spec, request_map) = (Some(spec.clone()), request_map.clone());
+                let planned = crate::plan::Planned { spec, request_map, ..Default::default() };
                 self.ctx.put_journal_entry(JournalKey::Plan, &planned).await?;
             }
             // Only the remote's owner can answer its relay.

@@ -25,6 +25,8 @@ pub fn blank(app: &App, level: Level, ending: Ending) -> RunOutcome {
         status: app.status,
         version: app.version,
         score: app.score,
+        not_built: app.not_built.clone(),
+        question: None,
         best_version: None,
         decisions: Vec::new(),
         proposals: Vec::new(),
@@ -67,6 +69,8 @@ pub async fn summarize(
     outcome.cost_usd = cost(&record.calls);
     outcome.cost_estimated = record.calls.iter().any(|call| call.estimated);
     outcome.metrics = metrics(ctx, record, shown).await?;
+    // An app that the user has not agreed to is no failed attempt in the statistics.
+    outcome.metrics.generated &= ending != Ending::AwaitingConfirmation;
 
     if let Some(RemoteResult { finished, .. }) = ctx.journal_entry(JournalKey::RemoteOutcome).await? {
         match finished {
@@ -101,7 +105,9 @@ fn message(ending: Ending, level: Level, shown: Option<&Version>, has_version: b
         Ending::Plateaued => "Three changes of approach did not help; the best version is kept",
         Ending::Unproven => "Nothing fails, but not everything could be proved",
         Ending::Regressed => "The change breaks something that worked, so the earlier version stays",
-        Ending::Capped | Ending::Stopped | Ending::Failed => "Stopped; ask again to go on without paying twice",
+        Ending::AwaitingConfirmation | Ending::Capped | Ending::Stopped | Ending::Failed => {
+            "Stopped; ask again to go on without paying twice"
+        }
     }
 }
 

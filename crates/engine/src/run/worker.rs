@@ -17,7 +17,7 @@ use crate::run::event_log::EventLog;
 use crate::run::journal::JournalKey;
 use crate::run::summary::summarize;
 use crate::run::{ledger, pipeline, remote};
-use crate::{Ending, Engine, EngineError, Event, Result, StoredCall};
+use crate::{Ending, Engine, EngineError, Event, Question, Result, RunOutcome, StoredCall};
 
 /// How often a lease is renewed, which is also how soon a stop is noticed.
 const HEARTBEAT: Duration = Duration::from_millis(500);
@@ -122,8 +122,12 @@ impl<'a> Worker<'a> {
                 () = closing.cancelled() => return Ok(false),
             },
         };
+        let mut question = None;
         let (ending, cause) = match result {
             Ok(ending) => (ending, None),
+            Err(EngineError::Unconfirmed(asked)) => {
+                (Ending::AwaitingConfirmation, Some(question.insert(*asked).title.clone()))
+            }
             Err(EngineError::Model(ModelError::CapReached(cause) | ModelError::TimeCap(cause))) => {
                 (Ending::Capped, Some(cause))
             }
@@ -133,7 +137,7 @@ impl<'a> Worker<'a> {
         if ending == Ending::Stopped {
             remote::stop(&ctx).await;
         }
-        finish(&ctx, ending, cause).await.map(|()| true)
+        finish(&ctx, ending, cause, question).await.map(|()| true)
     }
 }
 
@@ -197,7 +201,7 @@ async fn run_on_best_tier(ctx: &RunContext) -> Result<Ending> {
     tokio::time::timeout(cap, pipeline::perform(ctx)).await.map_err(over)?
 }
 
-async fn finish(ctx: &RunContext, ending: Ending, cause: Option<String>) -> Result<()> {
+async fn finish(ctx: &RunContext, ending: Ending, cause: Option<String>, question: Option<Question>) -> Result<()> {
     ledger::flush().await;
     // Check the lease first: if another worker has taken over, the open calls are that worker's.
     with_retries(|| ctx.store().renew(&ctx.lease)).await?;
@@ -208,7 +212,7 @@ async fn finish(ctx: &RunContext, ending: Ending, cause: Option<String>) -> Resu
     {
         tracing::warn!("the memory missed this run: {error}");
     }
-    let outcome = summarize(ctx, &record, ending, cause).await?;
+    let outcome = RunOutcome { question, ..summarize(ctx, &record, ending, cause).await? };
     ctx.log.flush().await;
     let last = Event::Finished { outcome: Box::new(outcome.clone()) };
     Ok(with_retries(|| ctx.store().finish(&ctx.lease, ending.state(), &outcome, &last)).await?)

@@ -1,5 +1,6 @@
 //! Turns create, edit and import orders into queued runs, unless the app already satisfies them.
 
+mod confirm;
 pub mod hosted_project;
 pub mod level;
 pub mod order;
@@ -17,6 +18,7 @@ use vibeproof_store::{Admission, App, RunState, Status, Store, hash};
 
 use crate::builder::preview_error::mask_typed_text;
 use crate::engine::calibrations;
+use crate::submit::confirm::open_question;
 use crate::submit::request::MAX_REQUEST_BYTES;
 use crate::{
     AppLibrary, AppRequest, CreateOrder, EditOrder, EngineError, Job, Level, Result, Run, RunHistory, RunLimits,
@@ -56,11 +58,13 @@ impl Submitter<'_> {
             let task = if fresh { Task::Generate } else { Task::Continue };
             let (base, limits) = (app.version, self.limits());
             let (spec, images, variant) = (spec.clone(), images.clone(), order.variant);
-            let mut job = Job { task, base, spec, images, level, variant, limits, overrule: None };
-            let unfinished = last.as_ref().filter(|run| !order.again && is_same_request(run, &job));
+            let mut job = Job { task, base, spec, images, level, variant, limits, overrule: None, yes: order.yes };
+            // Repeating `--again` with `--yes` answers the question, and does not pay for another plan.
+            let answers = |run: &Run| order.yes && run.job.task == Task::Generate && open_question(run).is_some();
+            let unfinished = last.as_ref().filter(|run| (!order.again || answers(run)) && is_same_request(run, &job));
             let resumes = unfinished.is_some_and(|run| can_resume(run, &job));
             if let Some(run) = unfinished.filter(|_| resumes) {
-                job = Job { limits: job.limits, ..run.job.clone() };
+                job = Job { limits: job.limits, yes: job.yes, ..run.job.clone() };
             } else if let Some(run) = unfinished.filter(|run| run.state == RunState::AwaitingReview) {
                 return Ok(Submitted { app, run: Some(run.id.clone()) });
             } else if app.active_run.is_none() && !fresh && shown.is_some_and(|shown| satisfies(&shown, &job)) {
@@ -99,7 +103,7 @@ impl Submitter<'_> {
     }
 
     pub async fn edit(self, app: &str, order: EditOrder) -> Result<Submitted> {
-        let EditOrder { instruction, element, spec, error, images, version, level, variant } = order;
+        let EditOrder { instruction, element, spec, error, images, version, level, variant, yes } = order;
         let (spec, images) = (read_spec(spec.as_deref())?.map(|spec| spec.text), read_images(&images)?);
         if instruction.trim().is_empty() && spec.is_none() && error.is_none() {
             return Err(EngineError::input("say what to change"));
@@ -121,7 +125,8 @@ impl Submitter<'_> {
         }
         let (element, error) = mask_typed_text(self.apps, &shown, element, error).await?;
         let (task, images) = (Task::Edit { instruction, element, error }, self.store_images(&app, &images).await?);
-        let job = Job { task, base: app.version, spec, images, level, variant, limits: self.limits(), overrule: None };
+        let (base, limits) = (app.version, self.limits());
+        let job = Job { task, base, spec, images, level, variant, limits, overrule: None, yes };
         self.start(&app, &job).await
     }
 
@@ -140,6 +145,7 @@ impl Submitter<'_> {
             variant,
             limits,
             overrule: None,
+            yes: false,
         };
         self.start(&app, &job).await
     }

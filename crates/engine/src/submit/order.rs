@@ -22,6 +22,9 @@ pub struct CreateOrder {
     pub variant: Variant,
     /// Generate anew although the app exists.
     pub again: bool,
+    /// Agrees beforehand to what the run would stop to ask.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub yes: bool,
 }
 
 /// One of `instruction`, `spec` and `error` is needed.
@@ -43,6 +46,9 @@ pub struct EditOrder {
     /// By default, the level at which the app was made.
     pub level: Option<Level>,
     pub variant: Variant,
+    /// Agrees beforehand to what the run would stop to ask.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub yes: bool,
 }
 
 /// An app, and the run to follow. There is none when the app is served as it is, for free.
@@ -66,6 +72,9 @@ pub struct Job {
     #[serde(rename = "allowance")]
     pub limits: RunLimits,
     pub overrule: Option<Overrule>,
+    /// The user has agreed beforehand to what the run would stop to ask.
+    #[serde(default)]
+    pub yes: bool,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]

@@ -47,7 +47,7 @@ impl Submitter<'_> {
             ReviewAnswer::Comment { text } => {
                 let task = Task::Edit { instruction: text.clone(), element: None, error: None };
                 let (base, images) = (Some(due), Vec::new());
-                let job = Job { task, base, spec: None, images, overrule: None, limits, ..run.job.clone() };
+                let job = Job { task, base, spec: None, images, overrule: None, yes: false, limits, ..run.job.clone() };
                 self.follow_up(&run, &job, false).await
             }
         }

@@ -62,6 +62,7 @@ pub fn router() -> Router<Studio> {
         .routes(routes!(runs::follow_run))
         .routes(routes!(runs::stop_run))
         .routes(routes!(runs::resume_run))
+        .routes(routes!(runs::confirm_run))
         .routes(routes!(runs::review_run))
         .routes(routes!(runs::overrule_run))
         .routes(routes!(relay::list_prompts))

@@ -78,6 +78,12 @@ pub async fn resume_run(State(studio): State<Studio>, Path(run): Path<String>) -
     studio.submit(studio.engine.submitter().resume(&run)).await.map(Json)
 }
 
+/// Agrees to the `question` of a run that awaits confirmation. The run goes on with the plan that it has.
+#[utoipa::path(post, path = "/api/runs/{run}/confirm", responses((status = OK, body = Submitted)))]
+pub async fn confirm_run(State(studio): State<Studio>, Path(run): Path<String>) -> ApiResult<Submitted> {
+    studio.submit(studio.engine.submitter().confirm(&run)).await.map(Json)
+}
+
 /// Approves a run that awaits review, or comments on it, which starts an edit.
 #[utoipa::path(post, path = "/api/runs/{run}/review", request_body = Review, responses((status = OK, body = Submitted)))]
 pub async fn review_run(

@@ -15,13 +15,22 @@ export type Address = Sent<"Address">;
 export type SavedStorage = Sent<"SavedStorage">;
 export type EditOrder = Partial<Sent<"EditOrder", { element: Picked | null }>>;
 export type Proposal = Sent<"Proposal">;
+export type NotBuilt = Schemas["NotBuilt"];
+export type Question = Schemas["Question"];
 export type Outcome = Sent<"Outcome", { decisions: Decision[]; proposals: Proposal[] }>;
 export type Run = Sent<"Run_Job_Outcome", { outcome: Outcome | null; job: Sent<"Job", { task: Task }> }>;
 export type VersionHead = Sent<"VersionHead">;
 export type Version = VersionHead &
   Sent<
     "VersionBody",
-    { repairs: Repair[]; faults: Fault[]; findings: Finding[]; access: RecordsAccess[]; report: Report | null }
+    {
+      repairs: Repair[];
+      faults: Fault[];
+      findings: Finding[];
+      access: RecordsAccess[];
+      report: Report | null;
+      request_map: RequestItem[];
+    }
   >;
 export type Note = Sent<"NoteSummary", { status: NoteStatus; trials: Sent<"NoteTrial", { applied: Arm; withheld: Arm }>[] }>;
 export type DataColumn = Sent<"DataColumn">;
@@ -52,6 +61,11 @@ export type RunEvent = { seq: number; at: number } & (
 
 type NoteStatus = "PINNED" | "ACTIVE" | "CANDIDATE" | "DEPRECATED" | "RETIRED";
 export type Verdict = "PASS" | "FAIL" | "PARTIAL" | "UNTESTED";
+type RequestItem = { asked: string } & (
+  | { status: "required"; requirements: string[] }
+  | { status: "looks" }
+  | { status: "not_built" }
+);
 export interface Picked {
   description: string;
   file: string | null;

@@ -59,7 +59,9 @@ async fn add_run(store: &Store, app: &str) -> String {
 
 async fn add_version(store: &Store, app: &str, slot: &str, status: Status) -> i64 {
     let body = &json!({ "slot": slot });
-    let new = NewVersion { app, run: app, slot, label: "First", status, score: Some(71.5), thumbnail: None, body };
+    let not_built = &[vibeproof_store::NotBuilt { asked: "Ring me".into(), reason: slot.into(), instead: "".into() }];
+    let new =
+        NewVersion { app, run: app, slot, label: "First", status, score: Some(71.5), not_built, thumbnail: None, body };
     store.save_version(&new).await.unwrap()
 }
 

@@ -47,7 +47,8 @@ async fn add_app(store: &Store, number: usize, body: &VersionBody) -> vibeproof_
     let hold = store.claim(&run).await?.unwrap();
     for slot in (0..VERSIONS).map(|slot| slot.to_string()) {
         let (label, status, score) = ("A version", Status::Verified, Some(90.0));
-        let version = NewVersion { app, run: &run, slot: &slot, label, status, score, thumbnail: None, body };
+        let version =
+            NewVersion { app, run: &run, slot: &slot, label, status, score, not_built: &[], thumbnail: None, body };
         store.show_version(app, store.save_version(&version).await?).await?;
     }
     let metrics = json!({ "generated": true, "model": MODEL, "skills": ["charts"], "rounds": 1, "calls": 4 });

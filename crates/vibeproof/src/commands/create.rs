@@ -22,7 +22,8 @@ pub struct Args {
 pub async fn run(Args { request, again, flags }: Args, context: &Context) -> Result<Outcome, Failure> {
     let creating = async {
         let (request, spec, images) = (request.join(" "), flags.spec_text()?, flags.encoded_images()?);
-        let order = CreateOrder { request, spec, images, level: flags.level, variant: flags.variant, again };
+        let RunFlags { level, variant, yes, .. } = flags;
+        let order = CreateOrder { request, spec, images, level, variant, again, yes };
         let engine = context.engine_with(|settings| flags.apply(settings)).await?;
         run_in_foreground(&engine, engine.submitter().create(order), flags.out.as_deref()).await
     };

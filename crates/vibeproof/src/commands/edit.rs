@@ -20,8 +20,8 @@ pub struct Args {
 pub async fn run(Args { app, instruction, flags }: Args, context: &Context) -> Result<Outcome, Failure> {
     let editing = async {
         let (instruction, spec, images) = (instruction.join(" "), flags.spec_text()?, flags.encoded_images()?);
-        let (level, variant) = (flags.level, flags.variant);
-        let order = EditOrder { instruction, spec, images, level, variant, ..EditOrder::default() };
+        let RunFlags { level, variant, yes, .. } = flags;
+        let order = EditOrder { instruction, spec, images, level, variant, yes, ..EditOrder::default() };
         let engine = context.engine_with(|settings| flags.apply(settings)).await?;
         run_in_foreground(&engine, engine.submitter().edit(&app, order), flags.out.as_deref()).await
     };

@@ -5,6 +5,7 @@ pub mod build;
 pub mod calibrate;
 pub mod check;
 pub mod completions;
+pub mod confirm;
 pub mod copy_database;
 pub mod create;
 pub mod demo;

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use vibeproof_engine::{Review, ReviewAnswer};
 
 use crate::context::Context;
-use crate::foreground::run_in_foreground;
+use crate::foreground::{latest_run, run_in_foreground};
 use crate::outcome::{Failure, Outcome};
 
 #[derive(clap::Args)]
@@ -25,9 +25,8 @@ pub struct Args {
 
 pub async fn run(args: Args, context: &Context) -> Result<Outcome, Failure> {
     let engine = context.engine().await?;
-    let latest = engine.runs().of_app(&engine.apps().get(&args.app).await?.id, 1).await?.pop();
-    let run = latest.ok_or_else(|| Failure::usage("this app has had no run"))?;
+    let run = latest_run(engine, &args.app).await?;
     let answer = args.comment.map_or(ReviewAnswer::Approve, |text| ReviewAnswer::Comment { text });
     let review = Review { answer, version: None };
-    run_in_foreground(engine, engine.submitter().review(&run.id, &review), args.out.as_deref()).await
+    run_in_foreground(engine, engine.submitter().review(&run, &review), args.out.as_deref()).await
 }

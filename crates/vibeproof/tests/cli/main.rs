@@ -15,6 +15,7 @@ mod layers;
 mod mcp;
 mod mcp_host;
 mod money;
+mod not_built;
 mod notes;
 mod playwright;
 mod preview_data;

@@ -5,6 +5,8 @@ import { duration, money } from "../ui/format.js";
 import { icon } from "../ui/icons.js";
 import { STATUSES, mark, seal } from "../ui/status.js";
 import { decisionList } from "./decisions.js";
+import { confirmButton, openQuestion, questionDetails } from "./question.js";
+import { notBuiltList } from "./request-map.js";
 
 /** @import { Outcome, Run } from "../types.js" */
 /** @import { Workspace } from "./workspace.js" */
@@ -13,6 +15,7 @@ import { decisionList } from "./decisions.js";
 const ENDINGS = {
   approved: ["Approved", "good", "check"],
   awaiting_review: ["Your review is due", "info", "eye"],
+  awaiting_confirmation: ["Stopped to ask you", "warn", "alert"],
   exhausted: ["Not there yet", "bad", "close"],
   escalated: ["Stuck", "bad", "close"],
   unproven: ["Not fully proven", "warn", "alert"],
@@ -44,6 +47,9 @@ export function conclusion(workspace, run, isLatest) {
     h("div", "row", sign, h("b", "grow", title), h("span", "small-print", spent)),
     h("p", "muted", outcome.message),
     failures,
+    outcome.question
+      ? questionDetails(outcome.question)
+      : isLatest && outcome.not_built.length > 0 && [h("p", "eyebrow", "Not built"), notBuiltList(outcome.not_built)],
     decisionList(outcome, canOverrule ? (id) => workspace.order(`runs/${run.id}/overrule`, { ids: [id] }) : null),
     h("div", "row", actions(workspace, run, outcome, isLatest)),
     isLatest && run.state === "awaiting_review" && reviewForm(workspace, run),
@@ -55,7 +61,8 @@ function actions(workspace, run, outcome, isLatest) {
   const own = workspace.page.versions.filter((version) => version.run === run.id);
   const judged = own.find((version) => version.number === (outcome.best_version ?? outcome.version)) ?? own.at(-1);
   const small = { look: "small" };
-  const canGoOn = isLatest && (run.state === "stopped" || run.state === "failed");
+  const asks = isLatest && openQuestion(run) !== null;
+  const canGoOn = isLatest && !asks && (run.state === "stopped" || run.state === "failed");
   const neverRan =
     isLatest &&
     run.state === "done" &&
@@ -64,6 +71,7 @@ function actions(workspace, run, outcome, isLatest) {
   const again = () =>
     workspace.order("apps", { request: workspace.app.path, level: run.job.level, spec: run.job.spec, again: true });
   return [
+    asks && confirmButton(workspace, run, "small primary"),
     canGoOn && button("Go on", () => workspace.order(`runs/${run.id}/resume`), { icon: "play", look: "small primary" }),
     neverRan && button("Start again", again, { icon: "reload", look: "small primary" }),
     judged &&

@@ -12,6 +12,8 @@ import { dataPanel } from "./data/panel.js";
 import { notices } from "./notices.js";
 import { previewPanel } from "./preview.js";
 import { proofPanel } from "./proof.js";
+import { openQuestion, questionDialog } from "./question.js";
+import { notBuiltButton } from "./request-map.js";
 import { settingsPanel } from "./settings.js";
 import { specPanel } from "./spec.js";
 import { openExport, openShare } from "./take-away.js";
@@ -42,11 +44,13 @@ const usableTabs = (workspace) => TABS.filter((tab) => (tab.name === "data" ? ha
 export async function appPage(id, leaving) {
   const workspace = new Workspace(await get(`apps/${encodeURIComponent(id)}`), leaving);
   await workspace.refresh(workspace.page);
-  const needsAttention = workspace.app.version === null || workspace.page.runs[0]?.state === "awaiting_review";
+  const [latest] = workspace.page.runs;
+  const needsAttention = workspace.app.version === null || latest?.state === "awaiting_review" || openQuestion(latest);
   const wanted = usableTabs(workspace).find((tab) => tab.name === recall("tab"))?.name;
   workspace.tab = wanted ?? (isNarrow() && needsAttention ? "activity" : "preview");
 
   const [bar, tabs, side, banners] = [appBar(workspace), tabList(workspace), activity(workspace), notices(workspace)];
+  const question = questionDialog(workspace);
   const panels = TABS.flatMap(({ name, make }) => (make ? [{ name, ...make(workspace) }] : []));
   const stage = h(
     "div",
@@ -65,7 +69,7 @@ export async function appPage(id, leaving) {
       // The preview follows the app even when hidden, since it is what saves and restores the app's data.
       if (!panel.element.hidden || panel.name === "preview") panel.update();
     }
-    for (const part of [bar, tabs, side, banners]) part.update();
+    for (const part of [bar, tabs, side, banners, question]) part.update();
   }
   workspace.addEventListener("change", update);
   update();
@@ -94,7 +98,8 @@ function appBar(workspace) {
     () => {
       const { app, version } = workspace;
       setTitle(app.title);
-      fill(name, h("h1", "truncate", app.title), appBadge(app), h("span", "mono muted truncate", `/${app.path}`));
+      const badges = h("span", "badges", appBadge(app), notBuiltButton(app.not_built));
+      fill(name, h("h1", "truncate", app.title), badges, h("span", "mono muted truncate", `/${app.path}`));
       [share.disabled, download.disabled] = [app.version === null, !version?.site];
     },
   );

@@ -10,6 +10,7 @@ import { icon } from "../ui/icons.js";
 import { STATUSES, mark, seal } from "../ui/status.js";
 import { changesPerson, readable } from "../ui/steps.js";
 import { ACCESS_SCOPE, accessRow } from "./access.js";
+import { notBuiltList, requestMapList } from "./request-map.js";
 import { whenChanged } from "./workspace.js";
 
 /** @import { Check, Fault, Finding, Report, Verdict, Version } from "../types.js" */
@@ -43,8 +44,10 @@ export function proofPanel(workspace) {
         );
       const parts = [
         verdict(version),
+        version.not_built.length > 0 && section("Asked for, and not built", h("div", "card", notBuiltList(version.not_built))),
         ...version.remarks.map((remark) => banner("warn", "note", remark)),
         ...(version.report ? judged(workspace, version, version.report) : [unjudged(workspace, version), whoCanDoWhat(version)]),
+        planned(version),
         probed(workspace, version),
       ];
       fill(element, scroller("The proof", "", h("div", "sheet stack loose", parts)));
@@ -89,6 +92,12 @@ function verdict({ number, status, report }) {
     ),
     h("p", `stamp ${tone}`, status === "verified" && seal(22), label),
   );
+}
+
+/** @param {Version} version */
+function planned(version) {
+  const items = requestMapList(version);
+  return items && section("Asked for, and planned", h("div", "card", items));
 }
 
 /** With no report, it rests on the rows that the probe left. @param {Version} version */

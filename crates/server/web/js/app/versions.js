@@ -7,6 +7,7 @@ import { fill, h } from "../ui/dom.js";
 import { ago } from "../ui/format.js";
 import { codeLine } from "../ui/highlight.js";
 import { statusBadge, thumbnail } from "../ui/status.js";
+import { notBuiltButton } from "./request-map.js";
 import { whenChanged } from "./workspace.js";
 
 /** @import { VersionHead } from "../types.js" */
@@ -50,6 +51,7 @@ function row(workspace, version) {
     "row",
     h("b", "", `Version ${number}`),
     statusBadge(version),
+    notBuiltButton(version.not_built),
     isShown && h("span", "badge plain", "Current"),
   );
   const restore = () => workspace.restore(number);

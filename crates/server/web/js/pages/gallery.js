@@ -6,7 +6,7 @@ import { button, emptyState, messageOf } from "../ui/controls.js";
 import { fill, h } from "../ui/dom.js";
 import { ago } from "../ui/format.js";
 import { icon } from "../ui/icons.js";
-import { appBadge, thumbnail } from "../ui/status.js";
+import { appBadge, notBuiltBadge, thumbnail } from "../ui/status.js";
 import { toast } from "../ui/toast.js";
 
 /** @import { App } from "../types.js" */
@@ -83,7 +83,7 @@ export async function gallery(leaving) {
 function card(app) {
   const text = [
     h("h3", "truncate", app.title),
-    appBadge(app),
+    h("span", "badges", appBadge(app), notBuiltBadge(app.not_built)),
     h("span", "mono muted truncate", `/${app.path}`),
     h("span", "small-print", ago(app.updated_at)),
   ];

@@ -3,12 +3,12 @@ import { blobUrl } from "../api.js";
 import { h } from "./dom.js";
 import { icon } from "./icons.js";
 
-/** @import { App, Status } from "../types.js" */
+/** @import { App, NotBuilt, Status } from "../types.js" */
 /** @import { IconName } from "./icons.js" */
 
 /** @type {Record<Status, { label: string, tone: string, icon: IconName, meaning: string }>} */
 export const STATUSES = {
-  empty: { label: "Not built", tone: "plain", icon: "dash", meaning: "Nothing has been built yet" },
+  empty: { label: "Not made yet", tone: "plain", icon: "dash", meaning: "Nothing has been built yet" },
   broken: { label: "Broken", tone: "bad", icon: "close", meaning: "It does not build, or fails when clicked" },
   unchecked: {
     label: "Unchecked",
@@ -36,6 +36,12 @@ export function statusBadge({ status, score }) {
   const { label, tone, icon: name, meaning } = STATUSES[status];
   const text = score === null ? label : `${label} · ${Math.round(score)}`;
   return h("span", { class: `badge ${tone}`, title: meaning }, status === "verified" ? seal(16) : icon(name), text);
+}
+
+/** Stands beside a status, which says nothing of these. @param {NotBuilt[]} items */
+export function notBuiltBadge(items) {
+  const title = `Not built: ${items.map(({ asked }) => asked).join("; ")}`;
+  return items.length > 0 && h("span", { class: "badge warn", title }, icon("dash"), `${items.length} not built`);
 }
 
 /** @param {App} app */

@@ -54,6 +54,9 @@ struct RunOptions {
     level: Option<Level>,
     /// `relay` makes your own agents the model, as does having no key. Or a REF such as anthropic:ID.
     model: Option<String>,
+    /// Set it only once the user has agreed to the `question` of an earlier result. The same call then goes on.
+    #[serde(default)]
+    yes: bool,
     /// A folder to write the app to, as a static site.
     out: Option<PathBuf>,
     /// How long to wait before answering `running`. Default 45.
@@ -67,7 +70,8 @@ impl Server {
     async fn create(&self, Parameters(create): Parameters<Create>, call: Call) -> Result<ToolResult, Failure> {
         let Create { request, again, options } = create;
         let (engine, spec, images) = self.prepare(&options).await?;
-        let order = CreateOrder { request, spec, images, level: options.level, again, ..CreateOrder::default() };
+        let RunOptions { level, yes, .. } = options;
+        let order = CreateOrder { request, spec, images, level, again, yes, ..CreateOrder::default() };
         let submitted = engine.submitter().create(order).await?;
         self.take_up(engine, submitted, options, &call).await
     }
@@ -77,7 +81,8 @@ impl Server {
     async fn edit(&self, Parameters(edit): Parameters<Edit>, call: Call) -> Result<ToolResult, Failure> {
         let Edit { app, instruction, options } = edit;
         let (engine, spec, images) = self.prepare(&options).await?;
-        let order = EditOrder { instruction, spec, images, level: options.level, ..EditOrder::default() };
+        let RunOptions { level, yes, .. } = options;
+        let order = EditOrder { instruction, spec, images, level, yes, ..EditOrder::default() };
         let submitted = engine.submitter().edit(&app, order).await?;
         self.take_up(engine, submitted, options, &call).await
     }
@@ -122,12 +127,16 @@ impl Server {
 
 async fn report(engine: &Engine, outcome: &RunOutcome, out: Option<PathBuf>, job: &Job) -> Result<ToolResult, Failure> {
     let concluded = conclude(engine, outcome, out.as_deref()).await?;
-    let RunOutcome { path, status, ending, score, cost_usd, cost_estimated, .. } = outcome;
+    let RunOutcome { path, status, ending, score, not_built, cost_usd, cost_estimated, .. } = outcome;
     let facts = json!({
-        "ok": concluded.fine, "app": path, "status": status, "ending": ending, "score": score,
+        "ok": concluded.fine, "app": path, "status": status, "ending": ending, "score": score, "not_built": not_built,
         "cost_usd": (cost_usd * 1e4).round() / 1e4, "cost_estimated": cost_estimated,
     });
     let mut answer = ToolResult::new(facts).with_summary(&concluded.text);
+    if let Some(question) = &outcome.question {
+        let next = "Put the question to the user. If they agree, repeat this call with `yes: true`.";
+        return Ok(answer.with_fact("question", json!(question)).with_fact("next", next));
+    }
     let Some(version) = engine.apps().shown(&engine.apps().get(&outcome.app).await?).await? else { return Ok(answer) };
     if let Some(site) = engine.apps().site(&version).await? {
         answer = answer.with_fact("url", job.serve(site.into()).await?);

@@ -124,7 +124,8 @@ async fn store_with_ignored_files(product: &Product) -> (String, String) {
     *hash = store.put_blob(&id, code.as_bytes()).await.unwrap().into();
     let module = module.clone();
     let (run, label, status, slot) = (&head.run, &head.label, head.status, body["slot"].as_str().unwrap());
-    let version = NewVersion { app: &id, run, slot, label, status, score: None, thumbnail: None, body: &body };
+    let version =
+        NewVersion { app: &id, run, slot, label, status, score: None, not_built: &[], thumbnail: None, body: &body };
     assert_eq!(store.save_version(&version).await.unwrap(), 1);
     (id, module)
 }
