@@ -32,7 +32,11 @@ async fn main() -> Result<(), Box<dyn std::error::Error>> {
         println!("{folder}: {took:.2} s, {} actions, {} controls", report.actions, report.controls_tried);
         for finding in &report.findings {
             println!("  {:?} {}: {}", finding.severity, finding.kind, finding.message);
-            finding.steps.iter().filter(|_| finding.is_error()).for_each(|step| println!("    - {step}"));
+            finding
+                .steps
+                .iter()
+                .filter(|_| finding.is_error() || finding.kind.is_everyday())
+                .for_each(|step| println!("    - {step}"));
         }
         report.notes.iter().for_each(|note| println!("  Note: {note}"));
         seconds.push(took);

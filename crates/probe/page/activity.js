@@ -5,6 +5,8 @@ import { fingerprint } from "./fingerprint.js";
 /** A timer set for longer than this is taken to end something, as a toast's does, and is not waited for. */
 const FOLLOW_UP_MS = 2500;
 const FRAME_MS = 16;
+/** What runs on frames has no known end, and is given this long at a time. */
+const FRAMES_MS = 400;
 
 /** @type {Map<unknown, { due: number, delay: number, repeats: boolean, fresh: boolean }>} */
 const timers = new Map();
@@ -76,15 +78,33 @@ export function watchActivity() {
   });
 }
 
-/** How far the clock must move for what the last input set off to end. */
-function unfinishedMs() {
-  const followUps = pendingTimers().filter((timer) => timer.fresh && !timer.repeats && timer.delay <= FOLLOW_UP_MS);
+/** How long each running animation has left, unless it only fades a colour or goes on for long. */
+function animationEnds() {
   const moving = document.getAnimations().filter((animation) => {
     const fade = animation instanceof CSSTransition && /color|shadow|fill|stroke/.test(animation.transitionProperty);
     return animation.playState === "running" && !fade;
   });
   const ends = moving.map((animation) => Number(animation.effect?.getComputedTiming().endTime) - Number(animation.currentTime));
-  return Math.ceil(Math.max(0, ...followUps.map((timer) => timer.due - now()), ...ends.filter((ms) => ms <= FOLLOW_UP_MS)));
+  return ends.filter((ms) => ms <= FOLLOW_UP_MS);
+}
+
+/** How far the clock must move for what the last input set off to end. */
+function unfinishedMs() {
+  const followUps = pendingTimers().filter((timer) => timer.fresh && !timer.repeats && timer.delay <= FOLLOW_UP_MS);
+  return Math.ceil(Math.max(0, ...followUps.map((timer) => timer.due - now()), ...animationEnds()));
+}
+
+/**
+ * How far the clock must move for the timers and animations that end within `timeoutMs` to end, and for intervals of
+ * up to `intervalMs` to run once.
+ * @param {number} timeoutMs
+ * @param {number} intervalMs
+ */
+export function pendingMs(timeoutMs, intervalMs) {
+  const ending = pendingTimers().filter((timer) => timer.delay <= (timer.repeats ? intervalMs : timeoutMs));
+  const isCounting = drawsFrames() || pendingTimers().some((timer) => timer.repeats && timer.delay <= 3 * FRAME_MS);
+  const waits = [...ending.map((timer) => (timer.repeats ? timer.delay : timer.due - now())), ...animationEnds()];
+  return Math.ceil(Math.max(isCounting ? FRAMES_MS : 0, ...waits));
 }
 
 /** Reports on the time since the last call. */

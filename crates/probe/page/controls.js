@@ -112,6 +112,7 @@ function fieldFacts(element, label) {
     max: own("max"),
     step: own("step"),
     accept: own("accept"),
+    required: element.matches("[required], [aria-required=true]"),
     minLength: Math.max(0, input.minLength ?? 0),
     maxLength: input.maxLength > 0 ? input.maxLength : null,
     options: options.slice(0, 12).map((option) => squeeze(option.label)),

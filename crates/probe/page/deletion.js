@@ -4,7 +4,7 @@ import { ownText } from "./content.js";
 import { says } from "./words.js";
 
 /** These come and go by themselves. */
-const PASSING = "[role=menu], [role=status], [role=alert], [role=tooltip], [data-sonner-toast]";
+export const PASSING = "[role=menu], [role=status], [role=alert], [role=tooltip], [data-sonner-toast]";
 
 /** Each text on show, with the classes around it: a row that is only struck out or faded has changed too. */
 function shownTexts() {

@@ -3,11 +3,12 @@ import { brokenImages, fillOf, findLeaks, isAuthored, overflowOf, troubleOf } fr
 import { drawnElements, fingerprint, hashText, hidesContent, storedText } from "./fingerprint.js";
 import { gameOf, mainCanvas, playPrint } from "./canvas.js";
 import { globalKeyHandlers, watchListeners } from "./wiring.js";
-import { takeActivity, watchActivity } from "./activity.js";
+import { pendingMs, takeActivity, watchActivity } from "./activity.js";
 import { findControls, iconOf, squeeze } from "./controls.js";
 import { deletionOutcome, markBeforeDeletion } from "./deletion.js";
 import { findClippedText } from "./clipped_text.js";
 import { findUnreachable, prepareTap, tapGaveAccess } from "./unreachable.js";
+import { forRecords, placeInRows, shapeOfRowsWith } from "./rows.js";
 import { says } from "./words.js";
 import { coverKind, coverage, layerOver } from "./covers.js";
 
@@ -20,15 +21,25 @@ const targets = new Map();
 /** Dialogs and toasts listen for these on every page. */
 const SHORTCUTS = /Escape|"Tab"|altKey|metaKey|every\(/;
 
+const localDay = (now = new Date()) => new Date(now.getTime() - now.getTimezoneOffset() * 60_000).toISOString().slice(0, 10);
+
+/** @param {Element[]} all */
+function rememberControls(all) {
+  const found = findControls(all);
+  surveyed = new Map([...found].map(([element, { key }]) => [key, element]));
+  return found;
+}
+
+/** The part of a survey that it takes to act on a list of records. @param {import("./rows.js").RowShape | null} shape @param {string[]} names */
+const surveyControls = (shape, names) => ({ today: localDay(), controls: placeInRows(rememberControls(drawnElements()), shape, names) });
+
 function survey(activity = takeActivity()) {
   const all = drawnElements();
   const text = all.some(hidesContent) ? __vibeproof.text() : (document.body?.innerText ?? "");
-  const found = findControls(all);
-  surveyed = new Map([...found].map(([element, { key }]) => [key, element]));
-  const today = new Date();
+  const found = rememberControls(all);
   return {
     url: location.href,
-    today: new Date(today.getTime() - today.getTimezoneOffset() * 60_000).toISOString().slice(0, 10),
+    today: localDay(),
     print: fingerprint(all),
     stored: hashText(storedText()),
     storedBytes: storedText().length,
@@ -97,6 +108,10 @@ if (!Reflect.has(window, "__vibeproofProbe")) {
   watchActivity();
   watchListeners();
   const value = {
+    ...forRecords,
+    shapeOfRowsWithControls: (/** @type {string} */ one, /** @type {string} */ other) => shapeOfRowsWith(surveyed.get(one), surveyed.get(other)),
+    pendingMs,
+    surveyControls,
     survey,
     describeCover,
     deletionOutcome,

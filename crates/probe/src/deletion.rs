@@ -25,7 +25,7 @@ enum Outcome {
 }
 
 /// The button that has come up to ask whether the user means it.
-fn confirmation<'a>(before: &Survey, now: &'a Survey, asker: &Control) -> Option<&'a Control> {
+pub fn confirmation<'a>(before: &Survey, now: &'a Survey, asker: &Control) -> Option<&'a Control> {
     let new = now.usable().filter(|other| before.control(&other.key).is_none() && other.family != asker.family);
     let agreeing = new.filter(|other| {
         other.field.is_none()

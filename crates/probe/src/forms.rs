@@ -10,7 +10,7 @@ use crate::values::{self, Oddity};
 use crate::wording::Meaning;
 use crate::{Control, ControlKind, Survey, target_of};
 
-const MAX_FIELDS: usize = 24;
+pub const MAX_FIELDS: usize = 24;
 /// Only a form with this few controls is worth sending twice.
 const SMALL_FORM: usize = 8;
 
@@ -32,7 +32,7 @@ pub async fn fill_steps(page: &mut Page, survey: &Survey) -> Result<Vec<Step>, S
 }
 
 /// The choice without which the form would probably be refused.
-fn needed_choice(control: &Control, survey: &Survey) -> Option<Act> {
+pub fn needed_choice(control: &Control, survey: &Survey) -> Option<Act> {
     let first_of_group = || {
         survey
             .controls
@@ -103,12 +103,18 @@ impl Explorer<'_> {
         let filled = self.members(member);
         let Some(sender) = filled.iter().find(|control| control.submits).or(sender.as_ref()) else {
             let is_one_line = filled.len() == 1 && member.field.as_ref().is_some_and(|field| field.r#type == "text");
-            return if is_one_line { self.run_plain(Step::Press("Enter".into())).await } else { Ok(()) };
+            if is_one_line {
+                let before = self.now.clone();
+                self.run_plain(Step::Press("Enter".into())).await?;
+                self.note_if_accepted(&filled, &before);
+            }
+            return Ok(());
         };
         let before = self.now.clone();
         if self.attempt(sender, Act::Click).await?.is_none() {
             return Ok(());
         }
+        self.note_if_accepted(&filled, &before);
         if !self.history.storing_routes.contains(&self.history.route) {
             self.history.storing_routes.push(self.history.route.clone());
         }
@@ -121,6 +127,18 @@ impl Explorer<'_> {
             known.reveals.extend(revealed);
         }
         Ok(())
+    }
+
+    /// A form that has taken an entry empties or closes, or else the entry is stored or brings up a row.
+    fn note_if_accepted(&mut self, filled: &[Control], before: &Survey) {
+        let is_emptied = |field: &Control| self.now.control(&field.key).is_none_or(|now| now.value() != field.value());
+        let rows = |survey: &Survey| survey.controls.iter().filter(|control| control.in_row).count();
+        let keys: Vec<String> = filled.iter().map(|control| control.key.clone()).collect();
+        let is_accepted =
+            filled.iter().any(is_emptied) || before.stored != self.now.stored || rows(&self.now) > rows(before);
+        if is_accepted && !self.map.accepted_forms.contains(&keys) {
+            self.map.accepted_forms.push(keys);
+        }
     }
 
     /// Gives odd values to the form that `member` belongs to, and sends it.

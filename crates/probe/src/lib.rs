@@ -10,6 +10,7 @@ mod crawl;
 mod crawl_text;
 mod dead_controls;
 mod deletion;
+mod everyday;
 mod evidence;
 mod explorer;
 mod forms;

@@ -34,6 +34,8 @@ pub struct ControlMap {
     pub moves: usize,
     /// The addresses that have been open.
     pub visited: BTreeSet<String>,
+    /// The keys of the controls of each form that the app was seen to take an entry from.
+    pub accepted_forms: Vec<Vec<String>>,
 }
 
 impl ControlMap {

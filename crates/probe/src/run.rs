@@ -15,7 +15,7 @@ use crate::explorer::{Explorer, Interrupt, StepResult, ignore_restart};
 use crate::main_pass::Coverage;
 use crate::map::ControlMap;
 use crate::survey::SCRIPT;
-use crate::{Baseline, ProbeReport, audit, confirm, dead_controls, game, layout, passes};
+use crate::{Baseline, ProbeReport, audit, confirm, dead_controls, everyday, game, layout, passes};
 
 /// At most this many candidates, and as many controls with no effect, are replayed.
 const MAX_REPLAYED: usize = 12;
@@ -102,13 +102,22 @@ async fn probe_once(
 ) -> Result<ProbeReport, BrowserError> {
     let subject = &launcher.app;
     let (send_map, map) = oneshot::channel();
-    let main = main_walk(launcher, options, send_map);
     let side = side_walk(launcher, options, map);
     // Pages that write to one server would change each other's data.
     let at_once = if subject.policy.changes_shared_data(Author::Tool) { 1 } else { 2 };
-    let (mut evidence, (side_evidence, mut report)) =
+    let main = async {
+        let (mut evidence, map) = main_walk(launcher, options, send_map).boxed().await?;
+        if evidence.has_hung() {
+            return Ok((evidence, Vec::new()));
+        }
+        let results = everyday::examine(launcher, &map, &evidence.held_at_load, options.share(75), at_once).await?;
+        evidence.absorb(results.evidence);
+        Ok((evidence, results.findings))
+    };
+    let ((mut evidence, everyday), (side_evidence, mut report)) =
         if at_once == 1 { (main.await?, side.await?) } else { tokio::try_join!(main, side)? };
     evidence.absorb(side_evidence);
+    report.findings.extend(everyday);
 
     let mut replays: Vec<BoxFuture<Result<Option<Finding>, BrowserError>>> = Vec::new();
     for (rank, candidate) in take_candidates(&mut evidence).into_iter().take(max_replays).enumerate() {
@@ -157,7 +166,7 @@ async fn main_walk(
     launcher: &Launcher<'_>,
     options: &ProbeOptions,
     send: oneshot::Sender<Discovered>,
-) -> Result<Evidence, BrowserError> {
+) -> Result<(Evidence, ControlMap), BrowserError> {
     let mut explorer = Explorer::open(launcher, ControlMap::default()).await?;
     let walk = async {
         explorer.inspect_start().await?;
@@ -185,7 +194,7 @@ async fn main_walk(
     };
     our_error(walk.await)?;
     explorer.page.finish().await?;
-    Ok(explorer.evidence)
+    Ok((explorer.evidence, explorer.map))
 }
 
 /// Sees the app empty and narrow, and then, with the main walk's map, gives it odd input and plays it to the end.

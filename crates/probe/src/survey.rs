@@ -29,13 +29,14 @@ pub(crate) static SCRIPT: LazyLock<Arc<str>> = LazyLock::new(|| {
         include_str!("../page/hover.js"),
         include_str!("../page/finger.js"),
         include_str!("../page/unreachable.js"),
+        include_str!("../page/rows.js"),
         include_str!("../page/main.js"),
     ]);
     format!("(() => {{\nconst WORDS = {WORDS};\n{modules}\n}})()").into()
 });
 
 #[derive(Clone, Debug, Default, Deserialize)]
-#[serde(rename_all = "camelCase")]
+#[serde(default, rename_all = "camelCase")]
 pub struct Survey {
     pub url: String,
     /// In the order drawn.
@@ -58,7 +59,7 @@ pub struct Survey {
 }
 
 impl Survey {
-    pub(crate) fn normalized(mut self, page: &AppPage) -> Self {
+    pub(crate) fn normalized<P>(mut self, page: &AppPage<P>) -> Self {
         (self.url, self.broken_images) = page.normalize((self.url, self.broken_images));
         self.controls.iter_mut().for_each(|control| control.href = page.normalize(control.href.take()));
         self
@@ -146,6 +147,13 @@ pub struct Control {
     /// It has an id, by which a script could find it.
     pub(crate) named: bool,
     pub(crate) cover: Option<Cover>,
+    /// The place of its row in a list of records. Only a survey that is given the list has this and the next two.
+    pub(crate) row: Option<usize>,
+    #[serde(default)]
+    pub(crate) opens_menu: bool,
+    /// It is in the heading of a table's column.
+    #[serde(default)]
+    pub(crate) in_heading: bool,
 }
 
 impl Control {
@@ -155,6 +163,11 @@ impl Control {
 
     pub(crate) fn value(&self) -> &str {
         self.field.as_ref().map_or("", |field| &field.value)
+    }
+
+    /// Empty if it is not a field.
+    pub(crate) fn input_type(&self) -> &str {
+        self.field.as_ref().filter(|_| self.kind == ControlKind::Field).map_or("", |field| &field.r#type)
     }
 
     /// As in `the button "Save"`.
@@ -187,6 +200,7 @@ pub struct Field {
     pub(crate) max: String,
     pub(crate) step: String,
     pub(crate) accept: String,
+    pub(crate) required: bool,
     pub(crate) min_length: usize,
     pub(crate) max_length: Option<usize>,
 }

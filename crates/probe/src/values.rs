@@ -61,14 +61,18 @@ impl Field {
 /// A value that the field should accept and does not hold yet. `round` varies it from one entry to the next.
 pub fn plausible(control: &Control, today: Date, round: usize) -> String {
     let Some(field) = &control.field else { return String::new() };
-    let value = |round: usize| {
-        let mut value = plausible_for(field, today, round % 2);
-        while value.chars().count() < field.min_length.min(500) {
-            value.push_str(" and more");
-        }
-        value.chars().take(field.max_length.unwrap_or(usize::MAX)).collect::<String>()
-    };
+    let value = |round: usize| fitted(control, &plausible_for(field, today, round % 2));
     Some(value(round)).filter(|value| *value != field.value).unwrap_or_else(|| value(round + 1))
+}
+
+/// The text, made as long or as short as the field demands.
+pub fn fitted(control: &Control, text: &str) -> String {
+    let (least, most) = control.field.as_ref().map_or((0, None), |field| (field.min_length, field.max_length));
+    let mut text = text.to_owned();
+    while text.chars().count() < least.min(500) {
+        text.push_str(" and more");
+    }
+    text.chars().take(most.unwrap_or(usize::MAX)).collect()
 }
 
 fn plausible_for(field: &Field, today: Date, round: usize) -> String {
@@ -104,7 +108,7 @@ pub fn takes_free_text(field: &Field) -> bool {
         && field.value.parse::<f64>().is_err()
 }
 
-fn is_numeric(field: &Field) -> bool {
+pub fn is_numeric(field: &Field) -> bool {
     field.r#type == "number"
         || field.placeholder.parse::<f64>().is_ok()
         || (field.usual_number().is_some() && field.r#type == "text")

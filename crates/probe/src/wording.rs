@@ -26,6 +26,10 @@ pub enum Meaning {
     Clears,
     LogsOut,
     Dismisses,
+    /// It promises that what was entered is dropped, which Close and Back do not.
+    Cancels,
+    Edits,
+    Sorts,
     Confirms,
     GoesOn,
     Starts,
@@ -73,6 +77,10 @@ pub enum Meaning {
 impl Control {
     pub(crate) fn means(&self, meaning: Meaning) -> bool {
         self.meanings.contains(&meaning)
+    }
+
+    pub(crate) fn label_or_field_means(&self, meaning: Meaning) -> bool {
+        self.means(meaning) || self.field.as_ref().is_some_and(|field| field.meanings.contains(&meaning))
     }
 
     pub(crate) fn searches(&self) -> bool {

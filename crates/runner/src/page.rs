@@ -5,7 +5,7 @@ use std::time::SystemTime;
 
 use serde::Serialize;
 use serde::de::DeserializeOwned;
-use vibeproof_browser::{AppUnderTest, Browser, BrowserError, Effect, Page, StepError};
+use vibeproof_browser::{AppUnderTest, Browser, BrowserError, Effect, Page, People, StepError};
 use vibeproof_spec::Step;
 
 use crate::{Environment, Instance};
@@ -33,6 +33,13 @@ impl<'a> Launcher<'a> {
     pub async fn open(&self) -> Result<AppPage, BrowserError> {
         let (instance, app) = start(self.environment, &self.app).await?;
         Ok(AppPage { page: self.browser.page(&app).await?, origins: Origins::new(&app, &self.app), instance })
+    }
+
+    /// As [`Self::open`], for steps that use further tabs.
+    pub async fn open_tabs(&self) -> Result<AppPage<People>, BrowserError> {
+        let (instance, app) = start(self.environment, &self.app).await?;
+        let page = People::open(self.browser, &app, &[]).await?;
+        Ok(AppPage { page, origins: Origins::new(&app, &self.app), instance })
     }
 }
 
@@ -75,10 +82,28 @@ impl Origins {
     }
 }
 
-pub struct AppPage {
-    page: Page,
+pub struct AppPage<P = Page> {
+    page: P,
     instance: Box<dyn Instance>,
     origins: Origins,
+}
+
+impl<P> AppPage<P> {
+    /// Rewrites addresses on this instance as addresses of [`Environment::app`].
+    pub fn normalize<T: Serialize + DeserializeOwned>(&self, value: T) -> T {
+        self.origins.normalize(value)
+    }
+}
+
+impl AppPage<People> {
+    pub async fn run(&mut self, step: &Step) -> Result<(), StepError> {
+        self.instance.set_time(self.page.now()).await?;
+        self.page.run(step).await.map_err(|error| self.origins.normalize_error(error))
+    }
+
+    pub fn take_effects(&mut self) -> Vec<Effect> {
+        self.origins.normalize(self.page.take_effects())
+    }
 }
 
 impl AppPage {
@@ -103,11 +128,6 @@ impl AppPage {
         self.origins.normalize(self.page.take_effects())
     }
 
-    /// Rewrites addresses on this instance as addresses of [`Environment::app`].
-    pub fn normalize<T: Serialize + DeserializeOwned>(&self, value: T) -> T {
-        self.origins.normalize(value)
-    }
-
     /// Starts again on a fresh instance. The page keeps its browser permit.
     pub async fn restart(&mut self, launcher: &Launcher<'_>) -> Result<(), BrowserError> {
         self.instance.finish().await?;
@@ -123,16 +143,16 @@ impl AppPage {
     }
 }
 
-impl Deref for AppPage {
-    type Target = Page;
+impl<P> Deref for AppPage<P> {
+    type Target = P;
 
-    fn deref(&self) -> &Page {
+    fn deref(&self) -> &P {
         &self.page
     }
 }
 
-impl DerefMut for AppPage {
-    fn deref_mut(&mut self) -> &mut Page {
+impl<P> DerefMut for AppPage<P> {
+    fn deref_mut(&mut self) -> &mut P {
         &mut self.page
     }
 }

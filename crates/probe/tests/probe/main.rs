@@ -8,3 +8,4 @@ mod languages;
 mod large_apps;
 mod layout;
 mod other_peoples_apps;
+mod records;
