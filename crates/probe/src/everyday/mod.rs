@@ -213,7 +213,7 @@ async fn confirm(
     // The time zone is named only where it may be the cause.
     let needs_zone = kind == FindingKind::AlteredInput && experiment != Experiment::Markup;
     let mut suspicion = first;
-    if !is_alone {
+    if !is_alone || (zone.is_some() && !needs_zone) {
         session.restart(zone.filter(|_| needs_zone)).await?;
         match unless_stuck(experiment.run(session).await)?.flatten() {
             Some(again) if again.kind == kind => suspicion = again,

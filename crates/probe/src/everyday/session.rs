@@ -202,7 +202,7 @@ impl<'a> Session<'a> {
         for interval_ms in [interval_ms, 0, 0] {
             match self.call("pendingMs", json!([timeout_ms, interval_ms])).await? {
                 0 => break,
-                ms => self.run(Step::Wait(Duration::from_millis(ms))).await?,
+                ms => self.run(Step::Wait(Duration::from_millis(u64::next_multiple_of(ms, 100)))).await?,
             }
         }
         Ok(())
