@@ -21,10 +21,11 @@ const EMAIL: &str = "- A weekly email -> Not built: It cannot send mail.";
 async fn planner(maps: &[&[&str]]) -> Vendor {
     let replies: Vec<_> = maps.iter().map(|lines| format!("{SPEC}\n## Request map\n{}", lines.join("\n"))).collect();
     let turn = AtomicUsize::new(0);
-    Vendor::start(move |request, _| match asked(request) {
+    Vendor::start(move |request, number| match asked(request) {
         Asked::Planner => Answer::text(&replies[turn.fetch_add(1, Ordering::SeqCst).min(replies.len() - 1)]),
         Asked::Evaluator => Answer::text(evaluate(request)),
-        _ => SOUND.reply(),
+        // An edit must change something.
+        _ => Answer::text(SOUND.code().replace("Tally", &format!("Tally {number}"))),
     })
     .await
 }
@@ -127,7 +128,7 @@ async fn the_studio_asks_in_a_dialog_and_then_marks_the_app() {
         .does("- viewport: { width: 375, height: 667 }\n- see: { role: dialog, has: Text my <b>customers</b> }")
         .await;
     visitor.is_accessible().await;
-    visitor.does("- click: Not now\n- click: Go on anyway\n- see: Every requirement held\n- click: 2 not built").await;
+    visitor.does("- click: Not now\n- click: Activity\n- click: Go on anyway\n- see: Every requirement held\n- click: 2 not built").await;
     visitor.does("- see: { role: dialog, has: It cannot send mail }\n- click: Close").await;
     visitor.is_accessible().await;
     visitor.does("- click: Vibeproof home\n- see: { role: link, has: 2 not built }").await;

@@ -29,21 +29,25 @@ export function questionDialog(workspace) {
   /** @type {HTMLDialogElement | null} */
   let dialog = null;
   workspace.leaving.addEventListener("abort", () => dialog?.close());
+
+  function show() {
+    dialog?.close();
+    const [run] = workspace.page.runs;
+    const question = openQuestion(run);
+    if (!run || !question || workspace.leaving.aborted) return;
+    const later = button("Not now", () => dialog?.close());
+    dialog = openDialog(question.title, [
+      questionDetails(question),
+      h("p", "muted", "Nothing more is spent unless you go on."),
+      h("div", "row end", later, confirmButton(workspace, run)),
+    ]);
+    later.focus();
+  }
+
   const update = whenChanged(
     () => [workspace.page.runs[0]?.id, openQuestion(workspace.page.runs[0])],
-    () => {
-      dialog?.close();
-      const [run] = workspace.page.runs;
-      const question = openQuestion(run);
-      if (!run || !question) return;
-      const later = button("Not now", () => dialog?.close());
-      dialog = openDialog(question.title, [
-        questionDetails(question),
-        h("p", "muted", "Nothing more is spent unless you go on."),
-        h("div", "row end", later, confirmButton(workspace, run)),
-      ]);
-      later.focus();
-    },
+    // Deferred, since the first update comes before the page replaces all that is in the body.
+    () => setTimeout(show),
   );
   return { update };
 }
