@@ -24,6 +24,31 @@ async fn a_failure_goes_to_the_generator_and_the_evaluator_never_sees_the_source
     assert!(!evaluations.last().unwrap().mentions("Write the checks for"), "the pass took no fresh checks");
 }
 
+const SPILLS: Tally =
+    Tally { heading: r#"<b className="block w-8 border whitespace-nowrap">Sheep counted</b>"#, ..SOUND };
+
+#[tokio::test]
+async fn an_everyday_defect_goes_to_the_fixer_and_an_app_that_keeps_it_is_not_verified() {
+    let vendor = models([SPILLS.reply(), SOUND.reply()]).await;
+    let ran = create(&product(&vendor), &[]).await;
+    assert_eq!((verdict(&ran.json), &ran.json["tally"]["rounds"]), (("reached", "verified", 2), &1.into()), "{ran:?}");
+    assert!(requests(&vendor, Asked::Author)[1].mentions("runs over the text"));
+
+    let vendor = models([SPILLS.reply()]).await;
+    let ran = create(&product(&vendor), &["--variant", "person"]).await;
+    assert_eq!(verdict(&ran.json).1, "runs", "{ran:?}");
+}
+
+#[tokio::test]
+async fn an_everyday_defect_is_left_at_level_quick_and_an_edit_is_not_blamed_for_it() {
+    let vendor = models([SPILLS.reply(), Tally { add: "1 + count", ..SPILLS }.reply()]).await;
+    let product = product(&vendor);
+    assert_eq!(verdict(&create(&product, &["--level", "quick"]).await.json), ("reached", "runs", 1));
+    product.write("spec.md", SPEC);
+    let ran = product.run(&["edit", "tools/tally", "--spec", "spec.md"]).await;
+    assert_eq!(verdict(&ran.json), ("reached", "verified", 2), "{ran:?}");
+}
+
 #[tokio::test]
 async fn a_round_that_breaks_a_passing_check_is_not_built_on() {
     let trade = Tally { take: "count - 7", ..SOUND };

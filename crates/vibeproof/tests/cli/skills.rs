@@ -109,6 +109,24 @@ async fn the_example_in_the_rules_works() {
 }
 
 #[tokio::test]
+async fn a_double_click_on_a_kit_button_counts_twice_and_never_reaches_the_next_row() {
+    let app = r#"```tsx App.tsx
+import { useState } from "react";
+import { Button } from "@/components/ui/button";
+export default function App() {
+  const [rows, setRows] = useState([1, 2, 3]);
+  const remove = (row: number) => setRows(rows.filter((it) => it !== row));
+  return <main><p>Rows: {rows.length}</p><Button onClick={() => setRows([...rows, rows.length + 9])}>Add</Button>
+    {rows.map((row) => <p key={row}><Button onClick={() => remove(row)}>Delete {row}</Button></p>)}</main>;
+}
+```"#;
+    let bench = Bench::new();
+    let (_preview, mut page) = bench.open("rows", app).await;
+    drive("rows", &mut page, "[dblclick: Delete 1, see: 'Rows: 2', dblclick: Add, see: 'Rows: 4']").await;
+    bench.browser.close().await;
+}
+
+#[tokio::test]
 async fn stored_data_outlives_another_tab_a_new_shape_and_full_storage() {
     let (bench, rules) = (Bench::new(), rules());
     let example = rules.split("\n# ").find(|layer| layer.starts_with("An example")).unwrap();

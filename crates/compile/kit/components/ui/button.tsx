@@ -2,6 +2,7 @@ import { cva, type VariantProps } from "class-variance-authority";
 import { Slot } from "radix-ui";
 import { forwardRef, type ComponentPropsWithoutRef } from "react";
 import { icons, inactive } from "@/lib/looks";
+import { dropStrayClick } from "@/lib/stray-click";
 import { cn } from "@/lib/styled";
 
 export const buttonVariants = cva(
@@ -38,5 +39,5 @@ export interface ButtonProps extends ComponentPropsWithoutRef<"button">, Variant
 
 export const Button = forwardRef<HTMLButtonElement, ButtonProps>(({ asChild, variant, size, className, ...props }, ref) => {
   const Tag = asChild ? Slot.Root : "button";
-  return <Tag {...props} ref={ref} className={cn(buttonVariants({ variant, size }), className)} />;
+  return <Tag onClickCapture={dropStrayClick} {...props} ref={ref} className={cn(buttonVariants({ variant, size }), className)} />;
 });

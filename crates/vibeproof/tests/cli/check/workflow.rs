@@ -78,6 +78,26 @@ async fn a_baseline_accepts_old_findings_and_no_new_one() {
     assert_eq!(std::fs::read_to_string(product.folder().join("known.toml")).unwrap(), written);
 }
 
+#[tokio::test]
+async fn strict_fails_an_everyday_defect_unless_a_baseline_accepts_it() {
+    let product = Product::new();
+    product.write("spec.md", SPEC.replace("see: Total", "see: Added"));
+    let page =
+        "<button onclick='this.after(`Added`)'>Add</button><p style='width: 20px; border: solid'>Greengrocer</p>";
+    let url = serve(page.into()).await;
+    let check = ["check", "--spec", "spec.md", "--url", &url, "--strict"];
+    for (args, code) in [
+        (&["probe", &url, "--strict"][..], 1),
+        (&check, 1),
+        (&[&check[..], &["--no-probe"]].concat(), 2),
+        (&["probe", &url, "--baseline", "known.toml", "--update-baseline"], 0),
+        (&[&check[..], &["--baseline", "known.toml"]].concat(), 0),
+    ] {
+        let ran = product.run(args).await;
+        assert_eq!(ran.code, code, "{args:?}: {ran:?}");
+    }
+}
+
 #[cfg(unix)]
 #[tokio::test]
 async fn watch_starts_the_browser_with_a_window() {
