@@ -14,7 +14,7 @@ export const DIALOGS = "dialog, [role=dialog], [role=alertdialog]";
 /** Messages that go by themselves, drawings, and what is hidden from everybody. */
 export const NOT_MEASURED = "svg, [role=img], .recharts-wrapper, [data-sonner-toast], [data-swipe-direction], [role=tooltip], [inert], [aria-hidden=true]";
 const ARROW = /\b(prev|previous|next|scroll|slide|(chevron|arrow|caret|angle)-(left|right))\b|^[‹›←→<>«»❮❯◀▶]$/i;
-const EXPANDS = /\b(more|all|expand|show|chevron-down)\b|^[▾▼]$/i;
+const EXPANDS = /\b((read|show|see|view|load)( \d+)? (more|all|full)|\d+ more|expand|chevron-down)\b|^more\b|^[▾▼]$/i;
 /** Narrower than this, a box that clips its labels is a sidebar folded to its icons. */
 const FOLDED_WIDTH = 100;
 
@@ -115,5 +115,6 @@ export function clipsOnPurpose(box, element, axis) {
   }
   const isScreen = size >= innerHeight * 0.7;
   const hasExpander = () => Boolean(box.parentElement?.querySelector("[aria-expanded=false]:not([aria-haspopup], [role=combobox])")) || buttonsNear(box, EXPANDS).some((button) => button !== element && __vibeproof.isVisible(button));
-  return !isScreen && (unfolds(/height|all|rows/) || Boolean(handlersOf(box, ["Click"])) || hasExpander());
+  const isPreview = getComputedStyle(box).maxHeight !== "none" && Boolean(box.nextElementSibling?.matches("button, a, :has(> :is(button, a):only-child)"));
+  return !isScreen && (isPreview || unfolds(/height|all|rows/) || Boolean(handlersOf(box, ["Click"])) || hasExpander());
 }

@@ -38,7 +38,13 @@ function hasVisibleEdge(box) {
 }
 
 /** A bar of a chart is as long as its value, whatever its label needs. @param {Element} box */
-const isSizedByData = (box) => /(^|[ ;])(width|height|flex(-grow|-basis)?):/.test(box.getAttribute("style") ?? "") && box.children.length <= 2 && squeeze(box.textContent).length < 40;
+function isSizedByData(box) {
+  const sizeOf = (/** @type {Element | null | undefined} */ bar) => /(?:^|[ ;])(?:width|height|flex(?:-grow|-basis)?):([^;]*)/.exec(bar?.getAttribute("style") ?? "")?.[1];
+  const size = sizeOf(box);
+  if (size === undefined || squeeze(box.textContent).length > 40) return false;
+  const others = box.parentElement?.parentElement?.querySelectorAll(`${box.localName}[style]`) ?? [];
+  return !/^ ?\d+(px|r?em)$/.test(size) || [...others].some((other) => (sizeOf(other) ?? size) !== size);
+}
 
 /** Follows a text outwards through the boxes that it flows in. @param {Element} element @param {string} text @param {DOMRect[]} rects */
 function measureText(element, text, rects) {
@@ -70,7 +76,7 @@ function measureText(element, text, rects) {
   }
   const bounds = boundsOfLines(lines);
   const escaped = lines.length > 0 ? boxes.filter((box) => sticksOut(bounds, edgesOf(box))) : [];
-  return { element, text, lines, bounds, layer, cutBy, escaped, block: boxes[0] };
+  return { element, text, width: Math.max(...rects.map((rect) => rect.width)), lines, bounds, layer, cutBy, escaped, block: boxes[0] };
 }
 
 /** @typedef {ReturnType<typeof measureText>} MeasuredText */
@@ -143,7 +149,8 @@ export function findClippedText() {
   const found = new Map();
   const texts = document.body ? measureTexts() : [];
   const layered = texts.filter((text) => text.layer && getComputedStyle(text.layer).position === "absolute");
-  for (const text of texts) {
+  // The widest text comes first, since it is mostly what pushes the others out.
+  for (const text of texts.toSorted((a, b) => b.width - a.width)) {
     const wrong = problemOfText(text, texts, layered);
     if (!wrong || !isMeantToBeRead(text.element)) continue;
     const family = `${lineageOf(wrong.box)} ${wrong.box.classList[0] ?? ""}`;

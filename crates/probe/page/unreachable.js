@@ -11,7 +11,7 @@ import { readLabel } from "./words.js";
 /** Of the controls in one place of like rows, this many at each end are tried. */
 const TRIED_AT_EACH_END = 4;
 const MAX_REACH_TRIALS = 300;
-const OPENS_MENU = /\b(more|actions|options|menu|ellipsis|dots)\b|^[⋮⋯…]$|^\.\.\.$/i;
+const OPENS_MENU = /^more\b|\b(actions|options|menu|ellipsis|dots)\b|^[⋮⋯…]$|^\.\.\.$/i;
 const SCROLLS_BY_CLICK = /\b(prev|previous|next|scroll|(chevron|arrow)-(left|right))\b|^[‹›←→]$/i;
 
 /** @param {Element} element @param {string} kind */
@@ -136,6 +136,7 @@ export function tapGaveAccess(family) {
   // The tap loaded another page.
   if (!hidden) return true;
   const fresh = touchControls().filter((control) => showsToTouch(control) && !shownBeforeTap.has(placeAndName(control)));
-  const deletes = (/** @type {TouchControl} */ control) => control.meanings.includes("deletes");
-  return hidden.every(showsToTouch) || fresh.some((control) => !hidden.some(deletes) || deletes(control) || opensMenu(control));
+  // Opening a row may be the same as its Edit or View, but never the same as its Delete or its menu.
+  const doesMore = (/** @type {TouchControl} */ control) => control.meanings.includes("deletes") || opensMenu(control);
+  return hidden.every(showsToTouch) || fresh.some((control) => !hidden.some(doesMore) || doesMore(control));
 }

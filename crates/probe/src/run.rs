@@ -241,7 +241,7 @@ async fn side_walk(
     let Explorer { evidence: later, page, .. } = explorer;
     page.finish().await?;
     evidence.absorb(later);
-    report.findings.extend(layout::find_defects(launcher, map, options.share(14), &mut evidence).boxed().await?);
+    report.findings.extend(layout::find_defects(launcher, map, options.share(12), &mut evidence).boxed().await?);
     if let Some(site) = game {
         report.findings.extend(game::play(launcher, &site, &mut evidence).await?);
     }

@@ -50,10 +50,9 @@ impl Defect {
 
     /// One cause can show in other boxes at another width, or in another view.
     fn repeats(&self, earlier: &Self) -> bool {
-        match (self, earlier) {
-            (Self::Text(text), Self::Text(earlier)) => text.elements.iter().all(|it| earlier.elements.contains(it)),
-            _ => self.family() == earlier.family(),
-        }
+        self.family() == earlier.family()
+            || matches!((self, earlier), (Self::Text(text), Self::Text(earlier))
+                if text.elements.iter().all(|element| earlier.elements.contains(element)))
     }
 }
 
@@ -67,8 +66,8 @@ struct Sighting {
 struct Walk<'a> {
     explorer: Explorer<'a>,
     sightings: Vec<Sighting>,
-    /// The prints of the states that have been measured.
-    measured: BTreeSet<u32>,
+    /// Each measured view: its headings, its families of controls, and how many entries had been made.
+    measured: BTreeSet<(Vec<String>, BTreeSet<u32>, usize)>,
 }
 
 /// The app's `clipped_text` and `unreachable` findings, from a walk of about `actions` actions.
@@ -199,7 +198,9 @@ impl Walk<'_> {
 
     /// Measures the present state in both widths, unless that has been done.
     async fn measure(&mut self) -> StepResult {
-        if !self.measured.insert(self.explorer.now.print) {
+        let Explorer { now, history, .. } = &self.explorer;
+        let families = now.controls.iter().map(|control| control.family).collect();
+        if !self.measured.insert((now.headings.clone(), families, history.storing_routes.len())) {
             return Ok(());
         }
         self.measure_as(Device::Desktop, &[]).await?;
