@@ -2,7 +2,6 @@
 
 use std::path::{Path, PathBuf};
 
-use base64::prelude::*;
 use vibeproof_engine::{Level, Settings, Variant, image};
 
 use crate::outcome::Failure;
@@ -35,7 +34,7 @@ pub struct RunFlags {
     /// A Markdown spec, used as it is
     #[arg(long, value_name = "FILE")]
     pub spec: Option<PathBuf>,
-    /// A screenshot or a sketch to follow; may be repeated
+    /// A sketch to follow, or a logo or photo for the app to show; may be repeated
     #[arg(long = "image", value_name = "FILE")]
     pub images: Vec<PathBuf>,
     /// quick, prototype, feature or production [default: prototype]
@@ -72,14 +71,13 @@ impl RunFlags {
     }
 
     pub fn encoded_images(&self) -> Result<Vec<String>, Failure> {
-        self.images.iter().map(|path| Ok(BASE64_STANDARD.encode(read_image(path)?))).collect()
+        self.images.iter().map(|path| encode_image(path)).collect()
     }
 }
 
-fn read_image(path: &Path) -> Result<Vec<u8>, Failure> {
-    let bytes = vibeproof_disk::read(path, image::LARGEST)?;
-    match image::media_type(&bytes) {
-        Some(_) => Ok(bytes),
-        None => Err(Failure::usage(format!("{}: it is not a PNG, JPEG, GIF or WebP image", path.display()))),
-    }
+fn encode_image(path: &Path) -> Result<String, Failure> {
+    let (name, bytes) =
+        (path.file_name().unwrap_or_default().to_string_lossy(), vibeproof_disk::read(path, image::LARGEST)?);
+    image::Attachment::new(&name, &bytes).map_err(|why| Failure::usage(format!("{}: {why}", path.display())))?;
+    Ok(image::Attachment::encode(&name, &bytes))
 }

@@ -19,6 +19,7 @@ use vibeproof_store::{Manifest, Status, hash};
 use crate::apps::shown_version::Quality;
 use crate::builder::inspection::Inspector;
 use crate::builder::speculative::SpeculativeBuild;
+use crate::image::app_files::add_pictures;
 use crate::notes::observed_faults::signature;
 use crate::rounds::CandidateId;
 use crate::run::context::RunContext;
@@ -41,6 +42,8 @@ pub struct VersionBuilder<'a> {
     pub ctx: &'a RunContext,
     pub models: &'a Models,
     pub brief: Brief,
+    /// The user's pictures, which an app that is generated from nothing gets too.
+    pub pictures: Files,
     pub inspector: Inspector<'a>,
 }
 
@@ -137,7 +140,8 @@ impl VersionBuilder<'_> {
                     ctx.emit(Event::phase(phase, label));
                     // An imported project has packages of its own, which the speculative build would not know.
                     if !self.inspector.template.is_imported() {
-                        speculative = Some(SpeculativeBuild::new(ctx.engine.compiler(), base.clone()));
+                        let known = if base.is_empty() { &self.pictures } else { base };
+                        speculative = Some(SpeculativeBuild::new(ctx.engine.compiler(), known.clone()));
                     }
                     let on_event = |event: &_| speculative.iter().for_each(|it| it.on_event(event));
                     let reply = ctx.ask(self.models, JournalKey::DraftReply(id, fix), *role, prompt, &on_event).await?;
@@ -150,6 +154,9 @@ impl VersionBuilder<'_> {
                     }
                     let mut draft = read_reply(&text, base);
                     refuse_unseen_changes(&mut draft, prompt, base);
+                    if base.is_empty() {
+                        add_pictures(&mut draft.files, &self.pictures);
+                    }
                     if draft.is_sound() && draft.files == *base && self.runs_as_it_is(base).await? {
                         draft.diagnostics.push(Diagnostic::new(
                             DiagnosticKind::Format,

@@ -14,6 +14,7 @@ use crate::backend::migrations_of;
 use crate::builder::inspection::Inspector;
 use crate::builder::reproduction;
 use crate::builder::{DraftSource, VersionBuilder};
+use crate::image::app_files::{AppPictures, add_pictures};
 use crate::plan::edit_context::edit_context;
 use crate::plan::request_map::question_about;
 use crate::plan::{Planned, plan, user_spec};
@@ -24,7 +25,7 @@ use crate::run::context::RunContext;
 use crate::run::journal::JournalKey;
 use crate::run::question::require_confirmation;
 use crate::settings::MAX_CANDIDATES;
-use crate::{Ending, EngineError, Level, Result, Task, Version, VersionBody, image};
+use crate::{Ending, EngineError, Level, Result, Task, Version, VersionBody};
 
 const LABEL_CHARACTERS: usize = 60;
 
@@ -34,12 +35,18 @@ pub async fn perform(ctx: &RunContext) -> Result<Ending> {
     let overruled = engine.apps().version_if(&ctx.app.id, job.overrule.as_ref().map(|it| it.version)).await?;
     let user_spec = user_spec(ctx).await?;
     let parsed_user_spec = user_spec.as_deref().map(Spec::parse).transpose().map_err(EngineError::input)?;
-    let files = match (&job.task, overruled.as_ref().or(base.as_ref())) {
+    let mut files = match (&job.task, overruled.as_ref().or(base.as_ref())) {
         (Task::Import { files }, _) => engine.apps().files(files).await?,
         (Task::Generate, _) | (_, None) => Files::new(),
         (_, Some(base)) => Box::pin(with_applied_migrations(ctx, engine.apps().files(&base.body.files).await?)).await?,
     };
-    let mut brief = brief(ctx, &models, &files).await?;
+    let mut brief = brief(ctx, &models, &files);
+    let pictures = match base.as_ref().filter(|_| job.task == Task::Generate) {
+        Some(base) => AppPictures::gather(ctx, &engine.apps().files(&base.body.files).await?, &files).await?,
+        None => AppPictures::gather(ctx, &files, &files).await?,
+    };
+    pictures.describe_in(&mut brief);
+    add_pictures(&mut files, &pictures.files);
     let planned =
         ctx.once(JournalKey::Plan, plan(ctx, &models, &brief, base.as_ref(), parsed_user_spec.as_ref())).await?;
     (brief.spec, brief.request_map) = (planned.spec.clone(), planned.request_map.clone());
@@ -89,7 +96,13 @@ pub async fn perform(ctx: &RunContext) -> Result<Ending> {
         None if overruled.is_some() => ("Checked again, as you ruled".into(), DraftSource::Files(files)),
         None => first_source(ctx, &brief, inherited.as_ref(), files).await?,
     };
-    let builder = VersionBuilder { ctx, models: &models, brief, inspector: Inspector { ctx, template } };
+    let builder = VersionBuilder {
+        ctx,
+        models: &models,
+        brief,
+        pictures: pictures.files,
+        inspector: Inspector { ctx, template },
+    };
 
     // Level `quick` has no goal and no spec, so it makes one version that runs, with no rounds.
     let (Some(goal), Some(spec)) = (level.goal(), spec) else {
@@ -118,7 +131,7 @@ async fn unless_fix_is_unconfirmed(ctx: &RunContext, ending: Ending) -> Result<E
     Ok(if ending == Ending::Reached && reproduction::is_missing(ctx).await? { Ending::Unproven } else { ending })
 }
 
-async fn brief(ctx: &RunContext, models: &Models, files: &Files) -> Result<Brief> {
+fn brief(ctx: &RunContext, models: &Models, files: &Files) -> Brief {
     let (engine, job, request) = (&ctx.engine, &ctx.job, &ctx.app.request);
     let more = match &job.task {
         Task::Edit { instruction, .. } => instruction,
@@ -128,12 +141,9 @@ async fn brief(ctx: &RunContext, models: &Models, files: &Files) -> Result<Brief
     if let Task::Edit { instruction, .. } = &job.task {
         brief.instruction = instruction.clone();
     }
-    for hash in &job.images {
-        brief.images.extend(ctx.store().blob(hash).await?.and_then(image::part));
-    }
     brief.packages = engine.settings().config.packages.clone();
     brief.small = models.profile(Role::Generate).small;
-    Ok(brief)
+    brief
 }
 
 async fn select_notes(ctx: &RunContext, models: &Models, brief: &Brief) -> Result<(Context, Selection)> {

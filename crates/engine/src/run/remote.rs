@@ -194,9 +194,10 @@ impl Mirror<'_> {
         // The remote has its own id for the app.
         let their_app = format!("api/apps/{}", app.path.replace('/', "%2F"));
         let mut images = Vec::new();
-        for hash in &job.images {
+        for (index, hash) in job.images.iter().enumerate() {
+            let name = job.image_names.get(index).map_or("", String::as_str);
             let bytes = engine.store().blob(hash).await?;
-            images.extend(bytes.map(|bytes| base64::Engine::encode(&base64::prelude::BASE64_STANDARD, bytes)));
+            images.extend(bytes.map(|bytes| crate::image::Attachment::encode(name, &bytes)));
         }
         if let Some(base) = self.ctx.base().await?.filter(|_| job.task != Task::Generate) {
             let AppPage { app: theirs } = self.remote.get(&their_app).await?.json().await.map_err(unavailable)?;

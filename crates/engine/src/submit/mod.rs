@@ -8,8 +8,6 @@ pub mod overrule;
 pub mod request;
 pub mod review;
 
-use base64::Engine as _;
-use base64::prelude::BASE64_STANDARD;
 use vibeproof_evaluate::Mode;
 use vibeproof_model::{Models, Role};
 use vibeproof_source::Files;
@@ -18,11 +16,12 @@ use vibeproof_store::{Admission, App, RunState, Status, Store, hash};
 
 use crate::builder::preview_error::mask_typed_text;
 use crate::engine::calibrations;
+use crate::image::Attachment;
 use crate::submit::confirm::open_question;
 use crate::submit::request::MAX_REQUEST_BYTES;
 use crate::{
     AppLibrary, AppRequest, CreateOrder, EditOrder, EngineError, Job, Level, Result, Run, RunHistory, RunLimits,
-    Settings, Submitted, Task, Variant, Version, image,
+    Settings, Submitted, Task, Variant, Version,
 };
 
 /// Validates orders and queues them as runs.
@@ -38,7 +37,7 @@ pub struct Submitter<'a> {
 impl Submitter<'_> {
     /// Starts a run, joins the one under way, or finds that the app has reached the level already.
     pub async fn create(self, order: CreateOrder) -> Result<Submitted> {
-        let (spec, images) = (read_spec(order.spec.as_deref())?, read_images(&order.images)?);
+        let (spec, images) = (read_spec(order.spec.as_deref())?, Attachment::decode_all(&order.images)?);
         let request = match &spec {
             Some(spec) if order.request.trim().is_empty() => AppRequest::from_spec(spec)?,
             _ => AppRequest::parse(&order.request)?,
@@ -48,7 +47,7 @@ impl Submitter<'_> {
         if app.status >= Status::Runs && !order.again {
             self.refuse_new_images(&app, &images).await?;
         }
-        let images = self.store_images(&app, &images).await?;
+        let (images, image_names) = self.store_images(&app, &images).await?;
         loop {
             // Read the last run before the app: if `admit` finds no newer run, the app that was read is current.
             let last = self.runs.of_app(&app.id, 1).await?.pop();
@@ -58,7 +57,18 @@ impl Submitter<'_> {
             let task = if fresh { Task::Generate } else { Task::Continue };
             let (base, limits) = (app.version, self.limits());
             let (spec, images, variant) = (spec.clone(), images.clone(), order.variant);
-            let mut job = Job { task, base, spec, images, level, variant, limits, overrule: None, yes: order.yes };
+            let mut job = Job {
+                task,
+                base,
+                spec,
+                images,
+                image_names: image_names.clone(),
+                level,
+                variant,
+                limits,
+                overrule: None,
+                yes: order.yes,
+            };
             // Repeating `--again` with `--yes` answers the question, and does not pay for another plan.
             let answers = |run: &Run| order.yes && run.job.task == Task::Generate && open_question(run).is_some();
             let unfinished = last.as_ref().filter(|run| (!order.again || answers(run)) && is_same_request(run, &job));
@@ -82,9 +92,12 @@ impl Submitter<'_> {
     }
 
     /// New images would mean generating anew, and a working app is replaced only when the user says so.
-    async fn refuse_new_images(self, app: &App, images: &[Vec<u8>]) -> Result<()> {
-        let hashes: Vec<String> = images.iter().map(|image| hash(image)).collect();
-        if hashes.is_empty() || self.runs.of_app(&app.id, i64::MAX).await?.iter().any(|run| run.job.images == hashes) {
+    async fn refuse_new_images(self, app: &App, images: &[Attachment]) -> Result<()> {
+        let is_same =
+            |(known, image): (&String, &Attachment)| *known == image.sent_hash || *known == hash(&image.bytes);
+        let had_them =
+            |run: &Run| run.job.images.len() == images.len() && run.job.images.iter().zip(images).all(is_same);
+        if images.is_empty() || self.runs.of_app(&app.id, i64::MAX).await?.iter().any(had_them) {
             return Ok(());
         }
         let advice = "send the images with an edit of it, or generate it anew with --again";
@@ -104,7 +117,7 @@ impl Submitter<'_> {
 
     pub async fn edit(self, app: &str, order: EditOrder) -> Result<Submitted> {
         let EditOrder { instruction, element, spec, error, images, version, level, variant, yes } = order;
-        let (spec, images) = (read_spec(spec.as_deref())?.map(|spec| spec.text), read_images(&images)?);
+        let (spec, images) = (read_spec(spec.as_deref())?.map(|spec| spec.text), Attachment::decode_all(&images)?);
         if instruction.trim().is_empty() && spec.is_none() && error.is_none() {
             return Err(EngineError::input("say what to change"));
         }
@@ -124,9 +137,21 @@ impl Submitter<'_> {
             level = level.max(Level::Prototype);
         }
         let (element, error) = mask_typed_text(self.apps, &shown, element, error).await?;
-        let (task, images) = (Task::Edit { instruction, element, error }, self.store_images(&app, &images).await?);
+        let (images, image_names) = self.store_images(&app, &images).await?;
+        let task = Task::Edit { instruction, element, error };
         let (base, limits) = (app.version, self.limits());
-        let job = Job { task, base, spec, images, level, variant, limits, overrule: None, yes };
+        let job = Job {
+            task,
+            base,
+            spec,
+            images,
+            image_names: image_names.clone(),
+            level,
+            variant,
+            limits,
+            overrule: None,
+            yes,
+        };
         self.start(&app, &job).await
     }
 
@@ -141,6 +166,7 @@ impl Submitter<'_> {
             base: app.version,
             spec: None,
             images: vec![],
+            image_names: vec![],
             level: Level::Quick,
             variant,
             limits,
@@ -192,8 +218,11 @@ impl Submitter<'_> {
         }
     }
 
-    async fn store_images(self, app: &App, images: &[Vec<u8>]) -> Result<Vec<String>> {
-        Ok(self.store.put_blobs(&app.id, &images.iter().map(Vec::as_slice).collect::<Vec<_>>()).await?)
+    /// Gives their hashes and their names.
+    async fn store_images(self, app: &App, images: &[Attachment]) -> Result<(Vec<String>, Vec<String>)> {
+        let (contents, names): (Vec<_>, Vec<_>) =
+            images.iter().map(|it| (it.bytes.as_slice(), it.name.clone())).unzip();
+        Ok((self.store.put_blobs(&app.id, &contents).await?, names))
     }
 
     fn limits(self) -> RunLimits {
@@ -248,27 +277,4 @@ fn satisfies(shown: &Version, job: &Job) -> bool {
 
 fn read_spec(text: Option<&str>) -> Result<Option<Spec>> {
     text.map(Spec::parse).transpose().map_err(|error| EngineError::input(format!("the spec cannot be read: {error}")))
-}
-
-fn read_images(encoded: &[String]) -> Result<Vec<Vec<u8>>> {
-    if encoded.len() > image::MOST {
-        return Err(EngineError::input(format!("at most {} images can go with a request", image::MOST)));
-    }
-    let read = |text: &String| {
-        // The `base64` command wraps its lines, and a browser puts `data:image/png;base64,` first.
-        let digits: String = text.rsplit(',').take(1).flat_map(str::split_ascii_whitespace).collect();
-        let bytes =
-            BASE64_STANDARD.decode(digits).map_err(|_| EngineError::input("an image must be sent in base64"))?;
-        let usable = Some(bytes).filter(|bytes| bytes.len() <= image::LARGEST && image::media_type(bytes).is_some());
-        usable.ok_or_else(|| EngineError::input("an image must be a PNG, JPEG, GIF or WebP file of 3 MB at most"))
-    };
-    encoded.iter().map(read).collect()
-}
-
-#[test]
-fn an_image_is_read_however_its_base64_was_printed() {
-    for printed in ["iVBORw0K", "iVBO\r\nRw0K\n", "data:image/png;base64,iVBORw0K"] {
-        assert_eq!(read_images(&[printed.into()]).unwrap(), [b"\x89PNG\r\n"]);
-    }
-    assert!(read_images(&["sketch.png".into()]).unwrap_err().to_string().contains("base64"));
 }

@@ -16,7 +16,7 @@ pub struct CreateOrder {
     pub request: String,
     /// Markdown, used as it is.
     pub spec: Option<String>,
-    /// PNG, JPEG, GIF or WebP files, in base64.
+    /// PNG, JPEG, GIF, WebP or SVG files, in base64 or as data URLs. `data:;name=logo.png;base64,…` names one.
     pub images: Vec<String>,
     pub level: Option<Level>,
     pub variant: Variant,
@@ -67,6 +67,9 @@ pub struct Job {
     pub spec: Option<String>,
     /// Blobs' hashes.
     pub images: Vec<String>,
+    /// The name of each image, with no extension.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub image_names: Vec<String>,
     pub level: Level,
     pub variant: Variant,
     #[serde(rename = "allowance")]

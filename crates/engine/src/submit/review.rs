@@ -46,8 +46,18 @@ impl Submitter<'_> {
             }
             ReviewAnswer::Comment { text } => {
                 let task = Task::Edit { instruction: text.clone(), element: None, error: None };
-                let (base, images) = (Some(due), Vec::new());
-                let job = Job { task, base, spec: None, images, overrule: None, yes: false, limits, ..run.job.clone() };
+                let (base, images, image_names) = (Some(due), Vec::new(), Vec::new());
+                let job = Job {
+                    task,
+                    base,
+                    spec: None,
+                    images,
+                    image_names,
+                    overrule: None,
+                    yes: false,
+                    limits,
+                    ..run.job.clone()
+                };
                 self.follow_up(&run, &job, false).await
             }
         }

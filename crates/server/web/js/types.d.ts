@@ -112,7 +112,8 @@ export interface Report {
   score_breakdown: Record<string, { score: number; max: number; rationale: string }>;
   requirement_results: { id: string; text: string; status: Verdict; observation: string; checks: string[] }[];
   checks: Check[];
-  answers: { question: string; yes: boolean; reason: string }[];
+  answers: { question: string; yes: boolean; grade?: number; reason: string }[];
+  design_faults?: { kind: string; severity: Finding["severity"]; message: string; view: string; steps: string[] }[];
   retired: { id: string; title: string; requirement: string; requirement_text: string }[];
   access?: RecordsAccess[];
 }

@@ -17,6 +17,7 @@ mod mcp_host;
 mod money;
 mod not_built;
 mod notes;
+mod pictures;
 mod playwright;
 mod preview_data;
 mod product;

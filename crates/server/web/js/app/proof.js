@@ -153,12 +153,21 @@ function judged(workspace, version, report) {
       ),
     ),
   );
-  const answers = report.answers.map(({ question, yes, reason }) =>
+  const designFaults = (report.design_faults ?? []).map(({ kind, severity, message, view }, index) => {
+    const hash = version.screenshots[`design-${index}`];
+    const tone = severity === "error" ? "bad" : "warn";
+    return claim(
+      [mark(tone, "alert"), h("span", "grow", message), h("span", `badge ${tone}`, words(kind))],
+      [h("p", "muted", `Seen in: ${view}`), hash && screenshot(blobUrl(hash), view)],
+      true,
+    );
+  });
+  const answers = report.answers.map(({ question, yes, grade, reason }) =>
     claim(
       [
         mark(yes ? "good" : "warn", yes ? "check" : "close"),
         h("span", "grow", question),
-        h("span", "small-print", yes ? "Yes" : "No"),
+        h("span", "small-print", grade ? `${grade} of 5` : yes ? "Yes" : "No"),
       ],
       h("p", "muted", reason),
       false,
@@ -167,6 +176,7 @@ function judged(workspace, version, report) {
   return [
     ...report.doubts.map((doubt) => banner("warn", "alert", [h("b", "", "Not proven. "), doubt])),
     ...report.notes.map((note) => banner("plain", "note", note)),
+    listed("Design faults", designFaults),
     listed("Requirements", requirements),
     whoCanDoWhat(version),
     unclaimed.length > 0 && section("Other scenarios", unclaimed.map(shown)),

@@ -100,7 +100,12 @@ function asked({ app }, { job }) {
     import: "Import a project",
     edit: forEdit,
   }[task.kind];
-  const pictures = job.images.map((hash) => screenshot(blobUrl(hash), "Sent with the request"));
+  const pictures = job.images.map((hash, index) => {
+    const picture = screenshot(blobUrl(hash), "Sent with the request");
+    // The studio serves no SVG as a picture, so such a file is shown by its name.
+    picture.addEventListener("error", () => picture.replaceWith(h("span", "badge", job.image_names?.[index] || "picture")), true);
+    return picture;
+  });
   const element =
     edit?.element && h("p", "mono muted", `${edit.element.description} · ${edit.element.file}:${edit.element.line}`);
   return h("div", "said stack tight", h("p", "", job.overrule ? `Overrule, and check again: ${text}` : text), element, h("div", "row", pictures));

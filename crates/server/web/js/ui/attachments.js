@@ -1,4 +1,4 @@
-// Screenshots and a spec that go with a request: chosen, pasted or dropped.
+// Pictures and a spec that go with a request: chosen, pasted or dropped.
 import { button, chip, guarded } from "./controls.js";
 import { fill, h } from "./dom.js";
 import { icon } from "./icons.js";
@@ -7,7 +7,7 @@ const MOST_IMAGES = 4;
 const LARGEST_IMAGE = 3 << 20;
 const LONGEST_SIDE = 2000;
 const LARGEST_SPEC = 1 << 20;
-const IMAGE_TYPES = ["image/png", "image/jpeg", "image/gif", "image/webp"];
+const IMAGE_TYPES = ["image/png", "image/jpeg", "image/gif", "image/webp", "image/svg+xml"];
 
 /** Asks for files with the browser's own chooser. @param {import("./dom.js").Attributes} options @param {(files: File[]) => unknown} use */
 export function chooseFiles(options, use) {
@@ -20,14 +20,15 @@ export function chooseFiles(options, use) {
   document.body.appendChild(input).click();
 }
 
-/** A screenshot of a large screen is often more than models take. @param {Blob} image */
+/** A photo or a screenshot of a large screen is often more than models take. @param {Blob} image */
 async function shrunk(image) {
-  if (image.size <= LARGEST_IMAGE) return image;
+  if (image.size <= LARGEST_IMAGE || image.type === "image/svg+xml") return image;
   const picture = await createImageBitmap(image);
   const scale = Math.min(1, LONGEST_SIDE / Math.max(picture.width, picture.height));
   const canvas = new OffscreenCanvas(picture.width * scale, picture.height * scale);
   canvas.getContext("2d")?.drawImage(picture, 0, 0, canvas.width, canvas.height);
-  return canvas.convertToBlob({ type: "image/jpeg", quality: 0.9 });
+  // WebP keeps the transparent parts of a logo.
+  return canvas.convertToBlob({ type: image.type === "image/jpeg" ? "image/jpeg" : "image/webp", quality: 0.9 });
 }
 
 /** @param {Blob} blob @returns {Promise<string>} */
@@ -63,14 +64,14 @@ export function attachments({ takesSpec }) {
   async function add(files) {
     for (const file of files) {
       if (IMAGE_TYPES.includes(file.type)) {
-        if (images.length >= MOST_IMAGES) throw new Error(`At most ${MOST_IMAGES} screenshots can go with a request.`);
+        if (images.length >= MOST_IMAGES) throw new Error(`At most ${MOST_IMAGES} pictures can go with a request.`);
         images.push({ name: file.name, url: await dataUrl(await shrunk(file)) });
       } else if (takesSpec && /\.(md|markdown|txt)$/i.test(file.name)) {
         if (file.size > LARGEST_SPEC) throw new Error(`${file.name} is over 1 MB, which is too long for a spec.`);
         spec = { name: file.name, text: await file.text() };
       } else
         throw new Error(
-          `${file.name} is not a PNG, JPEG, GIF or WebP image${takesSpec ? ", or a Markdown spec" : ""}.`,
+          `${file.name} is not a PNG, JPEG, GIF, WebP or SVG image${takesSpec ? ", or a Markdown spec" : ""}.`,
         );
       draw();
     }
@@ -100,13 +101,13 @@ export function attachments({ takesSpec }) {
     chips,
     listenTo,
     imageButton: (/** @type {string} */ look) =>
-      button("Screenshot", () => chooseFiles({ accept: IMAGE_TYPES.join(), multiple: true }, add), {
+      button("Picture", () => chooseFiles({ accept: IMAGE_TYPES.join(), multiple: true }, add), {
         icon: "image",
         look,
       }),
     specButton: () =>
       button("Spec", () => chooseFiles({ accept: ".md,.markdown,.txt" }, add), { icon: "file", look: "quiet small" }),
-    images: () => images.map(({ url }) => url.slice(url.indexOf(",") + 1)),
+    images: () => images.map(({ name, url }) => `data:;name=${encodeURIComponent(name)};base64${url.slice(url.indexOf(","))}`),
     spec: () => spec,
     clear: () => (([images, spec] = [[], null]), draw()),
   };

@@ -46,7 +46,7 @@ struct Edit {
 struct RunOptions {
     /// A spec file, used as it is. Without one, a model writes the spec.
     spec: Option<PathBuf>,
-    /// Image files to follow, such as a sketch.
+    /// Image files: a sketch to follow, or a logo or photos for the app to show.
     #[serde(default)]
     images: Vec<PathBuf>,
     /// quick (it only has to run), prototype (the default: verified against a spec), feature or production.

@@ -1,7 +1,14 @@
-//! The pictures that models take.
+//! Pictures: those that models take, and those that users attach for an app to use.
+
+pub(crate) mod app_files;
+mod attachment;
+mod raster;
+mod svg;
 
 use bytes::Bytes;
 use vibeproof_model::Part;
+
+pub use self::attachment::Attachment;
 
 pub const MOST: usize = 4;
 /// In base64 this stays under every vendor's limit.
