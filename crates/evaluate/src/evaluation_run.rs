@@ -242,6 +242,11 @@ impl<'a> EvaluationRun<'a> {
                 result.status = RequirementStatus::Untested;
                 result.observation = "You ruled a check of it outdated, and no new one has taken its place.".into();
             }
+            if let Some(cases) =
+                model_checks.unproven_cases(&requirement.id).filter(|_| result.status == RequirementStatus::Pass)
+            {
+                (result.status, result.observation) = (RequirementStatus::Untested, cases);
+            }
             let is_left_out = !options.only.is_empty() && result.checks.is_empty();
             if is_left_out || (result.status == RequirementStatus::Pass && partly_run.contains(&requirement.id)) {
                 result.status = RequirementStatus::Untested;

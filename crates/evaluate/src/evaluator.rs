@@ -3,7 +3,7 @@
 use futures::future::BoxFuture;
 use vibeproof_browser::{AppUnderTest, Browser};
 use vibeproof_model::Ask;
-use vibeproof_probe::{Crawl, ProbeOptions, crawl, probe_with_baseline};
+use vibeproof_probe::{Crawl, ProbeOptions, crawl, probe_with_baseline, usage_script};
 use vibeproof_spec::{Finding, Spec, Step};
 
 use crate::budgeted_model::BudgetedModel;
@@ -52,7 +52,12 @@ impl Evaluator {
             // Weights that cannot be used are refused before anything runs.
             Mode::Web.weights(&spec.weights)?;
             evaluation_run::validate_steps(spec, environment.app(), options, Mode::Web)?;
+            // With neither the probe nor a model, nothing explores the app, so checks run with nothing added.
+            let lists_untried = options.only.is_empty() && (model.is_some() || options.probe != Probe::Skip);
             let mut runner = Runner::new(Some(&self.browser), environment, options.for_runner(), on_event);
+            if lists_untried {
+                runner.record_coverage(usage_script());
+            }
             let setup = evaluation_run::log_in(spec, &mut runner, options).await?;
             let mut evaluation =
                 EvaluationRun::run_without_model(spec, &runner, options, saved, setup, Mode::Web).await?;
@@ -70,6 +75,11 @@ impl Evaluator {
                 evaluation.report.design_faults.clone_from(faults);
             }
             let probed = self.probe(&runner, &mut evaluation, options).await?;
+            if lists_untried && evaluation.setup_passed && evaluation.model_checks.found_controls.is_none() {
+                let Crawl { views, controls, .. } = self.crawl(&runner).await?;
+                evaluation.model_checks.found_controls = Some(controls);
+                description.iter_mut().for_each(|description| description.views.clone_from(&views));
+            }
             if let (Some(model), Some(description)) = (&mut model, &mut description)
                 && evaluation.wants_fresh_checks(options)
             {
@@ -80,11 +90,13 @@ impl Evaluator {
                 evaluation.model_checks.ask_until_done(model, description, pending).await?;
             }
 
+            evaluation.report.untried = evaluation.model_checks.untried().await;
             let Evaluation { mut report, checks } = evaluation.end(model, options);
             if let Some(access) = environment.access() {
                 // The probe may have found the same hole, with other ids in its request.
-                let hole = |finding: &Finding| finding.message.split(". The request").next().map(String::from);
-                report.findings.retain(|known| access.findings.iter().all(|found| hole(found) != hole(known)));
+                report
+                    .findings
+                    .retain(|known| access.findings.iter().all(|found| found.identity() != known.identity()));
                 report.findings.extend(access.findings);
                 report.doubts.extend(access.doubts);
                 report.access = access.observed;
@@ -129,7 +141,8 @@ impl Evaluator {
             Pending::new(model_checks.unchecked(), unjudged_look)
         };
         if !pending.unchecked.is_empty() || model_checks.needs_review() || pending.look.is_some() {
-            let Crawl { views, fullest, distinct } = self.crawl(runner).await?;
+            let Crawl { views, fullest, distinct, controls } = self.crawl(runner).await?;
+            model_checks.found_controls = Some(controls);
             description.views = views;
             if pending.look.is_some() {
                 description
@@ -178,6 +191,7 @@ impl Evaluator {
                 }
                 report.accepted = baseline.map(|_| found.accepted);
                 report.findings = found.findings;
+                evaluation.model_checks.found_controls.get_or_insert(found.controls);
                 report.notes.extend(
                     found
                         .notes

@@ -25,7 +25,7 @@ mod untried;
 
 pub use api::{OpenApi, evaluate_api};
 pub use calibration::{Calibration, CalibrationResult, Examples};
-pub use checks::{Check, Checks, ConfirmedFailure, SavedDecision, SavedDesign};
+pub use checks::{Case, CaseList, Cases, Check, Checks, ConfirmedFailure, Mark, Marks, SavedDecision, SavedDesign};
 pub use content::evaluate_content;
 pub use design::DesignFault;
 pub use dimension::{Dimension, Mode};

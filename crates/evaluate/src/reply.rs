@@ -38,7 +38,8 @@ impl Block {
 const MOST_NAME_CHARACTERS: usize = 80;
 
 static HEADER: LazyLock<Regex> = LazyLock::new(|| {
-    let keywords = "check|fix|outdated|fault|drop|look|skip|answer|pass|partial|fail|missing|quote|prepare|try|defect";
+    let keywords =
+        "cases|check|fix|outdated|fault|drop|look|skip|answer|pass|partial|fail|missing|quote|prepare|try|defect";
     let pattern = format!(r"^[\s#>*_`\d.)•-]*(?i:({keywords}))\b([\w\s,.()\[\]*`/&-]*?)(?:[:：]|\s[–—-]\s|$)(.*)$");
     Regex::new(&pattern).expect("a valid pattern")
 });

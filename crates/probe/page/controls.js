@@ -1,6 +1,7 @@
 // Finds what a person could click or fill, and says what is known of each without touching it.
 import { EDIT_EVENTS, HOVER_EVENTS, PRESS_EVENTS, handlersOf, hasReactRef, nearestHandlers, outerOf, placeOf, reactProps } from "./wiring.js";
 import { coverage } from "./covers.js";
+import { codeOf } from "./usage.js";
 import { groupForms } from "./forms.js";
 import { fieldMeanings, meaningsOf, readLabel } from "./words.js";
 import { isActionIcon } from "./icons.js";
@@ -124,7 +125,7 @@ function fieldFacts(element, label) {
  * @param {Element} element
  * @param {string} kind
  */
-function purposeOf(element, kind) {
+export function purposeOf(element, kind) {
   if (/^(dropdown|select|checkbox|slider)$/.test(kind)) return placeOf(element);
   const topFolder = kind === "link" && /^#?\/([^/?#\d]+)\/./.exec(element.getAttribute("href") ?? "");
   return topFolder ? topFolder[1] : "";
@@ -142,6 +143,7 @@ function describeControl(element, kind, coverOver) {
     label,
     key: "",
     family: hashText(kind + wiring.slice(0, 300) + purposeOf(element, kind), lineageOf(element)),
+    code: codeOf(element, kind),
     ...readLabel(label, iconOf(element)),
     addressMeanings: href ? meaningsOf(addressOf(element)) : [],
     inRow: false,

@@ -13,4 +13,5 @@ declare const __vibeproof: {
   targetOf(element: Element): object;
   find(target: object): Element[];
   clockReading(): number;
+  reportCoverage(entry: string): void;
 };

@@ -9,6 +9,7 @@ import { deletionOutcome, markBeforeDeletion } from "./deletion.js";
 import { findClippedText } from "./clipped_text.js";
 import { findUnreachable, prepareTap, tapGaveAccess } from "./unreachable.js";
 import { forRecords, placeInRows, shapeOfRowsWith } from "./rows.js";
+import { watchUsage } from "./usage.js";
 import { says } from "./words.js";
 import { coverKind, coverage, layerOver } from "./covers.js";
 
@@ -125,6 +126,7 @@ if (!Reflect.has(window, "__vibeproofProbe")) {
     playPrint,
     glance,
     targetOfControl,
+    watchUsage,
     targetOfCanvas: () => targetIfThere(mainCanvas(drawnElements())),
   };
   Object.defineProperty(window, "__vibeproofProbe", { value });

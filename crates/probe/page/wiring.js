@@ -49,13 +49,16 @@ function internal(node, prefix) {
 /** @param {EventTarget} node @returns {Record<string, unknown> | undefined} */
 export const reactProps = (node) => internal(node, "__reactProps$");
 
+/** React's own record of the element. @param {Element} element */
+export const fiberOf = (element) => internal(element, "__reactFiber$");
+
 /** @param {Element} element */
-export const hasReactRef = (element) => Boolean(internal(element, "__reactFiber$")?.ref);
+export const hasReactRef = (element) => Boolean(fiberOf(element)?.ref);
 
 /** Which of the app's components drew the element, or else at what address. @param {Element} element */
 export function placeOf(element) {
   let place = "";
-  for (let fiber = internal(element, "__reactFiber$"); fiber; fiber = fiber.return) if (typeof fiber.type === "function") place += `${sourceOf(fiber.type).length} ${fiber.type.name}`;
+  for (let fiber = fiberOf(element); fiber; fiber = fiber.return) if (typeof fiber.type === "function") place += `${sourceOf(fiber.type).length} ${fiber.type.name}`;
   return place || (location.pathname + location.hash).replace(/\d+/g, "");
 }
 
@@ -63,7 +66,7 @@ export function placeOf(element) {
 const sources = new WeakMap();
 
 /** @param {any} handler @returns {string} empty if it does nothing */
-function sourceOf(handler) {
+export function sourceOf(handler) {
   if (Object(handler) !== handler) return "";
   let text = sources.get(handler);
   if (text === undefined) {

@@ -9,8 +9,9 @@ use vibeproof_runner::{AppPage, Launcher, app_result, noteworthy, with_groups};
 use vibeproof_spec::Step;
 
 use crate::crawl_text::SeenLines;
-use crate::survey::survey_app;
-use crate::{Control, ControlKind, fill_steps, target_of};
+use crate::survey::{SCRIPT, survey_app};
+use crate::usage::FoundControls;
+use crate::{Control, ControlKind, FoundControl, Survey, fill_steps, target_of};
 
 const MAX_DEPTH: usize = 5;
 /// The visits and the bytes of text for the person whom steps start as, for one other account, and for a visitor.
@@ -32,12 +33,16 @@ struct Visit {
     steps: Vec<Step>,
     /// It is [`MAX_DEPTH`] where nothing more is to be tried.
     depth: usize,
+    /// The key of the last control that the steps use.
+    opener: Option<String>,
 }
 
 struct VisitResult {
     snapshot: Snapshot,
     /// What changed, as it is shown.
     change: String,
+    /// Empty where nothing more is to be tried.
+    survey: Survey,
     candidates: Vec<Candidate>,
     motion: Motion,
 }
@@ -76,9 +81,11 @@ struct Crawler {
     /// Whose pages these are, unless steps start as them.
     person: Option<String>,
     max_bytes: usize,
+    found: FoundControls,
 }
 
 pub struct Crawl {
+    pub controls: Vec<FoundControl>,
     pub views: Vec<String>,
     /// The steps to the page with most on it. There are none if that is the first.
     pub fullest: Vec<Step>,
@@ -91,7 +98,7 @@ pub struct Crawl {
 /// Where Setup logged in several people, it goes on as the second and as a visitor, who may see other pages.
 pub async fn crawl(launcher: &Launcher<'_>) -> Result<Crawl, BrowserError> {
     let timeouts = Timeouts { action: Duration::from_millis(500), ..launcher.app.timeouts };
-    let subject = AppUnderTest { timeouts, ..launcher.app.clone() };
+    let subject = AppUnderTest { timeouts, init_script: Some(SCRIPT.clone()), ..launcher.app.clone() };
     let mut crawler = Crawler::default();
     crawler.run(&launcher.with(subject.clone()), BUDGETS[0]).await?;
     let fullest = std::mem::take(&mut crawler.fullest.1);
@@ -102,10 +109,22 @@ pub async fn crawl(launcher: &Launcher<'_>) -> Result<Crawl, BrowserError> {
     let others =
         subject.other_people.first().map(|second| [second.clone(), ("Visitor".into(), StorageState::default())]);
     for ((person, storage), budget) in others.into_iter().flatten().zip(&BUDGETS[1..]) {
-        crawler = Crawler { person: Some(person), views: crawler.views, seen: crawler.seen, ..Crawler::default() };
+        crawler = Crawler {
+            person: Some(person),
+            views: crawler.views,
+            seen: crawler.seen,
+            found: crawler.found,
+            ..Crawler::default()
+        };
         crawler.run(&launcher.with(AppUnderTest { storage, ..subject.clone() }), *budget).await?;
     }
-    Ok(Crawl { views: crawler.views.iter().map(|view| subject.variables.redact(view)).collect(), fullest, distinct })
+    let controls = crawler.found.redacted(&subject.variables).controls;
+    Ok(Crawl {
+        controls,
+        views: crawler.views.iter().map(|view| subject.variables.redact(view)).collect(),
+        fullest,
+        distinct,
+    })
 }
 
 impl Crawler {
@@ -153,18 +172,22 @@ impl Crawler {
         };
         let lines: Vec<String> = noteworthy(&page.take_effects()).chain([change]).collect();
         let change = with_groups(&mut page, lines.join("\n")).await;
-        let candidates =
-            if visit.depth < MAX_DEPTH { self.candidates(&mut page, &launcher.app).await? } else { Vec::new() };
+        let survey = if visit.depth < MAX_DEPTH { survey_app(&mut page).await? } else { Survey::default() };
+        let candidates = self.candidates(&mut page, &survey, &launcher.app).await?;
         // Waiting is slow, so wait only where a Start button may have started a timer: not if one ran from the start.
         let may_wait =
             visit.depth <= 1 && self.motion_at_start != Motion::Seen && !matches!(visit.steps[..], [Step::Wait(_)]);
         let motion = if may_wait { motion(&mut page, &snapshot).await.unwrap_or_default() } else { Motion::Still };
         page.finish().await?;
-        Ok(VisitResult { snapshot, change, candidates, motion })
+        Ok(VisitResult { snapshot, change, survey, candidates, motion })
     }
 
-    async fn candidates(&self, page: &mut AppPage, subject: &AppUnderTest) -> Result<Vec<Candidate>, StepError> {
-        let survey = survey_app(page).await?;
+    async fn candidates(
+        &self,
+        page: &mut AppPage,
+        survey: &Survey,
+        subject: &AppUnderTest,
+    ) -> Result<Vec<Candidate>, StepError> {
         let is_pressed = |control: &&Control| {
             use ControlKind::*;
             let is_choice = control.kind == Checkbox && control.form.is_none();
@@ -204,6 +227,9 @@ impl Crawler {
         if size > self.fullest.0 {
             self.fullest = (size, path.clone());
         }
+        let route: Vec<Step> = self.person.clone().map(Step::As).into_iter().chain(path.clone()).collect();
+        let usable: Vec<&Control> = result.survey.usable().collect();
+        self.found.add(&usable, &result.survey.url, &route, visit.opener.as_deref());
         let mut shown = visit.shown;
         let change = self.seen.take(&result.change);
         if let Some(person) = self.person.as_ref().filter(|_| visit.depth == 0) {
@@ -220,8 +246,14 @@ impl Crawler {
             shown = Some((self.views.len(), path.len()));
         }
 
-        let next_visit =
-            |steps| Visit { path: path.clone(), shown, before: result.snapshot.clone(), steps, depth: visit.depth + 1 };
+        let next_visit = |steps| Visit {
+            path: path.clone(),
+            shown,
+            before: result.snapshot.clone(),
+            steps,
+            depth: visit.depth + 1,
+            opener: visit.opener.clone(),
+        };
         if visit.depth == 0 {
             self.motion_at_start = result.motion;
         }
@@ -233,7 +265,11 @@ impl Crawler {
                 self.families.push(family_of(&control).0);
                 let opens_view = control.navigates || control.kind == ControlKind::Button;
                 let depth = if control.kind == ControlKind::Dropdown { MAX_DEPTH } else { visit.depth + 1 };
-                self.queues[usize::from(!opens_view)].push_back(Visit { depth, ..next_visit(steps) });
+                self.queues[usize::from(!opens_view)].push_back(Visit {
+                    depth,
+                    opener: Some(control.key),
+                    ..next_visit(steps)
+                });
             }
         }
     }

@@ -26,6 +26,7 @@ mod report;
 mod run;
 mod survey;
 mod symptoms;
+mod usage;
 mod values;
 mod wording;
 
@@ -36,3 +37,4 @@ pub use forms::fill_steps;
 pub use report::ProbeReport;
 pub use run::{ProbeOptions, probe, probe_with_baseline};
 pub use survey::{Control, ControlKind, Field, Survey, survey, target_of};
+pub use usage::{FoundControl, Usage, usage_script};

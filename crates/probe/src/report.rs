@@ -34,6 +34,9 @@ pub struct ProbeReport {
     /// The most that the app was seen to store, from plausible input. It can hold a login, so it is never serialised.
     #[serde(skip)]
     pub storage: StorageState,
+    /// The controls that it met.
+    #[serde(skip)]
+    pub controls: Vec<crate::FoundControl>,
 }
 
 impl ProbeReport {

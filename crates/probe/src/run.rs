@@ -15,6 +15,7 @@ use crate::explorer::{Explorer, Interrupt, StepResult, ignore_restart};
 use crate::main_pass::Coverage;
 use crate::map::ControlMap;
 use crate::survey::SCRIPT;
+use crate::usage::FoundControls;
 use crate::{Baseline, ProbeReport, audit, confirm, dead_controls, everyday, game, layout, passes};
 
 /// At most this many candidates, and as many controls with no effect, are replayed.
@@ -117,6 +118,7 @@ async fn probe_once(
     let ((mut evidence, everyday), (side_evidence, mut report)) =
         if at_once == 1 { (main.await?, side.await?) } else { tokio::try_join!(main, side)? };
     evidence.absorb(side_evidence);
+    report.controls = FoundControls::of(&map).redacted(&subject.variables).controls;
     report.findings.extend(everyday);
 
     let mut replays: Vec<BoxFuture<Result<Option<Finding>, BrowserError>>> = Vec::new();

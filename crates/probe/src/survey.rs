@@ -30,6 +30,7 @@ pub(crate) static SCRIPT: LazyLock<Arc<str>> = LazyLock::new(|| {
         include_str!("../page/finger.js"),
         include_str!("../page/unreachable.js"),
         include_str!("../page/rows.js"),
+        include_str!("../page/usage.js"),
         include_str!("../page/main.js"),
     ]);
     format!("(() => {{\nconst WORDS = {WORDS};\n{modules}\n}})()").into()
@@ -109,6 +110,8 @@ pub struct Control {
     pub key: String,
     /// Shared by controls that stand in the same place of the tree and run the same code.
     pub family: u32,
+    /// A hash of the handlers that answer it, wherever it stands. An option of a dropdown has none.
+    pub(crate) code: Option<u32>,
     /// It repeats in the rows of a list.
     pub in_row: bool,
     pub disabled: bool,

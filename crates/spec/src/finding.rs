@@ -19,11 +19,19 @@ pub struct Finding {
     /// It takes input that is odd on purpose, such as an empty form or a huge number.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub odd_input: bool,
+    /// What is wrong, without the example in `message` that differs from run to run.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub subject: Option<String>,
 }
 
 impl Finding {
     pub fn new(kind: FindingKind, severity: Severity, message: impl Into<String>, steps: Vec<Step>) -> Self {
-        Self { kind, severity, message: message.into(), steps, stack: Vec::new(), odd_input: false }
+        Self { kind, severity, message: message.into(), steps, stack: Vec::new(), odd_input: false, subject: None }
+    }
+
+    /// The same for two findings of one defect.
+    pub fn identity(&self) -> (FindingKind, &str) {
+        (self.kind, self.subject.as_deref().unwrap_or(&self.message))
     }
 
     pub fn is_error(&self) -> bool {

@@ -2,7 +2,9 @@
 
 use std::fmt::Write;
 
-use vibeproof_evaluate::{AccessStatus, CheckStatus, Decision, RecordsAccess, Report, RequirementStatus, Ruling};
+use vibeproof_evaluate::{
+    AccessStatus, CheckStatus, Decision, RecordsAccess, Report, RequirementStatus, Ruling, Untried,
+};
 use vibeproof_spec::Finding;
 
 use crate::outcome::{BAD, CAUTION, FAINT, GOOD};
@@ -41,6 +43,9 @@ pub fn summary(report: &Report) -> String {
     for retired in report.retired.iter().filter(|retired| report.decisions.iter().all(|it| it.check != retired.id)) {
         let (id, title, requirement) = (&retired.id, plain(&retired.title), plain(&retired.requirement));
         let _ = writeln!(text, "{CAUTION}{:8}{CAUTION:#} {id} {title}: {requirement} has changed or gone", "retired");
+    }
+    for line in Untried::briefly(&report.untried) {
+        let _ = writeln!(text, "{FAINT}{:8}{FAINT:#} {}", "untried", plain(&line));
     }
     for note in &report.notes {
         let _ = writeln!(text, "{FAINT}{:8}{FAINT:#} {}", "note", plain(note));

@@ -111,12 +111,11 @@ impl Environment for BackendEnvironment {
         let report = self.proof.report();
         let (observed, AccessReport { holes, doubts, .. }) = (access_table(&report), report);
         let finding = |hole: vibeproof_backend::Hole| {
-            Finding::new(
-                FindingKind::Access,
-                Severity::Error,
-                format!("{}. The request: {}", hole.message, hole.request),
-                Vec::new(),
-            )
+            let message = format!("{}. The request: {}", hole.message, hole.request);
+            Finding {
+                subject: Some(hole.message),
+                ..Finding::new(FindingKind::Access, Severity::Error, message, Vec::new())
+            }
         };
         let findings = holes.into_iter().map(finding).chain(self.warnings.clone()).collect();
         Some(AccessResult { findings, doubts, observed })

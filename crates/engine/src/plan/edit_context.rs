@@ -42,6 +42,8 @@ fn keep_dropped_scenarios(before: &Version, previous_spec: &Spec, elsewhere: [&S
             clock: None,
             about_access: false,
             from_hunt: false,
+            cases: vibeproof_evaluate::Cases::default(),
+            marks: vibeproof_evaluate::Marks::default(),
         });
     }
 }

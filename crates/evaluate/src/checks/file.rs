@@ -7,7 +7,7 @@ use std::sync::LazyLock;
 use regex::Regex;
 use vibeproof_spec::{ParseError, ScenarioKind, parse_steps, plain_text};
 
-use super::{Check, Checks, ConfirmedFailure, SavedDesign};
+use super::{Case, Cases, Check, Checks, ConfirmedFailure, Marks, SavedDesign, case_letters};
 use crate::{DesignFault, Grade, Mode, rubric};
 
 const MOST_CHECKS: usize = 5_000;
@@ -29,6 +29,8 @@ static HEADINGS: LazyLock<[Regex; 6]> = LazyLock::new(|| {
 const UNPROVEN: &str = "Has not held yet.";
 const ABOUT_ACCESS: &str = "Its requirement is about who may see or do what.";
 const FROM_HUNT: &str = "A hunt found this. It goes beyond its requirement.";
+const CASE: &str = "- Case ";
+const TRIES: &str = "Tries the cases: ";
 const WRITTEN_AT: &str = "Written at ";
 
 impl fmt::Display for Checks {
@@ -38,6 +40,9 @@ impl fmt::Display for Checks {
         for check in &self.checks {
             if section.replace(&check.requirement) != Some(&check.requirement) {
                 writeln!(f, "\n## {}: {}", check.requirement, one_line(&check.requirement_text))?;
+                for Case { letter, text } in &check.cases.listed.0 {
+                    writeln!(f, "{CASE}{letter}: {text}")?;
+                }
             }
             let kind = match check.kind {
                 ScenarioKind::HappyPath => "",
@@ -47,6 +52,13 @@ impl fmt::Display for Checks {
             writeln!(f, "\n### {}{kind}: {}", check.id(), one_line(&check.title))?;
             if let Some(clock) = &check.clock {
                 writeln!(f, "{WRITTEN_AT}{clock}.")?;
+            }
+            if !check.cases.tried.is_empty() {
+                writeln!(
+                    f,
+                    "{TRIES}{}.",
+                    check.cases.tried.iter().map(char::to_string).collect::<Vec<_>>().join(", ")
+                )?;
             }
             if check.about_access {
                 writeln!(f, "{ABOUT_ACCESS}")?;
@@ -61,7 +73,11 @@ impl fmt::Display for Checks {
                 writeln!(f, "Failed at step {step} on page {page}: {}", one_line(diagnosis))?;
             }
             writeln!(f, "\n```yaml")?;
-            check.steps.iter().try_for_each(|step| writeln!(f, "- {step}"))?;
+            check
+                .steps
+                .iter()
+                .enumerate()
+                .try_for_each(|(index, step)| writeln!(f, "{}", check.marks.line(index, step)))?;
             writeln!(f, "```")?;
         }
         if let Some(design) = &self.design {
@@ -83,12 +99,18 @@ fn one_line(text: &str) -> String {
     text.split_whitespace().collect::<Vec<_>>().join(" ")
 }
 
+fn read_case(line: &str) -> Option<Case> {
+    let (letter, text) = line.strip_prefix(CASE)?.split_once(':')?;
+    Some(Case { letter: letter.parse().ok().filter(char::is_ascii_lowercase)?, text: one_line(text) })
+}
+
 impl Checks {
     /// Reads what `Display` wrote. An empty text holds no checks.
     pub fn parse(text: &str) -> Result<Self, ParseError> {
         let [design, requirement, heading, fault, answer, design_fault] = &*HEADINGS;
         let mut saved = Self::default();
         let mut section: Option<(String, String)> = None;
+        let mut cases = Cases::default();
         let (text, mut numbers) = (plain_text(text), HashSet::new());
         let mut lines = text.lines().map(str::trim_end).zip(1..);
         while let Some((line, number)) = lines.next() {
@@ -97,6 +119,9 @@ impl Checks {
                 saved.design = Some(SavedDesign { look: found[1].into(), answers: Vec::new(), faults: Vec::new() });
             } else if let Some(found) = requirement.captures(line) {
                 section = Some((found[1].into(), found[2].into()));
+                cases = Cases::default();
+            } else if let Some(case) = read_case(line) {
+                cases.listed.0.push(case);
             } else if let Some(found) = heading.captures(line) {
                 let (requirement, requirement_text) = section
                     .clone()
@@ -127,14 +152,18 @@ impl Checks {
                     clock: None,
                     about_access: false,
                     from_hunt: false,
+                    cases: cases.clone(),
+                    marks: Marks::default(),
                 };
                 saved.checks.push(check);
             } else if line.starts_with("```") {
                 let block: Vec<_> = lines.by_ref().map(|(line, _)| line).take_while(|line| *line != "```").collect();
                 let check = saved.checks.last_mut().filter(|check| check.steps.is_empty());
-                check.ok_or_else(|| mistake("steps stand under a heading such as `### C1: title`"))?.steps =
-                    parse_steps(&block.join("\n"))
-                        .map_err(|error| ParseError { line: number + error.line, ..error })?;
+                let check = check.ok_or_else(|| mistake("steps stand under a heading such as `### C1: title`"))?;
+                let written = block.join("\n");
+                check.steps =
+                    parse_steps(&written).map_err(|error| ParseError { line: number + error.line, ..error })?;
+                check.marks = Marks::parse(&written, &check.steps);
             } else if line.starts_with("<<<<<<<") {
                 return Err(mistake("this merge conflict is not resolved"));
             } else if let (Some(found), Some(design)) = (answer.captures(line), &mut saved.design) {
@@ -149,6 +178,9 @@ impl Checks {
             } else if let Some(check) = saved.checks.last_mut() {
                 check.proven &= line != UNPROVEN;
                 check.about_access |= line == ABOUT_ACCESS;
+                if let Some(letters) = line.strip_prefix(TRIES) {
+                    check.cases.tried = case_letters(letters.split([',', '.']));
+                }
                 check.from_hunt |= line == FROM_HUNT;
                 if let Some(clock) = line.strip_prefix(WRITTEN_AT).filter(|it| it.starts_with(char::is_numeric)) {
                     check.clock = Some(clock.trim_end_matches('.').parse().map_err(mistake)?);
@@ -180,9 +212,10 @@ impl Checks {
 mod tests {
     use super::*;
 
-    const SAVED: &str = "# Saved checks\n## FR-001: Add raises the count.\n### C4 (boundary): adds one\nHas not held yet.\n\
+    const SAVED: &str = "# Saved checks\n## FR-001: Add raises the count.\n- Case a: by one\n\
+        ### C4 (boundary): adds one\nTries the cases: a.\nHas not held yet.\n\
         A hunt found this. It goes beyond its requirement.\nWritten at 2030-01-31T09:00:00Z in Europe/Berlin.\n\
-        Failed at step 2 on page 0a1b: it stays\n```yaml\n- click: Add\n- see: \"Count: 1\"\n```\n\
+        Failed at step 2 on page 0a1b: it stays\n```yaml\n- click: Add # cause\n- see: \"Count: 1\"\n```\n\
         ## Design answers for look 9f\n- hierarchy: yes. Clear.\n- phone: 2. Tight.\n\
         - Design fault, covered (on a phone): The bar hides Add.\n";
 

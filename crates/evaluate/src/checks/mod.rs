@@ -1,11 +1,16 @@
 //! The checks that a model wrote for a spec, kept so that they can be replayed with no model.
 
+mod cases;
 mod file;
+mod marks;
 
 use serde::{Deserialize, Serialize};
 use vibeproof_runner::SavedClock;
 use vibeproof_spec::{ScenarioKind, Spec, Step};
 
+pub(crate) use self::cases::case_letters;
+pub use self::cases::{Case, CaseList, Cases};
+pub use self::marks::{Mark, Marks};
 use crate::{DesignFault, Retired, RubricAnswer, Ruling};
 
 /// It displays as Markdown that [`Checks::parse`] reads back.
@@ -41,6 +46,10 @@ pub struct Check {
     /// It showed a defect in a hunt. It retires with its requirement, but tests something that the requirement does not say.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub from_hunt: bool,
+    #[serde(default, skip_serializing_if = "Cases::is_empty")]
+    pub cases: Cases,
+    #[serde(default, skip_serializing_if = "Marks::is_empty")]
+    pub marks: Marks,
 }
 
 /// The model's ruling on a check that an edit broke.

@@ -2,14 +2,15 @@
 
 use vibeproof_spec::{Requirement, ScenarioKind, Step};
 
-use super::entry::read_steps;
+use super::looks::Look;
 use super::{Entry, ModelChecks, State, proves};
 use crate::budgeted_model::BudgetedModel;
 use crate::reply::Block;
-use crate::{Check, EvaluateError, Mode, access, design};
-use vibeproof_runner::{Purpose, SavedClock, StepList};
+use crate::{Cases, Check, EvaluateError, Marks, Mode, Untried, access, design};
+use vibeproof_runner::SavedClock;
 
-const MAX_LOOKS: usize = 6;
+/// A new check may need this many calls: one to write it, and two to settle its failure.
+const CALLS_FOR_A_CHECK: u32 = 3;
 /// More than this in one reply, and the model writes weaker checks.
 const REQUIREMENTS_PER_CALL: usize = 25;
 
@@ -38,7 +39,9 @@ pub(crate) struct Pending {
     /// The digest of the app's appearance, if the design questions are unanswered for it.
     pub look: Option<String>,
     /// What the model asked to see, and what was there.
-    pub(super) requested_views: Vec<(String, String)>,
+    pub(super) requested_views: Vec<Look>,
+    /// What no check has used, for the model to check if a requirement covers it.
+    pub(super) untried: Vec<Untried>,
 }
 
 impl Pending {
@@ -52,7 +55,8 @@ impl Pending {
 }
 
 impl ModelChecks<'_> {
-    /// Requirements that have no saved check, and no scenario or one that does not prove them.
+    /// Requirements that have no saved check, and no scenario or one that does not prove them, or that have a
+    /// case with no check.
     pub fn unchecked(&self) -> Vec<String> {
         let scenarios_steps = |requirement: &Requirement| {
             let covering = self.spec.scenarios.iter().filter(|scenario| scenario.covers.contains(&requirement.id));
@@ -62,7 +66,9 @@ impl ModelChecks<'_> {
             let mut scenarios = self.spec.scenarios.iter().filter(|scenario| scenario.covers.contains(&requirement.id));
             let lacks_proof = scenarios.clone().next().is_none() || scenarios.any(|it| !proves(it, requirement));
             let lacks_proof = lacks_proof || self.lacks_two_accounts(requirement, scenarios_steps(requirement));
-            (lacks_proof && !self.has_check(&requirement.id)) || self.needs_replacement(&requirement.id)
+            (lacks_proof && !self.has_check(&requirement.id))
+                || self.needs_replacement(&requirement.id)
+                || self.lacks_cases(&requirement.id)
         };
         self.spec.requirements.iter().filter(needs_check).map(|requirement| requirement.id.clone()).collect()
     }
@@ -77,7 +83,7 @@ impl ModelChecks<'_> {
             && tried.iter().all(|steps| access::accounts_used(&self.spec.setup, steps) < 2)
     }
 
-    fn has_check(&self, requirement: &str) -> bool {
+    pub(super) fn has_check(&self, requirement: &str) -> bool {
         self.entries.iter().any(|entry| entry.check.requirement == requirement && !entry.check.from_hunt)
     }
 
@@ -104,31 +110,63 @@ impl ModelChecks<'_> {
     ) -> Result<(), EvaluateError> {
         let mut idle_replies = 0;
         while model.calls_left() > 0 && idle_replies < 2 {
+            self.offer_untried(&mut pending, model.calls_left()).await;
             self.runner.announce(match (pending.batch().len(), self.needs_review(), &pending.look) {
                 (1.., ..) if pending.fresh => "Asking the model for checks that the app has not met",
                 (1.., ..) => "Asking the model for checks",
                 (0, true, _) => "Asking the model whether the app or the check is wrong",
+                (0, false, _) if !pending.untried.is_empty() => "Asking the model about what no check has used",
                 (0, false, Some(_)) => "Asking the model about the design",
                 (0, false, None) => break,
             });
-            let prompt = self.prompt(description, &pending, model.calls_left() == 1, idle_replies > 0);
+            let prompt = self.prompt(description, &pending, model.calls_left(), idle_replies > 0);
             let blocks = model
                 .ask(prompt)
                 .await
                 .map_err(|source| EvaluateError::Model { source, checks: Box::new(self.checks()) })?;
             let mut used = self.take_answers(&blocks, description, &mut pending);
-            for block in &blocks {
+            let (lists, others): (Vec<_>, Vec<_>) = blocks.iter().partition(|block| block.keyword == "CASES");
+            for block in lists.into_iter().chain(others) {
                 used |= self.take(block, description, &mut pending);
             }
             if self.entries.iter().any(|entry| matches!(entry.state, State::Unrun)) {
                 self.runner.announce("Running the model's checks");
                 self.run_pending().await?;
             }
-            pending.requested_views = self.look(&blocks).await?;
+            self.update_missing_cases(&mut pending);
+            pending.requested_views = if model.calls_left() > 0 { self.look(&blocks).await? } else { Vec::new() };
+            if pending.requested_views.is_empty() {
+                pending.untried.clear();
+            }
             idle_replies = if used || !pending.requested_views.is_empty() { 0 } else { idle_replies + 1 };
         }
         self.settle(true);
         Ok(())
+    }
+
+    /// Shows the untried controls once, when every requirement has had its turn. They go with a call that is made
+    /// anyway, unless a requirement names one of them.
+    async fn offer_untried(&mut self, pending: &mut Pending, calls_left: u32) {
+        let awaits_first_check = pending.fresh || pending.unchecked.iter().any(|id| !self.has_check(id));
+        if self.has_shown_untried || awaits_first_check || calls_left < CALLS_FOR_A_CHECK {
+            return;
+        }
+        if self.needs_review() || !pending.unchecked.is_empty() || self.misses_a_named_control().await {
+            (pending.untried, self.has_shown_untried) = (self.untried_for_model().await, true);
+        }
+    }
+
+    /// Asks for the cases that have no check yet, after the requirements that have none at all.
+    fn update_missing_cases(&self, pending: &mut Pending) {
+        pending.fresh &= !pending.unchecked.is_empty();
+        if pending.fresh {
+            return;
+        }
+        let is_under_way =
+            |id: &String| self.cases.contains_key(id) && self.has_check(id) && !self.needs_replacement(id);
+        pending.unchecked.retain(|id| !is_under_way(id));
+        let ids = self.spec.requirements.iter().map(|requirement| &requirement.id);
+        pending.unchecked.extend(ids.filter(|id| is_under_way(id) && self.lacks_cases(id)).cloned());
     }
 
     fn take_answers(&mut self, blocks: &[Block], description: &AppDescription, pending: &mut Pending) -> bool {
@@ -156,6 +194,7 @@ impl ModelChecks<'_> {
                 self.notes.push(format!("The model withdrew its check of {requirement}, \"{title}\": {}", block.text));
                 self.withdraw(index, pending);
             }
+            ("CASES", _) if requirements.len() == 1 => return self.list_cases(requirements[0], block, pending),
             ("CHECK", None) if !requirements.is_empty() => {
                 for requirement in requirements {
                     pending.unchecked.retain(|id| *id != requirement.id);
@@ -198,38 +237,19 @@ impl ModelChecks<'_> {
             clock: description.clock.clone(),
             about_access: block.names("access"),
             from_hunt: false,
+            cases: Cases { tried: block.case_letters(), ..Cases::default() },
+            marks: Marks::default(),
         };
         let mut entry = Entry::new(check);
         entry.rewrite(block, "");
         let is_same =
             |other: &Entry| other.check.requirement == requirement.id && other.check.steps == entry.check.steps;
-        if entry.needs_model() || !self.entries.iter().any(is_same) {
-            self.last_number += 1;
-            self.entries.push(entry);
+        match self.entries.iter().position(is_same).filter(|_| !entry.needs_model()) {
+            Some(index) => self.entries[index].check.cases.tried.extend(block.case_letters()),
+            None => {
+                self.last_number += 1;
+                self.entries.push(entry);
+            }
         }
-    }
-
-    async fn look(&self, blocks: &[Block]) -> Result<Vec<(String, String)>, EvaluateError> {
-        let mut requested_views = Vec::new();
-        for block in blocks.iter().filter(|block| block.keyword == "LOOK").take(MAX_LOOKS) {
-            let view = match read_steps(&block.steps) {
-                Ok(steps) => {
-                    let list = StepList {
-                        id: String::new(),
-                        title: block.text.clone(),
-                        steps,
-                        purpose: Purpose::Snapshot,
-                        clock: None,
-                    };
-                    let run = self.runner.run_all(&[list]).await?.remove(0);
-                    let stop = run.stops.first().map(|stop| &stop.failure);
-                    stop.map(|at| format!("(step {} failed: {})\n", at.step, at.message)).unwrap_or_default()
-                        + &run.final_snapshot
-                }
-                Err(why) => format!("(not run: {why})"),
-            };
-            requested_views.push((block.steps.clone(), view));
-        }
-        Ok(requested_views)
     }
 }

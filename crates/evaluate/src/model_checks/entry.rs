@@ -1,10 +1,11 @@
 //! One check during an evaluation: how it went, and what a model's reply may do to it.
 
-use vibeproof_spec::{Property, SeeTarget, Step, parse_steps, steps_to_yaml};
+use vibeproof_spec::{Property, SeeTarget, Step, parse_steps};
 
-use super::digest;
 use super::rewrite::{self, Scope};
 use super::strength::{self, Control};
+use super::{causes, digest};
+use crate::checks::Marks;
 use crate::reply::Block;
 use crate::{Check, ConfirmedFailure, Ruling, SavedDecision, Screenshot, StepFailure};
 use vibeproof_runner::{Cause, Exchange, Purpose, StepList, StepLog, Stop};
@@ -46,8 +47,9 @@ pub(super) enum State {
 
 impl Entry {
     pub fn new(check: Check) -> Self {
+        let controls = strength::control(&check.steps).into_iter().chain(causes::controls(&check.steps, &check.marks));
         Self {
-            controls: strength::control(&check.steps).filter(|_| !check.proven).into_iter().collect(),
+            controls: controls.filter(|_| !check.proven).collect(),
             check,
             state: State::Unrun,
             failed: None,
@@ -91,7 +93,8 @@ impl Entry {
     }
 
     pub fn reject(&mut self, why: impl Into<String>) {
-        self.state = State::Rejected { written: steps_to_yaml(&self.check.steps), why: why.into() };
+        let lines = self.check.steps.iter().enumerate().map(|(index, step)| self.check.marks.line(index, step) + "\n");
+        self.state = State::Rejected { written: lines.collect(), why: why.into() };
     }
 
     /// Decides whether a failure is final, or goes to the model.
@@ -159,7 +162,13 @@ impl Entry {
         }
         let checked = read_steps(&block.steps).and_then(|steps| Ok((self.controls_for(&steps, spec_text)?, steps)));
         match checked {
-            Ok((controls, steps)) => {
+            Ok((mut controls, steps)) => {
+                self.check.marks = Marks::parse(&block.steps, &steps);
+                controls.extend(causes::controls(&steps, &self.check.marks));
+                // A saved check may not be weakened, so it goes on trying the same cases.
+                if self.saved().is_none() && !block.case_letters().is_empty() {
+                    self.check.cases.tried = block.case_letters();
+                }
                 (self.check.steps, self.check.proven, self.check.fault) = (steps, false, None);
                 (self.state, self.controls) = (State::Unrun, controls);
                 self.fix_reason.clone_from(&block.text);

@@ -1,7 +1,11 @@
 //! The model's checks: replaying the saved ones, having the rest written, and settling whose fault a failure is.
 
+mod cases;
+mod causes;
 mod conversation;
+mod coverage;
 mod entry;
+mod looks;
 mod prompt;
 mod rewrite;
 mod rulings;
@@ -10,13 +14,16 @@ mod strength;
 use std::collections::{BTreeMap, BTreeSet};
 
 use sha2::{Digest, Sha256};
+use vibeproof_probe::FoundControl;
 use vibeproof_spec::Spec;
 
 pub(crate) use self::conversation::{AppDescription, Pending};
 use self::entry::{Entry, State};
 pub(crate) use self::entry::{page_digest, read_steps};
 pub(crate) use self::prompt::RULES;
+use self::strength::Control;
 pub(crate) use self::strength::proves;
+use crate::checks::{CaseList, Cases};
 use crate::{Check, CheckOrigin, CheckResult, CheckStatus, Checks, Edit, EvaluateError, SavedDesign, StepFailure};
 use vibeproof_runner::{Cause, Exchange, Purpose, Runner, StepList, Trace};
 
@@ -36,6 +43,14 @@ pub(crate) struct ModelChecks<'a> {
     pub notes: Vec<String>,
     /// Fresh checks have been asked for.
     pub is_refreshed: bool,
+    /// By the id of their requirement.
+    cases: BTreeMap<String, CaseList>,
+    /// Some were listed in this evaluation.
+    has_listed_cases: bool,
+    /// What a crawl or the probe found the app to have.
+    pub found_controls: Option<Vec<FoundControl>>,
+    /// The model has been shown which of them are untried.
+    has_shown_untried: bool,
 }
 
 pub(crate) fn digest(bytes: impl AsRef<[u8]>) -> String {
@@ -52,6 +67,8 @@ impl<'a> ModelChecks<'a> {
         last_number: u32,
     ) -> Self {
         let edit = options.edit.as_ref();
+        let with_cases = saved.checks.iter().filter(|check| !check.cases.listed.0.is_empty());
+        let cases = with_cases.map(|check| (check.requirement.clone(), check.cases.listed.clone())).collect();
         let mut model_checks = Self {
             spec,
             runner,
@@ -64,6 +81,10 @@ impl<'a> ModelChecks<'a> {
             skipped: BTreeMap::new(),
             notes: Vec::new(),
             is_refreshed: false,
+            cases,
+            has_listed_cases: false,
+            found_controls: None,
+            has_shown_untried: false,
         };
         model_checks.apply_edit();
         model_checks
@@ -99,6 +120,10 @@ impl<'a> ModelChecks<'a> {
             self.entries[index].fail(stops);
         }
 
+        // What the first run left on a shared server would be taken for the starting data.
+        if !self.runner.can_repeat() && self.runner.uses_server() {
+            held.iter().for_each(|&(index, _)| self.entries[index].controls.retain(|it| !it.is_of_effect()));
+        }
         let controls = |&(index, _): &(usize, _)| {
             let entry: &Entry = &self.entries[index];
             entry
@@ -106,7 +131,17 @@ impl<'a> ModelChecks<'a> {
                 .iter()
                 .map(move |it| (index, StepList { steps: it.steps.clone(), ..entry.step_list(Purpose::Control) }))
         };
-        let runs = self.run(held.iter().flat_map(controls).collect()).await?;
+        let mut runs = self.run(held.iter().flat_map(controls).collect()).await?;
+        let all = held.iter().flat_map(|&(index, _)| &self.entries[index].controls);
+        let blocked = |(control, (index, run)): (&Control, &(usize, Trace))| {
+            let steps = control.way_round(&run.stops)?.to_vec();
+            Some((*index, StepList { steps, ..self.entries[*index].step_list(Purpose::Control) }))
+        };
+        let second_tries: Vec<_> = all.zip(&runs).map(blocked).collect();
+        let places: Vec<usize> = (0..runs.len()).filter(|&place| second_tries[place].is_some()).collect();
+        for (place, run) in places.into_iter().zip(self.run(second_tries.into_iter().flatten().collect()).await?) {
+            runs[place] = run;
+        }
         for (index, screenshot) in held {
             let entry = &mut self.entries[index];
             let runs = runs.iter().filter(|(of, _)| *of == index);
@@ -182,7 +217,11 @@ impl<'a> ModelChecks<'a> {
     pub fn checks(&self) -> Checks {
         let saved = |entry: &Entry| match (&entry.failed, &entry.state) {
             (None, State::Rejected { .. }) => None,
-            _ => Some(entry.standing_check().clone()),
+            _ => {
+                let check = entry.standing_check().clone();
+                let listed = self.cases.get(&check.requirement).cloned().unwrap_or_default();
+                Some(Check { cases: Cases { listed, tried: check.cases.tried.clone() }, ..check })
+            }
         };
         Checks { checks: self.in_spec_order().into_iter().filter_map(saved).collect(), design: self.design.clone() }
     }

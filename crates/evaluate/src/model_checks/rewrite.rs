@@ -316,6 +316,8 @@ mod tests {
             clock: None,
             about_access: false,
             from_hunt: false,
+            cases: crate::Cases::default(),
+            marks: crate::Marks::default(),
         }
     }
 

@@ -11,13 +11,30 @@ pub(super) struct Control {
     pub steps: Vec<Step>,
     /// It must stop for lack of a target, and not on an expectation.
     must_miss_a_target: bool,
+    /// It ends with one marked effect, and lacks only the cause of that.
+    is_of_effect: bool,
+    /// The steps to run in its place if it is stopped before its last step.
+    way_round: Option<Vec<Step>>,
     /// What the model is told if the control does not fail.
     pub objection: String,
 }
 
 impl Control {
     fn new(steps: Vec<Step>, objection: impl Into<String>) -> Self {
-        Self { steps, must_miss_a_target: false, objection: objection.into() }
+        Self { steps, must_miss_a_target: false, is_of_effect: false, way_round: None, objection: objection.into() }
+    }
+
+    pub fn of_effect(steps: Vec<Step>, way_round: Option<Vec<Step>>, objection: String) -> Self {
+        Self { is_of_effect: true, way_round, ..Self::new(steps, objection) }
+    }
+
+    pub fn is_of_effect(&self) -> bool {
+        self.is_of_effect
+    }
+
+    pub fn way_round(&self, stops: &[Stop]) -> Option<&[Step]> {
+        let is_blocked = |stop: &Stop| stop.cause == Cause::Target && stop.failure.step < self.steps.len();
+        self.way_round.as_deref().filter(|_| stops.first().is_some_and(is_blocked))
     }
 
     pub fn failed_as_it_must(&self, stops: &[Stop]) -> bool {
@@ -59,7 +76,7 @@ pub(super) fn rewrite_controls(saved: &Check, steps: &[Step], changes: &[Change]
                 let end = (index..).find(|&later| !is_added(later)).unwrap_or(index);
                 let objection = format!("the next target is there without `{step}`, so that step may not be added");
                 let steps = leaving_out(&|other| (index..end).contains(&other));
-                controls.push(Control { steps, must_miss_a_target: true, objection });
+                controls.push(Control { must_miss_a_target: true, ..Control::new(steps, objection) });
             }
             _ if is_added(index) => {}
             // A key such as Escape may rightly change nothing.
@@ -151,7 +168,7 @@ fn without_actions(steps: &[Step]) -> Option<Vec<Step>> {
 
 fn without(steps: &[Step], is_action: &dyn Fn(&Step) -> bool) -> Vec<Step> {
     let left = |step: &Step| match step {
-        _ if !step.nested().is_empty() => {
+        _ if !step.nested().is_empty() && !matches!(step, Step::FirstOf(_)) => {
             let mut step = step.clone();
             step.nested_mut().into_iter().for_each(|steps| *steps = without(steps, is_action));
             Some(step)
@@ -188,6 +205,10 @@ pub(super) mod tests {
             (
                 "together: { Ada: [click: Book, see: A], Ben: [repeat: { steps: [swipe: up, see: B], times: 2 }] }",
                 Some("together: { Ada: [see: A], Ben: [repeat: { steps: [see: B], times: 2 }] }"),
+            ),
+            (
+                "repeat: { steps: [first_of: [click: Hit, wait: 1s], wait: 2s], until: { see: Over } }",
+                Some("repeat: { steps: [wait: 2s], until: { see: Over } }"),
             ),
             ("wait: 5s; see: Over", Some("see: Over")),
             ("open: /; viewport: { width: 375, height: 667 }; see: Menu", None),

@@ -93,7 +93,7 @@ impl Report {
     /// Whether the finding is a hole that [`Self::access`] has too.
     pub fn is_in_access(&self, finding: &Finding) -> bool {
         let mut holes = self.access.iter().flat_map(|row| &row.holes);
-        finding.kind == FindingKind::Access && holes.any(|hole| finding.message.starts_with(&hole.message))
+        holes.any(|hole| finding.identity() == (FindingKind::Access, &hole.message))
     }
 
     pub fn probe_errors(&self) -> usize {

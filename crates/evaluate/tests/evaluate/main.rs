@@ -14,6 +14,8 @@ mod people;
 mod postgres;
 mod saved_checks;
 mod scenarios;
+mod strength;
+mod untried;
 
 use axum::Router;
 use axum::response::Html;

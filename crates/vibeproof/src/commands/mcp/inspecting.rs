@@ -8,7 +8,7 @@ use rmcp::{tool, tool_router};
 use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::json;
-use vibeproof_evaluate::{EvaluationEvent, Report, RequirementStatus};
+use vibeproof_evaluate::{EvaluationEvent, Report, RequirementStatus, Untried};
 
 use super::Server;
 use super::tool_result::ToolResult;
@@ -211,7 +211,8 @@ fn verdict(report: &Report) -> ToolResult {
     // The evidence covers what failed. These say why a requirement was not proved either way.
     let unproved = report.requirement_results.iter().filter(|result| result.status == RequirementStatus::Untested);
     let unproved = unproved.map(|result| format!("{} is untested: {}", result.id, result.observation));
-    let lines = [report.recommendation.clone()].into_iter().chain(unproved).chain(report.notes.clone());
+    let untried = Untried::briefly(&report.untried).into_iter().map(|line| format!("Not tried: {line}"));
+    let lines = [report.recommendation.clone()].into_iter().chain(unproved).chain(untried).chain(report.notes.clone());
     let text = format!("{}\n\n{}", lines.collect::<Vec<_>>().join("\n"), report.evidence());
 
     let failures = report.failed_checks().filter_map(|check| {
