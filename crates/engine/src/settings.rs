@@ -8,6 +8,7 @@ use url::Url;
 use vibeproof_browser::{Browser, BrowserOptions};
 use vibeproof_compile::{Compiler, CompilerOptions};
 use vibeproof_disk::{DiskError, Problem};
+use vibeproof_evaluate::HuntOptions;
 use vibeproof_model::{ModelConfig, Models};
 use vibeproof_packages::Packages;
 use vibeproof_store::{Caps, Location};
@@ -25,6 +26,8 @@ pub struct Config {
     pub level: Level,
     /// The most fixes that one round may ask for.
     pub fixes: u32,
+    /// The most calls of a run's hunt. With 0 there is none.
+    pub hunt_calls: u32,
     /// How many candidates a round of the parallel variant makes.
     pub candidates: u32,
     /// Packages outside the catalogue that apps may use, as `name` or `name@range`.
@@ -48,6 +51,7 @@ impl Default for Config {
         Self {
             level: Level::default(),
             fixes: 3,
+            hunt_calls: 3,
             candidates: 2,
             packages: Vec::new(),
             allowed_origins: Vec::new(),
@@ -72,6 +76,10 @@ impl Config {
         let rules = [
             (money(self.caps.run_usd) && money(self.caps.day_usd), "a cap must be a number of dollars, 0 or more"),
             (self.fixes <= 20, "fixes must be 20 at most"),
+            (
+                self.hunt_calls == 0 || HuntOptions::new(String::new(), self.hunt_calls).is_ok(),
+                "hunt_calls must be 0, or from 2 to 20",
+            ),
             ((2..=MAX_CANDIDATES).contains(&self.candidates), "candidates must be from 2 to 8"),
             (self.runs_at_once > 0 && self.queue_limit > 0, "runs_at_once and queue_limit must be 1 or more"),
             (

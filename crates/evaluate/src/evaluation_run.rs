@@ -16,7 +16,7 @@ use vibeproof_runner::{Cause, Exchange, Purpose, Runner, StepList, Trace};
 const EXPECTS_NOTHING: &str = "expects nothing of its actions, so it shows only that they can be done";
 
 pub(crate) struct EvaluationRun<'a> {
-    spec: &'a Spec,
+    pub spec: &'a Spec,
     /// With the results of the spec's own steps, so far.
     pub report: Report,
     pub model_checks: ModelChecks<'a>,
@@ -204,11 +204,13 @@ impl<'a> EvaluationRun<'a> {
 
     /// Fresh checks are worth a call only when the app would otherwise pass.
     pub fn wants_fresh_checks(&self, options: &EvaluationOptions) -> bool {
-        options.fresh_checks && !self.model_checks.is_refreshed && self.all_held() && self.report.probe_errors() == 0
+        options.fresh_checks && !self.model_checks.is_refreshed && self.all_held()
     }
 
-    fn all_held(&self) -> bool {
-        self.report.checks.iter().all(|check| check.verdict == CheckStatus::Held)
+    /// Whether every requirement has its checks, all of them held, and the probe found no error.
+    pub fn all_held(&self) -> bool {
+        self.report.probe_errors() == 0
+            && self.report.checks.iter().all(|check| check.verdict == CheckStatus::Held)
             && self.model_checks.all_held()
             && self.model_checks.unchecked().is_empty()
     }
@@ -268,7 +270,7 @@ impl<'a> EvaluationRun<'a> {
         report.decisions.extend(model_checks.decisions());
         report.notes.append(&mut model_checks.notes);
         report.threshold = options.threshold;
-        report.model_use = model.map(|model| model.used).unwrap_or_default();
+        report.model_use.add(&model.map(|model| model.used).unwrap_or_default());
         Evaluation { report, checks: model_checks.checks() }
     }
 }

@@ -17,7 +17,7 @@ use vibeproof_runner::{Environment, Launcher, Purpose, Runner, StepList, is_conf
 
 #[derive(Clone)]
 pub struct Evaluator {
-    browser: Browser,
+    pub(crate) browser: Browser,
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -61,6 +61,7 @@ impl Evaluator {
             let setup = evaluation_run::log_in(spec, &mut runner, options).await?;
             let mut evaluation =
                 EvaluationRun::run_without_model(spec, &runner, options, saved, setup, Mode::Web).await?;
+            let hunter = model.zip(options.hunt.as_ref());
             let mut model = model.map(|model| BudgetedModel::new(model, options.max_calls));
 
             if let Probe::Given(findings) = &options.probe {
@@ -88,6 +89,13 @@ impl Evaluator {
                 }
                 let pending = evaluation.model_checks.request_fresh_checks(None);
                 evaluation.model_checks.ask_until_done(model, description, pending).await?;
+            }
+            if let (Some((model, hunt)), Some(description)) = (hunter, &mut description)
+                && evaluation.all_held()
+            {
+                let crawl = self.crawl(&runner).await?;
+                description.views = crawl.views;
+                evaluation.hunt(&runner, model, (description, &crawl.fullest), hunt).await?;
             }
 
             evaluation.report.untried = evaluation.model_checks.untried().await;
@@ -157,7 +165,7 @@ impl Evaluator {
         Ok(Some(description))
     }
 
-    async fn crawl(&self, runner: &Runner<'_>) -> Result<Crawl, EvaluateError> {
+    pub(crate) async fn crawl(&self, runner: &Runner<'_>) -> Result<Crawl, EvaluateError> {
         runner.announce("Crawling the app");
         Ok(crawl(&self.read_only(runner)).await?)
     }
@@ -222,7 +230,7 @@ impl Evaluator {
     }
 
     /// The crawl and the screenshots change no data, whatever is allowed, so checks find the app as the model saw it.
-    fn read_only<'a>(&'a self, runner: &'a Runner) -> Launcher<'a> {
+    pub(crate) fn read_only<'a>(&'a self, runner: &'a Runner) -> Launcher<'a> {
         let app = runner.app().clone();
         Launcher::new(&self.browser, runner.environment()).with(AppUnderTest {
             policy: app.policy.protecting_shared_data(),

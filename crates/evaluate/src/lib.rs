@@ -12,6 +12,7 @@ mod edit;
 mod error;
 mod evaluation_run;
 mod evaluator;
+mod hunt;
 mod model_checks;
 mod options;
 mod pages;
@@ -32,6 +33,7 @@ pub use dimension::{Dimension, Mode};
 pub use edit::{Decision, Edit, Ruling};
 pub use error::EvaluateError;
 pub use evaluator::{Evaluation, Evaluator};
+pub use hunt::{HuntOptions, HuntReport, HuntTally};
 pub use options::{Design, EvaluationOptions, Probe, UserSpec};
 pub use report::{
     CheckOrigin, CheckResult, CheckStatus, DimensionScore, ModelUse, Report, RequirementResult, RequirementStatus,

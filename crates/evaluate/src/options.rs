@@ -8,7 +8,7 @@ use vibeproof_probe::Baseline;
 use vibeproof_runner::{Reset, RunOptions};
 use vibeproof_spec::{Finding, Spec, Step};
 
-use crate::{DesignFault, Edit, RubricAnswer};
+use crate::{DesignFault, Edit, HuntOptions, RubricAnswer};
 
 #[derive(Clone)]
 pub struct EvaluationOptions {
@@ -19,6 +19,8 @@ pub struct EvaluationOptions {
     /// If everything else holds, have the model write checks that the app's author has never seen.
     /// Set it after a failed round.
     pub fresh_checks: bool,
+    /// If everything holds, have the model hunt for defects, with calls of its own.
+    pub hunt: Option<HuntOptions>,
     /// The most calls that are made to the model.
     pub max_calls: u32,
     /// Send screenshots as steps run, and keep one of each check that holds.
@@ -51,6 +53,7 @@ impl Default for EvaluationOptions {
             probe: Probe::Run,
             design: Design::Ask,
             fresh_checks: false,
+            hunt: None,
             max_calls: 6,
             live: false,
             photograph_findings: false,

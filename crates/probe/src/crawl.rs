@@ -19,6 +19,7 @@ const BUDGETS: [(usize, usize); 3] = [(48, 27_000), (32, 14_000), (12, 6_000)];
 const VIEW_BYTES: usize = 4_000;
 /// With fewer new lines than this, a view looks much like the one before it.
 const DISTINCT_VIEW_LINES: usize = 4;
+const SENDING: Duration = Duration::from_millis(1_600);
 /// Long enough for a game that is left alone to end.
 const IDLE: Duration = Duration::from_secs(30);
 
@@ -222,9 +223,13 @@ impl Crawler {
     }
 
     fn record(&mut self, visit: Visit, result: VisitResult) {
+        // A form that has locked its button is still sending, and what it leads to is yet to come.
+        let locked = |snapshot: &Snapshot| snapshot.texts().iter().filter(|text| text.is_disabled).count();
+        let is_sending = visit.steps.len() > 1 && locked(&result.snapshot) > locked(&visit.before);
         let path = [visit.path, visit.steps].concat();
         let size = result.snapshot.lines().len();
-        if size > self.fullest.0 {
+        // An open list hides the page behind it.
+        if size > self.fullest.0 && !(visit.depth == MAX_DEPTH && result.snapshot.has_role("listbox")) {
             self.fullest = (size, path.clone());
         }
         let route: Vec<Step> = self.person.clone().map(Step::As).into_iter().chain(path.clone()).collect();
@@ -256,6 +261,9 @@ impl Crawler {
         };
         if visit.depth == 0 {
             self.motion_at_start = result.motion;
+        }
+        if is_sending {
+            self.queues[0].push_front(next_visit(vec![Step::Wait(SENDING)]));
         }
         if result.motion != Motion::Still {
             self.queues[0].push_back(next_visit(vec![Step::Wait(IDLE)]));

@@ -9,10 +9,12 @@ use async_trait::async_trait;
 use url::Url;
 use vibeproof_browser::AppUnderTest;
 use vibeproof_engine::Settings;
-use vibeproof_evaluate::{EvaluationOptions, Reset};
+use vibeproof_evaluate::{Checks, EvaluationOptions, Reset};
 use vibeproof_spec::{Spec, Step};
 
+use crate::context::Context;
 use crate::outcome::Failure;
+use crate::project::{Project, RunningApp};
 
 const RESET_TIME_LIMIT: Duration = Duration::from_secs(300);
 
@@ -47,6 +49,22 @@ impl AppFlags {
         let subject = AppUnderTest { allow_remote: self.allow_remote, ..AppUnderTest::foreign(url, self.allow_writes) };
         subject.check_address(&subject.url).map_err(Failure::usage)?;
         Ok(with_spec(subject, spec, spec_path, settings))
+    }
+
+    /// The app at an address, or the project at a path, built and running.
+    pub async fn open(
+        &self,
+        target: &str,
+        spec: &Spec,
+        spec_path: &Path,
+        context: &Context,
+    ) -> Result<RunningApp, Failure> {
+        match Path::new(target) {
+            path if path.exists() => {
+                Project::build(path, context).await?.start(spec, spec_path, &Checks::default(), context).await
+            }
+            _ => Ok(self.subject(target, spec, spec_path, context.settings()?)?.into()),
+        }
     }
 
     pub fn options(&self, threshold: Option<u32>, grades_design: bool) -> EvaluationOptions {

@@ -57,6 +57,8 @@ pub enum Command {
     Preview(commands::preview::Args),
     /// Explore any web app for crashes, dead controls and the like, with no spec and no model
     Probe(commands::probe::Args),
+    /// Have a model try to break any web app as its users would, with no spec
+    Hunt(commands::hunt::Args),
     /// Start a spec from a template, or show how one is read
     Spec(commands::spec::Args),
     /// Judge an app, an API or a document against its spec
@@ -93,6 +95,7 @@ impl Command {
             Self::Build(args) => commands::build::run(args, context).await,
             Self::Preview(args) => commands::preview::run(args, context).await,
             Self::Probe(args) => commands::probe::run(args, context).await,
+            Self::Hunt(args) => commands::hunt::run(args, context).await,
             Self::Spec(args) => commands::spec::run(args),
             Self::Check(args) => commands::check::run(args, context).await,
             Self::Calibrate(args) => commands::calibrate::run(args, context).await,

@@ -4,7 +4,7 @@ use std::sync::atomic::{AtomicU32, Ordering};
 
 use async_trait::async_trait;
 use vibeproof_evaluate::{
-    Checks, Design, Evaluation, EvaluationEvent, EvaluationOptions, Evaluator, Probe, Report, Ruling,
+    Checks, Design, Evaluation, EvaluationEvent, EvaluationOptions, Evaluator, HuntOptions, Probe, Report, Ruling,
 };
 use vibeproof_model::{Ask, Role};
 use vibeproof_spec::Spec;
@@ -34,6 +34,20 @@ pub struct AppGenerator<'a> {
 impl AppGenerator<'_> {
     fn ctx(&self) -> &RunContext {
         self.builder.ctx
+    }
+
+    /// `None` if the settings turn it off, or the evaluator's model is too small to be of use in it.
+    fn hunt(&self) -> Option<HuntOptions> {
+        let request = &self.ctx().app.request;
+        let request = match &self.ctx().job.task {
+            Task::Edit { instruction, .. } => format!(
+                "{request}\n\nThe app has just been changed, as asked here or as its spec now says. Hunt only in what \
+                 that change touches.\n{instruction}"
+            ),
+            _ => request.clone(),
+        };
+        let hunt = HuntOptions::new(request, self.ctx().engine.settings().config.hunt_calls).ok();
+        hunt.filter(|_| !self.builder.models.profile(Role::Evaluate).small)
     }
 
     /// Whether an edit fails a check that the version before it passed, for a requirement that still stands.
@@ -73,12 +87,13 @@ impl AppGenerator<'_> {
         let environment = serve_version(ctx, version, checks).await?.map_err(|faults| {
             EngineError::Unavailable(format!("the app's database could not be made again: {}", faults[0].message))
         })?;
-        let EvaluationRequest { id, pass, replay_of } = request;
+        let EvaluationRequest { id, pass, replay_of, fresh_checks, may_hunt } = request;
         let model = EvaluatorModel { ctx, models: self.builder.models, id, pass, calls: AtomicU32::new(0) };
         let model = replay_of.is_none().then_some(&model as &dyn Ask);
         let options = EvaluationOptions {
             probe: Probe::Given(version.body.findings.clone()),
-            fresh_checks: request.wants_fresh_checks(),
+            fresh_checks,
+            hunt: self.hunt().filter(|_| may_hunt),
             live: model.is_some() && engine.settings().live,
             design: replay_of.map_or(self.options.design.clone(), |earlier| {
                 Design::Given(earlier.answers.clone(), earlier.design_faults.clone())

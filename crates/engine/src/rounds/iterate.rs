@@ -80,7 +80,7 @@ impl Generator for Iteration<'_> {
     }
 
     async fn evaluate(&self, request: EvaluationRequest<'_>, (): &(), checks: &Checks) -> Result<Evaluation> {
-        let options = EvaluationOptions { fresh_checks: request.wants_fresh_checks(), ..self.options.clone() };
+        let options = EvaluationOptions { fresh_checks: request.fresh_checks, ..self.options.clone() };
         Ok(self.evaluator.evaluate(self.spec, self.subject, checks, self.model, &options, self.on_progress).await?)
     }
 

@@ -13,6 +13,7 @@ use async_trait::async_trait;
 use futures::future::join_all;
 use vibeproof_evaluate::{Checks, Evaluation, Report, RequirementStatus};
 use vibeproof_generate::Focus;
+use vibeproof_runner::text::counted;
 
 use crate::rounds::plateau::{PlateauAction, PlateauDetector, first_failing_focus};
 use crate::run::journal::{EvaluationPass, JournalKey};
@@ -70,16 +71,15 @@ pub struct EvaluationRequest<'a> {
     pub pass: EvaluationPass,
     /// With this earlier report on the same work no model is called, and its design answers are reused.
     pub replay_of: Option<&'a Report>,
+    /// Once the generator has been shown a requirement's failure, a pass needs checks that it has not seen.
+    pub fresh_checks: bool,
+    /// The run has had no hunt yet.
+    pub may_hunt: bool,
 }
 
 impl EvaluationRequest<'_> {
     pub fn key(self) -> JournalKey {
         JournalKey::Evaluation(self.id, self.pass)
-    }
-
-    /// After a failed round, a pass needs checks that the generator has not seen.
-    pub fn wants_fresh_checks(self) -> bool {
-        self.id.round > 1 && self.replay_of.is_none()
     }
 }
 
@@ -113,6 +113,9 @@ pub struct Rounds<'a, G: Generator> {
     pub best: Option<Evaluated<G::Work>>,
     feedback: Feedback,
     last_evaluated_round: u32,
+    has_hunted: bool,
+    /// A version that was the best has failed a requirement.
+    has_failed_requirement: bool,
     /// For each round so far, the id of each failed check and the step at which it failed.
     failures: Vec<BTreeSet<(String, usize)>>,
 }
@@ -126,6 +129,8 @@ impl<'a, G: Generator> Rounds<'a, G> {
             best: None,
             feedback: Feedback::default(),
             last_evaluated_round: 0,
+            has_hunted: false,
+            has_failed_requirement: false,
             failures: Vec::new(),
         }
     }
@@ -135,6 +140,7 @@ impl<'a, G: Generator> Rounds<'a, G> {
         for round in 1..=self.rules.rounds {
             self.run_round(round).await?;
             let Some(Evaluated { report, .. }) = &self.best else { return Ok(Ending::Exhausted) };
+            self.has_failed_requirement |= report.failed_checks().any(|check| !check.covers.is_empty());
             let is_repeat =
                 matches!(&self.failures[..], [.., before, last] if before.is_subset(last) && !before.is_empty());
             design_rounds += u32::from(report.fails_only_on_design_faults() && report.total_score >= report.threshold);
@@ -190,11 +196,15 @@ impl<'a, G: Generator> Rounds<'a, G> {
             return self.record(id, None, false, "did not build or run, so it was dropped".into()).await;
         };
         self.last_evaluated_round = id.round;
-        let request = |pass| EvaluationRequest { id, pass, replay_of: None };
-        let mut evaluation = self.generator.evaluate(request(EvaluationPass::First), &work, &self.checks).await?;
+        let (fresh_checks, may_hunt) = (self.has_failed_requirement, !self.has_hunted);
+        let request = EvaluationRequest { id, pass: EvaluationPass::First, replay_of: None, fresh_checks, may_hunt };
+        let mut evaluation = self.generator.evaluate(request, &work, &self.checks).await?;
+        self.has_hunted |= evaluation.report.hunt.is_some();
         if evaluation.report.is_unproven() {
             // That is the evaluator's fault, so it is retried and the generator is not told.
-            evaluation = self.generator.evaluate(request(EvaluationPass::Retry), &work, &evaluation.checks).await?;
+            let request = EvaluationRequest { pass: EvaluationPass::Retry, may_hunt: !self.has_hunted, ..request };
+            evaluation = self.generator.evaluate(request, &work, &evaluation.checks).await?;
+            self.has_hunted |= evaluation.report.hunt.is_some();
         }
         let Evaluation { report, checks } = evaluation;
         let failures =
@@ -228,7 +238,13 @@ impl<'a, G: Generator> Rounds<'a, G> {
         let new: Vec<_> = latest.checks.iter().filter(|check| is_new(check.number)).cloned().collect();
         if !new.is_empty() {
             self.checks.checks.extend(new);
-            let request = EvaluationRequest { id, pass: EvaluationPass::ReplayOnBest, replay_of: Some(&best.report) };
+            let request = EvaluationRequest {
+                id,
+                pass: EvaluationPass::ReplayOnBest,
+                replay_of: Some(&best.report),
+                fresh_checks: false,
+                may_hunt: false,
+            };
             best.report = self.generator.evaluate(request, &best.work, &self.checks).await?.report;
         }
         Ok(())
@@ -252,6 +268,8 @@ fn summary(report: &Report, broken: &[String], kept: bool) -> String {
     let (held, all) = (report.count(RequirementStatus::Pass), report.requirement_results.len());
     let mut parts = vec![format!("score {}, {held} of {all} requirements hold", report.total_score)];
     parts.extend((!unmet.is_empty()).then(|| format!("failing: {}", unmet.join(", "))));
+    let defects = report.hunt.map(|hunt| hunt.defects).filter(|&defects| defects > 0);
+    parts.extend(defects.map(|defects| format!("the hunt found {}", counted(defects, "defect"))));
     let design_faults: Vec<&str> = report.design_errors().map(|fault| fault.kind.as_str()).collect();
     parts.extend((!design_faults.is_empty()).then(|| format!("design faults: {}", design_faults.join(", "))));
     parts.extend((!broken.is_empty()).then(|| format!("it broke {}", broken.join(", "))));

@@ -78,7 +78,7 @@ impl<const CAN_REVERT: bool> Generator for Fake<CAN_REVERT> {
 
     async fn evaluate(&self, request: EvaluationRequest<'_>, work: &usize, _: &Checks) -> Result<Evaluation> {
         let key = request.key().to_string();
-        self.evaluated.lock().unwrap().push((key, *work, request.wants_fresh_checks()));
+        self.evaluated.lock().unwrap().push((key, *work, request.fresh_checks));
         let script = self.script(*work);
         let check = |number| {
             json!({

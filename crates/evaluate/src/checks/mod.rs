@@ -20,7 +20,7 @@ pub struct Checks {
     pub design: Option<SavedDesign>,
 }
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Check {
     /// Shown as `C7`.
     pub number: u32,

@@ -13,7 +13,7 @@ use serde::{Deserialize, Serialize};
 use vibeproof_runner::{RecordsAccess, Screenshot, StepFailure, StepLog};
 use vibeproof_spec::{Finding, FindingKind, RequirementKind, ScenarioKind, Spec, Step};
 
-use crate::{Decision, DesignFault, Dimension, Grade, Mode, Untried};
+use crate::{Decision, DesignFault, Dimension, Grade, HuntTally, Mode, Untried};
 use vibeproof_runner::text::counted;
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -65,6 +65,9 @@ pub struct Report {
     /// The controls and views that no scenario or check used. It is empty too if nobody looked for them.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub untried: Vec<Untried>,
+    /// Present if this evaluation hunted, and the hunt left no doubt.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub hunt: Option<HuntTally>,
     /// What limits the verdict, such as writes that were held back.
     pub notes: Vec<String>,
     pub model_use: ModelUse,
@@ -109,12 +112,14 @@ impl Report {
         self.critical_failures.is_empty() && (self.count(RequirementStatus::Untested) > 0 || !self.doubts.is_empty())
     }
 
-    /// Greater is better: fewer probe errors, then more requirements passed, then fewer design faults, then the score.
+    /// Greater is better: fewer probe errors, then more requirements passed, then fewer other faults, then the score.
     pub fn rank(&self) -> (Reverse<usize>, usize, Reverse<usize>, u32) {
         (
             Reverse(self.probe_errors()),
             self.count(RequirementStatus::Pass),
-            Reverse(self.design_errors().count()),
+            Reverse(
+                self.failed_checks().filter(|check| check.covers.is_empty()).count() + self.design_errors().count(),
+            ),
             self.total_score,
         )
     }

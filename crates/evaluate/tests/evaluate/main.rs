@@ -7,6 +7,7 @@ mod design;
 mod doubts;
 mod edits;
 mod environments;
+mod hunt;
 mod model_checks;
 mod people;
 #[path = "../../../store/tests/store/postgres.rs"]

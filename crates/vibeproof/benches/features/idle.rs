@@ -12,7 +12,7 @@ use crate::inputs::{self, demo_replies};
 use crate::making::create;
 use crate::memory::Memory;
 use crate::table::{Cell, Interface, Sample, Table};
-use crate::tally::{Asked, asked, product};
+use crate::tally::{Asked, asked, hunt_in_vain, product};
 
 const NEW: &str = "idle server, new";
 const VERIFIED: &str = "the demo's run, until verified";
@@ -64,6 +64,7 @@ async fn demo_and_then_other_apps() -> Vendor {
         let replies = match asked(request) {
             Asked::Planner => planner,
             Asked::Evaluator => evaluator,
+            Asked::Hunter => return hunt_in_vain(request),
             Asked::Author | Asked::Learner => author,
         };
         replies.lock().unwrap().next().map_or_else(Answer::spend_limit, Answer::text)

@@ -32,6 +32,8 @@ async fn demo(args: Args, context: &Context) -> Result<Outcome, Failure> {
     fs_err::write(file.path(), RECORDING).map_err(Failure::ours)?;
     let engine = context.engine_with(|settings| {
         (settings.model, settings.live) = (Some(format!("replay:{}", file.path().display())), true);
+        // The recording has no replies for one.
+        settings.config.hunt_calls = 0;
     });
     let engine = engine.await?;
     let order = CreateOrder { request: PATH.into(), level: Some(Level::Prototype), again: true, ..Default::default() };

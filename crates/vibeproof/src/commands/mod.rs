@@ -12,6 +12,7 @@ pub mod demo;
 pub mod doctor;
 pub mod edit;
 pub mod export;
+pub mod hunt;
 pub mod import;
 pub mod iterate;
 pub mod learn;

@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use serde_json::json;
-use vibeproof_evaluate::{Checks, EvaluateError, Evaluator};
+use vibeproof_evaluate::{EvaluateError, Evaluator};
 use vibeproof_probe::{ProbeOptions, ProbeReport, probe_with_baseline};
 use vibeproof_runner::text::counted;
 use vibeproof_runner::{RunOptions, Runner};
@@ -13,7 +13,6 @@ use super::check::{BaselineFlags, browser, read_spec};
 use crate::app_flags::AppFlags;
 use crate::context::Context;
 use crate::outcome::{BAD, CAUTION, FAINT, Failure, GOOD, Outcome};
-use crate::project::Project;
 use crate::report_summary::{findings, plain};
 
 #[derive(clap::Args, Default)]
@@ -52,12 +51,7 @@ pub async fn probe(args: &Args, context: &Context) -> Result<ProbeReport, Failur
     let spec = Spec { setup: spec.setup, access: spec.access, ..Spec::default() };
     let spec_path = args.spec.as_deref().unwrap_or(Path::new(""));
     let flags = AppFlags { allow_writes: args.allow_writes, allow_remote: args.allow_remote, ..AppFlags::default() };
-    let app = match Path::new(&args.url) {
-        path if path.exists() => {
-            Project::build(path, context).await?.start(&spec, spec_path, &Checks::default(), context).await?
-        }
-        _ => flags.subject(&args.url, &spec, spec_path, context.settings()?)?.into(),
-    };
+    let app = flags.open(&args.url, &spec, spec_path, context).await?;
     let baseline = args.baseline.read()?;
     let browser = &browser(context, args.watch)?;
     let mut runner = Runner::new(Some(browser), &*app.environment, RunOptions::default(), &|_| {});

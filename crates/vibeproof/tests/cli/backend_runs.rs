@@ -6,7 +6,7 @@ use vibeproof_generate::{Brief, Skills};
 use vibeproof_model::scripted::{Answer, Vendor};
 
 use crate::product::{Product, Ran};
-use crate::tally::{self, Asked, asked, design_answers, product, requests, verdict};
+use crate::tally::{self, Asked, asked, design_answers, hunt_in_vain, product, requests, verdict};
 
 const SKILL_HEADING: &str = "# Accounts and shared data";
 const SECTIONS: &str = "# Spec: Lanes
@@ -67,6 +67,7 @@ async fn create(replies: Vec<String>) -> (Vendor, Ran) {
     let turn = AtomicUsize::new(0);
     let vendor = Vendor::start(move |request, _| match asked(request) {
         Asked::Planner => Answer::text(spec()),
+        Asked::Hunter => hunt_in_vain(request),
         Asked::Evaluator => Answer::text(format!("{CHECKS}\n{}", design_answers())),
         Asked::Learner => Answer::text(""),
         Asked::Author => Answer::text(&replies[turn.fetch_add(1, Ordering::SeqCst).min(replies.len() - 1)]),

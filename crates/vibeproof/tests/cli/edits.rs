@@ -27,6 +27,7 @@ async fn models_revising(
     Vendor::start(move |request, _| match asked(request) {
         Asked::Planner if request.mentions("<change>") => Answer::text(&revised),
         Asked::Planner | Asked::Learner => Answer::text(SPEC),
+        Asked::Hunter => hunt_in_vain(request),
         Asked::Evaluator => Answer::text(evaluator(request).unwrap_or_else(|| evaluate(request))),
         Asked::Author => replies[turn.fetch_add(1, Ordering::SeqCst).min(replies.len() - 1)].clone(),
     })

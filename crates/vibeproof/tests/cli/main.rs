@@ -10,6 +10,7 @@ mod doctor;
 mod edits;
 mod failed_saves;
 mod hosted;
+mod hunt;
 mod iterate;
 mod layers;
 mod mcp;

@@ -38,7 +38,7 @@ const SPEC: &str = "# Spec: Counter
 async fn an_agent_creates_and_edits_an_app_through_the_relay() {
     let product = Product::new();
     let mut host = Host::start(&product, &[]).await;
-    let all = "build check create edit evaluator_prompt generator_prompt poll probe reply spec_guide stop";
+    let all = "build check create edit evaluator_prompt generator_prompt hunt poll probe reply spec_guide stop";
     assert_eq!(host.tools().await, all);
 
     let waiting = host.call("create", json!({ "request": "tools/counter", "level": "quick", "out": "site" })).await;
@@ -79,7 +79,7 @@ async fn each_side_is_handed_only_its_own_prompts() {
     let product = Product::new();
     let mut coder = Host::start(&product, &["--only", "generator"]).await;
     let mut tester = Host::start(&product, &["--only", "evaluator"]).await;
-    assert_eq!(tester.tools().await, "check evaluator_prompt poll probe reply spec_guide stop");
+    assert_eq!(tester.tools().await, "check evaluator_prompt hunt poll probe reply spec_guide stop");
     assert!(!coder.tools().await.contains("evaluator_prompt"));
 
     product.write("spec.md", SPEC);

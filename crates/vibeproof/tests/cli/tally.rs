@@ -68,6 +68,7 @@ export default function App() {{
 pub enum Asked {
     Planner,
     Evaluator,
+    Hunter,
     Learner,
     /// The generator or the fixer.
     Author,
@@ -77,6 +78,7 @@ pub fn asked(request: &Request) -> Asked {
     match () {
         () if request.mentions("You write the spec") => Asked::Planner,
         () if request.mentions("You test a web app") || request.mentions("ANSWER id") => Asked::Evaluator,
+        () if request.mentions("You hunt for defects") => Asked::Hunter,
         () if request.model.contains("haiku") => Asked::Learner,
         () => Asked::Author,
     }
@@ -102,6 +104,15 @@ pub fn evaluate(request: &Request) -> String {
     )
 }
 
+/// One try that holds in any app, and then no more.
+pub fn hunt_in_vain(request: &Request) -> Answer {
+    Answer::text(if request.mentions("The hunt so far") {
+        "Nothing is left."
+    } else {
+        "TRY: it opens\n- see: { css: body }"
+    })
+}
+
 /// The author gives these answers in turn, and the last one from then on.
 pub async fn models(answers: impl IntoIterator<Item = Answer>) -> Vendor {
     let (answers, turn) = (answers.into_iter().collect::<Vec<_>>(), AtomicUsize::new(0));
@@ -112,6 +123,7 @@ pub async fn models_with(author: impl Fn(&Request) -> Answer + Send + Sync + 'st
     Vendor::start(move |request, _| match asked(request) {
         Asked::Planner => Answer::text(SPEC),
         Asked::Evaluator => Answer::text(evaluate(request)),
+        Asked::Hunter => hunt_in_vain(request),
         Asked::Learner => Answer::text(
             "WHEN: reading nested properties of parsed JSON\nDO: Give each property a default first.\nTOPICS: tally",
         ),

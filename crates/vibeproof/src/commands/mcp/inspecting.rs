@@ -1,4 +1,4 @@
-//! The tools `build`, `probe` and `check`, each of which runs the command of that name, and `spec_guide`.
+//! The tools `build`, `probe`, `hunt` and `check`, each of which runs the command of that name, and `spec_guide`.
 
 use std::path::PathBuf;
 use std::sync::Arc;
@@ -11,10 +11,11 @@ use serde_json::json;
 use vibeproof_evaluate::{EvaluationEvent, Report, RequirementStatus, Untried};
 
 use super::Server;
+use super::jobs::Job;
 use super::tool_result::ToolResult;
 use super::waiting::Call;
 use crate::app_flags::AppFlags;
-use crate::commands::{build, check, probe};
+use crate::commands::{build, check, hunt, probe};
 use crate::outcome::Failure;
 
 const ONE_SUBJECT: &str = "give either `url` or `project`";
@@ -45,6 +46,25 @@ struct Probe {
     /// Treat everyday defects, such as lost data or clipped text, as errors.
     #[serde(default)]
     strict: bool,
+    #[serde(flatten)]
+    access: Access,
+}
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+struct Hunt {
+    /// The running app. Give this or `project`.
+    url: Option<String>,
+    /// A project folder to build and run, with its back end if it has supabase/migrations.
+    project: Option<String>,
+    /// The model that hunts: `relay` (your own agent), `auto`, or a REF.
+    model: String,
+    /// What the user asked the app to be, in their own words.
+    request: Option<String>,
+    /// A spec file whose Setup steps log in first.
+    spec: Option<PathBuf>,
+    /// The most calls to the model. Default 6.
+    calls: Option<u32>,
     #[serde(flatten)]
     access: Access,
 }
@@ -120,13 +140,7 @@ impl Server {
     #[tool(annotations(destructive_hint = false))]
     async fn probe(&self, Parameters(tool): Parameters<Probe>, call: Call) -> Result<ToolResult, Failure> {
         let Access { allow_writes, allow_remote, .. } = tool.access;
-        let url = match (tool.url, tool.project) {
-            (None, Some(path)) if !std::path::Path::new(&path).exists() => {
-                return Err(Failure::usage(format!("{path}: there is no such file or folder")));
-            }
-            (Some(subject), None) | (None, Some(subject)) => subject,
-            _ => return Err(Failure::usage(ONE_SUBJECT)),
-        };
+        let url = url_or_project(tool.url, tool.project)?;
         let args = probe::Args {
             url,
             spec: tool.spec,
@@ -146,6 +160,29 @@ impl Server {
             Ok(ToolResult::new(facts).with_summary(&outcome.text).with_screenshots(screenshot))
         })?;
         self.wait_for_new(job, tool.access.wait_seconds, &call).await
+    }
+
+    /// Have a model try to break a running web app, or a project, as its users would, with no spec. Gives each defect with the steps that show it.
+    #[tool(annotations(destructive_hint = false))]
+    async fn hunt(&self, Parameters(tool): Parameters<Hunt>, call: Call) -> Result<ToolResult, Failure> {
+        let Hunt { url, project, model, request, spec, calls, access } = tool;
+        let app =
+            AppFlags { allow_writes: access.allow_writes, allow_remote: access.allow_remote, ..AppFlags::default() };
+        let url = url_or_project(url, project)?;
+        let args = hunt::Args { url, model, request, spec, calls, app, ..hunt::Args::default() };
+        let job = self.jobs.start_droppable("hunt", |job| {
+            let observed = job.clone();
+            let context = self.context.observed_by(Arc::new(move |event| observed.observe(event)));
+            async move {
+                let report = hunt::hunt(&args, &context, &|event| tell(&job, event)).await?;
+                let facts =
+                    json!({ "ok": report.passed(), "defects": report.findings.len(), "tries": report.tally.tries });
+                let pages = report.findings.iter().zip(&report.screenshots);
+                let pages = pages.filter_map(|(finding, page)| Some((finding.message.clone(), &page.as_ref()?.0)));
+                Ok(ToolResult::new(facts).with_summary(&hunt::outcome(&report)?.text).with_screenshots(pages))
+            }
+        })?;
+        self.wait_for_new(job, access.wait_seconds, &call).await
     }
 
     /// Test a running web app, an API or a project against a spec in a real browser, blind to its code. Gives a verdict on each requirement, with the steps and a screenshot of each failure.
@@ -182,14 +219,7 @@ impl Server {
         let job = self.jobs.start_droppable("check", |job| {
             let observed = job.clone();
             let context = self.context.observed_by(Arc::new(move |event| observed.observe(event)));
-            async move {
-                let tell = |event| match event {
-                    EvaluationEvent::Stage { text } => job.say(&text),
-                    EvaluationEvent::Checked { title, .. } => job.say(&format!("Checked: {title}")),
-                    EvaluationEvent::Step { .. } => {}
-                };
-                Ok(verdict(&check::check(&args, &context, &tell).await?))
-            }
+            async move { Ok(verdict(&check::check(&args, &context, &|event| tell(&job, event)).await?)) }
         })?;
         self.wait_for_new(job, tool.access.wait_seconds, &call).await
     }
@@ -199,6 +229,24 @@ impl Server {
     async fn spec_guide(&self) -> String {
         use vibeproof_spec::{BACKEND_STEP_GUIDE, STEP_GUIDE, TEMPLATE};
         format!("<spec>\n{TEMPLATE}</spec>\n\n{STEP_GUIDE}\n{BACKEND_STEP_GUIDE}")
+    }
+}
+
+fn url_or_project(url: Option<String>, project: Option<String>) -> Result<String, Failure> {
+    match (url, project) {
+        (None, Some(path)) if !std::path::Path::new(&path).exists() => {
+            Err(Failure::usage(format!("{path}: there is no such file or folder")))
+        }
+        (Some(subject), None) | (None, Some(subject)) => Ok(subject),
+        _ => Err(Failure::usage(ONE_SUBJECT)),
+    }
+}
+
+fn tell(job: &Job, event: EvaluationEvent) {
+    match event {
+        EvaluationEvent::Stage { text } => job.say(&text),
+        EvaluationEvent::Checked { title, .. } => job.say(&format!("Checked: {title}")),
+        EvaluationEvent::Step { .. } => {}
     }
 }
 
