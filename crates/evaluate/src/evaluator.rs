@@ -77,28 +77,25 @@ impl Evaluator {
             }
             let probed = self.probe(&runner, &mut evaluation, options).await?;
             if lists_untried && evaluation.setup_passed && evaluation.model_checks.found_controls.is_none() {
-                let Crawl { views, controls, .. } = self.crawl(&runner).await?;
-                evaluation.model_checks.found_controls = Some(controls);
-                description.iter_mut().for_each(|description| description.views.clone_from(&views));
+                let mut unshown = AppDescription::default();
+                let crawl = self.crawl(&runner, description.as_mut().unwrap_or(&mut unshown)).await?;
+                evaluation.model_checks.found_controls = Some(crawl.controls.clone());
             }
             if let (Some(model), Some(description)) = (&mut model, &mut description)
                 && evaluation.wants_fresh_checks(options)
             {
-                if description.views.is_empty() {
-                    description.views = self.crawl(&runner).await?.views;
-                }
+                self.crawl(&runner, description).await?;
                 let pending = evaluation.model_checks.request_fresh_checks(None);
                 evaluation.model_checks.ask_until_done(model, description, pending).await?;
             }
+            evaluation.report.untried = evaluation.model_checks.untried().await;
             if let (Some((model, hunt)), Some(description)) = (hunter, &mut description)
                 && evaluation.all_held()
             {
-                let crawl = self.crawl(&runner).await?;
-                description.views = crawl.views;
-                evaluation.hunt(&runner, model, (description, &crawl.fullest), hunt).await?;
+                self.crawl(&runner, description).await?;
+                evaluation.hunt(&runner, model, description, hunt).await?;
             }
 
-            evaluation.report.untried = evaluation.model_checks.untried().await;
             let Evaluation { mut report, checks } = evaluation.end(model, options);
             if let Some(access) = environment.access() {
                 // The probe may have found the same hole, with other ids in its request.
@@ -149,13 +146,11 @@ impl Evaluator {
             Pending::new(model_checks.unchecked(), unjudged_look)
         };
         if !pending.unchecked.is_empty() || model_checks.needs_review() || pending.look.is_some() {
-            let Crawl { views, fullest, distinct, controls } = self.crawl(runner).await?;
-            model_checks.found_controls = Some(controls);
-            description.views = views;
+            let Crawl { fullest, distinct, controls, .. } = self.crawl(runner, &mut description).await?;
+            model_checks.found_controls = Some(controls.clone());
             if pending.look.is_some() {
-                description
-                    .screenshots
-                    .extend(screenshots::in_use(&self.read_only(runner), &fullest, &distinct).await?);
+                let in_use = screenshots::in_use(&self.read_only(runner), fullest, distinct).await?;
+                description.screenshots.extend(in_use);
             }
         }
         model_checks.ask_until_done(model, &description, pending).await?;
@@ -165,9 +160,19 @@ impl Evaluator {
         Ok(Some(description))
     }
 
-    pub(crate) async fn crawl(&self, runner: &Runner<'_>) -> Result<Crawl, EvaluateError> {
+    /// Adds the app's other views to the description, unless they are there.
+    pub(crate) async fn crawl<'a>(
+        &self,
+        runner: &Runner<'_>,
+        description: &'a mut AppDescription,
+    ) -> Result<&'a Crawl, EvaluateError> {
+        if let Some(ref known) = description.crawl {
+            return Ok(known);
+        }
         runner.announce("Crawling the app");
-        Ok(crawl(&self.read_only(runner)).await?)
+        let mut found = crawl(&self.read_only(runner)).await?;
+        description.views = std::mem::take(&mut found.views);
+        Ok(description.crawl.insert(found))
     }
 
     /// Whether the report now holds the findings of a probe.

@@ -46,7 +46,7 @@ pub(crate) async fn first_view(launcher: &Launcher<'_>) -> Result<Result<FirstVi
         screenshots.extend(down_the_page(&mut page, "the app as it loads, on a phone", &[phone_size()]).await?);
         page.finish().await?;
         Ok(FirstView {
-            description: AppDescription { mode: Mode::Web, home, views: Vec::new(), today, clock, screenshots },
+            description: AppDescription { mode: Mode::Web, home, today, clock, screenshots, ..Default::default() },
             look,
         })
     };

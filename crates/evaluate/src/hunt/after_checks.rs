@@ -2,7 +2,6 @@
 
 use vibeproof_model::Ask;
 use vibeproof_runner::Runner;
-use vibeproof_spec::Step;
 
 use super::{Brief, Hunt, HuntOptions, Hunted};
 use crate::EvaluateError;
@@ -11,12 +10,12 @@ use crate::evaluation_run::EvaluationRun;
 use crate::model_checks::AppDescription;
 
 impl EvaluationRun<'_> {
-    /// Each defect becomes a saved check that has failed. `crawled` is the route to the crawl's fullest page.
+    /// Each defect becomes a saved check that has failed.
     pub async fn hunt(
         &mut self,
         runner: &Runner<'_>,
         model: &dyn Ask,
-        (description, crawled): (&AppDescription, &[Step]),
+        description: &AppDescription,
         options: &HuntOptions,
     ) -> Result<(), EvaluateError> {
         let held = [self.report.checks.clone(), self.model_checks.results()].concat();
@@ -25,7 +24,7 @@ impl EvaluationRun<'_> {
         let mut model = BudgetedModel::new(model, options.max_calls);
         let keeping_checks = |source| EvaluateError::Model { source, checks: Box::new(self.model_checks.checks()) };
         let Hunted { defects, report } =
-            Hunt::start(brief, runner, crawled).await?.run(&mut model, keeping_checks).await?;
+            Hunt::start(brief, runner).await?.run(&mut model, keeping_checks).await?;
 
         for defect in defects {
             match defect.check(self.spec, description.clock.clone()) {

@@ -38,13 +38,12 @@ impl Evaluator {
                     return Ok(HuntReport { findings: vec![finding], ..HuntReport::default() });
                 }
             };
-            let crawl = self.crawl(&runner).await?;
-            description.views = crawl.views;
+            self.crawl(&runner, &mut description).await?;
 
             let brief =
                 Brief { request: &hunt.request, spec, description: &description, held: Vec::new(), untried: &[] };
             let mut model = BudgetedModel::new(model, hunt.max_calls);
-            let hunt = Hunt::start(brief, &runner, &crawl.fullest).await?;
+            let hunt = Hunt::start(brief, &runner).await?;
             let Hunted { defects, report } =
                 hunt.run(&mut model, |source| EvaluateError::Model { source, checks: Box::default() }).await?;
             Ok(HuntReport {

@@ -12,7 +12,7 @@ mod report;
 use vibeproof_model::ModelError;
 use vibeproof_runner::Runner;
 use vibeproof_runner::text::counted;
-use vibeproof_spec::{Spec, Step};
+use vibeproof_spec::Spec;
 
 use self::attempt::{Attempt, Preparations, State};
 use self::fullest::FullestState;
@@ -70,9 +70,9 @@ pub(crate) struct Hunted {
 }
 
 impl<'a> Hunt<'a> {
-    /// `crawled` is the route to the fullest page that the crawl saw.
-    pub async fn start(brief: Brief<'a>, runner: &'a Runner<'a>, crawled: &[Step]) -> Result<Self, EvaluateError> {
-        let routes: Vec<_> = brief.held.iter().map(|check| &check.steps[..]).chain([crawled]).collect();
+    pub async fn start(brief: Brief<'a>, runner: &'a Runner<'a>) -> Result<Self, EvaluateError> {
+        let crawled = brief.description.crawl.iter().map(|crawl| &crawl.fullest[..]);
+        let routes: Vec<_> = brief.held.iter().map(|check| &check.steps[..]).chain(crawled).collect();
         let fullest = fullest::find(runner, &routes).await?;
         let preparations = Preparations(fullest.iter().map(|it| (FULLEST.into(), it.steps.clone())).collect());
         Ok(Self { brief, runner, fullest, preparations, attempts: Vec::new(), remarks: Vec::new() })

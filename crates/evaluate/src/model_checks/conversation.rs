@@ -1,5 +1,6 @@
 //! Asking the model until each requirement has a check and each failure is attributed to the app or to the check.
 
+use vibeproof_probe::Crawl;
 use vibeproof_spec::{Requirement, ScenarioKind, Step};
 
 use super::looks::Look;
@@ -22,6 +23,8 @@ pub(crate) struct AppDescription {
     pub home: String,
     /// What else there is, with the steps that lead to it.
     pub views: Vec<String>,
+    /// Where the views are from, in a web app that has been crawled.
+    pub crawl: Option<Crawl>,
     /// The date on the page's clock.
     pub today: Option<String>,
     /// What new checks are saved with.

@@ -47,9 +47,10 @@ pub(super) enum State {
 
 impl Entry {
     pub fn new(check: Check) -> Self {
+        // A hunt's check has shown that it can fail, and may rightly expect that its actions change nothing.
         let controls = strength::control(&check.steps).into_iter().chain(causes::controls(&check.steps, &check.marks));
         Self {
-            controls: controls.filter(|_| !check.proven).collect(),
+            controls: controls.filter(|_| !check.proven && !check.from_hunt).collect(),
             check,
             state: State::Unrun,
             failed: None,
@@ -189,7 +190,7 @@ impl Entry {
         if self.failed.as_ref().is_some_and(|(failed, _)| failed.steps == steps) {
             return Err("these are the steps that failed, and a failure counts even if it does not repeat".into());
         }
-        let mut controls: Vec<Control> = strength::control(steps).into_iter().collect();
+        let mut controls: Vec<Control> = strength::control(steps).filter(|_| !self.check.from_hunt).into_iter().collect();
         let Some((saved, stop)) = self.saved() else { return Ok(controls) };
         let scope = match (&self.outdated, saved.proven) {
             (Some(_), _) => Scope::Preparation,

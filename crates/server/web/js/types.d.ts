@@ -114,6 +114,7 @@ export interface Report {
   checks: Check[];
   answers: { question: string; yes: boolean; grade?: number; reason: string }[];
   design_faults?: { kind: string; severity: Finding["severity"]; message: string; view: string; steps: string[] }[];
+  untried?: { kind: "control" | "view"; name: string; steps: string[] }[];
   retired: { id: string; title: string; requirement: string; requirement_text: string }[];
   access?: RecordsAccess[];
 }

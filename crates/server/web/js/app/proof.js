@@ -173,13 +173,23 @@ function judged(workspace, version, report) {
       false,
     ),
   );
+  const untried = (report.untried ?? []).map(({ name, steps }) =>
+    claim(
+      [mark("plain", "dash"), h("span", "grow", name.replace(/^./, (first) => first.toUpperCase()))],
+      steps.length > 0
+        ? [h("p", "muted", "It shows after these steps:"), stepList(steps, Infinity, "plain")]
+        : h("p", "muted", "It is on the first page."),
+      false,
+    ),
+  );
   return [
     ...report.doubts.map((doubt) => banner("warn", "alert", [h("b", "", "Not proven. "), doubt])),
     ...report.notes.map((note) => banner("plain", "note", note)),
     listed("Design faults", designFaults),
     listed("Requirements", requirements),
     whoCanDoWhat(version),
-    unclaimed.length > 0 && section("Other scenarios", unclaimed.map(shown)),
+    unclaimed.length > 0 && section("Beyond the requirements", unclaimed.map(shown)),
+    listed("Not tried by any check", untried),
     listed("Checks retired with their requirement", retired),
     h("div", "tiles halves", breakdown(report), rounds(workspace, version, report)),
     listed("Design, as a model judged the screenshots", answers),
