@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize};
 use vibeproof_model::{Part, Prompt};
 
 use crate::markup::{list, paragraphs, tagged};
-use crate::{Coverage, Fault, RequestItem, Skill};
+use crate::{Coverage, Fault, PictureFile, RequestItem, Skill};
 
 /// The five layers. They are the same bytes in every prompt that asks for code.
 const LAYERS: [&str; 5] = [
@@ -33,6 +33,9 @@ pub struct Brief {
     pub notes: Vec<String>,
     /// Pictures that the user gave with the request.
     pub images: Vec<Part>,
+    /// The user's pictures that the app can import.
+    #[serde(default)]
+    pub picture_files: Vec<PictureFile>,
     /// Packages outside the catalogue that the user has allowed.
     pub packages: Vec<String>,
     /// A small model gets short instructions and answers with whole files.
@@ -60,13 +63,6 @@ impl Brief {
             include_str!("../prompts/tasks/generate.md")
         };
         self.prompt(self.pictures(), warning.into_iter().chain([task.into()]))
-    }
-
-    /// The user's pictures, with a word on what they are for.
-    pub(crate) fn pictures(&self) -> Vec<Part> {
-        let caption =
-            (!self.images.is_empty()).then(|| Part::text(include_str!("../prompts/tasks/pictures.md").trim()));
-        self.images.iter().cloned().chain(caption).collect()
     }
 
     /// The request and the spec.

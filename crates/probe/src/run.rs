@@ -108,17 +108,18 @@ async fn probe_once(
     let at_once = if subject.policy.changes_shared_data(Author::Tool) { 1 } else { 2 };
     let main = async {
         let (mut evidence, map) = main_walk(launcher, options, send_map).boxed().await?;
+        let controls = FoundControls::of(&map).redacted(&subject.variables).controls;
         if evidence.has_hung() {
-            return Ok((evidence, Vec::new()));
+            return Ok((evidence, Vec::new(), controls));
         }
         let results = everyday::examine(launcher, &map, &evidence.held_at_load, options.share(75), at_once).await?;
         evidence.absorb(results.evidence);
-        Ok((evidence, results.findings))
+        Ok((evidence, results.findings, controls))
     };
-    let ((mut evidence, everyday), (side_evidence, mut report)) =
+    let ((mut evidence, everyday, controls), (side_evidence, mut report)) =
         if at_once == 1 { (main.await?, side.await?) } else { tokio::try_join!(main, side)? };
     evidence.absorb(side_evidence);
-    report.controls = FoundControls::of(&map).redacted(&subject.variables).controls;
+    report.controls = controls;
     report.findings.extend(everyday);
 
     let mut replays: Vec<BoxFuture<Result<Option<Finding>, BrowserError>>> = Vec::new();

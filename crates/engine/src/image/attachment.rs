@@ -24,7 +24,7 @@ pub struct Attachment {
 
 impl Attachment {
     /// The error says what is wrong with the file.
-    pub fn new(file_name: &str, bytes: &[u8]) -> Result<Self, String> {
+    pub fn new(file_name: &str, bytes: &[u8]) -> std::result::Result<Self, String> {
         let (name, sent_hash) = (plain_name(file_name), vibeproof_store::hash(bytes));
         if bytes.len() > LARGEST {
             return Err(format!("it is over {} MiB: save it at a smaller size", LARGEST >> 20));
@@ -70,7 +70,7 @@ impl Attachment {
         Ok(all)
     }
 
-    fn decode(text: &str) -> Result<Self, String> {
+    fn decode(text: &str) -> std::result::Result<Self, String> {
         let (header, digits) = text.rsplit_once(',').unwrap_or(("", text));
         let name = header.split(';').find_map(|parameter| parameter.strip_prefix("name=")).unwrap_or_default();
         // The `base64` command wraps its lines.
