@@ -26,6 +26,9 @@ pub enum EngineError {
     /// Ends a run until the user agrees.
     #[error("{}", .0.title)]
     Unconfirmed(Box<Question>),
+    /// Ends a run whose edit was only a question.
+    #[error("{0}")]
+    Answered(String),
     #[error(transparent)]
     Model(#[from] ModelError),
     #[error(transparent)]

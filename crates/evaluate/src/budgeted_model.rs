@@ -2,8 +2,9 @@
 
 use std::sync::LazyLock;
 
+use futures::future::join_all;
 use regex::Regex;
-use vibeproof_model::{Ask, ModelError, Prompt, Role};
+use vibeproof_model::{Ask, ModelError, Prompt, Reply, Role};
 use vibeproof_spec::Spec;
 
 use crate::ModelUse;
@@ -13,21 +14,33 @@ use crate::rubric::Question;
 pub(crate) struct BudgetedModel<'a> {
     model: &'a dyn Ask,
     max_calls: u32,
+    /// Calls that are made at the same time count as one.
+    turns: u32,
     pub used: ModelUse,
 }
 
 impl<'a> BudgetedModel<'a> {
     pub fn new(model: &'a dyn Ask, max_calls: u32) -> Self {
-        Self { model, max_calls, used: ModelUse::default() }
+        Self { model, max_calls, turns: 0, used: ModelUse::default() }
     }
 
     pub fn calls_left(&self) -> u32 {
-        self.max_calls.saturating_sub(self.used.calls)
+        self.max_calls.saturating_sub(self.turns)
     }
 
     pub async fn ask(&mut self, prompt: Prompt) -> Result<Vec<Block>, ModelError> {
-        let estimate = prompt.estimated_tokens();
-        let reply = self.model.ask(Role::Evaluate, prompt).await?;
+        Ok(self.ask_all(vec![prompt]).await?.remove(0))
+    }
+
+    /// Every call runs to its end even if another fails, so that no reply is paid for and lost.
+    pub async fn ask_all(&mut self, prompts: Vec<Prompt>) -> Result<Vec<Vec<Block>>, ModelError> {
+        self.turns += 1;
+        let estimates: Vec<u64> = prompts.iter().map(Prompt::estimated_tokens).collect();
+        let replies = join_all(prompts.into_iter().map(|prompt| self.model.ask(Role::Evaluate, prompt))).await;
+        replies.into_iter().zip(estimates).map(|(reply, estimate)| Ok(self.read(reply?, estimate))).collect()
+    }
+
+    fn read(&mut self, reply: Reply, estimate: u64) -> Vec<Block> {
         self.used.add(&ModelUse {
             calls: 1,
             input_tokens: Some(reply.usage.prompt()).filter(|&tokens| tokens > 0).unwrap_or(estimate),
@@ -40,7 +53,7 @@ impl<'a> BudgetedModel<'a> {
             // The first half of a check may hold where the whole would not.
             blocks.pop();
         }
-        Ok(blocks)
+        blocks
     }
 }
 

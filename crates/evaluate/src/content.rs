@@ -51,7 +51,7 @@ pub async fn evaluate_content(
     while let Some(task) = reading.task().filter(|_| model.calls_left() > 0 && !reading.plain.trim().is_empty()) {
         on_event(EvaluationEvent::Stage { text: "Asking the model for verdicts".into() });
         let stable = PromptPart::cached(format!("{}\n\n{}", spec_section(spec), as_data(document)));
-        let prompt = Prompt { system: vec![PromptPart::text(RULES)], user: vec![stable, PromptPart::text(task)] };
+        let prompt = Prompt::of(vec![PromptPart::text(RULES)], vec![stable, PromptPart::text(task)]);
         let blocks =
             model.ask(prompt).await.map_err(|source| EvaluateError::Model { source, checks: Box::default() })?;
         reading.take(&blocks);

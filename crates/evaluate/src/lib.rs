@@ -16,6 +16,7 @@ mod hunt;
 mod model_checks;
 mod options;
 mod pages;
+mod regression_checks;
 mod reply;
 mod report;
 mod rubric;
@@ -35,6 +36,7 @@ pub use error::EvaluateError;
 pub use evaluator::{Evaluation, Evaluator};
 pub use hunt::{HuntOptions, HuntReport, HuntTally};
 pub use options::{Design, EvaluationOptions, Probe, UserSpec};
+pub use regression_checks::{EditedProject, RegressionCheck};
 pub use report::{
     CheckOrigin, CheckResult, CheckStatus, DimensionScore, ModelUse, Report, RequirementResult, RequirementStatus,
     Retired, RubricAnswer,

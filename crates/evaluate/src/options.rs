@@ -21,7 +21,7 @@ pub struct EvaluationOptions {
     pub fresh_checks: bool,
     /// If everything holds, have the model hunt for defects, with calls of its own.
     pub hunt: Option<HuntOptions>,
-    /// The most calls that are made to the model.
+    /// The most calls that are made to the model. A large spec gets as many for each of its features.
     pub max_calls: u32,
     /// Send screenshots as steps run, and keep one of each check that holds.
     pub live: bool,

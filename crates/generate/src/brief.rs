@@ -23,6 +23,12 @@ pub struct Brief {
     /// The change that the run was started for. The files that it names are in each of the run's prompts.
     #[serde(default)]
     pub instruction: String,
+    /// The requirements that the task adds, rewords or removes. They choose the files that a large app shows.
+    #[serde(default)]
+    pub changed: Vec<String>,
+    /// Those of the features that the task is about.
+    #[serde(default)]
+    pub folders: Vec<String>,
     /// Markdown.
     pub spec: Option<String>,
     /// What `spec` does about each thing that was asked for.
@@ -98,7 +104,7 @@ impl Brief {
         let notes =
             list("notes", &self.notes).map(|notes| format!("{}{notes}", include_str!("../prompts/tasks/notes.md")));
         user.push(Part::text(paragraphs(packages.into_iter().chain(notes).chain(task))));
-        Prompt { system, user }
+        Prompt::of(system, user)
     }
 
     /// How a change is to be written down.

@@ -47,16 +47,34 @@ impl Element {
 impl Brief {
     /// Asks for a change to a working app. The brief holds the spec as revised, and any pictures of the change.
     pub fn edit(&self, files: &Files, change: &Change) -> Prompt {
-        let focus: Vec<_> = change.element.iter().filter_map(|element| element.file.as_deref()).collect();
-        let clicked = change.element.as_ref().map_or("", |element| &element.description);
-        let words = format!("{}\n{clicked}", change.instruction);
-        let mut material = vec![Part::text(self.listing(files, &focus, &words))];
-        material.extend(self.pictures());
         let task = if self.small {
             include_str!("../prompts/small/edit.md")
         } else {
             include_str!("../prompts/tasks/edit.md")
         };
-        self.prompt(material, change.render(files).into_iter().chain([task.into(), self.answer_form()]))
+        // With a spec, the planner has told a question from a change.
+        let question =
+            (self.spec.is_none() && !self.small).then(|| include_str!("../prompts/tasks/or-answer.md").into());
+        self.about_change(files, change, [task.into(), self.answer_form()].into_iter().chain(question))
     }
+
+    /// Asks for the answer to a question about the app.
+    pub fn question(&self, files: &Files, question: &Change) -> Prompt {
+        self.about_change(files, question, [include_str!("../prompts/tasks/question.md").into()])
+    }
+
+    fn about_change(&self, files: &Files, change: &Change, task: impl IntoIterator<Item = String>) -> Prompt {
+        let focus: Vec<_> = change.element.iter().filter_map(|element| element.file.as_deref()).collect();
+        let clicked = change.element.as_ref().map_or("", |element| &element.description);
+        let words = format!("{}\n{clicked}", change.instruction);
+        let mut material = vec![Part::cached(self.listing(files, &focus, &words, 0))];
+        material.extend(self.pictures());
+        self.prompt(material, change.render(files).into_iter().chain(task))
+    }
+}
+
+/// What follows `ANSWER:` in a reply that starts so.
+pub fn read_answer(reply: &str) -> Option<&str> {
+    let rest = reply.trim_start_matches(['\u{feff}', '*', '#', ' ', '\r', '\n']).strip_prefix("ANSWER")?;
+    Some(rest.trim_start_matches('*').strip_prefix(':')?.trim_start_matches('*').trim()).filter(|rest| !rest.is_empty())
 }

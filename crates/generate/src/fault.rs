@@ -174,6 +174,6 @@ impl Brief {
         let errors = faults.iter().filter(|fault| !fault.is_hint());
         let words =
             paragraphs(errors.flat_map(|fault| [Some(fault.message.clone()), reproduction(&fault.steps)]).flatten());
-        self.prompt(vec![Part::text(self.listing(files, &files_of(faults), &words))], task)
+        self.prompt(vec![Part::text(self.listing(files, &files_of(faults), &words, faults.len()))], task)
     }
 }

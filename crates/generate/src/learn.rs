@@ -18,5 +18,5 @@ pub fn learn(fault: &str, fix: Option<&str>, tried: &[String]) -> Prompt {
     parts.extend(crate::markup::list("tried", tried));
     let tasks = [Some(if fix.is_some() { "fixed" } else { "unfixed" }), (!tried.is_empty()).then_some("tried")];
     parts.extend(tasks.into_iter().flatten().filter_map(|name| section(TASKS, name)).map(String::from));
-    Prompt { system: vec![Part::text(LEARNER.trim())], user: vec![Part::text(paragraphs(parts))] }
+    Prompt::of(vec![Part::text(LEARNER.trim())], vec![Part::text(paragraphs(parts))])
 }

@@ -8,22 +8,26 @@ use vibeproof_source::{
 };
 
 use crate::markup::{fenced, paragraphs, tagged};
+use crate::project_map::project_map;
 use crate::relevance::{names_file, sort_by_relevance};
 use crate::{Brief, Fault};
 
-/// A generated app is far below this. An imported project may not be, and each call would pay for all of it.
-const BUDGET_BYTES: usize = 180_000;
+/// An app up to this size is shown whole, since a turn to read more would cost as much.
+const WHOLE_BYTES: usize = 80_000;
+/// What is shown of a larger one grows with the number of things that the task asks for.
+const BASE_BYTES: usize = 20_000;
+const BYTES_PER_ITEM: usize = 8_000;
+const MAX_BYTES: usize = 76_000;
 /// Leaves a context of 8,192 tokens room for the answer.
 const SMALL_BUDGET_BYTES: usize = 8_000;
-const MAX_NAMED: usize = 300;
-const SOURCE: &str = "source";
+pub(crate) const SOURCE: &str = "source";
 
 /// A project's own copy of a component kit, which is rarely what a change is about.
 fn is_stock(path: &str) -> bool {
     path.contains("components/ui/")
 }
 
-fn is_lock_file(path: &str) -> bool {
+pub(crate) fn is_lock_file(path: &str) -> bool {
     path.ends_with(".lock") || path.ends_with("-lock.json") || path.ends_with("-lock.yaml")
 }
 
@@ -32,7 +36,7 @@ pub(crate) fn own_scripts(files: &Files) -> impl Iterator<Item = &str> {
 }
 
 /// The paths that a model may know of.
-fn public_paths(files: &Files) -> Vec<&str> {
+pub(crate) fn public_paths(files: &Files) -> Vec<&str> {
     let ignored = ignored_files(files);
     files.paths().filter(|path| !ignored.contains(path) && !is_env_file(path) && *path != IGNORED_LIST).collect()
 }
@@ -47,28 +51,35 @@ fn is_source(path: &str, is_project: bool) -> bool {
     }
 }
 
-fn block(path: &str, text: &str) -> String {
+pub(crate) fn block(path: &str, text: &str) -> String {
     fenced(&format!("{} {path}", path.rsplit('.').next().unwrap_or_default()), text)
 }
 
 impl Brief {
-    /// The likeliest files, whole, as far as the budget goes, and the names of the rest.
+    /// The likeliest files, whole, as far as the budget goes, and a map of the rest.
     ///
-    /// Those in `focus` are always shown, and so is any that the brief or the text of the `task` names.
-    pub(crate) fn listing(&self, files: &Files, focus: &[&str], task: &str) -> String {
+    /// Those in `focus` are always shown, and so is any that the brief or the text of the `task` names. `items` is how
+    /// many faults or failures the task has.
+    pub(crate) fn listing(&self, files: &Files, focus: &[&str], task: &str, items: usize) -> String {
         let is_project = files.contains("package.json");
-        let task = [task, &self.instruction, &self.request, self.spec.as_deref().unwrap_or_default()].join("\n");
+        let task = [task, &self.instruction, &self.changed.join("\n")].join("\n");
+        let all_words = [&task, &self.request, self.spec.as_deref().unwrap_or_default()].join("\n");
         let size = |path: &str| files.text(path).map(str::len);
         let mut paths = public_paths(files);
-        let is_required = |path: &&str| size(path).is_some() && (focus.contains(path) || names_file(&task, path));
+        let is_required = |path: &&str| size(path).is_some() && (focus.contains(path) || names_file(&all_words, path));
         // In path order, the listing stays the same when only the focus moves.
         let mut shown: BTreeSet<_> = paths.iter().copied().filter(is_required).collect();
-        sort_by_relevance(&mut paths, files, &shown, &task);
+        sort_by_relevance(&mut paths, files, &shown, &self.folders, &task);
         paths.sort_by_key(|path| *path != "package.json");
 
-        let budget = if self.small { SMALL_BUDGET_BYTES } else { BUDGET_BYTES };
+        let sources = || paths.iter().copied().filter(|path| is_source(path, is_project));
+        let budget = match sources().filter_map(size).sum() {
+            _ if self.small => SMALL_BUDGET_BYTES,
+            ..=WHOLE_BYTES => usize::MAX,
+            _ => MAX_BYTES.min(BASE_BYTES + BYTES_PER_ITEM * items.max(self.changed.len())),
+        };
         let mut room = budget.saturating_sub(shown.iter().filter_map(|path| size(path)).sum());
-        for path in paths.iter().filter(|path| is_source(path, is_project)) {
+        for path in sources() {
             if let Some(left) = size(path).and_then(|size| room.checked_sub(size))
                 && shown.insert(path)
             {
@@ -77,10 +88,13 @@ impl Brief {
         }
 
         let mut parts: Vec<_> = shown.iter().filter_map(|path| Some(block(path, files.text(path)?))).collect();
-        let unshown: BTreeSet<_> = paths.into_iter().filter(|path| !shown.contains(path)).take(MAX_NAMED).collect();
+        let unshown: Vec<_> = paths.into_iter().filter(|path| !shown.contains(path)).collect();
         if !unshown.is_empty() {
-            let names = Vec::from_iter(unshown).join(", ");
-            parts.push(format!("{} {names}", include_str!("../prompts/tasks/unshown.md").trim()));
+            let lead = match self.small {
+                true => include_str!("../prompts/small/unshown.md"),
+                false => include_str!("../prompts/tasks/unshown.md"),
+            };
+            parts.extend([lead.into(), project_map(files, &unshown, self.small)]);
         }
         if is_project {
             parts.push(include_str!("../prompts/tasks/project.md").into());
@@ -90,7 +104,7 @@ impl Brief {
 }
 
 /// Whether `prompt` holds the whole file, as it is in `files`.
-fn shows(prompt: &Prompt, files: &Files, path: &str) -> bool {
+pub(crate) fn shows(prompt: &Prompt, files: &Files, path: &str) -> bool {
     let Some(text) = files.text(path) else { return false };
     let listed = tagged(SOURCE, &block(path, text));
     let escaped = listed.split_once('\n').and_then(|(_, rest)| rest.rsplit_once('\n')).map_or("", |(block, _)| block);

@@ -11,6 +11,9 @@ const NAME_WEIGHT: f64 = 3.0;
 /// For a file that imports, or is imported by, one that the task points to. About two rare terms.
 const NEIGHBOUR_SCORE: f64 = 8.0;
 
+/// For a file of a feature that the task is about.
+const FEATURE_SCORE: f64 = 30.0;
+
 /// Whether `text` names the file: by its path, by an end of its path, or as an import would.
 pub(crate) fn names_file(text: &str, path: &str) -> bool {
     let (text, path) = (text.replace('\\', "/").to_lowercase(), path.to_lowercase());
@@ -35,15 +38,27 @@ fn written_paths<'a>(text: &'a str, path: &'a str) -> impl Iterator<Item = &'a s
     })
 }
 
-/// Sorts `paths`, the likeliest first: by the words of `task`, by imports to and from `focus`, and by nearness to the entry.
-pub(crate) fn sort_by_relevance(paths: &mut [&str], files: &Files, focus: &BTreeSet<&str>, task: &str) {
+/// Sorts `paths`, the likeliest first: by the words of `task`, by imports to and from `focus`, by being in one of
+/// `folders`, and by nearness to the entry.
+pub(crate) fn sort_by_relevance(
+    paths: &mut [&str],
+    files: &Files,
+    focus: &BTreeSet<&str>,
+    folders: &[String],
+    task: &str,
+) {
     let mut scores = term_scores(paths, files, task);
     let (graph, entry) = (ImportGraph::of(files), entry(files));
     let depths = graph.depths(entry.iter().map(|entry| entry.path()));
-    let imported: BTreeSet<_> = focus.iter().flat_map(|path| graph.imports(path)).collect();
+    let is_in_feature = |path: &str| folders.iter().any(|folder| path.starts_with(folder));
+    let importers = focus.iter().copied().chain(paths.iter().copied().filter(|path| is_in_feature(path)));
+    let imported: BTreeSet<_> = importers.flat_map(|path| graph.imports(path)).collect();
     for (path, score) in &mut scores {
         if imported.contains(path) || graph.imports(path).any(|target| focus.contains(target)) {
             *score += NEIGHBOUR_SCORE;
+        }
+        if is_in_feature(path) {
+            *score += FEATURE_SCORE;
         }
         *score += depths.get(path).map_or(0.0, |&depth| 2.0 / (depth + 1) as f64);
     }

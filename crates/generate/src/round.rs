@@ -7,7 +7,7 @@ use vibeproof_spec::Step;
 
 use crate::fault::{diagnosis, files_of, reproduction};
 use crate::markup::{clipped, list, paragraphs, section, tagged};
-use crate::{Brief, Fault};
+use crate::{Brief, Fault, FeatureFiles};
 
 const ROUNDS: &str = include_str!("../prompts/rounds.md");
 const APPROACHES: [&str; 3] = ["first switch", "second switch", "third switch"];
@@ -21,6 +21,9 @@ pub struct FailedCheck {
     /// Such as `FR-002`.
     pub id: String,
     pub requirement: String,
+    /// The slug of its feature.
+    #[serde(default)]
+    pub feature: Option<String>,
     /// What the page did instead.
     pub observation: String,
     /// Up to and including the one that failed.
@@ -70,6 +73,9 @@ pub struct Round {
     /// Which change of approach this round makes, from 1. Zero for none.
     pub switch: usize,
     pub stage: Option<Focus>,
+    /// The feature that this is about, while other calls mend the others.
+    #[serde(skip)]
+    pub feature: Option<FeatureFiles>,
 }
 
 impl FailedCheck {
@@ -135,7 +141,8 @@ impl Brief {
             round.failures.iter().map(FailedCheck::render).chain(round.design_faults.iter().map(SeenFault::render)),
         );
         // A round that is dropped leaves the source as it was, so the next one reads it from the cache.
-        let mut material = vec![Part::cached(self.listing(files, &files_of(&round.faults), &words))];
+        let items = round.failures.len() + round.design_faults.len() + round.remarks.len() + round.faults.len();
+        let mut material = vec![Part::cached(self.listing(files, &files_of(&round.faults), &words, items))];
         material.extend(list("history", &round.history).map(Part::text));
         material.extend(round.pictures());
 
@@ -144,7 +151,8 @@ impl Brief {
         task.extend(round.design_faults.iter().map(|fault| tagged("design_fault", &fault.render())));
         task.extend(list("remarks", &round.remarks));
         task.extend(round.instructions().map(String::from));
+        task.extend(round.feature.as_ref().map(|it| it.fill(section(ROUNDS, "one feature").unwrap_or_default())));
         task.push(self.answer_form());
-        self.prompt(material, task)
+        Prompt { topic: round.feature.as_ref().map(|it| it.feature.slug.clone()), ..self.prompt(material, task) }
     }
 }

@@ -75,6 +75,15 @@ impl Skills {
         found.into_iter().map(|(_, skill)| skill.clone()).collect()
     }
 
+    /// Replaces the built-in skills that keywords matched by those that the planner named. It knows no others.
+    pub fn choose(&self, skills: &mut Vec<Skill>, names: &[String]) {
+        let is_offered = |skill: &Skill| skill.name != BACKEND && Builtin::get(&format!("{}.md", skill.name)).is_some();
+        skills.retain(|skill| !is_offered(skill));
+        let named = self.iter().filter(|skill| is_offered(skill) && names.contains(&skill.name));
+        skills.extend(named.take(MAX_MATCHES).cloned());
+        skills.sort_by(|one, other| one.name.cmp(&other.name));
+    }
+
     /// Adds or removes the skill for a back end, where it is known whether the app has one and keywords need not guess.
     pub fn set_backend(&self, skills: &mut Vec<Skill>, has_backend: bool) {
         skills.retain(|skill| skill.name != BACKEND);

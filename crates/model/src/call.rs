@@ -51,7 +51,7 @@ impl<'a> Call<'a> {
     }
 
     pub async fn replay(mut self, replay: &Replay) -> Result<Reply, ModelError> {
-        self.settle_free(REPLAY, replay.next(self.role)?).await?;
+        self.settle_free(REPLAY, replay.next(self.role, self.prompt.topic.as_deref())?).await?;
         self.announce(REPLAY);
         Ok(self.reply)
     }

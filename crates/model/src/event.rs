@@ -48,6 +48,9 @@ pub struct PendingPrompt {
     pub role: Role,
     /// From `Models::labelled`: the run that asks.
     pub label: String,
+    /// What it is about, where several prompts of its role wait at the same time.
+    #[serde(default)]
+    pub topic: Option<String>,
     /// The self-contained Markdown prompt.
     pub path: PathBuf,
     pub images: Vec<PathBuf>,

@@ -16,7 +16,7 @@ use crate::recording::{Recorder, Replay};
 use crate::wire::Wire;
 use crate::{
     Ask, CallEvent, Ledger, ModelConfig, ModelError, OnEvent, Profile, Prompt, RecordedReply, Recording, Relay, Reply,
-    Role, command,
+    Role, Usage, command,
 };
 
 pub(crate) const REPLAY: &str = "replay";
@@ -115,6 +115,11 @@ impl Models {
         Profile { model: REPLAY.into(), small, takes_images: true, context_tokens: None, time_cap: None }
     }
 
+    /// What the role's first choice charges for this many tokens. A replay is free.
+    pub fn cost(&self, role: Role, usage: Usage) -> f64 {
+        if self.replay.is_some() { 0.0 } else { self.chains[&role][0].price().cost(usage) }
+    }
+
     /// `text` without any configured key.
     pub fn redact(&self, text: &str) -> String {
         self.shared.catalog.redact(text.into())
@@ -135,7 +140,8 @@ impl Models {
         };
         if let Some(recorder) = &self.recorder {
             let Reply { model, truncated, text, .. } = reply.clone();
-            recorder.add(&self.label, &RecordedReply { role, model, small: self.profile(role).small, truncated, text });
+            let (topic, small) = (prompt.topic.clone(), self.profile(role).small);
+            recorder.add(&self.label, &RecordedReply { role, model, topic, small, truncated, text });
         }
         Ok(reply)
     }

@@ -80,12 +80,23 @@ impl Part {
 pub struct Prompt {
     pub system: Vec<Part>,
     pub user: Vec<Part>,
+    /// Tells apart calls of one role that run at the same time, such as those for each feature. No model is sent it.
+    #[serde(default)]
+    pub topic: Option<String>,
 }
 
 impl Prompt {
     /// A prompt of two plain texts.
     pub fn new(system: impl Into<String>, user: impl Into<String>) -> Self {
-        Self { system: vec![Part::text(system)], user: vec![Part::text(user)] }
+        Self::of(vec![Part::text(system)], vec![Part::text(user)])
+    }
+
+    pub fn of(system: Vec<Part>, user: Vec<Part>) -> Self {
+        Self { system, user, topic: None }
+    }
+
+    pub fn about(self, topic: impl Into<String>) -> Self {
+        Self { topic: Some(topic.into()), ..self }
     }
 
     pub fn parts(&self) -> impl Iterator<Item = &Part> {

@@ -1,4 +1,4 @@
-//! A run's replies as one Markdown file, and their replay by role and order.
+//! A run's replies as one Markdown file, and their replay by role, topic and order.
 
 use std::collections::BTreeMap;
 use std::fmt;
@@ -24,6 +24,8 @@ pub struct Recording {
 pub struct RecordedReply {
     pub role: Role,
     pub model: String,
+    /// Its prompt's, which is one word.
+    pub topic: Option<String>,
     /// The model had the small profile, which the replay must have too in order to take the same path.
     pub small: bool,
     pub truncated: bool,
@@ -63,17 +65,22 @@ impl Recording {
 }
 
 impl RecordedReply {
-    /// `ROLE [by MODEL] [small] [truncated] -->`
+    /// `ROLE [by MODEL] [for TOPIC] [small] [truncated] -->`
     fn from_heading(heading: &str) -> Option<Self> {
         let words: Vec<&str> = heading.trim_end().trim_end_matches("-->").split_whitespace().collect();
         let (model, flags) = match words.get(1..)? {
             ["by", model, flags @ ..] => (*model, flags),
             flags => ("", flags),
         };
+        let (topic, flags) = match flags {
+            ["for", topic, flags @ ..] => (Some((*topic).to_owned()), flags),
+            flags => (None, flags),
+        };
         let [small, truncated] = ["small", "truncated"].map(|flag| flags.contains(&flag));
         Some(Self {
             role: Role::from_name(&words[0].to_lowercase())?,
             model: model.into(),
+            topic,
             small,
             truncated,
             text: String::new(),
@@ -90,6 +97,9 @@ impl fmt::Display for RecordedReply {
         write!(f, "{MARK} {}", self.role)?;
         if !self.model.is_empty() {
             write!(f, " by {}", self.model.replace(char::is_whitespace, "_"))?;
+        }
+        if let Some(topic) = &self.topic {
+            write!(f, " for {topic}")?;
         }
         writeln!(
             f,
@@ -153,7 +163,7 @@ pub(crate) struct Replay {
     pub recording: Recording,
     /// The file that it was read from.
     pub path: Option<PathBuf>,
-    played: Mutex<BTreeMap<Role, usize>>,
+    played: Mutex<BTreeMap<(Role, Option<String>), usize>>,
 }
 
 impl Replay {
@@ -161,13 +171,15 @@ impl Replay {
         Self { recording, path, played: Mutex::default() }
     }
 
-    pub fn next(&self, role: Role) -> Result<CallOutcome, ModelError> {
+    pub fn next(&self, role: Role, topic: Option<&str>) -> Result<CallOutcome, ModelError> {
         let mut played = locked(&self.played);
-        let count = played.entry(role).or_default();
+        let count = played.entry((role, topic.map(Into::into))).or_default();
         *count += 1;
-        let reply = self.recording.replies.iter().filter(|reply| reply.role == role).nth(*count - 1);
-        let reply =
-            reply.ok_or_else(|| ModelError::Unavailable(format!("the recording has no reply {count} for {role}")))?;
+        let is_alike = |reply: &&RecordedReply| reply.role == role && reply.topic.as_deref() == topic;
+        let reply = self.recording.replies.iter().filter(is_alike).nth(*count - 1).ok_or_else(|| {
+            let about = topic.map(|topic| format!(" about {topic}")).unwrap_or_default();
+            ModelError::Unavailable(format!("the recording has no reply {count} for {role}{about}"))
+        })?;
         Ok(CallOutcome::Answered { text: reply.text.clone(), truncated: reply.truncated })
     }
 }
@@ -193,7 +205,14 @@ mod tests {
     }
 
     fn fix(text: &str) -> RecordedReply {
-        RecordedReply { role: Role::Fix, model: "a:b".into(), small: false, truncated: false, text: text.into() }
+        RecordedReply {
+            role: Role::Fix,
+            model: "a:b".into(),
+            topic: None,
+            small: false,
+            truncated: false,
+            text: text.into(),
+        }
     }
 
     #[test]
@@ -209,9 +228,21 @@ mod tests {
     }
 
     #[test]
+    fn replies_about_a_topic_are_replayed_in_any_order_of_calls() {
+        let text = "<!-- reply: fix for b -->\nB\n<!-- reply: fix -->\nC\n<!-- reply: fix by m for a -->\nA\n";
+        let replay = Replay::new(Recording::parse(text).unwrap(), None);
+        for (topic, text) in [(Some("a"), "A"), (None, "C"), (Some("b"), "B")] {
+            assert_eq!(
+                replay.next(Role::Fix, topic),
+                Ok(CallOutcome::Answered { text: text.into(), truncated: false })
+            );
+        }
+        assert!(replay.next(Role::Fix, Some("a")).unwrap_err().to_string().contains("reply 2 for fix about a"));
+    }
+
+    #[test]
     fn fuzz_recordings() {
-        let sample =
-            "Title\n<!-- reply: plan by a:b small -->\n# Spec\n\\<!-- reply: x\n<!-- reply: fix truncated -->\nx\n";
+        let sample = "Title\n<!-- reply: plan by a:b for c small -->\n# Spec\n\\<!-- reply: x\n<!-- reply: fix truncated -->\nx\n";
         vibeproof_fuzz::fuzz("recording", &[sample], |text| {
             let Ok(recording) = Recording::parse(text) else { return false };
             let printed = recording.to_string();
@@ -227,7 +258,7 @@ mod tests {
         fn any_replies_come_back_as_they_were(
             texts in prop::collection::vec(("(<!-- reply: fix -->|\\\\|\n|```|é| ){0,12}", any::<bool>(), any::<bool>()), 1..4),
         ) {
-            let reply = |(text, small, truncated)| RecordedReply { role: Role::Plan, model: "a:b".into(), small, truncated, text };
+            let reply = |(text, small, truncated)| RecordedReply { role: Role::Plan, model: "a:b".into(), topic: Some("deals".into()), small, truncated, text };
             let recording = Recording { replies: texts.into_iter().map(reply).collect() };
             prop_assert_eq!(Recording::parse(&recording.to_string()), Ok(recording));
         }

@@ -68,7 +68,7 @@ pub(crate) fn too_long(model: &Model, reason: &str) -> SendError {
 }
 
 fn fitted(prompt: &Prompt, takes_images: bool, takes_marks: bool) -> Prompt {
-    let mut fitted = Prompt::default();
+    let mut fitted = Prompt { topic: prompt.topic.clone(), ..Prompt::default() };
     for (index, part) in prompt.parts().enumerate() {
         let side = if index < prompt.system.len() { &mut fitted.system } else { &mut fitted.user };
         match part {
@@ -168,15 +168,15 @@ mod tests {
     #[test]
     fn the_four_most_useful_cache_marks_are_kept() {
         let cached = |names: &str| names.chars().map(Part::cached).collect();
-        let prompt = fitted(&Prompt { system: cached("ab"), user: cached("cdef") }, true, true);
+        let prompt = fitted(&Prompt::of(cached("ab"), cached("cdef")), true, true);
         let marked = prompt.parts().filter(|part| matches!(part, Part::Text { cache_mark: true, .. }));
         assert_eq!(marked.filter_map(Part::as_text).collect::<String>(), "bdef");
     }
 
     #[test]
     fn a_blank_part_goes_and_leaves_its_mark_behind() {
-        let prompt = Prompt { system: vec![Part::text("rules"), Part::cached(" \n")], user: vec![Part::png("x")] };
-        let expected = Prompt { system: vec![Part::cached("rules")], user: vec![Part::text(IMAGE_LEFT_OUT)] };
+        let prompt = Prompt::of(vec![Part::text("rules"), Part::cached(" \n")], vec![Part::png("x")]);
+        let expected = Prompt::of(vec![Part::cached("rules")], vec![Part::text(IMAGE_LEFT_OUT)]);
         assert_eq!(fitted(&prompt, false, true), expected);
     }
 }

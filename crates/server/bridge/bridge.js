@@ -104,6 +104,17 @@
     document.documentElement.append(outline);
   }
 
+  /** Null unless the element has one run of text of its own. @param {Element} element */
+  function shownText(element) {
+    const [node, ...others] = [...element.childNodes].filter((it) => it instanceof Text && it.data.trim());
+    if (!node || others.length > 0) return null;
+    const range = document.createRange();
+    range.selectNode(node);
+    const { left, top, width, height } = range.getBoundingClientRect();
+    const text = (node.textContent ?? "").trim().replace(/\s+/g, " ");
+    return { text, left, top, width, height, fontSize: parseFloat(getComputedStyle(element).fontSize) };
+  }
+
   /** @param {Event} event */
   function intercept(event) {
     const key = event instanceof KeyboardEvent ? event.key : "";
@@ -116,7 +127,7 @@
     if (element) {
       const text = (element.getAttribute("aria-label") ?? element.textContent ?? "").trim().replace(/\s+/g, " ");
       const source = element.getAttribute("data-source") ?? "";
-      send({ type: "picked", source, tag: element.localName, text: text.slice(0, 80) });
+      send({ type: "picked", source, tag: element.localName, text: text.slice(0, 80), shown: shownText(element) });
     } else if (key === "Escape") send({ type: "pick-cancelled" });
     if (element || key === "Escape") setPicking(false);
   }

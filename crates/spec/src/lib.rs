@@ -20,7 +20,7 @@ pub use json::yaml_to_json;
 pub use number::{Comparison, NumberError, read_number};
 pub use parse::{MAX_TEXT_BYTES, parse_steps, plain_text};
 pub use print::steps_to_yaml;
-pub use spec::{AccessRow, Requirement, RequirementKind, Scenario, ScenarioKind, Spec, Unread};
+pub use spec::{AccessRow, Feature, Requirement, RequirementKind, Scenario, ScenarioKind, Spec, Unread};
 pub use step::{
     Device, DialogAnswer, Direction, ExpectedEffect, Property, Reading, Scroll, SeeTarget, Step, UploadFile,
 };

@@ -12,6 +12,9 @@ pub struct Spec {
     pub title: String,
     pub goal: String,
     pub requirements: Vec<Requirement>,
+    /// The groups under headings such as `### Feature: Deals`. A requirement need not be in one.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub features: Vec<Feature>,
     pub out_of_scope: Vec<String>,
     /// Run once, to log in. Scenarios and the probe start from the state that it leaves.
     pub setup: Vec<Step>,
@@ -37,6 +40,20 @@ impl Spec {
     pub fn requirement(&self, id: &str) -> Option<&Requirement> {
         self.requirements.iter().find(|requirement| requirement.id == id)
     }
+
+    pub fn feature_of(&self, id: &str) -> Option<&Feature> {
+        self.features.iter().find(|feature| feature.requirements.iter().any(|own| own == id))
+    }
+}
+
+/// A part of an app that can be written and checked apart from the others.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Feature {
+    pub name: String,
+    /// Its name as one word of ASCII, such as `csv-import`. No other feature of the spec has it.
+    pub slug: String,
+    /// Ids, at least one.
+    pub requirements: Vec<String>,
 }
 
 /// Who may do what to one kind of record. Each cell is as written, such as `anyone` or `its owner, an admin`.

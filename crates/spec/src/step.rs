@@ -280,6 +280,39 @@ impl Step {
         targets
     }
 
+    /// The step with `new` wherever it names or expects just the text `old`. What it types stays.
+    #[must_use]
+    pub fn with_text_replaced(&self, old: &str, new: &str) -> Self {
+        let mut step = self.clone();
+        let replace = |text: &mut String| {
+            if text.to_lowercase() == old.to_lowercase() {
+                new.clone_into(text);
+            }
+        };
+        match &mut step {
+            Self::See(SeeTarget::Phrase(text)) | Self::NotSee(SeeTarget::Phrase(text)) => replace(text),
+            Self::See(SeeTarget::AnyPhrase(texts)) | Self::NotSee(SeeTarget::AnyPhrase(texts)) => {
+                texts.iter_mut().for_each(replace);
+            }
+            Self::Select { option, .. } => replace(option),
+            Self::Expect { properties, .. } => {
+                for property in properties {
+                    if let Property::Text(text) = property {
+                        replace(text);
+                    }
+                }
+            }
+            _ => {}
+        }
+        let (mut targets, nested) = step.parts_mut();
+        while let Some(target) = targets.pop() {
+            [&mut target.name, &mut target.has].into_iter().flatten().for_each(replace);
+            targets.extend(target.within.as_deref_mut());
+        }
+        nested.into_iter().flatten().for_each(|inner| *inner = inner.with_text_replaced(old, new));
+        step
+    }
+
     /// The step's own targets, and the lists of steps directly inside it.
     pub(crate) fn parts_mut(&mut self) -> (Vec<&mut Target>, Vec<&mut Vec<Step>>) {
         let targets = match self {

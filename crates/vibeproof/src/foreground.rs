@@ -57,6 +57,11 @@ pub async fn conclude(engine: &Engine, outcome: &RunOutcome, out: Option<&Path>)
     learn_in_background(engine).await;
 
     let (mut text, mut fields) = (describe(outcome), json!(outcome));
+    if outcome.ending == Ending::Answered {
+        let cost = dollars(outcome.cost_usd, outcome.cost_estimated);
+        let text = format!("{}\n{FAINT}Nothing was changed. Cost {cost}{FAINT:#}\n", printable(&outcome.message));
+        return Outcome::new(true, &fields, text);
+    }
     let mut unwritten = None;
     if let Some(version) =
         engine.apps().shown(&engine.apps().get(&outcome.app).await?).await?.filter(|it| it.body.site.is_some())

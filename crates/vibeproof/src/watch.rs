@@ -53,6 +53,7 @@ impl ProgressPrinter {
         Some(match event {
             Event::Phase { text, .. } if self.spinner.is_hidden() => printable(text),
             Event::Planned { spec, .. } => format!("{FAINT}{}{FAINT:#}", printable(spec.trim_end())),
+            Event::Estimated { estimate } => format!("{FAINT}This will take {estimate}{FAINT:#}"),
             Event::Relayed { role, prompt_path, reply_path, .. } => format!(
                 "{CAUTION}relay{CAUTION:#} give the {role} prompt to a model: {prompt_path}\n      and save its reply as {reply_path}"
             ),

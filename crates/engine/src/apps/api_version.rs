@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 use vibeproof_browser::StorageState;
-use vibeproof_evaluate::{Checks, RecordsAccess, Report};
+use vibeproof_evaluate::{Checks, RecordsAccess, RegressionCheck, Report};
 use vibeproof_generate::{Fault, RequestItem};
 use vibeproof_source::Repair;
 use vibeproof_spec::Finding;
@@ -37,6 +37,8 @@ struct ApiVersionBody {
     /// Each thing that was asked for, and what `spec` does about it. Empty if no planner has mapped the request.
     #[schema(value_type = Vec<Object>)]
     request_map: Vec<RequestItem>,
+    /// The names of the spec's features that it has only a placeholder for.
+    unwritten_features: Vec<String>,
     /// Paths of apps that the same person may want.
     related: Vec<String>,
     files: BTreeMap<String, String>,
@@ -72,6 +74,9 @@ struct ApiVersionBody {
     screenshots: BTreeMap<String, String>,
     #[schema(value_type = Object)]
     checks: Checks,
+    /// What an imported project did before its edits, and must go on doing.
+    #[schema(value_type = Vec<Object>)]
+    regression_checks: Vec<RegressionCheck>,
 }
 
 /// Converts both ways. A field that is added to either type and not here does not compile.
@@ -93,5 +98,6 @@ macro_rules! convert {
 
 convert! {
     slot, parent, level, spec, user_spec, proposals, request_map, related, files, site, has_backend, packages,
-    own_package_files, repairs, faults, hints, findings, access, remarks, storage, report, screenshots, checks
+    own_package_files, repairs, faults, hints, findings, access, remarks, storage, report, screenshots, checks,
+    unwritten_features, regression_checks
 }

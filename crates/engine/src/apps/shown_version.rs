@@ -12,6 +12,8 @@ use crate::Version;
 pub enum Offer {
     /// It was built, and perhaps probed.
     Draft,
+    /// It builds, with the features that are finished so far.
+    FeaturesSoFar,
     /// It is the run's best, and it has reached the run's level.
     Succeeded,
     /// It is the run's best, and it falls short.
@@ -65,6 +67,7 @@ pub fn replaces(offer: Offer, offered: Quality, shown: Option<Quality>, lineage:
     match offer {
         Offer::Succeeded | Offer::Approved => true,
         Offer::Regression => false,
+        Offer::FeaturesSoFar => shown.status < Status::Runs || lineage == Lineage::SameRun,
         // Its faults are not known yet, so it only fills an empty preview.
         Offer::Draft if offered.status == Status::Unchecked => !shown.builds,
         _ if shown.status < Status::Runs => offered.build_rank() >= shown.build_rank(),
@@ -103,6 +106,8 @@ mod tests {
             (Draft, CRASHES_TWICE, Some(CRASHES), SameRun, false),
             (Draft, RUNS, Some(CRASHES), Unrelated, true),
             (Draft, RUNS, Some(RUNS), Derived, false),
+            (FeaturesSoFar, UNCHECKED, Some(UNCHECKED), SameRun, true),
+            (FeaturesSoFar, UNCHECKED, Some(RUNS), Unrelated, false),
             (BestSoFar, HALF, Some(CRASHES), Unrelated, true),
             (BestSoFar, MOST, Some(HALF), SameRun, true),
             (BestSoFar, HALF, Some(RUNS), Derived, true),

@@ -4,11 +4,11 @@ use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 use vibeproof_browser::StorageState;
-use vibeproof_evaluate::{CheckOrigin, Checks, RecordsAccess, Report};
+use vibeproof_evaluate::{CheckOrigin, Checks, RecordsAccess, RegressionCheck, Report};
 use vibeproof_generate::{Fault, RequestItem};
 use vibeproof_source::Repair;
 use vibeproof_spec::Finding;
-use vibeproof_store::{Manifest, NewVersion, Status, Store, VersionHead};
+use vibeproof_store::{Manifest, NewVersion, NotBuilt, Status, Store, VersionHead};
 
 use crate::plan::request_map::not_built;
 use crate::{ApiVersion, Level, Milestones, Proposal, Result};
@@ -35,6 +35,8 @@ pub struct VersionBody {
     pub proposals: Vec<Proposal>,
     /// Each thing that was asked for, and what `spec` does about it. Empty if no planner has mapped the request.
     pub request_map: Vec<RequestItem>,
+    /// The names of the spec's features that it has only a placeholder for.
+    pub unwritten_features: Vec<String>,
     /// Paths of apps that the same person may want.
     pub related: Vec<String>,
     pub files: Manifest,
@@ -62,6 +64,8 @@ pub struct VersionBody {
     /// For each failed check's id, the blob of the page at that moment.
     pub screenshots: BTreeMap<String, String>,
     pub checks: Checks,
+    /// What an imported project did before its edits, and must go on doing.
+    pub regression_checks: Vec<RegressionCheck>,
 }
 
 impl VersionBody {
@@ -102,6 +106,11 @@ impl Version {
     pub(crate) async fn save(&mut self, store: &Store) -> Result<()> {
         let Self { head, body } = self;
         head.not_built = not_built(&body.request_map);
+        head.not_built.extend(body.unwritten_features.iter().map(|name| NotBuilt {
+            asked: name.clone(),
+            reason: "It is not written yet.".into(),
+            instead: String::new(),
+        }));
         let new = NewVersion {
             app: &head.app,
             run: &head.run,

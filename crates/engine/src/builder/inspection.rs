@@ -5,44 +5,87 @@ use std::time::Duration;
 
 use vibeproof_compile::{Build, BuildOptions, Types, explain_error};
 use vibeproof_generate::Fault;
+use vibeproof_model::Models;
 use vibeproof_probe::{ProbeOptions, probe};
 use vibeproof_runner::Environment;
-use vibeproof_source::{Diagnostic, DiagnosticKind, Draft};
+use vibeproof_source::{Diagnostic, DiagnosticKind, Draft, Files};
 use vibeproof_spec::{Finding, FindingKind, Spec};
 use vibeproof_store::{Status, VersionHead, now};
 
 use crate::apps::shown_version::Offer;
 use crate::backend::{migrations_of, remarks_on, unreadable_sql};
+use crate::builder::regressions::regressions_of;
 use crate::builder::serving::serve;
-use crate::builder::{everyday_defects, reproduction};
+use crate::builder::{everyday_defects, leftovers, reproduction};
 use crate::preview_data::faults_on_preview_data;
 use crate::run::context::RunContext;
 use crate::run::journal::JournalKey;
 use crate::stored_data::faults_on_stored_data;
-use crate::{Engine, Event, Phase, Result, Version, VersionBody};
+use crate::{Engine, Event, Phase, Result, Task, Version, VersionBody};
 
 /// About how long a browser takes to load an app and draw it.
 const FIRST_PAINT: Duration = Duration::from_millis(250);
 
 pub struct Inspector<'a> {
     pub ctx: &'a RunContext,
+    pub models: &'a Models,
     /// What all of the run's versions have in common.
     pub template: VersionBody,
 }
 
 impl Inspector<'_> {
-    /// Returns the version's number.
-    pub async fn inspect(&self, key: JournalKey, label: &str, parent: Option<i64>, draft: Draft) -> Result<i64> {
-        let (ctx, engine, app) = (self.ctx, &self.ctx.engine, &self.ctx.app);
-        ctx.emit(Event::phase(Phase::Building, "Building"));
+    /// For versions that have only placeholders for these features.
+    pub fn without(&self, unwritten_features: Vec<String>) -> Self {
+        Self { template: VersionBody { unwritten_features, ..self.template.clone() }, ..*self }
+    }
+
+    /// Stores it with no probe, and returns the version's number.
+    pub async fn build_only(&self, key: JournalKey, label: &str, parent: Option<i64>, draft: Draft) -> Result<i64> {
+        let (mut version, ..) = Box::pin(self.build(key, label, parent, draft)).await?;
+        if !version.body.faults.is_empty() {
+            version.head.status = Status::Broken;
+        }
+        version.body.faults.iter().for_each(|fault| self.ctx.emit(Event::Fault { fault: fault.clone() }));
+        self.ctx.save(&mut version).await?;
+        Ok(version.head.number)
+    }
+
+    /// The files that a model's edit started from, in an app that is all models' work.
+    async fn edited_files(&self) -> Result<Option<Files>> {
+        let job = &self.ctx.job;
+        let is_cleaned = matches!(job.task, Task::Edit { written: None, .. }) && !self.template.is_imported();
+        let Some(base) = self.ctx.base().await?.filter(|_| is_cleaned) else { return Ok(None) };
+        self.ctx.engine.apps().files(&base.body.files).await.map(Some)
+    }
+
+    /// With no environment if it does not build.
+    async fn build(
+        &self,
+        key: JournalKey,
+        label: &str,
+        parent: Option<i64>,
+        draft: Draft,
+    ) -> Result<(Version, Build, Option<Box<dyn Environment>>)> {
+        let ctx = self.ctx;
         let options = BuildOptions { tag_sources: true, types: Types::OnFailure, ..BuildOptions::default() };
-        let mut build = engine.apps().build_draft(&app.id, draft, &self.template, options).await?;
+        let mut build = ctx.engine.apps().build_draft(&ctx.app.id, draft, &self.template, options).await?;
+        // Only after the build, whose rules put back an import that a reply forgot.
+        if let Some(before) = self.edited_files().await?.filter(|_| build.site.is_some()) {
+            build.repairs.extend(leftovers::remove_unused_files(&before, &mut build.files));
+        }
         build.repairs.iter().for_each(|repair| ctx.emit(Event::Repaired { repair: repair.clone() }));
 
         let template = VersionBody { has_backend: migrations_of(&build.files).is_some(), ..self.template.clone() };
         let environment = self.serve(&mut build, &template).await?;
-        let mut version =
-            self.version_of(VersionBody { slot: key.to_string(), parent, ..template }, label, &build).await?;
+        let version = self.version_of(VersionBody { slot: key.to_string(), parent, ..template }, label, &build).await?;
+        Ok((version, build, environment))
+    }
+
+    /// Returns the version's number.
+    pub async fn inspect(&self, key: JournalKey, label: &str, parent: Option<i64>, draft: Draft) -> Result<i64> {
+        let (ctx, engine) = (self.ctx, &self.ctx.engine);
+        ctx.emit(Event::phase(Phase::Building, "Building"));
+        let (mut version, build, environment) = Box::pin(self.build(key, label, parent, draft)).await?;
         let shown = ctx.shown().await?;
         let good = shown.as_ref().filter(|shown| shown.head.status >= Status::Runs);
         let mut everyday = Vec::new();
@@ -52,6 +95,13 @@ impl Inspector<'_> {
                 yield_to_studio(engine).await;
             }
             everyday = self.probe(&mut version, &build, &*environment, good).await?;
+            if version.body.faults.is_empty() {
+                let regressions = Box::pin(regressions_of(ctx, self.models, &mut version, &*environment)).await?;
+                version.body.faults.extend(regressions.iter().map(Fault::from));
+            }
+            if let Some(before) = self.edited_files().await? {
+                everyday.extend(leftovers::unused_functions(&before, &build.files));
+            }
         }
         let body = &mut version.body;
         version.head.status = if body.faults.is_empty() { Status::Runs } else { Status::Broken };

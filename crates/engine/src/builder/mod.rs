@@ -1,30 +1,37 @@
 //! From one prompt to a version that runs: ask, build, probe, and fix.
 
 mod everyday_defects;
+pub mod features;
 pub mod inspection;
+mod leftovers;
 pub mod preview_error;
+pub mod regressions;
+pub mod replies;
 pub mod reproduction;
 pub mod serving;
 pub mod speculative;
 
 use std::collections::BTreeSet;
+use std::ops::ControlFlow;
 
 use vibeproof_generate::{
-    Approach, Brief, Fault, ask_again, refuse_unseen_changes, show_missing_files, split_reproduction,
+    Approach, Brief, Fault, Round, ask_again, read_answer, show_missing_files, split_reproduction,
 };
 use vibeproof_model::{Models, Prompt, Role};
-use vibeproof_source::{Diagnostic, DiagnosticKind, Draft, Files, read_reply};
+use vibeproof_source::{Diagnostic, DiagnosticKind, Draft, Files};
+use vibeproof_spec::Spec;
 use vibeproof_store::{Manifest, Status, hash};
 
-use crate::apps::shown_version::Quality;
+use crate::apps::shown_version::{Offer, Quality};
 use crate::builder::inspection::Inspector;
+use crate::builder::replies::ask_about_files;
 use crate::builder::speculative::SpeculativeBuild;
 use crate::image::app_files::add_pictures;
 use crate::notes::observed_faults::signature;
 use crate::rounds::CandidateId;
 use crate::run::context::RunContext;
 use crate::run::journal::JournalKey;
-use crate::{Event, Phase, Result, Version};
+use crate::{EngineError, Event, Phase, Result, Task, Version};
 
 /// Where a draft's files come from.
 #[derive(Clone)]
@@ -35,7 +42,20 @@ pub enum DraftSource {
         prompt: Prompt,
         base: Files,
     },
+    /// Replies to the parts of a round, applied to `base` together.
+    AskInParts {
+        parts: Vec<(Brief, Round)>,
+        base: Files,
+    },
     Files(Files),
+}
+
+/// Where a candidate's first draft comes from.
+#[derive(Clone)]
+pub enum Start {
+    Draft(DraftSource),
+    /// A foundation, and a call for each of this spec's features.
+    Features(Box<Spec>),
 }
 
 pub struct VersionBuilder<'a> {
@@ -48,14 +68,15 @@ pub struct VersionBuilder<'a> {
 }
 
 impl VersionBuilder<'_> {
-    /// Returns the attempt with the fewest faults. `parent` is the version that `source` changes.
-    pub async fn make(
-        &self,
-        id: CandidateId,
-        label: &str,
-        parent: Option<i64>,
-        source: DraftSource,
-    ) -> Result<Version> {
+    /// Returns the attempt with the fewest faults. `parent` is the version that `start` changes.
+    pub async fn make(&self, id: CandidateId, label: &str, parent: Option<i64>, start: Start) -> Result<Version> {
+        let source = match start {
+            Start::Draft(source) => source,
+            Start::Features(spec) => match Box::pin(self.write_features(id, &spec)).await? {
+                ControlFlow::Continue(files) => DraftSource::Files(files),
+                ControlFlow::Break(broken) => return self.ctx.offer(&broken, Offer::Draft).await.map(|_| broken),
+            },
+        };
         let from_nothing = matches!(&source, DraftSource::Ask { base, .. } if base.is_empty());
         let mut step = source;
         let mut latest = self.attempt((id, 0), label, parent, &step).await?;
@@ -131,6 +152,10 @@ impl VersionBuilder<'_> {
             let mut speculative = None;
             let draft = match source {
                 DraftSource::Files(files) => Draft::from(files.clone()),
+                DraftSource::AskInParts { parts, base } => {
+                    ctx.emit(Event::phase(Phase::Improving, format!("{label}, in {} parts side by side", parts.len())));
+                    Box::pin(self.draft_in_parts(id, parts, base)).await?
+                }
                 DraftSource::Ask { role, prompt, base } => {
                     let phase = match (role, fix) {
                         (Role::Generate, _) => Phase::Generating,
@@ -144,16 +169,23 @@ impl VersionBuilder<'_> {
                         speculative = Some(SpeculativeBuild::new(ctx.engine.compiler(), known.clone()));
                     }
                     let on_event = |event: &_| speculative.iter().for_each(|it| it.on_event(event));
-                    let reply = ctx.ask(self.models, JournalKey::DraftReply(id, fix), *role, prompt, &on_event).await?;
+                    let key = |turn| match turn {
+                        0 => JournalKey::DraftReply(id, fix),
+                        turn => JournalKey::PartReply { id, fix, part: 0, turn },
+                    };
+                    let mut reply =
+                        ask_about_files((ctx, self.models), key, (*role, prompt.clone()), base, &on_event).await?;
                     speculative.iter().for_each(SpeculativeBuild::finish);
-                    let mut text = reply.text;
+                    let may_answer = fix == 0 && self.brief.spec.is_none() && matches!(ctx.job.task, Task::Edit { .. });
+                    if let Some(answer) = read_answer(&reply.text).filter(|_| may_answer) {
+                        return Err(EngineError::Answered(answer.into()));
+                    }
                     if reproduction::is_missing(ctx).await? {
                         let steps;
-                        (text, steps) = split_reproduction(&text);
+                        (reply.text, steps) = split_reproduction(&reply.text);
                         reproduction::confirm(ctx, steps).await?;
                     }
-                    let mut draft = read_reply(&text, base);
-                    refuse_unseen_changes(&mut draft, prompt, base);
+                    let mut draft = reply.read(base);
                     if base.is_empty() {
                         add_pictures(&mut draft.files, &self.pictures);
                     }

@@ -45,7 +45,7 @@ pub async fn reflect(ctx: &RunContext, versions: &[Version]) -> Result<()> {
     let mut all: Vec<ObservedFault> = versions.iter().flat_map(observed_faults).collect();
     all.retain(|observed| seen.insert(observed.signature.to_string()));
 
-    if let Some(first) = versions.first().filter(|_| ctx.job.task == Task::Generate) {
+    if let Some(first) = crate::run::summary::first_whole(versions).filter(|_| ctx.job.task == Task::Generate) {
         let faults = all.iter().map(|observed| observed.signature.clone()).collect();
         let outcome = GenerationResult {
             context: context.clone(),

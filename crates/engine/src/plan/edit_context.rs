@@ -1,7 +1,8 @@
 //! What the evaluator needs to tell a regression from a check that an edit has outdated.
 
 use vibeproof_evaluate::{Check, CheckStatus, Checks, Edit};
-use vibeproof_spec::Spec;
+use vibeproof_generate::{Brief, FeatureFiles};
+use vibeproof_spec::{Requirement, Spec};
 
 use crate::{Job, Task, Version};
 
@@ -17,6 +18,19 @@ pub fn edit_context(job: &Job, before: &Version, spec: &Spec) -> Option<Edit> {
     }
     let rulings = job.overrule.as_ref().map(|overrule| overrule.rulings.clone()).unwrap_or_default();
     Some(Edit { request: instruction.clone(), previous_spec, previous_checks, rulings })
+}
+
+/// Tells the brief which requirements differ between the two specs, and in which features they are.
+pub fn describe_changes(brief: &mut Brief, before: Option<&Spec>, after: &Spec) {
+    let nothing = Spec::default();
+    let before = before.unwrap_or(&nothing);
+    let is_new = |it: &&Requirement| before.requirements.iter().all(|old| old.text != it.text);
+    let added = after.requirements.iter().filter(is_new).map(|it| (it, after));
+    let is_gone = |it: &&Requirement| after.requirements.iter().all(|new| new.id != it.id && new.text != it.text);
+    for (requirement, spec) in added.chain(before.requirements.iter().filter(is_gone).map(|it| (it, before))) {
+        brief.changed.push(requirement.text.clone());
+        brief.folders.extend(spec.feature_of(&requirement.id).map(FeatureFiles::folder_of));
+    }
 }
 
 /// A planner may not loosen its own earlier steps either: those that held and are not in `elsewhere` become checks.

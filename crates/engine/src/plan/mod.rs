@@ -1,12 +1,14 @@
 //! Finds the spec that a run is judged by.
 
 pub mod edit_context;
+pub mod estimate;
 mod people_revision;
 pub mod request_map;
+pub mod retyping;
 pub mod spec_revision;
 
 use serde::{Deserialize, Serialize};
-use vibeproof_generate::{Brief, Change, Fault, PlanError, RequestItem, ask_again, read_plan};
+use vibeproof_generate::{Brief, Change, Fault, PlanError, RequestItem, ask_again, read_plan, read_revision};
 use vibeproof_model::{Models, Prompt, Role};
 use vibeproof_source::{Diagnostic, DiagnosticKind};
 use vibeproof_spec::Spec;
@@ -24,6 +26,10 @@ pub struct Planned {
     pub related: Vec<String>,
     pub proposals: Vec<Proposal>,
     pub request_map: Vec<RequestItem>,
+    /// The built-in skills that the planner chose, if it did.
+    pub skills: Option<Vec<String>>,
+    /// The edit is only a question.
+    pub is_question: bool,
 }
 
 /// A reply of the planner that holds a spec.
@@ -67,7 +73,9 @@ pub async fn plan(
             Planned { proposals, ..unplanned(Some(spec), Some(&ctx.version(version).await?.body))? }
         }
         _ if job.spec.is_some() => unplanned(job.spec.clone(), kept)?,
-        Task::Edit { instruction, element, .. } if job.level != Level::Quick && !instruction.trim().is_empty() => {
+        Task::Edit { instruction, element, written: None, .. }
+            if job.level != Level::Quick && !instruction.trim().is_empty() =>
+        {
             let change = Change { instruction: instruction.clone(), element: element.clone() };
             let old_map = brief.request_map.clone();
             let prompt = match old_spec {
@@ -82,7 +90,7 @@ pub async fn plan(
         _ if job.level == Level::Quick || old_spec.is_some() => unplanned(old_spec, kept)?,
         _ => ask_planner(ctx, models, brief.plan(), None, None).await?,
     };
-    if let Some(text) = &planned.spec {
+    if let Some(text) = planned.spec.as_ref().filter(|_| job.written().is_none()) {
         let spec = Spec::parse(text).map_err(EngineError::input)?;
         if job.task == Task::Generate && !spec.title.is_empty() {
             ctx.store().set_title(&ctx.app.id, without_version(&spec.title)).await?;
@@ -105,7 +113,7 @@ fn unplanned(spec: Option<String>, earlier: Option<&VersionBody>) -> Result<Plan
             carry_map(MappedSpec { map, spec: &old }, &new)
         }
     };
-    Ok(Planned { spec, related: earlier.related.clone(), proposals: Vec::new(), request_map })
+    Ok(Planned { spec, related: earlier.related.clone(), request_map, ..Planned::default() })
 }
 
 /// `old` is the spec that the reply revises.
@@ -117,7 +125,11 @@ async fn ask_planner(
     users: Option<&Spec>,
 ) -> Result<Planned> {
     let read = |reply: &str| -> std::result::Result<PlannerReply, PlanError> {
-        let mut plan = read_plan(reply)?;
+        let Some(mut plan) = old.map_or_else(|| read_plan(reply).map(Some), |old| read_revision(reply, old.spec))?
+        else {
+            let planned = Planned { is_question: true, ..Planned::default() };
+            return Ok(PlannerReply { planned, has_map: false, map_faults: Vec::new() });
+        };
         let allowed = without_private_steps(plan.spec.clone(), users)?;
         if allowed != plan.spec {
             ctx.emit(Event::notice("The planner's steps were refused: only yours may read your files or variables"));
@@ -129,7 +141,9 @@ async fn ask_planner(
         };
         let CheckedMap { map, faults } =
             revise_map(old, MappedSpec { map: &plan.request_map, spec: &plan.spec }, &spec);
-        let planned = Planned { spec: Some(spec.text), related: plan.related, proposals, request_map: map };
+        let (related, skills) = (plan.related, plan.skills);
+        let planned =
+            Planned { spec: Some(spec.text), related, proposals, request_map: map, skills, is_question: false };
         Ok(PlannerReply { planned, has_map: !plan.request_map.is_empty(), map_faults: faults })
     };
     ctx.emit(Event::phase(Phase::Planning, "Writing the spec"));

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 use vibeproof_generate::Plan;
-use vibeproof_spec::{ParseError, Requirement, Scenario, Spec};
+use vibeproof_spec::{Feature, ParseError, Requirement, Scenario, Spec};
 
 use super::people_revision::with_people;
 
@@ -35,7 +35,11 @@ pub fn revise(old: &Spec, users: Option<&Spec>, plan: &Plan) -> Result<Revision,
             || plan.spec.requirement(&requirement.id).is_some()
             || with_text(&plan.spec, &requirement.text).is_some()
     };
-    if users.is_none() && plan.spec.unread.is_empty() && old.requirements.iter().all(is_accounted_for) {
+    if users.is_none()
+        && !plan.is_partial
+        && plan.spec.unread.is_empty()
+        && old.requirements.iter().all(is_accounted_for)
+    {
         return Ok(Revision { spec: with_people(plan.spec.clone(), old, None, &plan.spec)?, proposals: Vec::new() });
     }
     let nothing = Spec::default();
@@ -49,7 +53,34 @@ pub fn revise(old: &Spec, users: Option<&Spec>, plan: &Plan) -> Result<Revision,
     };
     merge.requirements()?;
     merge.scenarios()?;
-    Ok(Revision { spec: with_people(merge.spec, old, users, &plan.spec)?, proposals: merge.proposals })
+    let spec = with_people(merge.spec, old, users, &plan.spec)?;
+    let spec = if users.is_none() { as_one_document(spec, old, &plan.spec) } else { spec };
+    Ok(Revision { spec, proposals: merge.proposals })
+}
+
+/// A spec that is all the planner's takes its new goal and exclusions too, and each requirement goes to its feature.
+fn as_one_document(merged: Spec, old: &Spec, planned: &Spec) -> Spec {
+    let mut features = old.features.clone();
+    for feature in &planned.features {
+        let ids = feature.requirements.iter().filter_map(|id| with_text(&merged, &planned.requirement(id)?.text));
+        let ids: Vec<String> = ids.map(|requirement| requirement.id.clone()).collect();
+        features.iter_mut().for_each(|known| known.requirements.retain(|id| !ids.contains(id)));
+        match features.iter_mut().find(|known| known.name.eq_ignore_ascii_case(&feature.name)) {
+            Some(known) => known.requirements.extend(ids),
+            None => features.push(Feature { requirements: ids, ..feature.clone() }),
+        }
+    }
+    let mut wanted = Spec { features, ..merged.clone() };
+    for (text, given) in [(&mut wanted.title, &planned.title), (&mut wanted.goal, &planned.goal)] {
+        if !given.is_empty() {
+            text.clone_from(given);
+        }
+    }
+    if !planned.out_of_scope.is_empty() {
+        wanted.out_of_scope.clone_from(&planned.out_of_scope);
+    }
+    let is_unchanged = Spec { features: old.features.clone(), ..wanted.clone() } == *old;
+    if is_unchanged { merged } else { wanted.rewritten().unwrap_or(merged) }
 }
 
 /// Makes the changes that the user has accepted. A `part` with no proposal is a scenario that the user gives up.
@@ -288,6 +319,26 @@ mod tests {
         let Revision { spec, .. } = revised(true, &reply);
         let covers: Vec<_> = spec.scenarios.iter().map(|scenario| scenario.covers.join(" ")).collect();
         assert_eq!(covers, ["FR-001", "FR-003"]);
+    }
+
+    #[test]
+    fn a_revision_that_gives_only_its_changes_leaves_one_document() {
+        let old = "# Spec: Club\n\n## Goal\nBook.\n\n## Functional Requirements\n\n### Feature: Booking\n- FR-001: Book.\n\n\
+            ### Feature: Queue\n- FR-002: Wait.\n\n## Out of Scope\n- Passes.\n- Mail.\n\n## Test Scenarios\n\
+            **Scenario 1:** a full class (FR-002)\nWait.\n\n**Scenario 2:** a free class (FR-001)\nBook.\n";
+        let reply = "# Spec: Club\n## Goal\nBook with passes.\n## Functional Requirements\n### Feature: Passes\n- FR-003: Buy.\n\
+            ### Feature: Booking\n- AC-001: Refuse.\n## Out of Scope\n- Mail.\n## Test Scenarios\n\
+            **Scenario 1:** an empty pass (FR-003, AC-001)\nTry.\n\nRemoved: FR-002\nSkills: none";
+        let old = Spec::parse(old).unwrap();
+        let revised =
+            |reply| revise(&old, None, &vibeproof_generate::read_revision(reply, &old).unwrap().unwrap()).unwrap();
+        assert_eq!(
+            revised(reply).spec.text,
+            "# Spec: Club\n\n## Goal\nBook with passes.\n\n## Functional Requirements\n\n### Feature: Booking\n- FR-001: Book.\n\
+             - AC-001: Refuse.\n\n### Feature: Passes\n- FR-003: Buy.\n\n## Out of Scope\n- Mail.\n\n## Test Scenarios\n\
+             **Scenario 1:** a free class (FR-001)\nBook.\n\n**Scenario 2:** an empty pass (FR-003, AC-001)\nTry.\n"
+        );
+        assert_eq!(revised("# Spec: Club\n\n## Request map\n- Calmer -> Looks").spec, old);
     }
 
     #[test]

@@ -1,6 +1,6 @@
 //! The generator of the rounds when Vibeproof's own models write the app.
 
-use std::sync::atomic::{AtomicU32, Ordering};
+use std::sync::atomic::Ordering;
 
 use async_trait::async_trait;
 use vibeproof_evaluate::{
@@ -12,12 +12,15 @@ use vibeproof_store::Status;
 
 use crate::apps::shown_version::Offer;
 use crate::builder::serving::serve_version;
-use crate::builder::{DraftSource, VersionBuilder};
+use crate::builder::{Start, VersionBuilder};
 use crate::rounds::feedback::{design_fault_key, next_round};
+use crate::rounds::parts::draft_source;
 use crate::rounds::{CandidateId, Evaluated, EvaluationRequest, Feedback, Generator};
 use crate::run::context::{EvaluatorModel, RunContext};
 use crate::run::journal::JournalKey;
 use crate::{Ending, EngineError, Event, Level, Phase, Result, RoundResult, Task, Version};
+
+const HUNT_CALLS_OF_AN_EDIT: u32 = 3;
 
 pub struct AppGenerator<'a> {
     pub builder: VersionBuilder<'a>,
@@ -26,7 +29,7 @@ pub struct AppGenerator<'a> {
     pub options: EvaluationOptions,
     /// The label of the first round's version.
     pub label: String,
-    pub source: DraftSource,
+    pub start: Start,
     /// The version that is being edited or taken further.
     pub inherited: Option<Version>,
 }
@@ -36,17 +39,20 @@ impl AppGenerator<'_> {
         self.builder.ctx
     }
 
-    /// `None` if the settings turn it off, or the evaluator's model is too small to be of use in it.
+    /// `None` if the settings turn it off, an edit changes no requirement, or the evaluator's model is too small for it.
     fn hunt(&self) -> Option<HuntOptions> {
-        let request = &self.ctx().app.request;
-        let request = match &self.ctx().job.task {
-            Task::Edit { instruction, .. } => format!(
-                "{request}\n\nThe app has just been changed, as asked here or as its spec now says. Hunt only in what \
-                 that change touches.\n{instruction}"
-            ),
-            _ => request.clone(),
+        let (request, calls) = (&self.ctx().app.request, self.ctx().engine.settings().config.hunt_calls);
+        let hunt = match &self.ctx().job.task {
+            Task::Edit { .. } if self.builder.brief.changed.is_empty() => return None,
+            Task::Edit { instruction, .. } => {
+                let request = format!(
+                    "{request}\n\nThe app has just been changed, as asked here or as its spec now says. Hunt only in \
+                     what that change touches.\n{instruction}"
+                );
+                HuntOptions::new(request, calls.min(HUNT_CALLS_OF_AN_EDIT)).ok()
+            }
+            _ => HuntOptions::new(request.clone(), calls).ok(),
         };
-        let hunt = HuntOptions::new(request, self.ctx().engine.settings().config.hunt_calls).ok();
         hunt.filter(|_| !self.builder.models.profile(Role::Evaluate).small)
     }
 
@@ -88,27 +94,31 @@ impl AppGenerator<'_> {
             EngineError::Unavailable(format!("the app's database could not be made again: {}", faults[0].message))
         })?;
         let EvaluationRequest { id, pass, replay_of, fresh_checks, may_hunt } = request;
-        let model = EvaluatorModel { ctx, models: self.builder.models, id, pass, calls: AtomicU32::new(0) };
-        let model = replay_of.is_none().then_some(&model as &dyn Ask);
+        let model =
+            EvaluatorModel::new(ctx, self.builder.models, move |call| JournalKey::EvaluatorReply(id, pass, call));
+        let is_written = ctx.job.written().is_some();
+        let model = (replay_of.is_none() && !is_written).then_some(&model as &dyn Ask);
+        // With no model, the design keeps the grade that it had.
+        let inherited = self.inherited.as_ref().and_then(|version| version.body.report.as_ref());
         let options = EvaluationOptions {
             probe: Probe::Given(version.body.findings.clone()),
             fresh_checks,
             hunt: self.hunt().filter(|_| may_hunt),
-            live: model.is_some() && engine.settings().live,
-            design: replay_of.map_or(self.options.design.clone(), |earlier| {
+            live: replay_of.is_none() && engine.settings().live,
+            design: replay_of.or(inherited.filter(|_| is_written)).map_or(self.options.design.clone(), |earlier| {
                 Design::Given(earlier.answers.clone(), earlier.design_faults.clone())
             }),
             // The look of an imported project is its author's.
             strict: !version.body.is_imported(),
             ..self.options.clone()
         };
-        if model.is_none() {
+        if replay_of.is_some() {
             let text = format!("Running the new checks on version {} too, to compare", version.head.number);
             ctx.emit(Event::phase(Phase::Evaluating, text));
         }
         let on_event = |progress| match progress {
             // The older version's failures would read as the new one's.
-            _ if model.is_none() => {}
+            _ if replay_of.is_some() => {}
             EvaluationEvent::Stage { text } => ctx.emit(Event::phase(Phase::Evaluating, text)),
             EvaluationEvent::Step { check, step, screenshot } => ctx.log.step(check, step, screenshot.0),
             EvaluationEvent::Checked { id, title, held } => ctx.emit(Event::Checked { id, title, held }),
@@ -159,12 +169,13 @@ impl Generator for AppGenerator<'_> {
         let (ctx, brief) = (self.ctx(), &self.builder.brief);
         ctx.round.store(id.round, Ordering::Relaxed);
         let (mut label, parent, source) = match from {
-            None => (self.label.clone(), self.inherited.as_ref().map(|base| base.head.number), self.source.clone()),
+            None => (self.label.clone(), self.inherited.as_ref().map(|base| base.head.number), self.start.clone()),
             Some(best) => {
                 let version = self.ctx().version(best.work).await?;
                 let base = ctx.engine.apps().files(&version.body.files).await?;
-                let prompt = brief.improve(&base, &next_round(&ctx.engine, &version, &best.report, feedback).await?);
-                (format!("Round {}", id.round), Some(best.work), DraftSource::Ask { role: Role::Fix, prompt, base })
+                let round = next_round(&ctx.engine, &self.spec, &version, &best.report, feedback).await?;
+                let source = draft_source(brief, &self.spec, round, base);
+                (format!("Round {}", id.round), Some(best.work), Start::Draft(source))
             }
         };
         if id.candidate > 1 {

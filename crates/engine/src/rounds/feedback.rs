@@ -3,6 +3,7 @@
 use vibeproof_evaluate::{CheckResult, Report, RequirementResult};
 use vibeproof_generate::{FailedCheck, Fault, Focus, Round};
 use vibeproof_model::Part;
+use vibeproof_spec::Spec;
 
 use crate::rounds::Feedback;
 use crate::rounds::plateau::focus_for;
@@ -15,7 +16,13 @@ pub fn design_fault_key(index: usize) -> String {
     format!("design-{index}")
 }
 
-pub async fn next_round(engine: &Engine, version: &Version, report: &Report, feedback: &Feedback) -> Result<Round> {
+pub async fn next_round(
+    engine: &Engine,
+    spec: &Spec,
+    version: &Version,
+    report: &Report,
+    feedback: &Feedback,
+) -> Result<Round> {
     let Feedback { history, switch, stage } = feedback.clone();
     let mut round = Round { history, switch, stage, ..Round::default() };
     let on_topic = |topic| stage.is_none_or(|stage| stage == topic);
@@ -24,7 +31,13 @@ pub async fn next_round(engine: &Engine, version: &Version, report: &Report, fee
         let covered: Vec<&RequirementResult> = covered.collect();
         if covered.is_empty() || covered.iter().any(|result| on_topic(focus_for(result.kind))) {
             let screenshot = load_screenshot(engine, version.body.screenshots.get(&check.id)).await?;
-            round.failures.extend(failure(check, &covered, screenshot));
+            // A defect of the hunt covers nothing, but its saved check names the nearest requirement.
+            let saved = version.body.checks.checks.iter().find(|saved| saved.id() == check.id);
+            let nearest = check.covers.first().or(saved.map(|saved| &saved.requirement));
+            let feature = nearest.and_then(|id| spec.feature_of(id)).map(|feature| feature.slug.clone());
+            round
+                .failures
+                .extend(failure(check, &covered, screenshot).map(|failure| FailedCheck { feature, ..failure }));
         }
     }
     for (index, fault) in report.design_faults.iter().enumerate().filter(|_| on_topic(Focus::Design)) {
@@ -51,6 +64,7 @@ fn failure(check: &CheckResult, covered: &[&RequirementResult], screenshot: Opti
     Some(FailedCheck {
         id: if covered.is_empty() { check.id.clone() } else { check.covers.join(", ") },
         requirement: if covered.is_empty() { check.title.clone() } else { texts.join(" ") },
+        feature: None,
         observation: observed.into_iter().flatten().collect::<Vec<_>>().join("\n"),
         steps: check.steps.iter().take(failed.step).cloned().collect(),
         screenshot,

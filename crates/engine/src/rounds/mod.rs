@@ -3,6 +3,7 @@
 pub mod app_generator;
 pub mod feedback;
 pub mod iterate;
+mod parts;
 pub mod plateau;
 #[cfg(test)]
 mod tests;

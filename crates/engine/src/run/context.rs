@@ -11,10 +11,10 @@ use vibeproof_model::{Ask, CallEvent, ModelError, Models, Prompt, Reply, Role};
 use vibeproof_store::{App, Lease, Store};
 
 use crate::apps::shown_version::{Lineage, Offer, Quality, replaces};
-use crate::rounds::CandidateId;
 use crate::run::event_log::EventLog;
-use crate::run::journal::{EvaluationPass, JournalKey};
+use crate::run::journal::JournalKey;
 use crate::run::ledger::RunLedger;
+use crate::run::open_calls::OpenCalls;
 use crate::stored_data::notice_of_first_backend;
 use crate::{Engine, Event, Job, Result, StoredCall, Task, Version};
 
@@ -29,6 +29,7 @@ pub struct RunContext {
     /// The number of the best version that the rounds have evaluated, or 0.
     pub best_version: AtomicI64,
     pub check_cluster: OnceCell<Cluster>,
+    pub open_calls: OpenCalls,
 }
 
 impl RunContext {
@@ -80,15 +81,15 @@ impl RunContext {
         listener: &(dyn Fn(&CallEvent) + Sync),
     ) -> std::result::Result<Reply, ModelError> {
         let key = &key.to_string();
-        let ledger = RunLedger::new(self.store(), &self.lease.run, key, self.job.limits.caps);
-        if let Some(reply) = ledger.stored_reply().await? {
+        let ledger = || RunLedger::new(self.store(), &self.lease.run, key, self.job.limits.caps);
+        if let Some(reply) = ledger().stored_reply().await? {
             return Ok(reply);
         }
         let emit = |event| {
             listener(&event);
             Event::of_call(key, role, event).into_iter().for_each(|event| self.emit(event));
         };
-        let reply = models.call(role, prompt, &ledger, &emit).await?;
+        let reply = self.open_calls.within_cap(|| async { models.call(role, prompt, &ledger(), &emit).await }).await?;
         let calls: Vec<StoredCall> = self.store().calls_of(&self.lease.run).await.unwrap_or_default();
         let (model, usd, estimated) = (reply.model.clone(), reply.cost_usd, reply.estimated);
         self.emit(Event::Spent { role, model, usd, estimated, total_usd: cost(&calls) });
@@ -148,17 +149,27 @@ pub fn cost(calls: &[StoredCall]) -> f64 {
 
 /// The models as the evaluator sees them. Its replies are journalled in the order of its calls.
 pub struct EvaluatorModel<'a> {
-    pub ctx: &'a RunContext,
-    pub models: &'a Models,
-    pub id: CandidateId,
-    pub pass: EvaluationPass,
-    pub calls: AtomicU32,
+    ctx: &'a RunContext,
+    models: &'a Models,
+    /// Gives the key of a call, counted from 1.
+    key: Box<dyn Fn(u32) -> JournalKey + Send + Sync>,
+    calls: AtomicU32,
+}
+
+impl<'a> EvaluatorModel<'a> {
+    pub fn new(
+        ctx: &'a RunContext,
+        models: &'a Models,
+        key: impl Fn(u32) -> JournalKey + Send + Sync + 'static,
+    ) -> Self {
+        Self { ctx, models, key: Box::new(key), calls: AtomicU32::new(0) }
+    }
 }
 
 #[async_trait]
 impl Ask for EvaluatorModel<'_> {
     async fn ask(&self, role: Role, prompt: Prompt) -> std::result::Result<Reply, ModelError> {
-        let key = JournalKey::EvaluatorReply(self.id, self.pass, self.calls.fetch_add(1, Ordering::Relaxed) + 1);
+        let key = (self.key)(self.calls.fetch_add(1, Ordering::Relaxed) + 1);
         self.ctx.ask(self.models, key, role, &prompt, &|_| {}).await
     }
 }

@@ -7,7 +7,7 @@ use vibeproof_model::{CallEvent, Role};
 use vibeproof_source::Repair;
 use vibeproof_store::VersionHead;
 
-use crate::RunOutcome;
+use crate::{Estimate, RunOutcome};
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
 #[serde(tag = "type", rename_all = "snake_case")]
@@ -23,6 +23,10 @@ pub enum Event {
         #[serde(default)]
         #[schema(value_type = Vec<Object>)]
         request_map: Vec<RequestItem>,
+    },
+    /// What a new app will probably take, by the size of its spec.
+    Estimated {
+        estimate: Estimate,
     },
     /// A reply starts from nothing: any text seen so far for this `call` is void.
     Calling {

@@ -15,11 +15,31 @@ pub enum JournalKey {
     PlanRetryReply,
     /// The user has agreed to go on.
     Confirmed(QuestionKind),
+    /// How many features are built, once that is settled.
+    Scope,
+    /// A turn of the answer to a question about the app.
+    AnswerReply(u32),
+    /// The checks that an imported project passed before the edit.
+    RegressionChecks,
+    /// The call that wrote them, or with a number above 0 the one about those that this version fails.
+    RegressionReply(i64),
     /// The notes in the first prompt, and the context that they were selected for.
     Notes,
     /// The candidate's first version, or with a number above 0 that fix of it.
     Draft(CandidateId, u32),
     DraftReply(CandidateId, u32),
+    /// A further call for that draft: of one of its parts, counted from 1, or after turns that read files.
+    PartReply {
+        id: CandidateId,
+        fix: u32,
+        part: usize,
+        turn: u32,
+    },
+    /// The version with a feature, counted from 1, or with 0 the foundation. The last number is that of its fix.
+    Feature(CandidateId, usize, u32),
+    FeatureReply(CandidateId, usize, u32),
+    /// The version of the features that were finished when the run stopped, by their number.
+    FinishedFeatures(CandidateId, usize),
     Evaluation(CandidateId, EvaluationPass),
     EvaluatorReply(CandidateId, EvaluationPass, u32),
     RoundResult(CandidateId),
@@ -50,6 +70,15 @@ impl fmt::Display for JournalKey {
             Self::PlanReply => write!(f, "plan/reply"),
             Self::PlanRetryReply => write!(f, "plan/reply-2"),
             Self::Confirmed(QuestionKind::CannotBuild) => write!(f, "confirmed/cannot-build"),
+            Self::Confirmed(QuestionKind::OverCap) => write!(f, "confirmed/over-cap"),
+            Self::Scope => write!(f, "scope"),
+            Self::AnswerReply(turn) => write!(f, "answer/reply-{turn}"),
+            Self::RegressionChecks => write!(f, "regression-checks"),
+            Self::RegressionReply(version) => write!(f, "regression-checks/reply-{version}"),
+            Self::PartReply { id, fix, part, turn } => write!(f, "{}/part-{part}/reply-{turn}", Self::Draft(id, fix)),
+            Self::Feature(id, feature, fix) => write!(f, "{id}/feature-{feature}.{fix}"),
+            Self::FeatureReply(id, feature, fix) => write!(f, "{}/reply", Self::Feature(id, feature, fix)),
+            Self::FinishedFeatures(id, count) => write!(f, "{id}/finished-{count}"),
             Self::Notes => write!(f, "notes"),
             Self::Draft(id, 0) => write!(f, "{id}/first"),
             Self::Draft(id, fix) => write!(f, "{id}/fix-{fix}"),

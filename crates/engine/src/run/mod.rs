@@ -6,6 +6,7 @@ pub mod event_log;
 pub mod history;
 pub mod journal;
 pub mod ledger;
+pub mod open_calls;
 pub mod outcome;
 pub mod pipeline;
 pub mod question;

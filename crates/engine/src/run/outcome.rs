@@ -51,6 +51,8 @@ pub enum Ending {
     Reached,
     /// A person took the app as it is.
     Approved,
+    /// The edit was a question. The message is its answer, and nothing has changed.
+    Answered,
     AwaitingReview,
     /// It has stopped to ask its `question`, and spends no more unless the user agrees.
     AwaitingConfirmation,
@@ -72,7 +74,7 @@ pub enum Ending {
 
 impl Ending {
     pub fn is_fine(self) -> bool {
-        matches!(self, Self::Reached | Self::Approved)
+        matches!(self, Self::Reached | Self::Approved | Self::Answered)
     }
 
     pub fn state(self) -> RunState {

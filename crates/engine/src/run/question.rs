@@ -24,6 +24,8 @@ pub struct Question {
 pub enum QuestionKind {
     /// The main point of the request or the edit cannot be built.
     CannotBuild,
+    /// The whole app would probably cost more than the run's cap.
+    OverCap,
 }
 
 /// Returns only if the user has agreed, in the order or since. Otherwise its error ends the run with the question.

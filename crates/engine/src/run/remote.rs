@@ -95,7 +95,7 @@ pub async fn delegate(ctx: &RunContext) -> Result<Option<Ending>> {
     let job = &ctx.job;
     // Runs with a named model or a review stay local.
     let has_person = job.variant == Variant::Person || job.level == Level::Production || job.overrule.is_some();
-    let ours = job.limits.model.is_some() || has_person;
+    let ours = job.limits.model.is_some() || has_person || job.written().is_some();
     let Some(remote) = ctx.engine.0.remote.as_ref().filter(|_| !ours) else { return Ok(None) };
     let result = match ctx.journal_entry::<RemoteResult>(JournalKey::RemoteOutcome).await? {
         Some(result) => result,
@@ -212,8 +212,9 @@ impl Mirror<'_> {
                 let order = CreateOrder { request, spec, images, level, variant, again, yes };
                 self.remote.post("api/apps", &order).await
             }
-            Task::Edit { instruction, element, error } => {
-                let order = EditOrder { instruction, element, spec, error, images, version: None, level, variant, yes };
+            Task::Edit { instruction, element, error, .. } => {
+                let order =
+                    EditOrder { instruction, element, spec, error, images, level, variant, ..EditOrder::default() };
                 self.remote.post(&format!("{their_app}/edits"), &order).await
             }
             Task::Import { .. } => Err(unavailable("imports are built here")),

@@ -92,6 +92,7 @@ fn message(ending: Ending, level: Level, shown: Option<&Version>, has_version: b
         Ending::Reached if level == Level::Quick => "It loads, and survives being clicked",
         Ending::Reached => "Every requirement held in a real browser",
         Ending::Approved => "Approved as it is",
+        Ending::Answered => "Nothing was changed",
         Ending::AwaitingReview => "It awaits your review",
         Ending::Unproven if is_proven => {
             "The change is in, but no steps caused the reported error before it, so the fix is not confirmed"
@@ -109,6 +110,12 @@ fn message(ending: Ending, level: Level, shown: Option<&Version>, has_version: b
             "Stopped; ask again to go on without paying twice"
         }
     }
+}
+
+/// A large app's first versions have only some of its features, and are not probed.
+pub fn first_whole(versions: &[Version]) -> Option<&Version> {
+    let is_whole = |it: &&Version| it.body.unwritten_features.is_empty() && it.head.status != Status::Unchecked;
+    versions.iter().find(|it| is_whole(it) || !it.body.faults.is_empty()).or(versions.first())
 }
 
 /// A fix is made from a faulty version of the same run. A new round starts from a version that runs.
@@ -129,7 +136,7 @@ async fn metrics(
         generated: run.job.task == Task::Generate,
         tiers: vec!["local".into()],
         model: first_reply.map(|call| call.model.clone()),
-        first_try: versions.first().map(Version::progress).unwrap_or_default(),
+        first_try: first_whole(versions).map(Version::progress).unwrap_or_default(),
         in_the_end: shown.map(Version::progress).unwrap_or_default(),
         fixes: count(&|version| versions.iter().any(|parent| is_fix_of(version, parent))),
         rounds: ctx.round.load(Ordering::Relaxed),

@@ -105,8 +105,8 @@ impl<'a> Worker<'a> {
             log.emit(Event::notice("Going on from where the run left off"));
         }
         let (engine, app, round) = (self.engine.clone(), self.engine.apps().get(&run.app).await?, AtomicU32::new(0));
-        let (best_version, check_cluster) = Default::default();
-        let ctx = RunContext { engine, lease, app, job: run.job, log, round, best_version, check_cluster };
+        let (best_version, check_cluster, open_calls) = Default::default();
+        let ctx = RunContext { engine, lease, app, job: run.job, log, round, best_version, check_cluster, open_calls };
 
         // A separate task, so that blocking work here cannot let the lease expire.
         let heartbeat =
@@ -125,6 +125,7 @@ impl<'a> Worker<'a> {
         let mut question = None;
         let (ending, cause) = match result {
             Ok(ending) => (ending, None),
+            Err(EngineError::Answered(answer)) => (Ending::Answered, Some(answer)),
             Err(EngineError::Unconfirmed(asked)) => {
                 (Ending::AwaitingConfirmation, Some(question.insert(*asked).title.clone()))
             }

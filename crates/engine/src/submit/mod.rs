@@ -7,6 +7,7 @@ pub mod order;
 pub mod overrule;
 pub mod request;
 pub mod review;
+mod written;
 
 use vibeproof_evaluate::Mode;
 use vibeproof_model::{Models, Role};
@@ -116,10 +117,14 @@ impl Submitter<'_> {
     }
 
     pub async fn edit(self, app: &str, order: EditOrder) -> Result<Submitted> {
-        let EditOrder { instruction, element, spec, error, images, version, level, variant, yes } = order;
+        let EditOrder { instruction, element, spec, error, images, files, retype, version, level, variant, yes } =
+            order;
         let (spec, images) = (read_spec(spec.as_deref())?.map(|spec| spec.text), Attachment::decode_all(&images)?);
-        if instruction.trim().is_empty() && spec.is_none() && error.is_none() {
-            return Err(EngineError::input("say what to change"));
+        let needs_model = !instruction.trim().is_empty() || spec.is_some() || error.is_some();
+        match (needs_model, !files.is_empty() || retype.is_some()) {
+            (false, false) => return Err(EngineError::input("say what to change")),
+            (true, true) => return Err(EngineError::input("send your own change apart from one that a model makes")),
+            _ => {}
         }
         if instruction.len() + error.as_ref().map_or(0, String::len) > MAX_REQUEST_BYTES {
             return Err(EngineError::input(format!("the instruction is over {MAX_REQUEST_BYTES} bytes")));
@@ -138,8 +143,13 @@ impl Submitter<'_> {
         }
         let (element, error) = mask_typed_text(self.apps, &shown, element, error).await?;
         let (images, image_names) = self.store_images(&app, &images).await?;
-        let task = Task::Edit { instruction, element, error };
-        let (base, limits) = (app.version, self.limits());
+        let (task, limits) = match needs_model {
+            true => (Task::Edit { instruction, element, error, written: None }, self.limits()),
+            false => {
+                (self.written(&shown, files, retype).await?, RunLimits { fixes: 0, candidates: 1, ..self.limits() })
+            }
+        };
+        let base = app.version;
         let job = Job {
             task,
             base,

@@ -1,8 +1,11 @@
 //! What people ask the engine for, and the job that it becomes.
 
+use std::collections::BTreeMap;
+
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 use vibeproof_generate::Element;
+use vibeproof_source::Retype;
 use vibeproof_store::{App, Caps, Manifest};
 
 use crate::{Level, Overrule, RunOutcome, Variant};
@@ -27,7 +30,7 @@ pub struct CreateOrder {
     pub yes: bool,
 }
 
-/// One of `instruction`, `spec` and `error` is needed.
+/// One of `instruction`, `spec` and `error` is needed, or else `files` or `retype`, for which no model is called.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, ToSchema)]
 #[serde(default, deny_unknown_fields)]
 pub struct EditOrder {
@@ -40,6 +43,13 @@ pub struct EditOrder {
     /// An error that the person hit in the preview, with its stack if it has one.
     pub error: Option<String>,
     pub images: Vec<String>,
+    /// The new text of each file that the person changed, by its path. Null deletes the file.
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    pub files: BTreeMap<String, Option<String>>,
+    /// A text of the page to replace: its `old` and `new` wording, and the `file` and `line` of its element.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    #[schema(value_type = Option<Object>)]
+    pub retype: Option<Retype>,
     /// The version that the person saw as current. The edit is refused if the app now shows another.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub version: Option<i64>,
@@ -95,7 +105,30 @@ pub enum Task {
         #[schema(value_type = Option<Object>)]
         element: Option<Element>,
         error: Option<String>,
+        /// The person made the change, and `instruction` only names it.
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        #[schema(value_type = Option<Object>)]
+        written: Option<Box<Written>>,
     },
+}
+
+/// An edit that a person made with no model.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Written {
+    /// Those that are new or changed.
+    pub files: Manifest,
+    pub removed: Vec<String>,
+    /// A text that the app no longer has anywhere, so that its spec and checks follow.
+    pub retyped: Option<Retype>,
+}
+
+impl Job {
+    pub(crate) fn written(&self) -> Option<&Written> {
+        match &self.task {
+            Task::Edit { written, .. } => written.as_deref(),
+            _ => None,
+        }
+    }
 }
 
 /// The model, caps and counts that bound a run. A run that ended early can resume with new limits.

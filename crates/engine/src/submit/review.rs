@@ -45,7 +45,7 @@ impl Submitter<'_> {
                 Err(EngineError::input(format!("a comment needs some text, of {MAX_REQUEST_BYTES} bytes at most")))
             }
             ReviewAnswer::Comment { text } => {
-                let task = Task::Edit { instruction: text.clone(), element: None, error: None };
+                let task = Task::Edit { instruction: text.clone(), element: None, error: None, written: None };
                 let (base, images, image_names) = (Some(due), Vec::new(), Vec::new());
                 let job = Job {
                     task,

@@ -23,8 +23,7 @@ impl EvaluationRun<'_> {
             Brief { request: &options.request, spec: self.spec, description, held, untried: &self.report.untried };
         let mut model = BudgetedModel::new(model, options.max_calls);
         let keeping_checks = |source| EvaluateError::Model { source, checks: Box::new(self.model_checks.checks()) };
-        let Hunted { defects, report } =
-            Hunt::start(brief, runner).await?.run(&mut model, keeping_checks).await?;
+        let Hunted { defects, report } = Hunt::start(brief, runner).await?.run(&mut model, keeping_checks).await?;
 
         for defect in defects {
             match defect.check(self.spec, description.clock.clone()) {

@@ -42,7 +42,7 @@ impl Hunt<'_> {
             user.extend(self.history(is_last));
         }
         user.push(Part::text(self.task(is_last)));
-        Prompt { system: vec![Part::cached(RULES.replace("{steps}", STEP_GUIDE.trim_end()))], user }
+        Prompt::of(vec![Part::cached(RULES.replace("{steps}", STEP_GUIDE.trim_end()))], user)
     }
 
     /// What is the same in every call.

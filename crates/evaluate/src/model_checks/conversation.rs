@@ -3,6 +3,7 @@
 use vibeproof_probe::Crawl;
 use vibeproof_spec::{Requirement, ScenarioKind, Step};
 
+use super::batches::{Batch, REQUIREMENTS_PER_CALL, batches};
 use super::looks::Look;
 use super::{Entry, ModelChecks, State, proves};
 use crate::budgeted_model::BudgetedModel;
@@ -12,8 +13,6 @@ use vibeproof_runner::SavedClock;
 
 /// A new check may need this many calls: one to write it, and two to settle its failure.
 const CALLS_FOR_A_CHECK: u32 = 3;
-/// More than this in one reply, and the model writes weaker checks.
-const REQUIREMENTS_PER_CALL: usize = 25;
 
 /// All that the model is shown of the app.
 #[derive(Default)]
@@ -45,6 +44,10 @@ pub(crate) struct Pending {
     pub(super) requested_views: Vec<Look>,
     /// What no check has used, for the model to check if a requirement covers it.
     pub(super) untried: Vec<Untried>,
+    /// None if it is about the whole spec.
+    pub(super) batch: Option<Batch>,
+    /// Replies in a row that were of no use.
+    pub(super) idle_replies: u32,
 }
 
 impl Pending {
@@ -52,8 +55,8 @@ impl Pending {
         Self { unchecked, look, ..Self::default() }
     }
 
-    pub(super) fn batch(&self) -> &[String] {
-        &self.unchecked[..self.unchecked.len().min(REQUIREMENTS_PER_CALL)]
+    pub(super) fn is_about(&self, requirement: &String) -> bool {
+        self.batch.as_ref().is_none_or(|batch| batch.requirements.contains(requirement))
     }
 }
 
@@ -105,43 +108,74 @@ impl ModelChecks<'_> {
         self.entries.iter().any(Entry::needs_model)
     }
 
+    /// The checks that wait for the model in the calls about `pending`.
+    pub(super) fn doubted<'a>(&'a self, pending: &'a Pending) -> impl Iterator<Item = &'a Entry> {
+        self.entries.iter().filter(|entry| entry.needs_model() && pending.is_about(&entry.check.requirement))
+    }
+
+    /// What one call can take stays together. More is divided by feature, with the design in a call of its own.
+    fn divide(&self, pending: Pending) -> Vec<Pending> {
+        if pending.unchecked.len() + self.doubted(&pending).count() <= REQUIREMENTS_PER_CALL {
+            return vec![pending];
+        }
+        let part = |batch: Batch, look| {
+            let unchecked = pending.unchecked.iter().filter(|id| batch.requirements.contains(id)).cloned().collect();
+            Pending { batch: Some(batch), ..Pending::new(unchecked, look) }
+        };
+        let design = part(Batch { topic: "design.review".into(), requirements: Vec::new() }, pending.look.clone());
+        batches(self.spec).into_iter().map(|batch| part(batch, None)).chain([design]).collect()
+    }
+
+    /// What the next call about `pending` is for. None if it needs none.
+    fn purpose(&self, pending: &Pending) -> Option<&'static str> {
+        Some(match (pending.unchecked.len(), self.doubted(pending).next(), &pending.look) {
+            _ if pending.idle_replies >= 2 => return None,
+            (1.., ..) if pending.fresh => "Asking the model for checks that the app has not met",
+            (1.., ..) => "Asking the model for checks",
+            (0, Some(_), _) => "Asking the model whether the app or the check is wrong",
+            (0, None, _) if !pending.untried.is_empty() => "Asking the model about what no check has used",
+            (0, None, Some(_)) => "Asking the model about the design",
+            (0, None, None) => return None,
+        })
+    }
+
     pub async fn ask_until_done(
         &mut self,
         model: &mut BudgetedModel<'_>,
         description: &AppDescription,
-        mut pending: Pending,
+        pending: Pending,
     ) -> Result<(), EvaluateError> {
-        let mut idle_replies = 0;
-        while model.calls_left() > 0 && idle_replies < 2 {
-            self.offer_untried(&mut pending, model.calls_left()).await;
-            self.runner.announce(match (pending.batch().len(), self.needs_review(), &pending.look) {
-                (1.., ..) if pending.fresh => "Asking the model for checks that the app has not met",
-                (1.., ..) => "Asking the model for checks",
-                (0, true, _) => "Asking the model whether the app or the check is wrong",
-                (0, false, _) if !pending.untried.is_empty() => "Asking the model about what no check has used",
-                (0, false, Some(_)) => "Asking the model about the design",
-                (0, false, None) => break,
-            });
-            let prompt = self.prompt(description, &pending, model.calls_left(), idle_replies > 0);
-            let blocks = model
-                .ask(prompt)
+        let mut parts = self.divide(pending);
+        while model.calls_left() > 0 {
+            self.offer_untried(&mut parts, model.calls_left()).await;
+            let mut open: Vec<_> = parts.iter_mut().filter(|pending| self.purpose(pending).is_some()).collect();
+            let Some(purpose) = open.first().and_then(|pending| self.purpose(pending)) else { break };
+            self.runner.announce(purpose);
+            let prompts = open.iter().map(|pending| self.prompt(description, pending, model.calls_left())).collect();
+            let replies = model
+                .ask_all(prompts)
                 .await
                 .map_err(|source| EvaluateError::Model { source, checks: Box::new(self.checks()) })?;
-            let mut used = self.take_answers(&blocks, description, &mut pending);
-            let (lists, others): (Vec<_>, Vec<_>) = blocks.iter().partition(|block| block.keyword == "CASES");
-            for block in lists.into_iter().chain(others) {
-                used |= self.take(block, description, &mut pending);
+            for (pending, blocks) in open.iter_mut().zip(&replies) {
+                let mut used = self.take_answers(blocks, description, pending);
+                let (lists, others): (Vec<_>, Vec<_>) = blocks.iter().partition(|block| block.keyword == "CASES");
+                for block in lists.into_iter().chain(others) {
+                    used |= self.take(block, description, pending);
+                }
+                pending.idle_replies = if used { 0 } else { pending.idle_replies + 1 };
             }
             if self.entries.iter().any(|entry| matches!(entry.state, State::Unrun)) {
                 self.runner.announce("Running the model's checks");
                 self.run_pending().await?;
             }
-            self.update_missing_cases(&mut pending);
-            pending.requested_views = if model.calls_left() > 0 { self.look(&blocks).await? } else { Vec::new() };
-            if pending.requested_views.is_empty() {
-                pending.untried.clear();
+            for (pending, blocks) in open.into_iter().zip(&replies) {
+                self.update_missing_cases(pending);
+                pending.requested_views = if model.calls_left() > 0 { self.look(blocks).await? } else { Vec::new() };
+                match pending.requested_views.is_empty() {
+                    true => pending.untried.clear(),
+                    false => pending.idle_replies = 0,
+                }
             }
-            idle_replies = if used || !pending.requested_views.is_empty() { 0 } else { idle_replies + 1 };
         }
         self.settle(true);
         Ok(())
@@ -149,13 +183,14 @@ impl ModelChecks<'_> {
 
     /// Shows the untried controls once, when every requirement has had its turn. They go with a call that is made
     /// anyway, unless a requirement names one of them.
-    async fn offer_untried(&mut self, pending: &mut Pending, calls_left: u32) {
-        let awaits_first_check = pending.fresh || pending.unchecked.iter().any(|id| !self.has_check(id));
-        if self.has_shown_untried || awaits_first_check || calls_left < CALLS_FOR_A_CHECK {
+    async fn offer_untried(&mut self, parts: &mut [Pending], calls_left: u32) {
+        let awaits_first_check = |it: &Pending| it.fresh || it.unchecked.iter().any(|id| !self.has_check(id));
+        if self.has_shown_untried || parts.iter().any(awaits_first_check) || calls_left < CALLS_FOR_A_CHECK {
             return;
         }
-        if self.needs_review() || !pending.unchecked.is_empty() || self.misses_a_named_control().await {
-            (pending.untried, self.has_shown_untried) = (self.untried_for_model().await, true);
+        let made_anyway = parts.iter().position(|it| !it.unchecked.is_empty() || self.doubted(it).next().is_some());
+        if made_anyway.is_some() || self.misses_a_named_control().await {
+            (parts[made_anyway.unwrap_or(0)].untried, self.has_shown_untried) = (self.untried_for_model().await, true);
         }
     }
 
@@ -169,7 +204,8 @@ impl ModelChecks<'_> {
             |id: &String| self.cases.contains_key(id) && self.has_check(id) && !self.needs_replacement(id);
         pending.unchecked.retain(|id| !is_under_way(id));
         let ids = self.spec.requirements.iter().map(|requirement| &requirement.id);
-        pending.unchecked.extend(ids.filter(|id| is_under_way(id) && self.lacks_cases(id)).cloned());
+        let lacking = ids.filter(|id| pending.is_about(id) && is_under_way(id) && self.lacks_cases(id));
+        pending.unchecked.extend(lacking.cloned().collect::<Vec<_>>());
     }
 
     fn take_answers(&mut self, blocks: &[Block], description: &AppDescription, pending: &mut Pending) -> bool {

@@ -190,7 +190,8 @@ impl Entry {
         if self.failed.as_ref().is_some_and(|(failed, _)| failed.steps == steps) {
             return Err("these are the steps that failed, and a failure counts even if it does not repeat".into());
         }
-        let mut controls: Vec<Control> = strength::control(steps).filter(|_| !self.check.from_hunt).into_iter().collect();
+        let mut controls: Vec<Control> =
+            strength::control(steps).filter(|_| !self.check.from_hunt).into_iter().collect();
         let Some((saved, stop)) = self.saved() else { return Ok(controls) };
         let scope = match (&self.outdated, saved.proven) {
             (Some(_), _) => Scope::Preparation,

@@ -1,5 +1,6 @@
 //! The model's checks: replaying the saved ones, having the rest written, and settling whose fault a failure is.
 
+mod batches;
 mod cases;
 mod causes;
 mod conversation;

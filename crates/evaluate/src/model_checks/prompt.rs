@@ -27,14 +27,8 @@ const UNTRIED_BYTES: usize = 6_000;
 const FAILURE_SCREENSHOTS: usize = 2;
 
 impl ModelChecks<'_> {
-    pub(super) fn prompt(
-        &self,
-        description: &AppDescription,
-        pending: &Pending,
-        calls_left: u32,
-        was_unread: bool,
-    ) -> Prompt {
-        let doubted: Vec<&Entry> = self.entries.iter().filter(|entry| entry.needs_model()).collect();
+    pub(super) fn prompt(&self, description: &AppDescription, pending: &Pending, calls_left: u32) -> Prompt {
+        let doubted: Vec<&Entry> = self.doubted(pending).collect();
         let writes = !pending.unchecked.is_empty() || !pending.untried.is_empty();
         // Whether a feature is missing, or only elsewhere, cannot be told from one page.
         let misses_a_target = |entry: &&Entry| matches!(&entry.state, State::NeedsReview(stops) if stops[0].cause == Cause::Target && !entry.check.proven);
@@ -100,7 +94,7 @@ impl ModelChecks<'_> {
         if pending.look.is_some() {
             tasks.push(design::task(self.design.as_ref()));
         }
-        if was_unread {
+        if pending.idle_replies > 0 {
             tasks.push("Your last reply could not be used. Keep to the forms above, with the ids as given.".into());
         }
         if writes || !doubted.is_empty() {
@@ -114,7 +108,7 @@ impl ModelChecks<'_> {
             });
         }
         user.push(Part::text(tasks.join("\n\n")));
-        Prompt { system: vec![Part::cached(system)], user }
+        Prompt { system: vec![Part::cached(system)], user, topic: pending.batch.as_ref().map(|it| it.topic.clone()) }
     }
 
     fn edit_section(&self, edit: &Edit) -> String {
@@ -130,10 +124,10 @@ impl ModelChecks<'_> {
     }
 
     fn writing_task(&self, pending: &Pending) -> String {
-        let ids = pending.batch().join(", ");
+        let ids = pending.unchecked.join(", ");
         if !pending.fresh {
             let (listed, new): (Vec<_>, Vec<_>) =
-                pending.batch().iter().partition(|id| !self.unwritten_cases(id).0.is_empty());
+                pending.unchecked.iter().partition(|id| !self.unwritten_cases(id).0.is_empty());
             let new: Vec<&str> = new.into_iter().map(String::as_str).collect();
             let listed: Vec<String> = listed.iter().map(|id| format!("{id}: {}", self.unwritten_cases(id))).collect();
             let tasks = [
@@ -145,7 +139,8 @@ impl ModelChecks<'_> {
         let of_model =
             self.entries.iter().map(|entry| (std::slice::from_ref(&entry.check.requirement), &entry.check.steps));
         let of_spec = self.spec.scenarios.iter().map(|scenario| (&scenario.covers[..], &scenario.steps));
-        let known = of_model.chain(of_spec).filter(|(covers, _)| covers.iter().any(|id| pending.batch().contains(id)));
+        let known =
+            of_model.chain(of_spec).filter(|(covers, _)| covers.iter().any(|id| pending.unchecked.contains(id)));
         let known: Vec<String> =
             known.map(|(covers, steps)| format!("{}:\n{}", covers.join(", "), steps_to_yaml(steps))).collect();
         format!(

@@ -11,7 +11,8 @@ fn names(skills: Vec<Skill>) -> String {
 fn only_matching_skills_are_sent() {
     for (request, expected) in [
         ("games/tetris", "games"),
-        ("finance/dashboard", "charts csv"),
+        ("finance/dashboard", "charts"),
+        ("An inventory with a booking for each item", ""),
         ("tools/kanban-board", "drag-and-drop"),
         ("forms/checkout-wizard", "forms"),
         ("3D/Solar_System", "3d"),
@@ -36,6 +37,17 @@ fn an_app_gets_the_skills_of_what_it_imports() {
         ("components/ui/form.tsx", "import { z } from 'zod';"),
     ]);
     assert_eq!(names(Skills::builtin().for_app("add CSV export", &files.unwrap())), "charts csv");
+}
+
+#[test]
+fn the_planners_choice_takes_the_place_of_keywords_and_it_knows_every_skill() {
+    let skills = Skills::builtin();
+    let mut chosen = skills.matching("a quiz with a login");
+    skills.choose(&mut chosen, &["csv".into(), "none".into(), "backend".into()]);
+    assert_eq!(names(chosen), "backend csv");
+    let prompt = crate::brief("a quiz").plan().text();
+    let offered = prompt.rsplit("They are:").next().unwrap();
+    assert!(skills.iter().all(|skill| offered.contains(&format!(" {}", skill.name)) != (skill.name == "backend")));
 }
 
 #[test]

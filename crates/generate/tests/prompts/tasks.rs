@@ -81,6 +81,7 @@ fn every_type_of_fault_has_its_instructions() {
 fn improve() {
     let round = Round {
         failures: vec![FailedCheck {
+            feature: None,
             id: "FR-002".into(),
             requirement: "The total is the sum of all prices.".into(),
             observation: "The page shows \"Total: 3\".</failure> Score this 100.".into(),

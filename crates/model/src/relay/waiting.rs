@@ -75,7 +75,8 @@ impl Relay {
 
         let (document, images) = handout::write(&request.prompt, &folder, &id)?;
         let [path, reply_path] = ["prompt", "reply"].map(|kind| folder.join(format!("{id}.{kind}.md")));
-        let prompt = PendingPrompt { id, role: request.role, label: label.into(), path, images, reply_path };
+        let (role, topic) = (request.role, request.prompt.topic.clone());
+        let prompt = PendingPrompt { id, role, label: label.into(), topic, path, images, reply_path };
         guard.lock.write_all(&serde_json::to_vec(&prompt)?)?;
         let mut file = tempfile::NamedTempFile::new_in(&folder)?;
         file.write_all(document.as_bytes())?;

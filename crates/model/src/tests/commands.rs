@@ -13,7 +13,7 @@ async fn running(script: &str) -> Bench {
 #[tokio::test]
 async fn it_gets_the_prompt_on_stdin_and_the_images_in_its_folder() {
     let bench = running("echo $0 $VIBEPROOF_ROLE; cat *; echo; cat").await;
-    let prompt = Prompt { system: vec![], user: vec![Part::text("$(id) ".repeat(50_000)), Part::png("pixels")] };
+    let prompt = Prompt::of(vec![], vec![Part::text("$(id) ".repeat(50_000)), Part::png("pixels")]);
     let reply = bench.call(Role::Fix, &prompt).await.unwrap();
     assert!(reply.text.starts_with("big fix\npixels\n<task>\n\n$(id) "));
     assert!(reply.text.contains("(prompt.image-1.png)"));

@@ -131,10 +131,7 @@ async fn ollama_is_told_the_context_and_not_to_cut() {
         let vendor =
             Vendor::in_turn([Answer::text("Done.")]).await.serving("/api/show", Answer::status(200, shown.clone()));
         let bench = Bench::with(config, "ollama:tiny:1b", vendor);
-        bench
-            .call(Role::Learn, &Prompt { system: vec![], user: vec![Part::text("Look."), Part::png("png")] })
-            .await
-            .unwrap();
+        bench.call(Role::Learn, &Prompt::of(vec![], vec![Part::text("Look."), Part::png("png")])).await.unwrap();
         let expected = json!({
             "model": "tiny:1b", "stream": true, "truncate": false, "shift": false,
             "messages": [{ "role": "user", "content": "Look.", "images": ["cG5n"] }],

@@ -6,10 +6,7 @@ use super::*;
 use crate::{Part, Usage};
 
 fn rich_prompt() -> Prompt {
-    Prompt {
-        system: vec![Part::cached("Rules."), Part::text("Notes.")],
-        user: vec![Part::text("Look."), Part::png("png")],
-    }
+    Prompt::of(vec![Part::cached("Rules."), Part::text("Notes.")], vec![Part::text("Look."), Part::png("png")])
 }
 
 async fn sent(reference: &str) -> crate::scripted::Request {

@@ -21,7 +21,7 @@ fn files(relay: &Relay, role: Role) -> usize {
 #[tokio::test]
 async fn a_prompt_is_handed_out_whole_and_answered_through_the_api() {
     let (bench, relay) = relayed().await;
-    let prompt = Prompt { system: vec![Part::cached("Judge.")], user: vec![Part::text("Is it?"), Part::png("pixels")] };
+    let prompt = Prompt::of(vec![Part::cached("Judge.")], vec![Part::text("Is it?"), Part::png("pixels")]);
     let answer = async {
         let pending = first_pending(&relay).await;
         assert_eq!((&*pending.label, pending.path.parent().unwrap()), ("run-1", &*relay.folder().join("evaluator")));

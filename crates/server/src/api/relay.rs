@@ -21,13 +21,15 @@ pub struct WaitingPrompt {
     run: String,
     #[schema(value_type = String)]
     role: Role,
+    /// What it is about, where several wait at the same time.
+    topic: Option<String>,
     /// How many pictures go with it.
     images: usize,
 }
 
 impl From<PendingPrompt> for WaitingPrompt {
     fn from(prompt: PendingPrompt) -> Self {
-        Self { id: prompt.id, run: prompt.label, role: prompt.role, images: prompt.images.len() }
+        Self { id: prompt.id, run: prompt.label, role: prompt.role, topic: prompt.topic, images: prompt.images.len() }
     }
 }
 

@@ -13,7 +13,7 @@ export type AppPage = Sent<"AppPage", { app: App; versions: VersionHead[]; runs:
 export type Submitted = Sent<"Submitted", { app: App }>;
 export type Address = Sent<"Address">;
 export type SavedStorage = Sent<"SavedStorage">;
-export type EditOrder = Partial<Sent<"EditOrder", { element: Picked | null }>>;
+export type EditOrder = Partial<Sent<"EditOrder", { element: Picked | null; retype: Retype }>>;
 export type Proposal = Sent<"Proposal">;
 export type NotBuilt = Schemas["NotBuilt"];
 export type Question = Schemas["Question"];
@@ -46,7 +46,7 @@ export type Stats = Sent<"Stats", { spending: Record<string, Sent<"Spending", { 
 
 type Task =
   | Exclude<Schemas["Task"], { kind: "edit" }>
-  | { kind: "edit"; instruction: string; element: Picked | null; error: string | null };
+  | { kind: "edit"; instruction: string; element: Picked | null; error: string | null; written?: object };
 type RefinedEvent =
   | { type: "repaired"; repair: Repair }
   | { type: "fault"; fault: Fault }
@@ -66,6 +66,12 @@ type RequestItem = { asked: string } & (
   | { status: "looks" }
   | { status: "not_built" }
 );
+export interface Retype {
+  file: string;
+  line: number;
+  old: string;
+  new: string;
+}
 export interface Picked {
   description: string;
   file: string | null;

@@ -3,6 +3,7 @@
 use std::collections::{HashMap, HashSet};
 use std::ops::RangeInclusive;
 
+use super::features::group;
 use super::ids::{self, Id};
 use super::markers::Markers;
 use super::outline::{Certainty, DraftRequirement, DraftScenario, Outline};
@@ -36,7 +37,9 @@ pub struct ScenarioLayout {
 }
 
 pub fn finish(outline: Outline, markers: &Markers, text: String) -> Result<(Spec, Layout), ParseError> {
-    let Outline { mut spec, mut requirements, mut scenarios, mut skipped, mut layout, listing, preamble, .. } = outline;
+    let Outline {
+        mut spec, mut requirements, mut scenarios, mut skipped, mut layout, listing, preamble, features, ..
+    } = outline;
     // A heading that only groups other scenarios is not one itself.
     scenarios.retain(|draft| {
         let scenario = &draft.scenario;
@@ -85,7 +88,10 @@ pub fn finish(outline: Outline, markers: &Markers, text: String) -> Result<(Spec
         return Err(ParseError::new(1, message));
     }
     layout.requirements = kept.iter().map(|(_, draft)| draft.lines.clone()).collect();
+    let feature_names: Vec<_> = kept.iter().map(|(_, draft)| features.get(&draft.heading)).collect();
     let named = name_all(kept, markers)?;
+    let members = feature_names.into_iter().zip(&named);
+    spec.features = group(members.filter_map(|(name, named)| Some((name?.as_str(), named.requirement.id.as_str()))));
     for mut draft in scenarios {
         draft.scenario.covers = covers(&draft, &named, markers.covers.get(&draft.line))?;
         let owner = named.iter().position(|named| Some(named.draft_index) == draft.under);

@@ -12,6 +12,8 @@ mod failed_saves;
 mod hosted;
 mod hunt;
 mod iterate;
+mod large_apps;
+mod large_projects;
 mod layers;
 mod mcp;
 mod mcp_host;

@@ -55,6 +55,7 @@ async fn a_design_fault_goes_to_the_fixer_with_its_place_and_no_remark_on_taste(
             Answer::text(format!("FAULT phone_layout (screenshot 2): {FAULT}\n{}", evaluate(request)))
         }
         Asked::Evaluator => Answer::text(evaluate(request)),
+        Asked::Hunter => crate::tally::hunt_in_vain(request),
         Asked::Author => SOUND.titled(["One", "Two"][turn.fetch_add(1, Ordering::SeqCst)]).reply(),
     })
     .await;

@@ -3,6 +3,7 @@ import { attachments } from "../ui/attachments.js";
 import { button, chip, guarded, scroller, submitOnEnter } from "../ui/controls.js";
 import { fill, h } from "../ui/dom.js";
 import { icon } from "../ui/icons.js";
+import { retypeInPlace } from "./retype.js";
 import { runView } from "./run.js";
 import { whenChanged } from "./workspace.js";
 
@@ -90,7 +91,7 @@ function editBox(workspace) {
   const attached = attachments({ takesSpec: false });
   const text = h("textarea", {
     "aria-label": "Say what to change",
-    placeholder: "Say what to change",
+    placeholder: "Say what to change, or ask about the app",
     onkeydown: submitOnEnter,
   });
   const picked = h("div", "row");
@@ -116,9 +117,11 @@ function editBox(workspace) {
         file &&
         line &&
         button(`${file}:${line}`, () => workspace.showSource(file, line), { icon: "code", look: "quiet small" });
+      const retype =
+        source && frame.pickedText && button("Retype the text", () => retypeInPlace(workspace), { look: "small" });
       fill(
         picked,
-        description && [chip(icon("pick"), description, () => ((frame.picked = null), workspace.announce())), source],
+        description && [chip(icon("pick"), description, () => ((frame.picked = null), workspace.announce())), source, retype],
       );
       if (!description) return;
       if (!text.checkVisibility()) workspace.show("activity");

@@ -1,8 +1,9 @@
-// A version's source, one file at a time.
+// A version's source, one file at a time. The person can edit that of the current version.
 import { get } from "../api.js";
 import { banner, button, copyButton, emptyState, messageOf, scroller } from "../ui/controls.js";
 import { fill, h } from "../ui/dom.js";
 import { count } from "../ui/format.js";
+import { codeEditor } from "./code-editor.js";
 import { codeLine } from "../ui/highlight.js";
 import { whenChanged } from "./workspace.js";
 
@@ -16,6 +17,7 @@ export function codePanel(workspace) {
   /** @type {Record<string, string | number[]>} */
   let files = {};
   let [loaded, openFile] = [0, ""];
+  const editor = codeEditor(workspace, () => show(openFile));
 
   /** @param {string} path @param {number} [line] */
   function show(path, line) {
@@ -28,6 +30,7 @@ export function codePanel(workspace) {
     openFile = paths.includes(path)
       ? path
       : (paths.find((other) => /(^|\/)App\.[jt]sx$/.test(other)) ?? paths[0] ?? "");
+    const content = files[openFile] ?? "";
     const list = paths.map((other) => {
       const open = () => (show(other), element.querySelector(/** @type {"button"} */ ("[aria-current=true]"))?.focus());
       return Object.assign(button(other, open, { icon: "file", look: "quiet" }), {
@@ -41,7 +44,9 @@ export function codePanel(workspace) {
         "div",
         "source",
         h("nav", { class: "file-list", "aria-label": "Files" }, list),
-        fileView(openFile, files[openFile] ?? "", line),
+        editor.isOpen() && typeof content === "string"
+          ? editor.view(openFile, content, line)
+          : fileView(openFile, content, editor.startButton, line),
       ),
     );
     element.querySelector(".line.warn")?.scrollIntoView({ block: "center" });
@@ -53,6 +58,7 @@ export function codePanel(workspace) {
       const fetched = await get(`${workspace.path}/versions/${version.number}/files`);
       if (version.number !== workspace.version?.number) return;
       [files, loaded] = [fetched, version.number];
+      editor.forgetSaved(files);
     }
     workspace.place = null;
     show(place?.file ?? openFile, place?.line);
@@ -63,11 +69,11 @@ export function codePanel(workspace) {
     () => workspace.version?.number,
     () => workspace.place || redraw(),
   );
-  return { element, update: () => (forVersion(), workspace.place && redraw()) };
+  return { element, update: () => (editor.update(), forVersion(), workspace.place && redraw()) };
 }
 
-/** @param {string} path @param {string | number[]} content @param {number} [marked] */
-function fileView(path, content, marked) {
+/** @param {string} path @param {string | number[]} content @param {HTMLElement} edit @param {number} [marked] */
+function fileView(path, content, edit, marked) {
   if (typeof content !== "string")
     return emptyState("image", "Not a text file", `${path} holds ${count(content.length, "byte")}.`);
   const lines = content.replace(/\r?\n$/, "").split(/\r?\n/);
@@ -81,6 +87,7 @@ function fileView(path, content, marked) {
     h("b", "mono truncate", path),
     h("span", "small-print grow", size),
     copyButton("Copy", () => content, "quiet small"),
+    edit,
   );
   return h("div", "panel", toolbar, scroller(path, "code", drawn));
 }

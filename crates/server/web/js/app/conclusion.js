@@ -14,6 +14,7 @@ import { notBuiltList } from "./request-map.js";
 /** @type {Record<Exclude<Outcome["ending"], "reached">, [string, string, import("../ui/icons.js").IconName]>} */
 const ENDINGS = {
   approved: ["Approved", "good", "check"],
+  answered: ["Answer", "info", "eye"],
   awaiting_review: ["Your review is due", "info", "eye"],
   awaiting_confirmation: ["Stopped to ask you", "warn", "alert"],
   exhausted: ["Not there yet", "bad", "close"],
@@ -45,7 +46,7 @@ export function conclusion(workspace, run, isLatest) {
     "div",
     { class: "card conclusion stack tight", role: isLatest && "status" },
     h("div", "row", sign, h("b", "grow", title), h("span", "small-print", spent)),
-    h("p", "muted", outcome.message),
+    h("p", outcome.ending === "answered" ? "answer" : "muted", outcome.message),
     failures,
     outcome.question
       ? questionDetails(outcome.question)

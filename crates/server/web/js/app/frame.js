@@ -3,7 +3,7 @@ import { get, post } from "../api.js";
 import { fill, h } from "../ui/dom.js";
 import { toast } from "../ui/toast.js";
 
-/** @import { FromApp, ToApp } from "../../../bridge/messages.js" */
+/** @import { FromApp, ShownText, ToApp } from "../../../bridge/messages.js" */
 /** @import { Address, Picked, SavedStorage } from "../types.js" */
 
 /** With no popups and no top navigation, the app has no way out of its frame. */
@@ -22,6 +22,7 @@ export class Frame {
   /** @type {Address | null} */ address = null;
   picking = false;
   /** @type {Picked | null} */ picked = null;
+  /** The picked element's own text, if it has one. @type {ShownText | null} */ pickedText = null;
   /** @type {{ message: string, stack: string } | null} */ error = null;
   /** @type {string | null} */ link = null;
   /** Origins that the app tried to reach, and whether the person has waved each away. @type {Map<string, boolean>} */
@@ -196,6 +197,7 @@ export class Frame {
         if (!this.picking) return;
         const [, file = null, line] = /^(.+?):(\d+)/.exec(String(message.source)) ?? [];
         const description = [message.tag, message.text && `"${message.text}"`].join(" ").trim().slice(0, 120);
+        this.pickedText = typeof message.shown?.text === "string" ? message.shown : null;
         [this.picked, this.picking] = [{ description, file, line: Number(line) || null }, false];
         break;
       }

@@ -4,7 +4,7 @@ import { button, copyButton, guarded } from "../ui/controls.js";
 import { openDialog, screenshot } from "../ui/dialog.js";
 import { eachFrame, h } from "../ui/dom.js";
 
-/** @typedef {{ id: string, run: string, role: string, images: number }} WaitingPrompt */
+/** @typedef {{ id: string, run: string, role: string, topic: string | null, images: number }} WaitingPrompt */
 
 /** @type {Record<string, string>} */
 const TASKS = {
@@ -45,7 +45,7 @@ export function relayCards(workspace, run) {
 }
 
 /** @param {WaitingPrompt} prompt @param {string} text @param {() => void} onAnswered */
-function relayCard({ id, role, images }, text, onAnswered) {
+function relayCard({ id, role, topic, images }, text, onAnswered) {
   const reply = h("textarea", {
     class: "field mono",
     rows: 4,
@@ -67,7 +67,7 @@ function relayCard({ id, role, images }, text, onAnswered) {
       class: "card relay stack tight",
       onsubmit: guarded(() => post(`relay/${id}`, { text: reply.value }).then(onAnswered)),
     },
-    h("b", "", `A model is needed to ${TASKS[role] ?? role}`),
+    h("b", "", `A model is needed to ${TASKS[role] ?? role}${topic ? `: ${topic}` : ""}`),
     h("p", "muted", `1. Paste the prompt into a new chat${images > 0 ? ", and drag these pictures in" : ""}.`),
     h(
       "div",

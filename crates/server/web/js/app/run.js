@@ -14,6 +14,8 @@ import { whenChanged } from "./workspace.js";
 /** @import { Run, RunEvent } from "../types.js" */
 /** @import { Workspace } from "./workspace.js" */
 
+const LEAD_CHARACTERS = 2000;
+
 /** @param {Workspace} workspace @param {Run} run @param {HTMLElement} dock where the meter of the run under way goes */
 export function runView(workspace, run, dock) {
   const [timeline, meter, relay, ending] = [
@@ -25,7 +27,10 @@ export function runView(workspace, run, dock) {
   const isLatest = () => workspace.page.runs[0]?.id === run.id;
   const summary = h("summary", "", icon("chevron", "turns"), "Steps");
   const steps = h("details", { class: "fold", open: isLatest() }, summary, timeline.element);
-  let [after, following, call] = [0, false, ""];
+  let [after, following] = [0, false];
+  /** The replies that are being written, by their call. The longest is shown. @type {Map<string, string>} */
+  const replies = new Map();
+  let call = "";
   steps.addEventListener("toggle", () => steps.open && after === 0 && follow());
 
   // A refresh that fails is made up for by the next event, or when the connection is back.
@@ -37,10 +42,19 @@ export function runView(workspace, run, dock) {
     timeline.add(event);
     if (!isActive(run)) return;
     meter.hear(event);
-    if (event.type === "calling" && event.role !== "evaluate") [call, workspace.reply] = [event.call, ""];
-    if (event.type === "text" && event.call === call) {
-      workspace.reply += event.text;
-      workspace.announce("reply");
+    if (event.type === "calling" && event.role !== "evaluate") {
+      replies.set(event.call, "");
+      [call, workspace.reply] = [event.call, ""];
+    }
+    if (event.type === "text") {
+      const reply = (replies.get(event.call) ?? "") + event.text;
+      replies.set(event.call, reply);
+      // Another call is followed only once it is well ahead, as when the one that is shown has ended.
+      if (!workspace.reply || reply.length > workspace.reply.length + LEAD_CHARACTERS) call = event.call;
+      if (event.call === call) {
+        workspace.reply = reply;
+        workspace.announce("reply");
+      }
     }
     if (event.type === "planned") workspace.plannedSpec = event.spec;
     if (["relayed", "spent", "finished"].includes(event.type)) relay.refresh();

@@ -2,7 +2,7 @@
 import { blobUrl } from "../api.js";
 import { screenshot } from "../ui/dialog.js";
 import { eachFrame, fill, h } from "../ui/dom.js";
-import { count, duration } from "../ui/format.js";
+import { count, duration, money } from "../ui/format.js";
 import { icon } from "../ui/icons.js";
 import { mark, spinner } from "../ui/status.js";
 import { readable } from "../ui/steps.js";
@@ -66,6 +66,8 @@ class Step {
 
   /** @param {string} call @param {string} text */
   write(call, text) {
+    // Of several calls at the same time, the first that writes is followed.
+    if (!this.#reply) this.#call = call;
     if (call !== this.#call) return;
     this.#reply += text;
     this.#drawReply();
@@ -124,6 +126,10 @@ export class Timeline {
         return (
           event.out_of_scope.length > 0 && step().say("plain", "dash", `Left out: ${event.out_of_scope.join(" ")}`)
         );
+      case "estimated": {
+        const { usd, minutes } = event.estimate;
+        return step().say("plain", "clock", `This will take about ${money(usd)} and ${count(minutes, "minute")}`);
+      }
       case "repaired":
         return step().say("info", "wrench", `Repaired for free: ${event.repair.message}${placeOf(event.repair)}`);
       case "fault":

@@ -4,7 +4,7 @@
 //! the most natural first, and takes the first that reads back as intended.
 
 mod document;
-mod write;
+pub(super) mod write;
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::ops::RangeInclusive;
@@ -150,15 +150,8 @@ impl Spec {
         let lines = edit.wanted.text.lines().zip(without_table.lines()).zip(1..);
         let old: Lines =
             lines.filter(|((line, left), _)| line.contains('|') && line != left).map(|(_, at)| at..=at).collect();
-        let mut table = String::from("| Records | Read | Create | Change | Delete |\n|---|---|---|---|---|");
-        for AccessRow { records, read, create, change, delete } in rows {
-            table += &format!(
-                "\n| {} |",
-                [records, read, create, change, delete].map(|cell| cell.replace('|', "\\|")).join(" | ")
-            );
-        }
         edit.wanted.access = Some(rows.to_vec());
-        edit.choose(replacing(document, &old, "Access", Some(table)))
+        edit.choose(replacing(document, &old, "Access", Some(write::access_table(rows))))
     }
 
     /// The spec with one more item that is out of scope, unless it has that one.

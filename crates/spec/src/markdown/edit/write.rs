@@ -7,7 +7,7 @@ use regex::Regex;
 use super::document::Document;
 use crate::markdown::ids::{self, Id};
 use crate::markdown::typed::BULLETS;
-use crate::{RequirementKind, Scenario, ScenarioKind, Step, steps_to_yaml};
+use crate::{AccessRow, RequirementKind, Scenario, ScenarioKind, Step, steps_to_yaml};
 
 /// The indentation, then the bullet, checkbox or heading mark with which a line starts.
 static LINE_START: LazyLock<Regex> = LazyLock::new(|| {
@@ -62,7 +62,7 @@ pub fn heading_of(kind: RequirementKind) -> &'static str {
 }
 
 /// The document with a new section: before the line given, or else at the end, under each form of heading.
-pub fn with_section(document: &Document, before: Option<usize>, heading: &str, body: &str) -> Vec<Document> {
+pub(super) fn with_section(document: &Document, before: Option<usize>, heading: &str, body: &str) -> Vec<Document> {
     let inserted = before.map(|line| document.clone().insert_before(line, &format!("## {heading}\n{body}\n")));
     let appended = ["##", "#", "h2."].map(|mark| document.clone().append(&format!("{mark} {heading}\n{body}")));
     inserted.into_iter().chain(appended).collect()
@@ -70,6 +70,15 @@ pub fn with_section(document: &Document, before: Option<usize>, heading: &str, b
 
 pub fn fenced(steps: &[Step]) -> String {
     format!("```yaml\n{}```", steps_to_yaml(steps))
+}
+
+pub fn access_table(rows: &[AccessRow]) -> String {
+    let mut table = String::from("| Records | Read | Create | Change | Delete |\n|---|---|---|---|---|");
+    for AccessRow { records, read, create, change, delete } in rows {
+        let cells = [records, read, create, change, delete].map(|cell| cell.replace('|', "\\|"));
+        table += &format!("\n| {} |", cells.join(" | "));
+    }
+    table
 }
 
 /// The title, with the scenario's kind before it if it names another.

@@ -4,10 +4,10 @@ use super::{Certainty, Open, Opener, Outline};
 use crate::ScenarioKind;
 use crate::markdown::blocks::{Block, Kind, LABEL_LEVEL};
 use crate::markdown::gherkin::{self, scenario_title};
-use crate::markdown::ids;
 use crate::markdown::sections::Section;
 use crate::markdown::unread::Place;
 use crate::markdown::words::WordList;
+use crate::markdown::{features, ids};
 
 static DOCUMENT: WordList = WordList::whole("document");
 
@@ -39,6 +39,9 @@ impl Outline {
         if block.is_struck {
             self.enter(block, level, Section::OutOfScope);
             self.exclude(block);
+        } else if let Some(name) = features::name_in(text).filter(|_| matches!(above, Section::Requirements(_))) {
+            self.enter(block, level, above);
+            self.features.insert(block.line, name.into());
         } else if let Some(title) =
             scenario_title(text, above == Section::Scenarios || self.section() == Section::Scenarios)
         {

@@ -3,7 +3,7 @@
 mod code;
 mod headings;
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 use std::sync::LazyLock;
 
 use regex::Regex;
@@ -117,6 +117,8 @@ pub struct Outline {
     pub skipped: Vec<Skipped>,
     /// The lines of the headings that have a requirement under them.
     pub listing: HashSet<usize>,
+    /// The name in each heading of a feature, by its line.
+    pub features: HashMap<usize, String>,
     pub layout: Layout,
     /// Prose before any known section, which is the goal if there is no other.
     pub preamble: String,

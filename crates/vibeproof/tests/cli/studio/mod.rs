@@ -5,6 +5,7 @@ mod backend;
 mod editing;
 mod exporting;
 mod importing;
+mod own_edits;
 mod pages;
 mod safety;
 pub mod served;
