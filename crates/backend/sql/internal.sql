@@ -16,7 +16,18 @@ create table vibeproof.outbox (
   recipient text not null,
   subject text not null,
   body text not null,
-  created_at timestamptz not null default now()
+  reply_to text,
+  created_at timestamptz not null default now(),
+  -- The rest is for a published app, which delivers its mail.
+  send_after timestamptz not null default '-infinity',
+  sent_at timestamptz,
+  failure text
+);
+
+-- The rows that a preview's seed added, so that they can be told from what people entered.
+create table vibeproof.samples (
+  relation regclass not null,
+  content jsonb not null
 );
 
 create unlogged table vibeproof.attempts (

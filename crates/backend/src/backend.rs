@@ -5,14 +5,17 @@ use std::time::{Duration, Instant};
 
 use axum::extract::{DefaultBodyLimit, Request};
 use axum::http::header::{CACHE_CONTROL, CONTENT_SECURITY_POLICY, X_CONTENT_TYPE_OPTIONS};
-use axum::http::{HeaderValue, StatusCode};
+use axum::http::{HeaderMap, HeaderValue, StatusCode};
 use axum::response::{IntoResponse, Response};
 use axum::{Json, Router};
+use bytes::Bytes;
+use futures::future::BoxFuture;
 use serde_json::json;
 use sqlx::{AssertSqlSafe, Postgres, Transaction};
 
 use crate::access::Write;
 use crate::auth::Caller;
+use crate::database::MIGRATION_LOCK;
 use crate::saves::{Save, Saves, Unchanged};
 use crate::sql::literal;
 use crate::{Clock, Database, Schema, auth, limits, locked, realtime, rest, storage};
@@ -22,8 +25,25 @@ pub const PUBLISHABLE_KEY: &str = "sb_publishable_vibeproof";
 const SERVICES: [&str; 5] = ["/auth/v1", "/rest/v1", "/storage/v1", "/realtime/v1", "/functions/v1"];
 const SIZE_CHECK_INTERVAL: Duration = Duration::from_secs(1);
 
+tokio::task_local! {
+    /// Where the request under way reached the app, for the links in mail.
+    static ORIGIN: String;
+}
+
+/// Answers the requests to `/functions/v1`, whose bodies have been read.
+pub trait FunctionRunner: Send + Sync {
+    fn respond(&self, backend: Backend, request: Request<Bytes>) -> BoxFuture<'static, Response>;
+}
+
 #[derive(Clone)]
-pub struct Backend(Arc<Shared>);
+pub struct Backend(Arc<Shared>, Options);
+
+/// What may differ between two handles on one back end.
+#[derive(Clone, Default)]
+struct Options {
+    functions: Option<Arc<dyn FunctionRunner>>,
+    confirms_addresses: bool,
+}
 
 struct Shared {
     database: Database,
@@ -55,7 +75,32 @@ impl Backend {
 
     fn with_writes(database: Database, schema: Arc<Schema>, writes: Option<Mutex<Vec<Write>>>) -> Self {
         let (clock, realtime, had_room_at, saves) = Default::default();
-        Self(Arc::new(Shared { database, schema, clock, realtime, had_room_at, writes, saves }))
+        Self(Arc::new(Shared { database, schema, clock, realtime, had_room_at, writes, saves }), Options::default())
+    }
+
+    #[must_use]
+    pub fn with_functions(self, functions: Option<Arc<dyn FunctionRunner>>) -> Self {
+        Self(self.0, Options { functions, ..self.1 })
+    }
+
+    /// A new account must follow a link in a mail before it can sign in.
+    #[must_use]
+    pub fn confirming_addresses(self, confirms_addresses: bool) -> Self {
+        Self(self.0, Options { confirms_addresses, ..self.1 })
+    }
+
+    pub(crate) fn confirms_addresses(&self) -> bool {
+        self.1.confirms_addresses
+    }
+
+    /// The host is the one that the request was routed by. Only the scheme is taken on trust.
+    pub fn origin_of(headers: &HeaderMap) -> String {
+        let header = |name: &str| headers.get(name).and_then(|value| value.to_str().ok()).unwrap_or_default();
+        let (host, origin) = (header("host"), header("origin"));
+        let is_local = host.contains("localhost") || host.starts_with("127.");
+        let is_secure =
+            header("x-forwarded-proto") == "https" || origin.starts_with("https:") || origin.is_empty() && !is_local;
+        format!("{}://{host}", if is_secure { "https" } else { "http" })
     }
 
     pub(crate) fn write_log(&self) -> Option<&Mutex<Vec<Write>>> {
@@ -85,7 +130,6 @@ impl Backend {
     }
 
     pub async fn respond(&self, request: Request) -> Response {
-        static ROUTER: OnceLock<Router> = OnceLock::new();
         self.clock().follow_page(request.headers());
         // The body is read first, since a slow upload is not a slow query.
         let (parts, body) = request.into_parts();
@@ -101,16 +145,9 @@ impl Backend {
         if let Some(save) = save.as_ref().filter(|save| locked(&self.0.saves).refused.contains(&save.name)) {
             return save.refusal();
         }
-        let mut request = Request::from_parts(parts, axum::body::Body::from(body));
-        request.extensions_mut().insert(self.clone());
-        let answering = tower_service::Service::call(&mut ROUTER.get_or_init(router).clone(), request);
-        // In a task of its own, so that a runaway query is ended even if its sender has gone.
-        let database = self.database().clone();
-        let answered = tokio::spawn(async move { database.within(limits::REQUEST_TIME, answering).await }).await;
-        let mut response = match answered {
-            Ok(Some(Ok(response))) => response,
-            Ok(None) => refusal(StatusCode::GATEWAY_TIMEOUT, "the request took too long"),
-            Err(_) => refusal(StatusCode::INTERNAL_SERVER_ERROR, "Vibeproof has a bug, and its log has the details"),
+        let mut response = match self.1.functions.as_ref().filter(|_| parts.uri.path().starts_with("/functions/")) {
+            Some(functions) => functions.respond(self.clone(), Request::from_parts(parts, body)).await,
+            None => self.route(Request::from_parts(parts, body.into())).await,
         };
         if response.status().is_success() && response.extensions().get::<Unchanged>().is_none() {
             locked(&self.0.saves).done.extend(save);
@@ -120,6 +157,21 @@ impl Backend {
             [(CONTENT_SECURITY_POLICY, "sandbox"), (X_CONTENT_TYPE_OPTIONS, "nosniff"), (CACHE_CONTROL, "no-store")];
         response.headers_mut().extend(headers.map(|(name, value)| (name, HeaderValue::from_static(value))));
         response
+    }
+
+    async fn route(&self, mut request: Request) -> Response {
+        static ROUTER: OnceLock<Router> = OnceLock::new();
+        let origin = Self::origin_of(request.headers());
+        request.extensions_mut().insert(self.clone());
+        let answering = tower_service::Service::call(&mut ROUTER.get_or_init(router).clone(), request);
+        // In a task of its own, so that a runaway query is ended even if its sender has gone.
+        let database = self.database().clone();
+        let answering = ORIGIN.scope(origin, async move { database.within(limits::REQUEST_TIME, answering).await });
+        match tokio::spawn(answering).await {
+            Ok(Some(Ok(response))) => response,
+            Ok(None) => refusal(StatusCode::GATEWAY_TIMEOUT, "the request took too long"),
+            Err(_) => refusal(StatusCode::INTERNAL_SERVER_ERROR, "Vibeproof has a bug, and its log has the details"),
+        }
     }
 
     pub fn database(&self) -> &Database {
@@ -146,11 +198,14 @@ impl Backend {
     ) -> sqlx::Result<Transaction<'static, Postgres>> {
         let mut settings = Vec::new();
         settings.extend(self.clock().read_if_set().map(|now| ("vibeproof.now", now.to_string())));
+        settings
+            .extend(ORIGIN.try_get().ok().filter(|_| mode == Mode::Write).map(|origin| ("vibeproof.origin", origin)));
         if let Some(caller) = caller {
             settings.extend([("request.jwt.claims", caller.claims().to_string()), ("role", caller.role().into())]);
         }
-        let calls: Vec<_> =
+        let mut calls: Vec<_> =
             settings.iter().map(|(name, value)| format!("set_config('{name}', {}, true)", literal(value))).collect();
+        calls.push(format!("pg_advisory_xact_lock_shared({MIGRATION_LOCK})"));
         let begin = if mode == Mode::Read { "begin read only" } else { "begin" };
         let start =
             || self.database().pool().begin_with(AssertSqlSafe(format!("{begin}; select {}", calls.join(", "))));

@@ -14,6 +14,8 @@ pub enum BackendError {
     Postgres(#[from] sqlx::Error),
     #[error(transparent)]
     Io(#[from] std::io::Error),
+    #[error("the backup cannot be used: {0}")]
+    Backup(String),
     /// The only one that is the app's fault.
     #[error("{0}")]
     Sql(SqlFault),

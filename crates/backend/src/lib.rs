@@ -21,11 +21,14 @@ mod storage;
 pub mod table_editor;
 
 pub use access::{AccessProof, AccessReport, AccessRule, Audience, Hole, Observed, Verb};
-pub use backend::{Backend, PUBLISHABLE_KEY};
+pub use backend::{Backend, FunctionRunner, PUBLISHABLE_KEY};
 pub use clock::Clock;
-pub use database::{AppDatabases, Database, EnteredData, Fit, Loss, Migrations, OpenMode, Opened, SqlFile, Template};
+pub use database::{
+    AppDatabases, DEFAULT_GRANTS, Database, EnteredData, Fit, LiveDatabase, Loss, Migrations, OpenMode, Opened,
+    SqlFile, Template,
+};
 pub use error::{BackendError, Result, SqlFault};
-pub use mail::Mail;
+pub use mail::{Mail, OWNER};
 pub use postgres::{Cluster, find_postgres};
 pub use realtime::Admission;
 pub use rest::{MissingName, RestError, RestRequest};

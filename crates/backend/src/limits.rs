@@ -6,6 +6,8 @@ pub const STATEMENT_TIME: Duration = Duration::from_secs(8);
 /// SQL can catch the timeout above, or lift it. Its connection is ended after this long.
 pub const REQUEST_TIME: Duration = Duration::from_secs(12);
 pub const MIGRATION_TIME: Duration = Duration::from_secs(60);
+/// For one table.
+pub const BACKUP_TIME: Duration = Duration::from_secs(1200);
 pub const DATABASE_BYTES: i64 = 2 << 30;
 pub const TEMPORARY_FILES: &str = "512MB";
 pub const CONNECTIONS: u32 = 8;
@@ -22,4 +24,6 @@ pub const SOCKETS: usize = 1000;
 pub const FAILED_SIGN_INS: i64 = 10;
 pub const SIGN_UPS: i64 = 300;
 pub const RESET_MAILS: i64 = 3;
+pub const MAILS_AN_HOUR: i64 = 200;
+pub const MAILS_AN_HOUR_TO_ONE: i64 = 30;
 pub const RATE_WINDOW: Duration = Duration::from_secs(300);

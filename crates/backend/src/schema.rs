@@ -90,7 +90,7 @@ impl Schema {
         self.relations.iter().filter(|(_, relation)| !relation.is_view).map(|(name, _)| name)
     }
 
-    pub(crate) async fn load(executor: impl PgExecutor<'_>) -> sqlx::Result<Self> {
+    pub async fn load(executor: impl PgExecutor<'_>) -> sqlx::Result<Self> {
         Ok(fetch_json(executor, include_str!("../sql/schema.sql")).await?.unwrap_or_default())
     }
 }

@@ -12,6 +12,7 @@ use vibeproof_model::{Ask, Models};
 use vibeproof_store::{App, Store};
 
 use crate::preview_data::{OpenBackends, PreviewData};
+use crate::publishing::{LiveApps, Mailer, Publisher};
 use crate::run::remote::Remote;
 use crate::run::standalone_model::StandaloneModel;
 use crate::stored_data::RestorePlan;
@@ -34,6 +35,8 @@ pub(crate) struct Parts {
     pub remote: Option<Remote>,
     pub notes: NoteStore,
     pub backends: OpenBackends,
+    pub live_apps: LiveApps,
+    pub mailer: Option<Mailer>,
     /// Locked by a run on its last attempt, which fails if the process crashes again.
     pub last_attempts: Mutex<()>,
 }
@@ -52,10 +55,23 @@ impl Engine {
         let models = settings.models()?;
         let skills = Skills::builtin().with_folder(&settings.home.join("skills")).map_err(EngineError::input)?;
         let (remote, store) = (Remote::from_settings(&settings)?, Store::open(&settings.database()?).await?);
-        let (notes, (backends, last_attempts)) =
+        let (notes, (backends, live_apps, last_attempts)) =
             (NoteStore { store: store.clone(), cache: Mutex::default() }, Default::default());
-        let parts =
-            Parts { settings, store, models, compiler, browser, skills, remote, notes, backends, last_attempts };
+        let mailer = Mailer::from_settings(&settings)?;
+        let parts = Parts {
+            settings,
+            store,
+            models,
+            compiler,
+            browser,
+            skills,
+            remote,
+            notes,
+            backends,
+            live_apps,
+            mailer,
+            last_attempts,
+        };
         let engine = Self(Arc::new(parts));
         engine.recorded(engine.models()?)?;
         Ok(engine)
@@ -78,6 +94,10 @@ impl Engine {
         &self.0.skills
     }
 
+    pub fn mailer(&self) -> Option<&Mailer> {
+        self.0.mailer.as_ref()
+    }
+
     pub fn browser(&self) -> &Browser {
         &self.0.browser
     }
@@ -88,6 +108,10 @@ impl Engine {
 
     pub fn preview_data(&self) -> PreviewData<'_> {
         PreviewData { engine: self }
+    }
+
+    pub fn publisher(&self) -> Publisher<'_> {
+        Publisher { engine: self }
     }
 
     pub fn runs(&self) -> RunHistory<'_> {
@@ -150,6 +174,7 @@ impl Engine {
     /// Deletes the app, its databases and everything that quotes it. The cost of its calls stays.
     pub async fn delete(&self, app: &str) -> Result<()> {
         let app = self.apps().idle_app(app).await?;
+        Box::pin(self.publisher().delete(&app.id)).await?;
         self.remove_relay_files(&app).await?;
         self.preview_data().delete(&app.id).await?;
         self.store().delete_app(&app.id).await?;

@@ -23,6 +23,9 @@ pub enum EngineError {
     QueueFull(u32),
     #[error("{0}")]
     Unavailable(String),
+    /// Nothing was changed. `flag` is the order's field that goes ahead anyway.
+    #[error("{reason}")]
+    NeedsConsent { reason: String, flag: &'static str },
     /// Ends a run until the user agrees.
     #[error("{}", .0.title)]
     Unconfirmed(Box<Question>),
@@ -40,6 +43,8 @@ pub enum EngineError {
     #[error(transparent)]
     Compile(#[from] CompileError),
     #[error(transparent)]
+    Hosted(#[from] vibeproof_hosted::HostedError),
+    #[error(transparent)]
     Io(#[from] std::io::Error),
 }
 
@@ -52,6 +57,7 @@ impl EngineError {
     pub fn is_usage(&self) -> bool {
         match self {
             Self::Input(_) | Self::NotFound(_) | Self::Busy { .. } | Self::Model(ModelError::Invalid(_)) => true,
+            Self::NeedsConsent { .. } | Self::Backend(BackendError::Backup(_)) => true,
             Self::Browser(error) => error.is_usage(),
             _ => false,
         }

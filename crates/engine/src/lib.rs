@@ -12,6 +12,7 @@ pub mod image;
 mod notes;
 mod plan;
 pub mod preview_data;
+pub mod publishing;
 mod rounds;
 mod run;
 mod settings;

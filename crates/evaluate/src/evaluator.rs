@@ -104,6 +104,7 @@ impl Evaluator {
                     .retain(|known| access.findings.iter().all(|found| found.identity() != known.identity()));
                 report.findings.extend(access.findings);
                 report.doubts.extend(access.doubts);
+                report.notes.extend(access.notes);
                 report.access = access.observed;
             }
             let has_held =

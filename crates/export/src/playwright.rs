@@ -45,9 +45,12 @@ fn test(title: &str, setup: &[Step], steps: &[Step], trusted: bool) -> String {
 
 /// An exported project has no server or database, and none of the files that lay beside the spec.
 fn can_run(step: &Step) -> bool {
-    !step
-        .walk()
-        .any(|step| matches!(step, Step::Request(_) | Step::Query(_) | Step::Upload { file: UploadFile::Path(_), .. }))
+    !step.walk().any(|step| {
+        matches!(
+            step,
+            Step::Request(_) | Step::Query(_) | Step::Mail { .. } | Step::Upload { file: UploadFile::Path(_), .. }
+        )
+    })
 }
 
 fn moves_the_clock(step: &Step) -> bool {
@@ -124,7 +127,7 @@ fn call(step: &Step, indent: &str) -> (&'static str, Vec<String>) {
         Step::Device(device) => ("device", vec![text(&device.to_string())]),
         Step::Timezone(zone) => ("timezone", vec![text(zone)]),
         Step::Offline(is_offline) => ("offline", vec![is_offline.to_string()]),
-        Step::Request(_) | Step::Query(_) => ("needsBackend", vec![text(&step.to_string())]),
+        Step::Request(_) | Step::Query(_) | Step::Mail { .. } => ("needsBackend", vec![text(&step.to_string())]),
     }
 }
 

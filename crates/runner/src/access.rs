@@ -9,6 +9,8 @@ pub struct AccessResult {
     /// What could not be tried.
     pub doubts: Vec<String>,
     pub observed: Vec<RecordsAccess>,
+    /// What no check of this back end covers.
+    pub notes: Vec<String>,
 }
 
 /// Who can do what with one table, view, function or bucket.

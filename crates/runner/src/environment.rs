@@ -37,6 +37,14 @@ pub struct SavedWrite {
     pub body: String,
 }
 
+/// A mail in an instance's outbox.
+#[derive(Clone, Debug)]
+pub struct SentMail {
+    pub to: String,
+    /// Its subject and its body.
+    pub text: String,
+}
+
 /// One running copy of the app.
 #[async_trait]
 pub trait Instance: Send + Sync {
@@ -54,6 +62,11 @@ pub trait Instance: Send + Sync {
 
     /// From now on, just the writes of these names are refused.
     fn refuse_writes(&self, _names: Vec<String>) {}
+
+    /// Oldest first. `None` if its mail cannot be read.
+    async fn mail(&self) -> Result<Option<Vec<SentMail>>, BrowserError> {
+        Ok(None)
+    }
 
     /// Called after the last step. An instance whose session is abandoned or only replays steps is just dropped.
     async fn finish(&self) -> Result<(), BrowserError> {

@@ -7,7 +7,9 @@ use crate::login::Login;
 use crate::page::{Origins, start};
 use crate::request::RequestState;
 use crate::text::excerpt;
-use crate::{Cause, Exchange, Instance, RunError, Runner, SavedWrite, Screenshot, StepFailure, StepTrace, Stop, query};
+use crate::{
+    Cause, Exchange, Instance, RunError, Runner, SavedWrite, Screenshot, StepFailure, StepTrace, Stop, mail, query,
+};
 
 const STATIC_EXTENSIONS: &[&str] = &[
     "json", "geojson", "csv", "txt", "md", "js", "css", "wasm", "svg", "png", "jpg", "webp", "glb", "mp3", "wav", "ogg",
@@ -85,6 +87,12 @@ impl<'a, 'e> Session<'a, 'e> {
                 let database = self.runner.options.database.as_deref().unwrap_or_default();
                 query::check(database, &query).await?.map_err(|message| (Cause::Unmet, message))
             }
+            (_, Step::Mail { to, text, open }, Some(_)) => {
+                match mail::find(&*self.instance, &to, text.as_deref(), open).await? {
+                    Ok(Some(link)) => return Box::pin(self.dispatch(&Step::Open(link), exchange)).await,
+                    found => found.map(drop),
+                }
+            }
             (_, Step::As(name), None) => {
                 self.caller = Some(name);
                 Ok(())
@@ -160,7 +168,7 @@ impl<'a, 'e> Session<'a, 'e> {
 }
 
 fn runs_beside_page(step: &Step) -> bool {
-    matches!(step, Step::Request(_) | Step::Query(_))
+    matches!(step, Step::Request(_) | Step::Query(_) | Step::Mail { .. })
 }
 
 /// Whether the page called an API. Fetching a static file, such as `/data.json`, is not that.

@@ -17,6 +17,9 @@ const VERSION_MARK: &str = "--v";
 /// Ends the first label of the second person's host name. That origin differs only in what the browser stores for it.
 const SECOND_PERSON_MARK: &str = "--p2";
 
+/// Ends the first label of a published app's host name.
+pub const PUBLISHED_MARK: &str = "--live";
+
 /// What a request's `Host` header names.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum HostKind {
@@ -29,6 +32,9 @@ pub enum HostKind {
     App {
         id: String,
         version: Option<u32>,
+    },
+    Published {
+        id: String,
     },
 }
 
@@ -98,6 +104,11 @@ impl Addresses {
         self.origin(&format!("{id}{version}{person}.{}", self.apps_domain))
     }
 
+    /// Where visitors reach an app that is published on this server.
+    pub fn published(&self, id: &str, domain: Option<&str>) -> String {
+        self.origin(&domain.map_or_else(|| format!("{id}{PUBLISHED_MARK}.{}", self.apps_domain), Into::into))
+    }
+
     /// Every app's origin, as a source in a content security policy.
     pub fn any_app(&self) -> String {
         self.app("*", None)
@@ -118,6 +129,9 @@ fn app_named(label: &str) -> Option<HostKind> {
     let label = label.strip_suffix(SECOND_PERSON_MARK).unwrap_or(label);
     if label.is_empty() || !label.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'-') {
         return None;
+    }
+    if let Some(id) = label.strip_suffix(PUBLISHED_MARK) {
+        return Some(HostKind::Published { id: id.into() });
     }
     let numbered = label.rsplit_once(VERSION_MARK).and_then(|(id, number)| Some((id, Some(number.parse().ok()?))));
     let (id, version) = numbered.unwrap_or((label, None));
@@ -148,6 +162,7 @@ mod tests {
             ("tetris-1a--v12.vibeproof.localhost", app(Some(12))),
             ("tetris-1a--p2.vibeproof.localhost", app(None)),
             ("tetris-1a--v12--p2.vibeproof.localhost", app(Some(12))),
+            ("tetris-1a--live.vibeproof.localhost", Some(HostKind::Published { id: "tetris-1a".into() })),
             ("other.example", None),
             ("localhost.other.example", None),
             ("notvibeproof.localhost", None),

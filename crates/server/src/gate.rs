@@ -9,11 +9,11 @@ use axum::response::{IntoResponse, Redirect, Response};
 
 use crate::access::Scope;
 use crate::addresses::HostKind;
-use crate::previews;
 use crate::problem::Problem;
 use crate::provenance::{header, may_call_api};
 use crate::sessions::Caller;
 use crate::studio::Studio;
+use crate::{previews, published};
 
 /// Whether the request has the access token or an open session, or needs none.
 #[derive(Clone, Copy)]
@@ -38,10 +38,19 @@ pub async fn gate(State(studio): State<Studio>, request: Request, next: Next) ->
 
 async fn pass(studio: &Studio, mut request: Request, next: Next) -> Result<Response, Problem> {
     let host = header(request.headers(), HOST.as_str()).and_then(|host| host.parse::<Authority>().ok());
-    let Some((named, addresses)) = host.and_then(|host| studio.addresses.read(&host)) else {
+    let known = host.as_ref().and_then(|host| studio.addresses.read(host));
+    if let Some(host) = &host
+        && let Some(app) = published::app_at(studio, host, known.as_ref().map(|(named, _)| named)).await?
+    {
+        return published::serve(studio, &app, request).await;
+    }
+    let Some((named, addresses)) = known else {
         let cause = format!("this host name is not the studio's; use {}, or set public_url", studio.addresses.studio());
         return Err(Problem::new(StatusCode::MISDIRECTED_REQUEST, cause));
     };
+    if matches!(named, HostKind::Published { .. }) {
+        return Ok((StatusCode::NOT_FOUND, "No app is published at this address.").into_response());
+    }
     if let HostKind::App { id, version } = named {
         return previews::serve(studio, &addresses, &id, version, request).await;
     }

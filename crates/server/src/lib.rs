@@ -11,6 +11,7 @@ mod pages;
 mod previews;
 mod problem;
 mod provenance;
+mod published;
 mod rate_limit;
 mod sessions;
 mod stored_sites;
@@ -23,10 +24,11 @@ use axum::routing::get;
 use axum::serve::ListenerExt;
 use axum::{Router, middleware};
 use tokio::net::TcpListener;
+use tokio_util::task::AbortOnDropHandle;
 use vibeproof_engine::Engine;
 
 pub use crate::access::AccessToken;
-use crate::addresses::Addresses;
+pub use crate::addresses::Addresses;
 pub use crate::config::{ServeError, ServerConfig};
 use crate::studio::Studio;
 
@@ -62,8 +64,11 @@ impl Server {
 
     /// Answers requests until it is dropped. The runs that it starts need a worker.
     pub async fn run(self) -> io::Result<()> {
+        let engine = self.studio.engine.clone();
+        let _maintaining = AbortOnDropHandle::new(tokio::spawn(async move { engine.publisher().maintain().await }));
         let router = Router::new()
             .route("/health", get(async || "ok\n"))
+            .route("/certificate-allowed", get(published::allow_certificate))
             .route("/metrics", get(metrics::metrics))
             .route("/assets/{edition}/{*path}", get(assets::asset))
             .route("/apps/{app}/open", get(previews::open))

@@ -5,6 +5,7 @@ use std::sync::Arc;
 use axum::Extension;
 use axum::extract::{Path, Query, Request, State};
 use axum::http::header::{CONTENT_TYPE, ETAG, IF_NONE_MATCH, SET_COOKIE};
+use axum::http::request::Parts;
 use axum::http::{HeaderMap, Method, StatusCode};
 use axum::response::{IntoResponse, Redirect, Response};
 use serde::Deserialize;
@@ -91,26 +92,13 @@ pub async fn serve(
     if let Some(app) = app.as_ref().filter(|_| Backend::serves(path))
         && let Some(backend) = backend(studio, app, version).await?
     {
-        // A link in a mail, or to a file, is followed from anywhere. The page that has the link cannot read the answer.
-        // The studio's outbox opens a mail's link in its frame.
-        let target = header(headers, "sec-fetch-dest");
-        let is_link = request.method == Method::GET
-            && (target == Some("document") || target == Some("iframe") && path == MAIL_LINK_PATH);
-        if !is_link && !may_call_api(headers) {
-            return Err(Problem::new(StatusCode::FORBIDDEN, "other pages may not call this app's back end"));
-        }
+        refuse_other_pages(&request)?;
         let admission = admission(studio, id, version, headers);
         let mut request = Request::from_parts(request, body);
         request.extensions_mut().insert(admission);
         return Ok(backend.respond(request).await);
     }
-    if !matches!(request.method, Method::GET | Method::HEAD) {
-        return Err(Problem::new(StatusCode::METHOD_NOT_ALLOWED, "an app is static files, with no server behind it"));
-    }
-    if headers.contains_key("service-worker") {
-        // A service worker would outlive its version, and could serve pages without the CSP.
-        return Err(Problem::new(StatusCode::FORBIDDEN, "apps may not install a service worker"));
-    }
+    refuse_all_but_files(&request)?;
     let script = match path {
         BRIDGE_PATH => Some(include_str!("../bridge/bridge.js")),
         STALE_SESSION_PATH => Some(include_str!("../bridge/stale-session.js")),
@@ -138,6 +126,30 @@ pub async fn serve(
     let content = servable(&studio.engine, &built, name, content).await?;
     let site = Site::from_iter([(name, content.ok_or_else(|| Problem::not_found("such file"))?)]);
     Ok((tag.map(|tag| [(ETAG, tag)]), respond(&site, path, &sandbox)).into_response())
+}
+
+/// For a request to an app's back end.
+pub fn refuse_other_pages(request: &Parts) -> Result<(), Problem> {
+    // A link in a mail, or to a file, is followed from anywhere. The page that has the link cannot read the answer.
+    // The studio's outbox opens a mail's link in its frame.
+    let target = header(&request.headers, "sec-fetch-dest");
+    let is_link = request.method == Method::GET
+        && (target == Some("document") || target == Some("iframe") && request.uri.path() == MAIL_LINK_PATH);
+    match is_link || may_call_api(&request.headers) {
+        true => Ok(()),
+        false => Err(Problem::new(StatusCode::FORBIDDEN, "other pages may not call this app's back end")),
+    }
+}
+
+pub fn refuse_all_but_files(request: &Parts) -> Result<(), Problem> {
+    if !matches!(request.method, Method::GET | Method::HEAD) {
+        return Err(Problem::new(StatusCode::METHOD_NOT_ALLOWED, "an app is static files, with no server behind it"));
+    }
+    if request.headers.contains_key("service-worker") {
+        // A service worker would outlive its version, and could serve pages without the CSP.
+        return Err(Problem::new(StatusCode::FORBIDDEN, "apps may not install a service worker"));
+    }
+    Ok(())
 }
 
 /// Whether the app is open to this request: to anybody if it is shared, and else to its owner.
@@ -174,8 +186,7 @@ async fn backend(studio: &Studio, app: &App, version: Option<u32>) -> Result<Opt
 }
 
 async fn sandbox(studio: &Studio, addresses: &Addresses, id: &str, has_backend: bool) -> Result<Sandbox, Problem> {
-    let mut allowed_origins = studio.allowed_origins(id).await?;
-    allowed_origins.extend_from_slice(&studio.engine.settings().config.allowed_origins);
+    let allowed_origins = studio.reachable_origins(id).await?;
     // A file and not inline, so that the lines of the app's page keep their numbers.
     let mut head = format!(r#"<script src="{BRIDGE_PATH}" data-studio="{}"></script>"#, addresses.studio());
     if has_backend {

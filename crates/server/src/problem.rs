@@ -67,6 +67,9 @@ impl From<EngineError> for Problem {
         match error {
             EngineError::NotFound(_) => Self::new(StatusCode::NOT_FOUND, error),
             EngineError::Busy { .. } => Self::new(StatusCode::CONFLICT, error),
+            EngineError::NeedsConsent { ref reason, flag } => {
+                Self::new(StatusCode::PRECONDITION_REQUIRED, format!("{reason}\nSend `{flag}: true` to go ahead."))
+            }
             EngineError::QueueFull(_) => {
                 Self { retry_after: Some(Duration::from_secs(29)), ..Self::new(StatusCode::SERVICE_UNAVAILABLE, error) }
             }

@@ -4,15 +4,15 @@ use std::collections::BTreeSet;
 use std::sync::Arc;
 use std::time::Instant;
 
+use vibeproof_engine::publishing::ALLOWED_ORIGINS;
 use vibeproof_engine::{Engine, EngineError, Submitted};
 
 use crate::addresses::Addresses;
 use crate::problem::Problem;
+use crate::published::PublishedSites;
 use crate::rate_limit::RateLimit;
 use crate::sessions::Sessions;
 use crate::{AccessToken, ServerConfig};
-
-const ALLOWED_ORIGINS: &str = "allowed_origins";
 
 #[derive(Clone)]
 pub struct Studio {
@@ -21,6 +21,7 @@ pub struct Studio {
     pub addresses: Arc<Addresses>,
     pub token: Option<AccessToken>,
     pub exposed: bool,
+    pub published_sites: Arc<PublishedSites>,
     limit: Option<Arc<RateLimit>>,
 }
 
@@ -28,7 +29,7 @@ impl Studio {
     pub fn new(engine: Engine, config: &ServerConfig, addresses: Addresses, token: Option<AccessToken>) -> Self {
         let exposed = config.is_exposed();
         let limit = exposed.then(|| Arc::new(RateLimit::per_hour(config.runs_per_hour)));
-        Self { engine, addresses: Arc::new(addresses), token, exposed, limit }
+        Self { engine, addresses: Arc::new(addresses), token, exposed, published_sites: Arc::default(), limit }
     }
 
     /// `None` on a server with no token, where nobody signs in.
@@ -49,6 +50,11 @@ impl Studio {
             limit.give_back(now);
         }
         Ok(submitted?)
+    }
+
+    /// All that the app may reach: its own origins, and those in the config.
+    pub async fn reachable_origins(&self, app: &str) -> Result<Vec<String>, Problem> {
+        Ok([self.allowed_origins(app).await?, self.engine.settings().config.allowed_origins.clone()].concat())
     }
 
     /// The origins that the owner lets this one app reach, beyond those in the config.

@@ -248,6 +248,10 @@ impl Display for Step {
             Self::Offline(is_offline) => step("offline", is_offline),
             Self::Request(request) => step("request", &request_map(request)),
             Self::Query(query) => step("query", &query_map(query)),
+            Self::Mail { to, text, open } => step(
+                "mail",
+                &Map::of("to", Text(to)).maybe("text", text.as_deref().map(Text)).maybe("open", open.then_some(true)),
+            ),
         }
     }
 }

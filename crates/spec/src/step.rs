@@ -126,6 +126,13 @@ pub enum Step {
     Request(Box<RequestStep>),
     /// A read-only database query. The evaluator runs it, not the browser.
     Query(Query),
+    /// `mail: { to: ada@example.com, text: Your order, open: true }`: the app has sent such a mail.
+    Mail {
+        to: String,
+        text: Option<String>,
+        /// The newest one's first link is followed.
+        open: bool,
+    },
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
@@ -241,7 +248,7 @@ impl Step {
     pub fn is_expectation(&self) -> bool {
         match self {
             Self::See(_) | Self::NotSee(_) | Self::Expect { .. } | Self::ExpectEffect(_) => true,
-            Self::Changes { .. } | Self::Unchanged { .. } | Self::Query(_) => true,
+            Self::Changes { .. } | Self::Unchanged { .. } | Self::Query(_) | Self::Mail { .. } => true,
             Self::Request(request) => request.expect != crate::ExpectedResponse::default(),
             _ => self.nested().into_iter().flatten().any(Self::is_expectation),
         }

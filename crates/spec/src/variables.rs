@@ -168,6 +168,7 @@ fn visit_own_texts(step: &mut Step, visit: &mut Visitor) {
             request.expect.json.iter_mut().for_each(|json| visit_json(json, visit));
             request.expect.text.iter_mut().for_each(visit);
         }
+        Step::Mail { to, text, .. } => text.iter_mut().chain([to]).for_each(visit),
         Step::Query(query) => {
             let columns = query.row.iter_mut().map(|(_, value)| value);
             query.params.iter_mut().chain(&mut query.value).chain(columns).for_each(visit);

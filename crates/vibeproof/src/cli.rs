@@ -39,6 +39,14 @@ pub enum Command {
     Import(commands::import::Args),
     /// Export an app as a static site, one HTML file, or a Vite project with tests
     Export(commands::export::Args),
+    /// Pin a version of an app at a public address, with data of its own
+    Publish(commands::publish::Args),
+    /// Make the version that was published before live again
+    Rollback(commands::publish::PublishedApp),
+    /// Close a published app's address, and keep its data
+    Unpublish(commands::publish::PublishedApp),
+    /// Take, list or restore backups of a published app's data
+    Backup(commands::backup::Args),
     /// List the apps
     Apps(commands::apps::Args),
     /// Show how well and how cheaply apps get made, or one run whole
@@ -86,6 +94,10 @@ impl Command {
             Self::Review(args) => commands::review::run(args, context).await,
             Self::Overrule(args) => commands::overrule::run(args, context).await,
             Self::Import(args) => commands::import::run(args, context).await,
+            Self::Publish(args) => commands::publish::run(args, context).await,
+            Self::Rollback(args) => commands::publish::roll_back(args, context).await,
+            Self::Unpublish(args) => commands::publish::unpublish(args, context).await,
+            Self::Backup(args) => commands::backup::run(args, context).await,
             Self::Apps(args) => commands::apps::run(args, context).await,
             Self::Stats(args) => commands::stats::run(args, context).await,
             Self::Notes(args) => commands::notes::run(args, context).await,

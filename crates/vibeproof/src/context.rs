@@ -33,6 +33,10 @@ struct Tools {
 
 impl From<EngineError> for Failure {
     fn from(error: EngineError) -> Self {
+        if let EngineError::NeedsConsent { reason, flag } = &error {
+            let reason = reason.lines().next().unwrap_or_default();
+            return Self { code: 1, ..Self::usage(format!("{reason}. Add --{} to go ahead", flag.replace('_', "-"))) };
+        }
         if error.is_usage() { Self::usage(error) } else { Self::ours(error) }
     }
 }
@@ -63,6 +67,13 @@ impl Context {
 
     pub fn settings(&self) -> Result<&Settings, Failure> {
         kept(&self.tools.settings, || Ok(Settings::from_env()?))
+    }
+
+    pub fn server_config(&self) -> Result<vibeproof_server::ServerConfig, Failure> {
+        let settings = self.settings()?;
+        let faulty =
+            |why| Failure::usage(format!("[server] in {}: {why}", settings.home.join("config.toml").display()));
+        settings.config.server.clone().try_into().map_err(faulty)
     }
 
     pub fn packages(&self) -> Result<&Packages, Failure> {

@@ -23,7 +23,7 @@ pub struct Project {
     /// No hosted Supabase address or key is left in it.
     pub site: Arc<Site>,
     pub migrations: Option<Migrations>,
-    files: Files,
+    pub files: Files,
 }
 
 /// An app that checks can run on. A project is served until this is dropped.
@@ -73,7 +73,7 @@ impl Project {
         let settings = context.settings()?;
         let (site, migrations, access) = (self.site.clone(), self.migrations.as_ref(), spec.access.as_deref());
         let cluster = async { Ok(Cluster::temporary().await?) };
-        let built = BuiltApp { site, files: &self.files, migrations, access };
+        let built = BuiltApp { compiler: context.compiler()?, site, files: &self.files, migrations, access };
         let served = built.serve(checks, cluster, |app| with_spec(app, spec, spec_path, settings)).await?;
         Ok(RunningApp { environment: served.map_err(|faults| faulty(&faults))? })
     }

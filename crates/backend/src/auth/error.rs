@@ -11,7 +11,7 @@ use crate::error::postgres_error;
 #[derive(Debug)]
 pub struct AuthError {
     status: u16,
-    code: &'static str,
+    pub code: &'static str,
     pub message: String,
 }
 

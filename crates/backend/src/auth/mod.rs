@@ -1,5 +1,6 @@
 //! `/auth/v1`: accounts with an address and a password, and anonymous ones.
 
+mod confirmation;
 mod error;
 mod password;
 mod recovery;
@@ -45,6 +46,7 @@ pub fn router() -> Router {
         .route("/token", post(grant_token))
         .route("/user", get(read_user).put(change_user))
         .route("/logout", post(sign_out))
+        .route("/resend", post(confirmation::resend))
         .route("/recover", post(recovery::request_reset))
         .route("/verify", get(recovery::follow_link).post(recovery::verify))
         .route("/settings", get(Json(settings)))
@@ -95,6 +97,17 @@ impl Backend {
         self.add_user(email, hash, metadata).await
     }
 
+    /// Makes the first account of a published app, unless that address has one. The error is why the app refuses.
+    pub async fn add_owner(&self, email: &str, name: &str, password: &str) -> Result<(), String> {
+        let data = json!({ "name": name, "full_name": name, "display_name": name }).as_object().cloned();
+        let credentials =
+            Credentials { email: Some(email.into()), password: Some(password.into()), data, ..Credentials::default() };
+        match self.sign_up(credentials).await {
+            Err(error) if error.code != "user_already_exists" => Err(error.message),
+            _ => Ok(()),
+        }
+    }
+
     /// Makes an account with no password, for the probe. Returns its session as supabase-js stores it, or why the app refuses.
     pub async fn add_test_user(&self, first_name: &str) -> Result<Value, String> {
         let (name, username) = (format!("{first_name} Probe"), first_name.to_lowercase());
@@ -136,6 +149,7 @@ impl Backend {
         if !self.password_matches(credentials.password.unwrap_or_default(), stored).await? {
             return Err(wrong());
         }
+        self.require_confirmed_address(&id).await?;
         let mut transaction = self.begin(None, Mode::Write).await?;
         sqlx::query("delete from vibeproof.attempts where key = $1").bind(key).execute(&mut *transaction).await?;
         let session = self.start_session(&mut transaction, &id).await?;
@@ -160,9 +174,17 @@ impl Backend {
     }
 }
 
-async fn sign_up(Extension(backend): Extension<Backend>, Json(credentials): Json<Credentials>) -> Reply {
+async fn sign_up(
+    Extension(backend): Extension<Backend>,
+    Query(link): Query<recovery::Link>,
+    headers: HeaderMap,
+    Json(credentials): Json<Credentials>,
+) -> Reply {
     backend.count_attempt("sign-up", limits::SIGN_UPS).await?;
-    backend.sign_up(credentials).await.map(Json)
+    match backend.confirms_addresses() && credentials.email.is_some() {
+        true => backend.sign_up_unconfirmed(credentials, &headers, &link.redirect_to).await.map(Json),
+        false => backend.sign_up(credentials).await.map(Json),
+    }
 }
 
 async fn grant_token(
@@ -189,6 +211,12 @@ async fn change_user(
 ) -> Reply {
     let (metadata, email) = (change.metadata()?, change.email.as_deref().map(email_address).transpose()?);
     backend.signed_in(&headers).await?;
+    if backend.confirms_addresses()
+        && email.is_some()
+        && backend.caller(&headers)?.claims()["email"].as_str() != email.as_deref()
+    {
+        return Err(AuthError::invalid("An address cannot be changed where addresses are confirmed; sign up with it"));
+    }
     let hash = match change.password {
         Some(password) => Some(password::hash(password).await?),
         None => None,
@@ -200,6 +228,7 @@ async fn change_user(
          update auth.users set email = coalesce($2, email), encrypted_password = coalesce($3, encrypted_password),
            recovery_token = case when $2 is null and $3 is null then recovery_token end,
            is_anonymous = is_anonymous and $2 is null, updated_at = now(),
+           email_confirmed_at = coalesce(email_confirmed_at, case when $2 is not null then now() end),
            raw_user_meta_data = (coalesce(raw_user_meta_data, '{}') || $4::jsonb)
              - array(select key from jsonb_each($4::jsonb) where value = 'null')
          where id = $1::uuid returning raw_user_meta_data::text",

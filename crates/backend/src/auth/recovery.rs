@@ -1,8 +1,7 @@
-//! Resetting a forgotten password, by a link in a mail.
+//! The links in mail that confirm an address, or reset a forgotten password.
 
 use axum::extract::Query;
 use axum::http::HeaderMap;
-use axum::http::header::{HOST, ORIGIN};
 use axum::response::Redirect;
 use axum::{Extension, Json};
 use serde::Deserialize;
@@ -19,7 +18,15 @@ pub struct Link {
     #[serde(default, alias = "token_hash")]
     token: String,
     #[serde(default)]
-    redirect_to: String,
+    pub redirect_to: String,
+    #[serde(default, rename = "type")]
+    kind: String,
+}
+
+#[derive(Clone, Copy)]
+pub enum Purpose {
+    Confirmation,
+    Reset,
 }
 
 /// The path and query of `address`. A link never leads off the app, since it carries a session.
@@ -38,35 +45,45 @@ pub async fn request_reset(
 ) -> Reply {
     let email = email_address(body["email"].as_str().unwrap_or_default())?;
     backend.count_attempt(&format!("reset {email}"), limits::RESET_MAILS).await?;
-    let header = |name| headers.get(name).and_then(|value| value.to_str().ok()).unwrap_or_default();
-    // The host is the one that the request was routed by. Only the scheme is taken on trust.
-    let scheme =
-        if header(ORIGIN).starts_with("http:") || header(HOST).contains("localhost") { "http" } else { "https" };
-    let (token, path) = (random_token(), own_path(&link.redirect_to));
-    let address = format!("{scheme}://{}/auth/v1/verify", header(HOST));
-    let link = Url::parse_with_params(&address, [("token", &*token), ("type", "recovery"), ("redirect_to", &path)]);
+    mail_link(&backend, &headers, &email, Purpose::Reset, &link.redirect_to).await?;
+    Ok(Json(json!({})))
+}
+
+/// Mails a link to the account with that address, if there is one. It ends any earlier link.
+pub async fn mail_link(
+    backend: &Backend,
+    headers: &HeaderMap,
+    email: &str,
+    purpose: Purpose,
+    leads_to: &str,
+) -> Result<(), AuthError> {
+    let (kind, subject, aim) = match purpose {
+        Purpose::Confirmation => ("signup", "Confirm your address", "confirm your address"),
+        Purpose::Reset => ("recovery", "Reset your password", "choose a new password"),
+    };
+    let (token, address) = (random_token(), format!("{}/auth/v1/verify", Backend::origin_of(headers)));
+    let link =
+        Url::parse_with_params(&address, [("token", &*token), ("type", kind), ("redirect_to", &own_path(leads_to))]);
     let link = link.map_err(|_| AuthError::invalid("the request has no usable Host header"))?;
     let mut transaction = backend.begin(None, Mode::Write).await?;
     let send = sqlx::query(
         "with asked as (update auth.users set recovery_token = $2, recovery_sent_at = now() where email = $1 returning email)
-         insert into vibeproof.outbox (recipient, subject, body) select email, 'Reset your password', $3 from asked",
+         select vibeproof.queue_mail(email, $3, $4) from asked",
     );
-    let text = format!(
-        "Follow this link within an hour to choose a new password:\n\n{link}\n\nIf you did not ask for it, ignore this mail."
-    );
-    send.bind(email).bind(digest(&token)).bind(text).execute(&mut *transaction).await?;
-    transaction.commit().await?;
-    Ok(Json(json!({})))
+    let text =
+        format!("Follow this link within an hour to {aim}:\n\n{link}\n\nIf you did not ask for it, ignore this mail.");
+    send.bind(email).bind(digest(&token)).bind(subject).bind(text).execute(&mut *transaction).await?;
+    Ok(transaction.commit().await?)
 }
 
 pub async fn verify(Extension(backend): Extension<Backend>, Json(link): Json<Link>) -> Reply {
-    redeem(&backend, &link.token).await.map(Json)
+    redeem(&backend, &link).await.map(Json)
 }
 
 /// supabase-js reads the session, or the error, from the fragment.
 pub async fn follow_link(Extension(backend): Extension<Backend>, Query(link): Query<Link>) -> Redirect {
-    let mut fragment = String::from("type=recovery");
-    let pairs = match redeem(&backend, &link.token).await {
+    let mut fragment = String::from(if link.kind == "signup" { "type=signup" } else { "type=recovery" });
+    let pairs = match redeem(&backend, &link).await {
         Ok(session) => ["access_token", "refresh_token", "token_type", "expires_in", "expires_at"]
             .map(|name| (name, session[name].as_str().map_or_else(|| session[name].to_string(), Into::into)))
             .to_vec(),
@@ -80,13 +97,17 @@ pub async fn follow_link(Extension(backend): Extension<Backend>, Query(link): Qu
     Redirect::to(&format!("{}#{fragment}", own_path(&link.redirect_to)))
 }
 
-async fn redeem(backend: &Backend, token: &str) -> Result<Value, AuthError> {
+async fn redeem(backend: &Backend, link: &Link) -> Result<Value, AuthError> {
     let mut transaction = backend.begin(None, Mode::Write).await?;
+    // Anybody may have chosen the password of an unconfirmed account, so a reset or an invitation removes it.
     let redeem = sqlx::query_scalar::<_, String>(
-        "update auth.users set recovery_token = null
-         where recovery_token = $1 and recovery_sent_at > now() - interval '1 hour' returning id::text",
+        "update auth.users set recovery_token = null, email_confirmed_at = coalesce(email_confirmed_at, now()),
+           encrypted_password = case when email_confirmed_at is not null or $2 = 'signup' then encrypted_password end
+         where recovery_token = $1
+           and recovery_sent_at > now() - case when recovery_sent_at = invited_at then interval '7 days' else interval '1 hour' end
+         returning id::text",
     );
-    let user_id = redeem.bind(digest(token)).fetch_optional(&mut *transaction).await?;
+    let user_id = redeem.bind(digest(&link.token)).bind(&link.kind).fetch_optional(&mut *transaction).await?;
     let user_id = user_id.ok_or_else(|| AuthError::new(403, "otp_expired", "Email link is invalid or has expired"))?;
     let session = backend.start_session(&mut transaction, &user_id).await?;
     transaction.commit().await?;

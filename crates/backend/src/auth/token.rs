@@ -10,6 +10,7 @@ use sha2::Sha256;
 
 use crate::Backend;
 
+const SERVICE_ROLE: &str = "service_role";
 const HEADER: &str = r#"{"alg":"HS256","typ":"JWT"}"#;
 
 #[derive(Debug, PartialEq, thiserror::Error)]
@@ -26,7 +27,11 @@ pub struct Caller(Option<Value>);
 
 impl Caller {
     pub fn role(&self) -> &'static str {
-        if self.0.is_some() { "authenticated" } else { "anon" }
+        match &self.0 {
+            Some(claims) if claims["role"] == SERVICE_ROLE => SERVICE_ROLE,
+            Some(_) => "authenticated",
+            None => "anon",
+        }
     }
 
     pub fn claims(&self) -> Value {
@@ -46,6 +51,11 @@ impl Backend {
     pub(crate) fn mac(&self, text: &str) -> Hmac<Sha256> {
         let mac = Hmac::<Sha256>::new_from_slice(self.database().jwt_secret()).expect("HMAC takes a key of any length");
         mac.chain_update(text)
+    }
+
+    /// For one call of a server function. Row-level security does not bind it.
+    pub fn service_token(&self) -> String {
+        self.sign(&json!({ "role": SERVICE_ROLE, "exp": self.clock().now().as_second() + 60 }))
     }
 
     /// `claims` has `exp`, in seconds.
@@ -80,7 +90,8 @@ impl Backend {
             return Ok(Caller::default());
         }
         // A signed URL's token has the same signature, and no role.
-        let claims = Some(self.verify(token)?).filter(|claims| claims["role"] == "authenticated");
+        let claims = Some(self.verify(token)?)
+            .filter(|claims| claims["role"] == "authenticated" || claims["role"] == SERVICE_ROLE);
         Ok(Caller(Some(claims.ok_or(TokenError::Invalid)?)))
     }
 }

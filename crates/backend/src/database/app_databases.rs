@@ -14,7 +14,7 @@ const KEPT_COPIES: usize = 10;
 
 #[derive(Clone)]
 pub struct AppDatabases {
-    cluster: Cluster,
+    pub(super) cluster: Cluster,
     name: String,
 }
 
@@ -216,7 +216,7 @@ impl AppDatabases {
     }
 
     /// While it is held, no other process chooses, copies or migrates any of them.
-    async fn lock(&self) -> Result<PgConnection> {
+    pub(super) async fn lock(&self) -> Result<PgConnection> {
         let lock = self.cluster.lock(&self.name).await?;
         self.drop_unregistered().await?;
         Ok(lock)
@@ -237,7 +237,7 @@ impl AppDatabases {
         format!("{}_{kind}_", self.name)
     }
 
-    fn new_name(&self, kind: &str) -> String {
+    pub(super) fn new_name(&self, kind: &str) -> String {
         format!("{}{}_{}", self.prefix(kind), jiff::Timestamp::now().strftime("%Y%m%d_%H%M%S"), &random_token()[..4])
     }
 }
@@ -257,6 +257,14 @@ impl EnteredData {
     async fn of(database: &Database, migrations: &Migrations) -> Result<Self> {
         let history = database.history().await?;
         Ok(Self { database: database.clone(), fit: migrations.fit(&history), history })
+    }
+
+    /// Writes what people entered as a backup: with no sessions, no mail, and only the samples that it refers to.
+    pub async fn write_without_samples(&self, file: std::fs::File) -> Result<()> {
+        let copy = self.database.temporary_copy().await?;
+        let clean = "truncate auth.sessions, auth.refresh_tokens, vibeproof.outbox; call vibeproof.delete_samples()";
+        execute(&mut copy.connect_without_triggers().await?, clean).await?;
+        copy.write_backup(file).await
     }
 
     pub async fn schema(&self) -> Result<Schema> {

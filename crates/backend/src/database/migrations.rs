@@ -12,15 +12,19 @@ use crate::sql::execute;
 use crate::{BackendError, Result, SqlFault};
 
 const FOLDER: &str = "supabase/migrations/";
+/// Each request's transaction shares this lock, so that it waits for a migration and cannot deadlock with one.
+pub(crate) const MIGRATION_LOCK: &str = "hashtext('vibeproof migrations')";
 const SEED: &str = "supabase/seed.sql";
 /// Hosted Supabase has these from the start, so dumps of it name them whether or not the app uses them.
 const HOSTED_EXTENSIONS: [&str; 5] = ["pg_graphql", "pg_stat_statements", "pgjwt", "pgsodium", "supabase_vault"];
-const DEFAULT_GRANTS: &str = "
+/// Among the names of the migrations that a database has run, if it has had the grants below.
+const GRANTS_MARK: &str = "default grants";
+pub const DEFAULT_GRANTS: &str = "
     alter default privileges in schema public grant all on tables to anon, authenticated, service_role;
     alter default privileges in schema public grant all on sequences to anon, authenticated, service_role;
     alter default privileges in schema public grant all on functions to anon, authenticated, service_role";
 
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash, serde::Serialize, serde::Deserialize)]
 pub struct SqlFile {
     pub path: String,
     pub text: String,
@@ -84,7 +88,8 @@ impl Migrations {
     pub(super) async fn applied(executor: impl PgExecutor<'_>) -> Result<Self> {
         let rows: Vec<(String, String)> =
             sqlx::query_as("select name, text from vibeproof.migrations").fetch_all(executor).await?;
-        Ok(Self::from_files(rows.iter().map(|(path, text)| (path.as_str(), text.as_str()))).unwrap_or_default())
+        let applied = Self::from_files(rows.iter().map(|(path, text)| (path.as_str(), text.as_str())));
+        Ok(Self { default_grants: rows.iter().any(|(name, _)| name == GRANTS_MARK), ..applied.unwrap_or_default() })
     }
 
     pub fn fit(&self, history: &[SqlFile]) -> Fit {
@@ -105,7 +110,7 @@ impl Migrations {
     /// On a new database each has a transaction. On one that may hold rows they share one, so that all run or none.
     pub(super) async fn apply(&self, connection: &mut PgConnection, with_seed: bool) -> Result<()> {
         // It ends with the connection, and keeps two processes from applying one file.
-        execute(&mut *connection, "select pg_advisory_lock(hashtext('vibeproof migrations'))").await?;
+        execute(&mut *connection, format!("select pg_advisory_lock({MIGRATION_LOCK})")).await?;
         let history = Self::applied(&mut *connection).await?.files;
         let is_changed = |file: &&SqlFile| history.iter().any(|run| run.path == file.path && !run.is_same_as(file));
         if let Some(file) = self.files.iter().find(is_changed) {
@@ -115,13 +120,20 @@ impl Migrations {
         }
         let is_new = history.is_empty();
         if self.default_grants && is_new {
-            execute(&mut *connection, DEFAULT_GRANTS).await?;
+            let mark = format!("insert into vibeproof.migrations values ('{GRANTS_MARK}', '') on conflict do nothing");
+            execute(&mut *connection, format!("{DEFAULT_GRANTS}; {mark}")).await?;
         }
         let pending: Vec<_> = self.not_in(&history).chain(self.seed.iter().filter(|_| with_seed && is_new)).collect();
         for batch in pending.split_inclusive(|file| is_new || file.must_be_committed()) {
             let mut transaction = connection.begin().await?;
             for file in batch {
+                if file.path == SEED {
+                    execute(&mut *transaction, "call vibeproof.note_samples(false)").await?;
+                }
                 file.run(&mut transaction, !is_new).await?;
+                if file.path == SEED {
+                    execute(&mut *transaction, "call vibeproof.note_samples(true)").await?;
+                }
             }
             if batch.last() == pending.last() {
                 execute(&mut *transaction, "call vibeproof.follow_publication()").await?;
@@ -143,6 +155,11 @@ impl SqlFile {
     /// Postgres lets no transaction use an enum's value that it added itself.
     pub(super) fn must_be_committed(&self) -> bool {
         split(&self.text).iter().any(|it| it.head.starts_with("alter type") && it.head.contains(" add value"))
+    }
+
+    /// As it is run: with no statement that begins or ends a transaction.
+    pub fn statements(&self) -> Vec<&str> {
+        split(&self.text).iter().filter(|statement| !is_left_out(statement)).map(|statement| statement.text).collect()
     }
 
     pub(super) fn fault(&self, message: &str) -> BackendError {

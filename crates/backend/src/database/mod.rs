@@ -1,7 +1,9 @@
 //! One app's database: its own login, its migrations, and copies of it.
 
 mod app_databases;
+mod backup;
 mod contents;
+mod live;
 mod losses;
 mod migrations;
 mod rehearsal;
@@ -14,14 +16,21 @@ use sqlx::postgres::{PgConnectOptions, PgPoolOptions};
 use sqlx::{ConnectOptions, Connection, FromRow, PgConnection, PgPool, Row};
 
 pub use self::app_databases::{AppDatabases, EnteredData, OpenMode, Opened};
+pub use self::live::LiveDatabase;
 pub use self::losses::Loss;
-pub use self::migrations::{Fit, Migrations, SqlFile};
+pub(crate) use self::migrations::MIGRATION_LOCK;
+pub use self::migrations::{DEFAULT_GRANTS, Fit, Migrations, SqlFile};
 use crate::postgres::Connections;
 use crate::sql::{execute, identifier, literal};
 use crate::{Backend, Cluster, Result, Schema, limits, random_token};
 
-const OWNERS_SETUP: [&str; 3] =
-    [include_str!("../../sql/auth.sql"), include_str!("../../sql/storage.sql"), include_str!("../../sql/internal.sql")];
+const OWNERS_SETUP: [&str; 5] = [
+    include_str!("../../sql/auth.sql"),
+    include_str!("../../sql/storage.sql"),
+    include_str!("../../sql/internal.sql"),
+    include_str!("../../sql/mail.sql"),
+    include_str!("../../sql/samples.sql"),
+];
 
 /// How long a copy leaves people's requests alone: first all that are recent, then those under way.
 const COPY_GRACE: [Duration; 2] = [Duration::from_secs(1), Duration::from_secs(4)];
@@ -69,6 +78,11 @@ impl Cluster {
         let database = Database::new(self.clone(), name, owner, true);
         let schema = Arc::new(database.migrate(&migrations.with_now_for_keywords(), true).await?);
         Ok(Template { database, schema })
+    }
+
+    /// The durable database of that name.
+    pub async fn database(&self, name: &str) -> Result<Option<Database>> {
+        Ok(self.databases(name).await?.into_iter().find(|database| database.name() == name))
     }
 
     /// The durable databases whose names start with `prefix`, the last used first.
@@ -161,17 +175,27 @@ impl Database {
         Ok(owner.options(cluster, name, limits::MIGRATION_TIME).connect().await?)
     }
 
+    /// A connection on which no trigger runs, those of foreign keys included. Nothing else may use the database.
+    async fn connect_without_triggers(&self) -> Result<PgConnection> {
+        let Shared { cluster, name, owner, .. } = &*self.0;
+        let login = format!("alter role {} in database {}", identifier(&owner.role), identifier(name));
+        execute(cluster.admin(), format!("{login} set session_replication_role = replica")).await?;
+        let connection = owner.options(cluster, name, limits::BACKUP_TIME).connect().await;
+        execute(cluster.admin(), format!("{login} reset session_replication_role")).await?;
+        Ok(connection?)
+    }
+
     async fn applied(&self) -> Result<Migrations> {
         Migrations::applied(self.pool()).await
     }
 
     /// The migrations that it has run, in their order.
-    async fn history(&self) -> Result<Vec<SqlFile>> {
+    pub async fn history(&self) -> Result<Vec<SqlFile>> {
         Ok(self.applied().await?.files)
     }
 
     /// Closes Realtime's sockets on every server. Their clients connect again, and so meet the present schema.
-    async fn disconnect_listeners(&self) -> Result<()> {
+    pub async fn disconnect_listeners(&self) -> Result<()> {
         self.0.cluster.terminate(&self.0.name, Connections::Listening).await
     }
 

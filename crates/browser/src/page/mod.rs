@@ -138,6 +138,7 @@ impl Page {
             Step::Remember { that, reading, name } => self.remember(that, *reading, name).await,
             Step::Request(_)
             | Step::Query(_)
+            | Step::Mail { .. }
             | Step::Repeat { .. }
             | Step::FirstOf(_)
             | Step::Together(_)

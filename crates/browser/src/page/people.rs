@@ -23,6 +23,9 @@ struct Person {
     has_acted: bool,
 }
 
+/// For a model's steps. A `repeat` whose end never comes would otherwise take ten minutes.
+const MOST_TRIES: u32 = 1200;
+
 /// Runs every step but `request` and `query`.
 pub struct People {
     browser: Browser,
@@ -36,6 +39,8 @@ pub struct People {
     /// Of pages that were replaced.
     earlier_effects: Vec<Effect>,
     last_action: Option<Instant>,
+    /// Steps that were run or tried in a page.
+    tries: u32,
 }
 
 impl std::fmt::Debug for People {
@@ -52,7 +57,7 @@ impl People {
         let (browser, app) = (browser.clone(), app.clone());
         let (people, pages, earlier_effects) = Default::default();
         let mut session =
-            Self { browser, app, permits, people, current: None, pages, earlier_effects, last_action: None };
+            Self { browser, app, permits, people, current: None, pages, earlier_effects, last_action: None, tries: 0 };
         if !matches!(steps.first(), Some(Step::As(_) | Step::Device(_) | Step::Timezone(_) | Step::Together(_))) {
             let person = session.current_person();
             session.open_first_tab(person).await?;
@@ -135,6 +140,10 @@ impl People {
     }
 
     async fn run_in_page(&mut self, step: &Step) -> Result<(), StepError> {
+        self.tries += 1;
+        if self.tries > MOST_TRIES && self.app.author != crate::Author::User {
+            return Err(StepError::Refused(format!("the steps took over {MOST_TRIES} tries; reach that state in a shorter way")));
+        }
         let index = self.prepare_page(step).await?;
         let mut page = self.pages.remove(index);
         page.peers.others = std::mem::take(&mut self.pages);

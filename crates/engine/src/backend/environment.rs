@@ -9,11 +9,12 @@ use vibeproof_backend::{AccessProof, AccessReport, AccessRule, Backend, Template
 use vibeproof_browser::{AppUnderTest, BrowserError};
 use vibeproof_evaluate::Checks;
 use vibeproof_host::{Preview, Site};
-use vibeproof_runner::{AccessResult, Environment, Instance, SavedWrite};
+use vibeproof_runner::{AccessResult, Environment, Instance, SavedWrite, SentMail};
 use vibeproof_source::Files;
 use vibeproof_spec::{AccessRow, Finding, FindingKind, Severity};
 
 use super::access_table::access_table;
+use super::functions::{Runner, untried_services};
 
 /// Where supabase-js keeps its session for a back end on 127.0.0.1.
 const SESSION_KEY: &str = "sb-127-auth-token";
@@ -25,6 +26,9 @@ pub struct BackendEnvironment {
     app: AppUnderTest,
     site: Arc<Site>,
     template: Template,
+    functions: Runner,
+    /// What the checks cannot cover.
+    notes: Vec<String>,
     proof: Arc<AccessProof>,
     /// On calls that do not fit the schema.
     warnings: Vec<Finding>,
@@ -57,7 +61,7 @@ impl BackendEnvironment {
         app: AppUnderTest,
         site: Arc<Site>,
         files: &Files,
-        template: Template,
+        (template, functions): (Template, Runner),
         access: Option<&[AccessRow]>,
     ) -> Self {
         let rule = |row: &AccessRow| {
@@ -66,7 +70,7 @@ impl BackendEnvironment {
         };
         let proof = AccessProof::new(access.map(|rows| rows.iter().map(rule).collect())).into();
         let warnings = super::queries::warnings(files, template.schema());
-        Self { app, site, template, proof, warnings, is_fork: false }
+        Self { app, site, template, functions, notes: untried_services(files), proof, warnings, is_fork: false }
     }
 
     async fn forked(&self, backend: &Backend) -> Result<Self, BrowserError> {
@@ -85,7 +89,7 @@ impl Environment for BackendEnvironment {
     }
 
     async fn fresh(&self) -> Result<Box<dyn Instance>, BrowserError> {
-        let backend = self.template.fresh().await.map_err(unavailable)?;
+        let backend = self.template.fresh().await.map_err(unavailable)?.with_functions(self.functions.clone());
         let preview = Preview::with_backend(self.site.clone(), Some(backend.clone()), 0).await.map_err(unavailable)?;
         let url = preview.url.parse().map_err(unavailable)?;
         Ok(Box::new(BackendInstance { environment: self.clone(), backend, url, _preview: preview }))
@@ -118,7 +122,7 @@ impl Environment for BackendEnvironment {
             }
         };
         let findings = holes.into_iter().map(finding).chain(self.warnings.clone()).collect();
-        Some(AccessResult { findings, doubts, observed })
+        Some(AccessResult { findings, doubts, observed, notes: self.notes.clone() })
     }
 }
 
@@ -139,6 +143,14 @@ impl Instance for BackendInstance {
 
     fn refuse_writes(&self, names: Vec<String>) {
         self.backend.refuse_saves(names);
+    }
+
+    async fn mail(&self) -> Result<Option<Vec<SentMail>>, BrowserError> {
+        let sent = |mail: vibeproof_backend::Mail| SentMail {
+            to: mail.recipient,
+            text: format!("{}\n{}", mail.subject, mail.body),
+        };
+        Ok(Some(self.backend.mail().await.map_err(unavailable)?.into_iter().map(sent).collect()))
     }
 
     async fn finish(&self) -> Result<(), BrowserError> {

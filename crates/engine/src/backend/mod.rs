@@ -2,6 +2,7 @@
 
 mod access_table;
 mod environment;
+pub mod functions;
 mod queries;
 mod remarks;
 mod typography;

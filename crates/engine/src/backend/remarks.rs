@@ -2,6 +2,7 @@
 
 use vibeproof_source::{Files, is_script};
 
+use super::functions::untried_services;
 use super::migrations_of;
 use crate::submit::hosted_project::PLACEHOLDER;
 
@@ -20,10 +21,7 @@ pub fn remarks_on(files: &Files) -> Vec<String> {
             "It uses Supabase and has no supabase/migrations, so it gets no back end here, and its requests are blocked. \
              Run `supabase db pull` in the project, and import it again.",
         ),
-        (
-            files.paths().any(|path| path.starts_with("supabase/functions/")),
-            "The code in supabase/functions is not run yet, so each call of it answers with an error.",
-        ),
     ];
-    remarks.into_iter().filter(|(applies, _)| *applies).map(|(_, remark)| remark.into()).collect()
+    let remarks = remarks.into_iter().filter(|(applies, _)| *applies).map(|(_, remark)| remark.into());
+    remarks.chain(untried_services(files)).collect()
 }

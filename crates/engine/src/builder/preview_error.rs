@@ -50,6 +50,25 @@ pub async fn mask_typed_text(
     Ok((element, error.map(|error| mask.error(&error))))
 }
 
+/// A visitor's error, with only the words of the app's own source and of error messages, and only frames in its scripts.
+pub async fn mask_error(apps: AppLibrary<'_>, app: &str, version: i64, error: &str) -> Result<String> {
+    let body = apps.version(app, version).await?.body;
+    let files = apps.files(&body.files).await?;
+    let is_own = |path: &str| vibeproof_source::is_script(path) && !vibeproof_source::is_hidden(path);
+    let code: String = files.texts().filter(|(path, _)| is_own(path)).map(|(_, text)| text).collect();
+    let vocabulary = Vocabulary::of(&[&files], &Default::default());
+    let mask = Mask::new(&vocabulary, &code, Vec::new());
+    let line = |line: &str| match frame(line) {
+        Some(Frame { url, line, column }) => {
+            let script =
+                body.site.iter().flatten().map(|(path, _)| path).find(|path| url.ends_with(&format!("/{path}")))?;
+            Some(format!("    at http://app/{script}:{line}:{column}"))
+        }
+        None => Some(mask.text(line)),
+    };
+    Ok(error.lines().filter_map(line).collect::<Vec<_>>().join("\n"))
+}
+
 struct Mask<'a> {
     vocabulary: &'a Vocabulary,
     /// The scripts of the site, with its libraries.

@@ -6,12 +6,14 @@ use std::time::SystemTime;
 use async_trait::async_trait;
 use vibeproof_backend::{Cluster, Migrations};
 use vibeproof_browser::{AppUnderTest, BrowserError};
+use vibeproof_compile::Compiler;
 use vibeproof_evaluate::Checks;
 use vibeproof_host::{Preview, Site};
 use vibeproof_runner::{Environment, Instance};
 use vibeproof_source::{Diagnostic, Files};
 use vibeproof_spec::{AccessRow, Spec};
 
+use crate::backend::functions::functions_for_checks;
 use crate::backend::{BackendEnvironment, migrations_of, prepare_template};
 use crate::run::context::RunContext;
 use crate::{EngineError, Result, Version, VersionBody};
@@ -43,6 +45,7 @@ impl Environment for ServedSite {
 
 /// A built app, from the store or from disk.
 pub struct BuiltApp<'a> {
+    pub compiler: &'a Compiler,
     pub site: Arc<Site>,
     pub files: &'a Files,
     /// None if it has no back end.
@@ -60,15 +63,20 @@ impl BuiltApp<'_> {
         cluster: impl Future<Output = Result<Cluster>>,
         configure: impl FnOnce(AppUnderTest) -> AppUnderTest,
     ) -> Result<std::result::Result<Box<dyn Environment>, Vec<Diagnostic>>> {
-        let Self { site, files, migrations, access } = self;
+        let Self { compiler, site, files, migrations, access } = self;
         let Some(migrations) = migrations else {
             let served = ServedSite::new(site).await?;
             return Ok(Ok(Box::new(ServedSite { subject: configure(served.subject), ..served })));
         };
         let app = configure(BackendEnvironment::app_for(checks));
         let date = app.date.unwrap_or_else(SystemTime::now);
+        let functions = match functions_for_checks(compiler, files).await? {
+            Ok(functions) => functions,
+            Err(faults) => return Ok(Err(faults)),
+        };
         let template = prepare_template(&cluster.await?, files, migrations, date).await?;
-        Ok(template.map(|template| Box::new(BackendEnvironment::new(app, site, files, template, access)) as _))
+        Ok(template
+            .map(|template| Box::new(BackendEnvironment::new(app, site, files, (template, functions), access)) as _))
     }
 }
 
@@ -82,7 +90,13 @@ pub async fn serve(
     let migrations = migrations_of(files).filter(|_| body.has_backend);
     let spec = body.spec.as_deref().filter(|_| migrations.is_some());
     let spec = spec.map(Spec::parse).transpose().map_err(EngineError::input)?.unwrap_or_default();
-    let built = BuiltApp { site, files, migrations: migrations.as_ref(), access: spec.access.as_deref() };
+    let built = BuiltApp {
+        compiler: ctx.engine.compiler(),
+        site,
+        files,
+        migrations: migrations.as_ref(),
+        access: spec.access.as_deref(),
+    };
     built.serve(checks, async { ctx.check_cluster().await.cloned() }, |app| app).await
 }
 

@@ -6,7 +6,7 @@ use vibeproof_source::{Diagnostic, DiagnosticKind, Files};
 use vibeproof_spec::{Finding, FindingKind, Severity, Spec};
 use vibeproof_store::Status;
 
-use super::removals::{EditRequest, declared};
+use super::removals::{EditRequest, is_declared};
 use crate::backend::{locate_sql_fault, migrations_of};
 use crate::run::context::RunContext;
 use crate::stored_data::quoted_instruction;
@@ -137,11 +137,10 @@ fn rewritten_history(history: &[SqlFile], new: &Migrations) -> Vec<Fault> {
 
 /// None if a migration declares the loss, and the user asked for it.
 fn unasked(loss: &Loss, added: &[&SqlFile], request: &EditRequest, task: &Task) -> Option<Fault> {
-    let (name, names) = (loss.name(), added.iter().flat_map(|file| declared(&file.text)).collect::<Vec<_>>());
-    let is_declared = names.iter().any(|it| it.eq_ignore_ascii_case(&name) || it.eq_ignore_ascii_case(&loss.table));
+    let name = loss.name();
     let keep = "Keep what people entered: rename in place, or copy every value to its new place before the old one goes. \
                 To take a feature away, stop showing it and leave its table or column, made nullable.";
-    let advice = match (is_declared, request.asks_for(loss)) {
+    let advice = match (is_declared(loss, added), request.asks_for(loss)) {
         (true, true) => return None,
         (false, true) => format!(
             "{keep} Only if the user asked for this data to go, say so in the migration with the comment `-- removes: {name}`."

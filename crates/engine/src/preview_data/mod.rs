@@ -17,6 +17,8 @@ use vibeproof_backend::{AppDatabases, BackendError, Cluster, Migrations, OpenMod
 use vibeproof_store::{App, Location, Status};
 
 pub(crate) use self::edits::{faults_on_preview_data, with_applied_migrations};
+pub(crate) use self::removals::is_declared;
+pub(crate) use self::restore::mismatches;
 use crate::backend::migrations_of;
 use crate::{Engine, EngineError, Result, Settings, Version};
 
@@ -109,6 +111,7 @@ impl<'a> PreviewData<'a> {
             Some(last) => last.backend,
             None => Backend::new(opened.database, opened.schema.into()),
         };
+        let backend = backend.with_functions(self.engine.publisher().functions(&shown, false).await?);
         Ok(Some(Shown { version, databases, revision: opened.revision, backend }))
     }
 
@@ -126,7 +129,8 @@ impl<'a> PreviewData<'a> {
                 let cluster = self.open().temporary.get_or_try_init(Cluster::temporary).await?;
                 let fresh = cluster.template(&migrations).await?.fresh().await?;
                 // A check's back end would keep a log of every write.
-                Backend::new(fresh.database().clone(), fresh.schema().clone())
+                let backend = Backend::new(fresh.database().clone(), fresh.schema().clone());
+                backend.with_functions(self.engine.publisher().functions(&version, false).await?)
             }
         };
         pinned.push_front((key, backend.clone()));
@@ -157,7 +161,7 @@ impl<'a> PreviewData<'a> {
     }
 
     /// None if it has no back end, or does not build.
-    async fn migrations(self, version: &Version) -> Result<Option<Migrations>> {
+    pub(crate) async fn migrations(self, version: &Version) -> Result<Option<Migrations>> {
         if !version.body.has_backend || version.body.site.is_none() {
             return Ok(None);
         }
@@ -165,7 +169,7 @@ impl<'a> PreviewData<'a> {
     }
 
     /// None if the app's back end has never been served.
-    async fn databases(self, app: &str) -> Result<Option<AppDatabases>> {
+    pub(crate) async fn databases(self, app: &str) -> Result<Option<AppDatabases>> {
         let Some(place) = self.engine.store().document(DATABASES, app).await? else { return Ok(None) };
         self.at(place).await.map(Some)
     }
@@ -189,7 +193,7 @@ impl<'a> PreviewData<'a> {
         }
     }
 
-    async fn cluster(self) -> Result<&'a Cluster> {
+    pub(crate) async fn cluster(self) -> Result<&'a Cluster> {
         Ok(self.open().durable.get_or_try_init(|| durable_cluster(self.engine.settings())).await?)
     }
 

@@ -17,13 +17,19 @@ fn regex(pattern: &str) -> Regex {
 }
 
 /// The names in a migration's comments of the form `-- removes: waitlist, bookings.note`.
-pub fn declared(sql: &str) -> Vec<String> {
+fn declared(sql: &str) -> Vec<String> {
     static COMMENT: LazyLock<Regex> = LazyLock::new(|| regex(r"(?i)--[ \t]*removes:(.*)"));
     let lists = COMMENT.captures_iter(sql).map(|found| found[1].replace(['"', '`'], ""));
     let first_word = |item: &str| {
         Some(item.split_whitespace().next()?.trim_start_matches("public.").trim_end_matches(['.', ';']).to_owned())
     };
     lists.flat_map(|list| list.split(',').filter_map(first_word).collect::<Vec<_>>()).collect()
+}
+
+/// Whether one of the new migrations says that it causes this loss.
+pub fn is_declared(loss: &Loss, added: &[&vibeproof_backend::SqlFile]) -> bool {
+    let mut names = added.iter().flat_map(|file| declared(&file.text));
+    names.any(|it| it.eq_ignore_ascii_case(&loss.name()) || it.eq_ignore_ascii_case(&loss.table))
 }
 
 /// An edit as the user gave it, with the texts of the requirements before and after it.

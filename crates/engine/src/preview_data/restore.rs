@@ -63,7 +63,7 @@ impl PreviewData<'_> {
 }
 
 /// What code that was written for `expected` does not find in `actual`.
-fn mismatches(expected: &Schema, actual: &Schema) -> Vec<String> {
+pub fn mismatches(expected: &Schema, actual: &Schema) -> Vec<String> {
     let mut found = Vec::new();
     for (name, old) in &expected.relations {
         let Some(new) = actual.relations.get(name) else {

@@ -58,9 +58,13 @@ impl Remote {
         Ok(Some(Self { url, secret, client: client.build().map_err(unavailable)? }))
     }
 
-    fn request(&self, method: Method, path: &str) -> RequestBuilder {
+    pub(crate) fn request(&self, method: Method, path: &str) -> RequestBuilder {
         let request = self.client.request(method, format!("{}/{path}", self.url.as_str().trim_end_matches('/')));
         self.secret.iter().fold(request, |request, secret| request.bearer_auth(secret))
+    }
+
+    pub(crate) fn without_secret(&self, text: &str) -> String {
+        self.secret.as_ref().map_or(text.into(), |secret| text.replace(secret, "[secret]"))
     }
 
     pub async fn check_access(&self) -> Result<()> {

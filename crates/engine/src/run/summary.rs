@@ -8,6 +8,7 @@ use vibeproof_model::Role;
 use vibeproof_runner::text::counted;
 use vibeproof_store::{App, Status, now};
 
+use crate::backend::functions::REAL_SERVICE_UNTRIED;
 use crate::notes::observed_faults::observed_faults;
 use crate::run::context::{RunContext, cost};
 use crate::run::journal::JournalKey;
@@ -62,6 +63,10 @@ pub async fn summarize(
     let holes: usize = shown.iter().flat_map(|version| &version.body.access).map(|records| records.holes.len()).sum();
     if (ending == Ending::Reached || is_faulty_import) && ctx.job.level == Level::Quick && holes > 0 {
         outcome.message += &format!(". The access proof found {}", counted(holes, "hole"));
+    }
+    for remark in shown.iter().flat_map(|version| &version.body.remarks).filter(|it| it.ends_with(REAL_SERVICE_UNTRIED))
+    {
+        outcome.message += &format!(". {}", remark.trim_end_matches('.'));
     }
     if ending != Ending::Reached {
         outcome.still_failing = best.or(shown).or(record.versions.last()).map(Version::failures).unwrap_or_default();

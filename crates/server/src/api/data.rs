@@ -14,10 +14,21 @@ use vibeproof_engine::table_editor::{
 
 use super::ApiResult;
 use super::extract::{Body, Path, Query};
+use crate::addresses::PUBLISHED_MARK;
 use crate::problem::Problem;
 use crate::studio::Studio;
 
 async fn backend(studio: &Studio, app: &str) -> Result<Backend, Problem> {
+    if let Some(id) = app.strip_suffix(PUBLISHED_MARK)
+        && let Some(live) = studio.engine.publisher().live_app(id).await?
+    {
+        return studio
+            .engine
+            .publisher()
+            .live_backend(&live)
+            .await?
+            .ok_or_else(|| Problem::not_found("back end in this app"));
+    }
     let id = studio.engine.apps().get(app).await?.id;
     studio.engine.preview_data().backend(&id).await?.ok_or_else(|| Problem::not_found("back end in this app"))
 }
@@ -26,7 +37,7 @@ async fn editor(studio: &Studio, app: &str, table: &str) -> Result<TableEditor, 
     Ok(backend(studio, app).await?.table_editor(table)?)
 }
 
-fn download(media_type: &'static str, name: &str, body: impl IntoResponse) -> Response {
+pub fn download(media_type: &'static str, name: &str, body: impl IntoResponse) -> Response {
     let disposition = format!("attachment; filename*=UTF-8''{}", utf8_percent_encode(name, NON_ALPHANUMERIC));
     ([(CONTENT_TYPE, media_type)], [(CONTENT_DISPOSITION, disposition)], body).into_response()
 }

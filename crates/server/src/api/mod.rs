@@ -4,6 +4,7 @@ mod apps;
 mod data;
 mod extract;
 mod notes;
+mod publication;
 mod relay;
 mod runs;
 mod setup;
@@ -51,6 +52,15 @@ pub fn router() -> Router<Studio> {
         .routes(routes!(data::list_choices))
         .routes(routes!(data::export_table))
         .routes(routes!(data::read_upload))
+        .routes(routes!(publication::read_publication, publication::publish))
+        .routes(routes!(publication::roll_back))
+        .routes(routes!(publication::unpublish))
+        .routes(routes!(publication::receive))
+        .routes(routes!(publication::back_up))
+        .routes(routes!(publication::download_backup))
+        .routes(routes!(publication::restore_backup))
+        .routes(routes!(publication::clear_errors))
+        .routes(routes!(publication::change_secrets))
         .routes(routes!(versions::read_version))
         .routes(routes!(versions::read_files))
         .routes(routes!(versions::read_diff))

@@ -13,7 +13,7 @@ const DISTINCT_VERBS: &[&str] = &["click", "dblclick", "right_click", "click_at"
 
 /// These also label requirements, as in `offline: notes can still be read`.
 const LABEL_VERBS: &[&str] =
-    &["as", "tab", "device", "timezone", "offline", "swipe", "remember", "repeat", "together", "unchanged"];
+    &["as", "tab", "device", "timezone", "offline", "swipe", "remember", "repeat", "together", "unchanged", "mail"];
 
 static ESCAPE: LazyLock<Regex> =
     LazyLock::new(|| Regex::new(r"\\([-_!#*+=<>\[\]{}()~&.`$|])").expect("a valid pattern"));

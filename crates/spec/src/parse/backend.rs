@@ -1,7 +1,7 @@
-//! Reads `request` and `query` steps.
+//! Reads `request`, `query` and `mail` steps.
 
 use super::yaml::{Node, Value};
-use crate::{Body, ExpectedResponse, ExpectedStatus, ParseError, Query, RequestStep};
+use crate::{Body, ExpectedResponse, ExpectedStatus, ParseError, Query, RequestStep, Step};
 
 const METHODS: &[&str] = &["GET", "HEAD", "POST", "PUT", "PATCH", "DELETE", "OPTIONS"];
 
@@ -61,6 +61,12 @@ fn saved(node: &Node) -> Result<Vec<(String, String)>, ParseError> {
         return Ok(pairs);
     }
     Err(node.error("`save` takes one-word names and JSON pointers, as in `save: { id: /task/id }`"))
+}
+
+pub fn mail(node: &Node) -> Result<Step, ParseError> {
+    let fields = node.fields(&["to", "text", "open"], "mail: { to: ada@example.com, text: Your order }")?;
+    let (to, text) = (fields.required("to")?.phrase()?, fields.optional("text", Node::phrase)?);
+    Ok(Step::Mail { to, text, open: fields.optional("open", Node::boolean)?.unwrap_or_default() })
 }
 
 pub fn query(node: &Node) -> Result<Query, ParseError> {

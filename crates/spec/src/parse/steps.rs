@@ -17,7 +17,7 @@ pub const VERBS: &[&str] = &[
     "open", "reload", "back", "click", "dblclick", "right_click", "hover", "check", "uncheck", "fill", "type", "press",
     "hold", "select", "drag", "click_at", "draw", "scroll", "upload", "dialog", "viewport", "wait", "clock", "seed",
     "see", "not_see", "expect", "changes", "unchanged", "swipe", "remember", "repeat", "together", "as", "tab",
-    "device", "timezone", "offline", "request", "query", "first_of",
+    "device", "timezone", "offline", "request", "query", "first_of", "mail",
 ];
 
 pub fn list(node: &Node) -> Result<Vec<Step>> {
@@ -128,6 +128,7 @@ fn step(verb: &str, node: &Node) -> Result<Step> {
         "timezone" => Step::Timezone(node.timezone()?),
         "offline" => Step::Offline(node.boolean()?),
         "request" => Step::Request(Box::new(backend::request(node)?)),
+        "mail" => backend::mail(node)?,
         "query" => Step::Query(backend::query(node)?),
         _ => return Err(node.error(format!("`{verb}` is not a step: {}", suggest(verb, VERBS)))),
     })

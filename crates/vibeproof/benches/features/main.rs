@@ -12,10 +12,14 @@ mod library;
 mod making;
 mod memory;
 mod on_screen;
+mod published;
 mod seeding;
 mod start_up;
 mod table;
 
+#[path = "../../tests/cli/publishing/club.rs"]
+#[expect(dead_code, reason = "the tests use the rest")]
+mod club;
 #[path = "../../tests/cli/mcp_host.rs"]
 #[expect(dead_code, reason = "the tests use the rest")]
 mod mcp_host;
@@ -28,6 +32,11 @@ mod served;
 #[path = "../../tests/cli/tally.rs"]
 #[expect(dead_code, reason = "the tests use the rest")]
 mod tally;
+
+/// Where the tests have it.
+mod studio {
+    pub(crate) use crate::served;
+}
 
 use crate::table::Table;
 
@@ -44,6 +53,7 @@ async fn main() {
         making::measure(&mut table).await;
         library::measure(&mut table).await;
         idle::measure(&mut table).await;
+        published::measure(&mut table).await;
     }
     on_screen::measure(&mut table, &recordings).await;
     assert!(!table.is_empty(), "no row has all of those words; try `build`, `create http` or `screen`");

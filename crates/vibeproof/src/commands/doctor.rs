@@ -127,6 +127,15 @@ async fn data(context: &Context, settings: &Settings) -> Vec<Check> {
         let remedy = "Check its URL and VIBEPROOF_REMOTE_SECRET. Until then, runs are done here.";
         checks.push(Check::of("remote", reached.await, remedy).optional());
     }
+    if let Some(mailer) = context.engine().await.ok().and_then(|engine| engine.mailer()) {
+        let reached =
+            mailer.check().await.map(|()| "the SMTP server takes the login".to_owned()).map_err(Failure::ours);
+        checks.push(Check::of(
+            "mail",
+            reached,
+            "Check VIBEPROOF_SMTP_URL. Until then, the mail of published apps waits.",
+        ));
+    }
     checks
 }
 

@@ -1,6 +1,7 @@
 //! One module for each command.
 
 pub mod apps;
+pub mod backup;
 pub mod build;
 pub mod calibrate;
 pub mod check;
@@ -21,6 +22,7 @@ pub mod notes;
 pub mod overrule;
 pub mod preview;
 pub mod probe;
+pub mod publish;
 pub mod review;
 pub mod serve;
 pub mod spec;

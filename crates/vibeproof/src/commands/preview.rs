@@ -1,11 +1,14 @@
 //! `vibeproof preview`: builds a project and serves it, with its back end.
 
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use serde_json::json;
 use vibeproof_backend::{AppDatabases, Backend, BackendError, Migrations, OpenMode};
 use vibeproof_engine::Settings;
+use vibeproof_engine::backend::functions::{FunctionNeeds, function_runner};
 use vibeproof_engine::preview_data::durable_cluster;
+use vibeproof_functions::{FunctionOwner, Grants, Outside, Secrets};
 use vibeproof_host::Preview;
 
 use crate::context::Context;
@@ -28,7 +31,16 @@ pub async fn run(args: Args, context: &Context) -> Result<Outcome, Failure> {
     let (project, stopped) = (Project::build(&args.path, context).await?, shutdown::asked()?);
     let backend = match &project.migrations {
         Some(migrations) => {
-            Some(open(&args, migrations, context.settings()?).await.map_err(|error| project.failure(error))?)
+            let settings = context.settings()?;
+            let owner = FromEnvironment::new(settings, &project.files);
+            let (functions, faults) = function_runner(context.compiler()?, &project.files, Arc::new(owner)).await?;
+            faults.iter().for_each(|fault| anstream::eprintln!("{}", fault.render()));
+            Some(
+                open(&args, migrations, settings)
+                    .await
+                    .map_err(|error| project.failure(error))?
+                    .with_functions(functions),
+            )
         }
         None => None,
     };
@@ -40,6 +52,29 @@ pub async fn run(args: Args, context: &Context) -> Result<Outcome, Failure> {
     tokio::select! {
         () = stopped => Outcome::new(true, &json!({ "url": url }), ""),
         () = print_mail(backend) => unreachable!("it never ends"),
+    }
+}
+
+/// A project on disk has no studio, so the secret NAME is the variable `VIBEPROOF_SECRET_NAME`.
+struct FromEnvironment(Secrets, Vec<String>);
+
+impl FromEnvironment {
+    fn new(settings: &Settings, files: &vibeproof_source::Files) -> Self {
+        let read =
+            |name: String| settings.variable(&format!("VIBEPROOF_SECRET_{name}")).map(|value| (name, value.into()));
+        let secrets = FunctionNeeds::of(files).secrets.into_iter().filter_map(read).collect();
+        Self(Secrets(secrets), settings.config.allowed_origins.clone())
+    }
+}
+
+#[async_trait::async_trait]
+impl FunctionOwner for FromEnvironment {
+    async fn grants(&self) -> Result<Grants, String> {
+        Ok(Grants { secrets: self.0.clone(), outside: Outside::Allowed(self.1.clone()) })
+    }
+
+    async fn report(&self, function: &str, error: &str) {
+        anstream::eprintln!("{}", crate::watch::printable(&format!("The function {function} failed: {error}")));
     }
 }
 

@@ -37,8 +37,7 @@ pub struct Args {
 
 pub async fn run(args: Args, context: &Context) -> Result<Outcome, Failure> {
     let (asked, settings) = (shutdown::asked()?, context.settings()?);
-    let config: ServerConfig = (settings.config.server.clone().try_into())
-        .map_err(|why| Failure::usage(format!("[server] in {}: {why}", settings.home.join("config.toml").display())))?;
+    let config = context.server_config()?;
     let config =
         ServerConfig { port: args.port.unwrap_or(config.port), bind: args.bind.unwrap_or(config.bind), ..config };
     let token = settings.variable("VIBEPROOF_TOKEN").map(AccessToken::new).transpose().map_err(Failure::usage)?;

@@ -55,8 +55,7 @@ async fn an_import_runs_without_its_live_project_and_reports_on_access() {
     let output = product.command(&["import", "notes"]).output().await.unwrap();
     let printed = String::from_utf8_lossy(&output.stdout);
     assert!(output.status.success(), "{output:?}");
-    for words in ["The access proof found", "HOLE     notes", "supabase/functions is not run", "live Supabase project"]
-    {
+    for words in ["The access proof found", "HOLE     notes", "live Supabase project"] {
         assert!(printed.contains(words), "{words}: {printed}");
     }
     assert!(read(&product, "notes/.env").contains(KEY));

@@ -12,6 +12,8 @@ const ALLOWED: &[(&str, &str)] = &[
     ("memory", ""),
     ("backend", ""),
     ("host", "backend"),
+    ("functions", "backend http"),
+    ("hosted", "http"),
     ("store", ""),
     ("model", "disk http"),
     ("packages", "http"),
@@ -24,7 +26,7 @@ const ALLOWED: &[(&str, &str)] = &[
     ("export", "browser compile evaluate host source spec"),
     (
         "engine",
-        "backend browser compile disk evaluate generate host http memory model packages probe runner source spec store",
+        "backend browser compile disk evaluate functions generate host hosted http memory model packages probe runner source spec store",
     ),
     ("server", "compile engine export host memory model source store"),
 ];
@@ -33,9 +35,12 @@ const ALLOWED: &[(&str, &str)] = &[
 const CONFINED: &[(&str, &str)] = &[
     ("oxc", "compile source"),
     ("sqlx", "backend runner store"),
-    ("axum", "backend evaluate host model server"),
-    ("reqwest", "engine http model packages runner"),
-    ("tokio", "backend browser compile engine evaluate export host model packages probe runner server store"),
+    ("axum", "backend evaluate functions host model server"),
+    ("reqwest", "engine functions hosted http model packages runner"),
+    (
+        "tokio",
+        "backend browser compile engine evaluate export functions host hosted model packages probe runner server store",
+    ),
     ("fs-err", "backend browser compile engine evaluate export generate host model packages server"),
     ("clap", ""),
     ("indicatif", ""),

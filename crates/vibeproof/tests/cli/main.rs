@@ -24,6 +24,7 @@ mod pictures;
 mod playwright;
 mod preview_data;
 mod product;
+mod publishing;
 mod queries;
 mod rounds;
 mod serving;

@@ -86,8 +86,8 @@ fn names_under(heading: &str, is_list: fn(&&str) -> bool) -> Vec<String> {
 #[tokio::test]
 async fn every_skills_example_works() {
     let bench = Bench::new();
-    // The back end's example needs a database, and is generated and checked in `backend_runs`.
-    for skill in Skills::builtin().iter().filter(|skill| skill.name != "backend") {
+    // These two need a database, and are checked in `backend_runs` and `publishing`.
+    for skill in Skills::builtin().iter().filter(|skill| !["backend", "functions"].contains(&&*skill.name)) {
         let (_, steps) = EXAMPLES.iter().find(|(name, _)| *name == skill.name).expect("steps for each skill");
         let (_preview, mut page) = bench.open(&skill.name, &skill.text).await;
         drive(&skill.name, &mut page, steps).await;

@@ -38,6 +38,7 @@ const RAISED_BY_THE_APP = "P0001";
 /** Each is tried on an error's code, name and message. */
 const CAUSES: [RegExp, keyof typeof words][] = [
   [/^invalid_credentials /, "wrongPassword"],
+  [/^email_not_confirmed /, "linkSent"],
   [/^(user_already_exists|email_exists) /, "emailTaken"],
   [/^over_\w+_rate_limit /, "tooManyTries"],
   [/^(42501|PGRST116|PGRST30\d) |row-level security/, "notAllowed"],

@@ -9,9 +9,11 @@ import { appBadge } from "../ui/status.js";
 import { activity } from "./activity.js";
 import { codePanel } from "./code.js";
 import { dataPanel } from "./data/panel.js";
+import { livePanel } from "./live.js";
 import { notices } from "./notices.js";
 import { previewPanel } from "./preview.js";
 import { proofPanel } from "./proof.js";
+import { openPublish } from "./publish.js";
 import { openQuestion, questionDialog } from "./question.js";
 import { notBuiltButton } from "./request-map.js";
 import { settingsPanel } from "./settings.js";
@@ -31,6 +33,7 @@ const TABS = [
   { name: "code", label: "Code", icon: "code", make: codePanel },
   { name: "spec", label: "Spec", icon: "file", make: specPanel },
   { name: "versions", label: "Versions", icon: "history", make: versionsPanel },
+  { name: "live", label: "Live", icon: "globe", make: livePanel },
   { name: "settings", label: "Settings", icon: "settings", make: settingsPanel },
 ];
 
@@ -38,7 +41,13 @@ const TABS = [
 const hasData = (workspace) => workspace.hasBackend && workspace.app.version !== null;
 
 /** @param {Workspace} workspace */
-const usableTabs = (workspace) => TABS.filter((tab) => (tab.name === "data" ? hasData(workspace) : tab.make || isNarrow()));
+const wasPublished = ({ publication }) => Boolean(publication?.releases.length || publication?.netlify_url);
+
+/** @param {Workspace} workspace @param {Tab} name */
+const hasContent = (workspace, name) => (name === "data" ? hasData(workspace) : name !== "live" || wasPublished(workspace));
+
+/** @param {Workspace} workspace */
+const usableTabs = (workspace) => TABS.filter((tab) => hasContent(workspace, tab.name) && (tab.make || isNarrow()));
 
 /** @param {string} id @param {AbortSignal} leaving */
 export async function appPage(id, leaving) {
@@ -61,7 +70,7 @@ export async function appPage(id, leaving) {
   const main = h("main", { class: "workspace", tabindex: -1 }, side.element, tabs.element, stage);
 
   function update() {
-    if (workspace.tab === "data" && !hasData(workspace)) return workspace.show("preview");
+    if (!hasContent(workspace, workspace.tab)) return workspace.show("preview");
     main.dataset.tab = workspace.tab;
     stage.setAttribute("aria-labelledby", `tab-${workspace.tab}`);
     for (const panel of panels) {
@@ -90,9 +99,10 @@ export async function appPage(id, leaving) {
 function appBar(workspace) {
   const name = h("div", "app-name");
   const share = button("Share", () => openShare(workspace), { icon: "share" });
-  const download = button("Export", () => openExport(workspace), { icon: "download", look: "primary" });
+  const download = button("Export", () => openExport(workspace), { icon: "download" });
+  const publish = button("Publish", () => openPublish(workspace), { icon: "globe", look: "primary" });
   const divider = h("span", { class: "divider", "aria-hidden": true }, "/");
-  const element = h("header", "bar app-bar", brand(), divider, name, themeButton(), share, download);
+  const element = h("header", "bar app-bar", brand(), divider, name, themeButton(), share, download, publish);
   const update = whenChanged(
     () => [workspace.app, workspace.version?.number],
     () => {
@@ -100,7 +110,7 @@ function appBar(workspace) {
       setTitle(app.title);
       const badges = h("span", "badges", appBadge(app), notBuiltButton(app.not_built));
       fill(name, h("h1", "truncate", app.title), badges, h("span", "mono muted truncate", `/${app.path}`));
-      [share.disabled, download.disabled] = [app.version === null, !version?.site];
+      [share.disabled, download.disabled, publish.disabled] = [app.version === null, !version?.site, !version?.site];
     },
   );
   return { element, update };
@@ -108,7 +118,7 @@ function appBar(workspace) {
 
 /** @param {Workspace} workspace @returns {Panel} */
 function tabList(workspace) {
-  const tally = h("span");
+  const [tally, errors] = [h("span"), h("span", "badge bad")];
   const buttons = new Map(
     TABS.map(({ name, label, icon: picture }) => {
       const attributes = {
@@ -118,7 +128,7 @@ function tabList(workspace) {
         type: "button",
         onclick: () => workspace.show(name),
       };
-      return [name, h("button", attributes, icon(picture), label, name === "proof" && tally)];
+      return [name, h("button", attributes, icon(picture), label, name === "proof" && tally, name === "live" && errors)];
     }),
   );
 
@@ -138,8 +148,10 @@ function tabList(workspace) {
     for (const [name, tab] of buttons) {
       tab.ariaSelected = String(name === workspace.tab);
       tab.tabIndex = name === workspace.tab ? 0 : -1;
-      tab.hidden = name === "data" && !hasData(workspace);
+      tab.hidden = !hasContent(workspace, name);
     }
+    const errorCount = workspace.publication?.errors.length ?? 0;
+    Object.assign(errors, { hidden: errorCount === 0, textContent: errorCount, title: "Errors that visitors hit" });
     const results = workspace.version?.report?.requirement_results ?? [];
     const held = results.filter((result) => result.status === "PASS").length;
     Object.assign(tally, {

@@ -1,7 +1,7 @@
 // An app's saved data, the hosts that it may reach, and deleting it.
 import { get, send } from "../api.js";
 import { navigate } from "../router.js";
-import { banner, button, chip, guarded, messageOf, scroller } from "../ui/controls.js";
+import { banner, button, chip, guarded, messageOf, scroller, section } from "../ui/controls.js";
 import { confirmFirst } from "../ui/dialog.js";
 import { fill, h } from "../ui/dom.js";
 import { ago, count } from "../ui/format.js";
@@ -9,10 +9,10 @@ import { icon } from "../ui/icons.js";
 import { mark } from "../ui/status.js";
 import { toast } from "../ui/toast.js";
 import { changeOrigins } from "./notices.js";
+import { secretsSection } from "./secrets.js";
 import { whenChanged } from "./workspace.js";
 
 /** @import { SavedStorage } from "../types.js" */
-/** @import { Child } from "../ui/dom.js" */
 /** @import { Panel, Workspace } from "./workspace.js" */
 
 const COPIES_ON_A_PAGE = 20;
@@ -25,13 +25,9 @@ const KINDS = {
   pending: "Being restored",
 };
 
-/** @param {string} title @param {string} text @param {Child[]} content */
-const section = (title, text, ...content) =>
-  h("section", "stack", h("div", "stack tight", h("h2", "", title), h("p", "muted", text)), ...content);
-
 /** @param {Workspace} workspace @returns {Panel} */
 export function settingsPanel(workspace) {
-  const parts = [savedData(workspace), network(workspace)];
+  const parts = [savedData(workspace), network(workspace), secretsSection(workspace)];
   const sheet = h(
     "div",
     "sheet stack loose",
@@ -134,13 +130,16 @@ function network(workspace) {
     address.value = "";
   };
   const update = whenChanged(
-    () => workspace.page.allowed_origins,
+    () => [workspace.page.allowed_origins, workspace.publication?.missing_origins],
     () => {
       const origins = workspace.page.allowed_origins;
       fill(
         chips,
         origins.map((origin) =>
           chip(icon("external"), origin, () => changeOrigins(workspace, { remove_origins: [origin] })),
+        ),
+        workspace.publication?.missing_origins.map((origin) =>
+          button(`Allow ${origin}`, () => changeOrigins(workspace, { add_origins: [origin] }), { icon: "plus", look: "small" }),
         ),
       );
     },
@@ -166,7 +165,7 @@ function deletion(workspace) {
     navigate("/", { replace: true });
   };
   const ask = () => {
-    const data = workspace.hasBackend ? "every account, row and uploaded file" : "the saved data";
+    const data = workspace.hasBackend ? "every account, row, uploaded file and backup" : "the saved data";
     const text = `This removes ${count(workspace.page.versions.length, "version")}, with the checks and ${data}. It cannot be undone.`;
     confirmFirst(`Delete ${workspace.app.title}?`, text, "Delete for good", remove);
   };

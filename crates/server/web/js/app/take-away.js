@@ -51,7 +51,7 @@ export async function openShare(workspace) {
       h(
         "p",
         "small-print",
-        "This server listens only on this machine, so the link works only here. Export the app to host it anywhere.",
+        "This server listens only on this machine, so the link works only here. Publish the app to give it an address of its own.",
       ),
   ]);
 }

@@ -6,8 +6,8 @@ import { confirmFirst } from "../ui/dialog.js";
 import { toast } from "../ui/toast.js";
 import { Frame } from "./frame.js";
 
-/** @import { AppPage, EditOrder, Version } from "../types.js" */
-/** @typedef {"activity" | "preview" | "data" | "proof" | "code" | "spec" | "versions" | "settings"} Tab */
+/** @import { AppPage, EditOrder, Publication, Version } from "../types.js" */
+/** @typedef {"activity" | "preview" | "data" | "proof" | "code" | "spec" | "versions" | "live" | "settings"} Tab */
 /** @typedef {{ element: HTMLElement, update: () => void }} Panel */
 
 /** Says `change` when anything here has changed, and `reply` when only a model's reply has grown. */
@@ -16,6 +16,10 @@ export class Workspace extends EventTarget {
   version = null;
   /** A version that the person chose to look at, in place of the one that the app shows. @type {number | null} */
   pinned = Number(recall("version")) || null;
+  /** @type {Publication | null} */
+  publication = null;
+  /** Whether the Data tab shows the published app's data, and not the preview's. */
+  wantsLiveData = false;
   /** @type {Tab} */
   tab = "preview";
   /** Whether the person wants the preview for two people side by side. */
@@ -44,6 +48,19 @@ export class Workspace extends EventTarget {
   /** Where this app is in the API. */
   get path() {
     return `apps/${this.app.id}`;
+  }
+
+  get hasLiveData() {
+    return Boolean(this.publication?.is_open && this.publication.has_data);
+  }
+
+  get showsLiveData() {
+    return this.wantsLiveData && this.hasLiveData;
+  }
+
+  /** Where the data that the Data tab shows is in the API. */
+  get dataPath() {
+    return this.showsLiveData ? `${this.path}--live` : this.path;
   }
 
   get hasBackend() {
@@ -77,9 +94,11 @@ export class Workspace extends EventTarget {
     const pinned = exists && this.pinned !== page.app.version ? this.pinned : null;
     // An app that never built still has a last attempt, whose faults explain why.
     const number = pinned ?? page.app.version ?? page.versions.at(-1)?.number;
-    const version = number ? await get(`${this.path}/versions/${number}`) : null;
+    // The rest of the page works even if the published data cannot be reached.
+    const publishing = get(`${this.path}/publication`).catch(() => this.publication);
+    const [version, publication] = await Promise.all([number ? get(`${this.path}/versions/${number}`) : null, publishing]);
     if (asked !== this.#refreshes || this.leaving.aborted) return;
-    Object.assign(this, { page, pinned, version });
+    Object.assign(this, { page, pinned, version, publication });
     remember("version", String(pinned ?? ""));
     this.announce();
   }

@@ -128,3 +128,7 @@ export function table(label, headings, rows) {
 export function figure(label, value, detail) {
   return h("div", "figure card", h("p", "eyebrow", label), h("p", "figure-value", value), h("p", "muted", detail));
 }
+
+/** @param {string} title @param {string} text @param {Child[]} content */
+export const section = (title, text, ...content) =>
+  h("section", "stack", h("div", "stack tight", h("h2", "", title), h("p", "muted", text)), ...content);

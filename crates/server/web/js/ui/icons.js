@@ -23,6 +23,7 @@ const PATHS = {
   file: "M6 3h8l5 5v13H6ZM13.5 3v5.5H19M9.5 13h6M9.5 17h4",
   folder: "M3 5h6.5l2 3H21v11H3Z",
   fork: "M6 4v3c0 5 6 3 6 8v5M18 4v3c0 5-6 3-6 8",
+  globe: `${RING}M3 12h18M12 3c-5 5-5 13 0 18 5-5 5-13 0-18`,
   history: "M4 12a8 8 0 1 0 2.5-5.8L4 8.5M4 4v4.5h4.5M12 8v4.5l3 1.5",
   image: "M4 4h16v16H4ZM4 17l5-5 4 4 2.5-2.5L20 18M15 8.5v.1",
   lock: "M5 11h14v9H5ZM8 11V8a4 4 0 0 1 8 0v3",

@@ -17,7 +17,7 @@ export async function mailList(workspace, open, rows) {
     const [recipient, subject, body, time] = row.cells;
     // The app's SQL can write here too, so only a link into the app itself is offered.
     const leadsTo = (/** @type {string} */ word) => people.findIndex(({ origin }) => word.startsWith(`${origin}/`));
-    const link = body?.split(/\s+/).find((word) => leadsTo(word) >= 0);
+    const link = workspace.showsLiveData ? undefined : body?.split(/\s+/).find((word) => leadsTo(word) >= 0);
     const follow = link && [
       button("Open in the preview", () => workspace.openLink(link, leadsTo(link) === 1), { icon: "eye", look: "small" }),
       copyButton("Copy link", () => link, "small"),

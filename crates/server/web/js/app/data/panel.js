@@ -1,7 +1,7 @@
 // The Data tab: the app's tables, accounts, files and outbox.
 import { get } from "../../api.js";
 import { recall, remember } from "../../router.js";
-import { banner, button, messageOf } from "../../ui/controls.js";
+import { banner, button, messageOf, segmented } from "../../ui/controls.js";
 import { fill, h, keepingFocus } from "../../ui/dom.js";
 import { icon } from "../../ui/icons.js";
 import { whenChanged } from "../workspace.js";
@@ -27,7 +27,7 @@ export function dataPanel(workspace) {
 
   // The search and the order stay until another table is chosen, or a migration changes this one.
   const openTable = whenChanged(
-    () => [current()?.id, current()?.columns],
+    () => [workspace.dataPath, current()?.id, current()?.columns],
     () => {
       const table = current();
       view = table && tableView(workspace, table, load);
@@ -58,7 +58,7 @@ export function dataPanel(workspace) {
     const asked = ++loads;
     try {
       /** @type {DataOverview} */
-      const overview = await get(`${workspace.path}/data`);
+      const overview = await get(`${workspace.dataPath}/data`);
       if (asked !== loads) return;
       tables = overview.tables;
       draw();
@@ -70,6 +70,20 @@ export function dataPanel(workspace) {
     }
   }
 
+  const source = h("div", "toolbar");
+  const drawSource = whenChanged(
+    () => workspace.hasLiveData,
+    () => {
+      const choices = [
+        { value: "preview", label: "Preview" },
+        { value: "live", label: "Published" },
+      ];
+      const choose = (/** @type {string} */ value) => ((workspace.wantsLiveData = value === "live"), void load());
+      source.hidden = !workspace.hasLiveData;
+      fill(source, workspace.hasLiveData && segmented("Whose data", choices, workspace.showsLiveData ? "live" : "preview", choose));
+    },
+  );
+
   failure.role = "alert";
-  return { element: h("div", "panel", failure, h("div", "source data", list, content)), update: () => void load() };
+  return { element: h("div", "panel", source, failure, h("div", "source data", list, content)), update: () => (drawSource(), void load()) };
 }

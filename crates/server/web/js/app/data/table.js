@@ -26,7 +26,7 @@ const WHEN_EMPTY = {
 /** @param {Workspace} workspace @param {DataTable} table @param {() => Promise<void>} reload loads the counts too */
 export function tableView(workspace, table, reload) {
   /** @type {OpenTable} */
-  const open = { table, path: `${workspace.path}/data/${encodeURIComponent(table.id)}`, reload };
+  const open = { table, path: `${workspace.dataPath}/data/${encodeURIComponent(table.id)}`, reload };
   /** @type {{ search: string | null, sort: string | null, descending: boolean, offset: number }} */
   const query = { search: null, sort: null, descending: false, offset: 0 };
   let loads = 0;
@@ -92,7 +92,7 @@ export function tableView(workspace, table, reload) {
       table.kind === "files" &&
       h(
         "a",
-        { class: "button quiet small icon-only", href: `/api/${workspace.path}/uploads/${id}`, download: true, title: "Download" },
+        { class: "button quiet small icon-only", href: `/api/${workspace.dataPath}/uploads/${id}`, download: true, title: "Download" },
         icon("download"),
         h("span", "label", "Download"),
       );
