@@ -1,4 +1,4 @@
-// Reads the import aliases out of a Vite config. Its plugins are not run.
+// Reads a project's settings out of its Vite config. Of its plugins, only the `resolveId` of its own ones is run.
 import { loader } from "./commonjs.js";
 
 /**
@@ -12,14 +12,44 @@ const inert = new Proxy(function () {}, {
   apply: () => inert,
 });
 
-const vite = { defineConfig: (/** @type {unknown} */ config) => config, loadEnv: () => ({}) };
-Object.setPrototypeOf(vite, inert);
+// Takes the place of `await import`, which CommonJS cannot have at its top level.
+const importNothing = () => new Proxy({}, { get: () => inert, getPrototypeOf: () => inert });
+Object.assign(globalThis, { importNothing });
 
-/** @param {{ config: string, modules: import("./commonjs.js").Sources }} request */
-export async function aliases({ config, modules }) {
+/** @param {any} plugin @param {string} specifier @returns {Promise<unknown>} */
+async function resolveWith(plugin, specifier) {
+  try {
+    const found = await (plugin.resolveId?.handler ?? plugin.resolveId)?.call(inert, specifier, "/index.html", {});
+    return found?.id ?? found;
+  } catch {
+    // The import is then diagnosed as one that names nothing.
+    return null;
+  }
+}
+
+/**
+ * @param {{ config: string, modules: import("./commonjs.js").Sources, specifiers: string[], variables: object }} request
+ * `specifiers` are those that the app's source imports, apart from relative ones.
+ */
+export async function settings({ config, modules, specifiers, variables }) {
+  const vite = { defineConfig: (/** @type {unknown} */ given) => given, loadEnv: () => variables };
+  Object.setPrototypeOf(vite, inert);
   const written = loader(modules, (name) => (name === "vite" || name === "vitest/config" ? vite : inert))(config);
-  const settings = await (typeof written === "function" ? written({ mode: "production", command: "build" }) : written);
-  const alias = settings?.resolve?.alias ?? {};
-  const pairs = Array.isArray(alias) ? alias.map((entry) => [entry.find, entry.replacement]) : Object.entries(alias);
-  return JSON.stringify(pairs.filter((pair) => pair.every((part) => typeof part === "string")));
+  const all = await (typeof written === "function" ? written({ mode: "production", command: "build" }) : written);
+  const alias = all?.resolve?.alias ?? {};
+  const aliases = Array.isArray(alias) ? alias.map((entry) => [entry.find, entry.replacement]) : Object.entries(alias);
+  const plugins = [all?.plugins ?? []].flat(4).filter((plugin) => plugin && plugin !== inert);
+  const exact = await Promise.all(
+    specifiers.map(async (specifier) => {
+      const pattern = aliases.find(([find]) => find instanceof RegExp && find.test(specifier));
+      const resolved = await Promise.all(plugins.map((plugin) => resolveWith(plugin, specifier)));
+      return [specifier, pattern ? specifier.replace(pattern[0], pattern[1]) : resolved.find((path) => typeof path === "string" && path.startsWith("/"))];
+    }),
+  );
+  const code = (/** @type {unknown} */ value) => (typeof value === "string" ? value : (JSON.stringify(value) ?? "undefined"));
+  return JSON.stringify({
+    aliases: [...exact, ...aliases].filter((pair) => pair.every((part) => typeof part === "string")),
+    define: Object.fromEntries(Object.entries(all?.define ?? {}).map(([name, value]) => [name, code(value)])),
+    base: typeof all?.base === "string" ? all.base : "",
+  });
 }

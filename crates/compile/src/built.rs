@@ -7,9 +7,8 @@ use bytes::Bytes;
 use serde::{Deserialize, Serialize};
 use vibeproof_host::Site;
 use vibeproof_packages::digest;
-use vibeproof_source::{Diagnostic, Files, IGNORED_LIST, Repair, ignored_files, is_hidden};
+use vibeproof_source::{Diagnostic, Files, IGNORED_LIST, Repair, ignored_files, is_hidden, public_folder};
 
-use crate::assets::PUBLIC;
 use crate::graph::{Graph, Origin};
 use crate::page::Page;
 use crate::project::{Styling, World};
@@ -50,6 +49,8 @@ pub(crate) struct Linked {
     pub graph: Graph,
     pub styles: Styles,
     pub page: Page,
+    /// The path that the project expects to be served under, with no slash at either end.
+    pub base: String,
 }
 
 impl Build {
@@ -98,11 +99,16 @@ impl Linked {
 
     /// The files that are served under their own addresses: public files, images, fonts.
     pub fn assets(&self, files: &Files) -> Site {
-        let ignored = ignored_files(files);
-        let served = files.iter().filter(|(path, _)| !is_hidden(path) && !ignored.contains(path));
-        let public = served.filter_map(|(path, content)| Some((path.strip_prefix(PUBLIC)?, content)));
+        let (ignored, folder) = (ignored_files(files), public_folder(files));
+        let served: Vec<_> = files.iter().filter(|(path, _)| !is_hidden(path) && !ignored.contains(path)).collect();
+        let public = served.into_iter().filter_map(|(path, content)| Some((path.strip_prefix(&folder)?, content)));
+        // The site is served at the root, and the project's code may spell its base out.
+        let under_base = public.clone().filter(|_| !self.base.is_empty());
+        let mut site: Site =
+            under_base.map(|(path, content)| (format!("{}/{path}", self.base), content.clone())).collect();
         let all = public.chain(self.graph.assets.iter()).chain(self.styles.assets.iter());
-        all.map(|(path, content)| (path, content.clone())).collect()
+        site.extend(all.map(|(path, content)| (path, content.clone())));
+        site
     }
 
     pub fn site(&self, files: &Files, vendor: Vendor) -> Site {

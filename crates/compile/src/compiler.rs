@@ -125,7 +125,11 @@ impl Compiler {
             return Err(BuildStop::Faults(with_bundling_causes(draft.diagnostics, &world.library)));
         }
 
-        let (graph, page) = link(&build.files, &world, options).await?;
+        let (mut graph, page) = link(&build.files, &world, options).await?;
+        if world.styles_its_libraries(&build.files) {
+            let vendor = vendor::bundle(&world.library, &graph.packages, Routing::AsWritten).await?;
+            vendor.scripts().for_each(|code| graph.candidates.scan_strings(&code));
+        }
         let stylesheets = [page.stylesheets.as_slice(), &graph.stylesheets].concat();
         let (mut styles, mut vendor) = tokio::try_join!(
             self.0.stylist.build(&world, &build.files, &stylesheets, &graph.candidates),
@@ -138,7 +142,7 @@ impl Compiler {
         let names = graph.packages.keys().map(|specifier| package_name(specifier));
         build.packages =
             names.filter_map(|name| Some((name.into(), world.library.tree.version(name)?.into()))).collect();
-        let linked = Linked { graph, styles, page };
+        let linked = Linked { graph, styles, page, base: world.vite.base.clone() };
         build.site = Some(Arc::new(linked.site(&build.files, vendor)));
         build.linked = Some(Arc::new(linked));
         Ok(())
@@ -180,11 +184,17 @@ async fn repair(files: &Files, world: &World) -> Result<Draft, CompileError> {
 
 pub(crate) async fn link(files: &Files, world: &World, options: &BuildOptions) -> Result<(Graph, Page), BuildStop> {
     let missing = || Diagnostic::new(DiagnosticKind::Format, "no-entry", "there is no App.tsx to start the app from");
-    let entry = vibeproof_source::entry(files).ok_or_else(|| BuildStop::fault(missing()))?;
+    let mut entry = vibeproof_source::entry(files).ok_or_else(|| BuildStop::fault(missing()))?;
     let page = Page::of(files, world, &entry, options.title.as_deref());
-    let (files, world, tag_sources) = (files.clone(), world.clone(), options.tag_sources);
+    let (mut files, own_world, tag_sources) = (files.clone(), world.clone(), options.tag_sources);
+    for (path, code) in page.modules.iter().rev() {
+        files.insert(path, code.clone())?;
+        entry = vibeproof_source::Entry::Script { script: path.clone(), page: None };
+    }
     let mut graph =
-        worker::run(move || Graph::link(&files, &world, &entry, tag_sources)).await?.map_err(BuildStop::Faults)?;
+        worker::run(move || Graph::link(&files, &own_world, &entry, tag_sources)).await?.map_err(BuildStop::Faults)?;
+    crate::package_files::add_to(&mut graph, &world.library).await?;
+    graph.assets.extend(page.assets.iter().map(|(path, content)| (path, content.clone())));
     graph.candidates.scan(page.text());
     Ok((graph, page))
 }

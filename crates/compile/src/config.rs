@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 use serde_json::json;
 use vibeproof_packages::{BundleJob, Tree, digest};
 use vibeproof_source::{
@@ -95,18 +95,55 @@ fn package_job(specifier: &str) -> BundleJob {
     job
 }
 
-/// The aliases in the project's Vite config that lead to its own files.
-pub async fn vite_aliases(library: &Library, files: &Files) -> Result<Vec<Alias>, BuildStop> {
-    // A config that cannot run here costs only its aliases, and any import that needed one is diagnosed.
-    let Some(config) = find(files, "vite") else { return Ok(Vec::new()) };
-    let modules = match gather(library, files, vec![config.clone()], |_| false).await {
-        Err(BuildStop::Faults(_)) => return Ok(Vec::new()),
+/// What a build takes from a Vite config.
+#[derive(Clone, Default, Deserialize)]
+#[serde(default)]
+pub struct ViteSettings {
+    aliases: Vec<(String, String)>,
+    /// The code that takes the place of each expression.
+    pub define: BTreeMap<String, String>,
+    /// With no slash at either end.
+    pub base: String,
+}
+
+impl ViteSettings {
+    pub fn aliases(&self) -> Vec<Alias> {
+        let alias = |(prefix, target): &(String, String)| {
+            let target = match target.rsplit_once("node_modules/") {
+                Some((_, package)) => format!("node_modules/{package}"),
+                None if target.starts_with(['/', '.']) => target.trim_start_matches("./").trim_matches('/').into(),
+                None => format!("node_modules/{target}"),
+            };
+            Alias { prefix: prefix.clone(), target }
+        };
+        self.aliases.iter().map(alias).collect()
+    }
+}
+
+pub async fn vite_settings(library: &Library, files: &Files) -> Result<ViteSettings, BuildStop> {
+    // A config that cannot run here costs only its settings, and any import that needed one is diagnosed.
+    let Some(config) = find(files, "vite") else { return Ok(ViteSettings::default()) };
+    let mut runnable = files.clone();
+    runnable.insert(
+        &config[2..],
+        files.text(&config[2..]).unwrap_or_default().replace("await import(", "importNothing("),
+    )?;
+    let modules = match gather(library, &runnable, vec![config.clone()], |_| false).await {
+        Err(BuildStop::Faults(_)) => return Ok(ViteSettings::default()),
         other => other?,
     };
     let driver = [("vite-config.js", include_str!("../embedded/vite-config.js"))];
     let job = engine::job(&[], "export * from './vite-config.js'", &driver);
     let driver = library.packages.bundle(&Tree::catalogue(), &job).await?;
-    let request = json!({ "config": config, "modules": modules }).to_string();
+    let imported = files
+        .texts()
+        .filter(|(path, _)| vibeproof_source::is_script(path))
+        .flat_map(|(_, text)| mentioned_specifiers(text));
+    let specifiers: std::collections::BTreeSet<_> =
+        imported.map(|it| it.as_str()).filter(|it| !it.starts_with('.')).collect();
+    let variables = crate::environment::environment(files);
+    let request =
+        json!({ "config": config, "modules": modules, "specifiers": specifiers, "variables": variables }).to_string();
 
     let (cache, key) = (library.packages.cache(), digest([driver.text("main.js"), &request]));
     let answer = match cache.read("aliases", &key) {
@@ -114,7 +151,7 @@ pub async fn vite_aliases(library: &Library, files: &Files) -> Result<Vec<Alias>
         None => {
             let run = move || {
                 Ok::<_, ScriptError>(
-                    ScriptEngine::load(driver.text("main.js"), None)?.call("aliases", &request)?.into_bytes(),
+                    ScriptEngine::load(driver.text("main.js"), None)?.call("settings", &request)?.into_bytes(),
                 )
             };
             let answer = worker::run(run).await?.unwrap_or_default();
@@ -122,10 +159,6 @@ pub async fn vite_aliases(library: &Library, files: &Files) -> Result<Vec<Alias>
             answer
         }
     };
-    let pairs: Vec<(String, String)> = serde_json::from_slice(&answer).unwrap_or_default();
-    let own =
-        pairs.into_iter().filter(|(_, target)| target.starts_with(['/', '.']) && !target.contains("node_modules"));
-    Ok(own
-        .map(|(prefix, target)| Alias { prefix, target: target.trim_start_matches("./").trim_matches('/').into() })
-        .collect())
+    let settings: ViteSettings = serde_json::from_slice(&answer).unwrap_or_default();
+    Ok(ViteSettings { base: Files::safe_path(settings.base.trim_matches('/')).unwrap_or_default(), ..settings })
 }

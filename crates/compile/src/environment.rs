@@ -1,15 +1,22 @@
 //! `import.meta.env`: its values, and which of them a site may hold.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::sync::LazyLock;
 
-use regex::Regex;
+use regex::{Captures, Regex};
 use serde_json::{Map, Value};
 use vibeproof_source::Files;
 
 /// In the order in which Vite lets one override another.
 pub const ENV_FILES: [&str; 4] = [".env", ".env.local", ".env.production", ".env.production.local"];
 const PUBLIC_PREFIX: &str = "VITE_";
+/// These three bound what variables that name each other can grow to.
+const MOST_NESTED: u32 = 3;
+const MOST_REFERENCES: usize = 8;
+const LONGEST_REFERENCE: usize = 4096;
+/// An escaped dollar sign is matched so as to be kept.
+static REFERENCE: LazyLock<Regex> =
+    LazyLock::new(|| Regex::new(r"\\\$|\$\{([A-Za-z_]\w*)(?::?-([^}]*))?\}|\$([A-Za-z_]\w*)").expect("valid"));
 /// Starts the first line of each module that reads `import.meta`. The values follow as JSON, and then a semicolon.
 pub const ENV_ASSIGNMENT: &str = "import.meta.env = ";
 
@@ -21,19 +28,50 @@ pub fn environment(files: &Files) -> Map<String, Value> {
     );
     values.extend([("PROD", true), ("DEV", false), ("SSR", false)].map(|(name, value)| (name.into(), value.into())));
     let lines = ENV_FILES.iter().filter_map(|name| files.text(name)).flat_map(str::lines);
-    values.extend(lines.filter_map(public_variable).map(|(name, value)| (name.into(), value.into())));
+    let public: BTreeMap<_, _> = lines.filter_map(public_variable).collect();
+    let expand = |value| expanded(value, &public, MOST_NESTED).replace("\\$", "$");
+    values.extend(public.iter().map(|(name, value)| ((*name).into(), expand(value).into())));
     values
 }
 
+/// With each `$NAME`, `${NAME}` and `${NAME:-default}` filled in, as Vite does.
+fn expanded(value: &str, known: &BTreeMap<&str, &str>, depth: u32) -> String {
+    let fill = |found: &Captures| {
+        let Some(name) = found.get(1).or(found.get(3)) else { return found[0].to_owned() };
+        let value = known.get(name.as_str()).filter(|it| depth > 0 && !it.is_empty() && it.len() < LONGEST_REFERENCE);
+        value.map_or_else(|| found.get(2).map_or("", |it| it.as_str()).into(), |it| expanded(it, known, depth - 1))
+    };
+    REFERENCE.replacen(value, MOST_REFERENCES, fill).into_owned()
+}
+
+/// The lines of a `.env` file that the page is meant to see, with what they take from its other lines filled in.
+pub fn public_lines(text: &str) -> String {
+    let all: BTreeMap<_, _> = text.lines().filter_map(variable).collect();
+    let fill = |found: &Captures| match found.get(1).or(found.get(3)).map(|name| name.as_str()) {
+        Some(name) if !name.starts_with(PUBLIC_PREFIX) && all.contains_key(name) => {
+            expanded(&found[0], &all, MOST_NESTED)
+        }
+        _ => found[0].to_owned(),
+    };
+    text.split_inclusive('\n')
+        .filter(|line| public_variable(line).is_some())
+        .map(|line| REFERENCE.replace_all(line, fill))
+        .collect()
+}
+
 /// The name and value on a line of a `.env` file, if the page is meant to see them.
-pub fn public_variable(line: &str) -> Option<(&str, &str)> {
+fn public_variable(line: &str) -> Option<(&str, &str)> {
+    variable(line).filter(|(name, _)| name.starts_with(PUBLIC_PREFIX))
+}
+
+fn variable(line: &str) -> Option<(&str, &str)> {
     let (name, value) = line.trim_start_matches('\u{feff}').trim().trim_start_matches("export ").split_once('=')?;
     let value = value.trim();
     let value = match value.chars().next() {
         Some(quote @ ('"' | '\'' | '`')) => value[1..].split(quote).next()?,
         _ => value.split('#').next()?.trim_end(),
     };
-    name.starts_with(PUBLIC_PREFIX).then_some((name.trim(), value))
+    Some((name.trim(), value))
 }
 
 /// The `VITE_` variables that a site's built modules read.

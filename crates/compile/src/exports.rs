@@ -13,7 +13,7 @@ use crate::engine::ScriptEngine;
 use crate::{CompileError, worker};
 
 /// Raise this when [`discover`] would give other answers.
-const METHOD: &str = "2";
+const METHOD: &str = "3";
 
 /// A module that has been found.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -48,7 +48,7 @@ pub async fn discover(
     tree: &Tree,
     specifier: &str,
 ) -> Result<Result<Found, String>, CompileError> {
-    let mut target = specifier.to_owned();
+    let mut target = old_module_entry(packages, tree, specifier).await?.unwrap_or_else(|| specifier.to_owned());
     let mut bundle = packages.bundle_uncached(tree, &job(&target)).await;
     // Vite adds the extension that a package's `exports` ask for, so people leave it off, as with three's add-ons.
     if bundle.is_err() && specifier != package_name(specifier) {
@@ -63,6 +63,16 @@ pub async fn discover(
     let json = serde_json::to_vec(&found).map_err(std::io::Error::from)?;
     packages.cache().write("exports", &key(tree, specifier), &json)?;
     Ok(Ok(found))
+}
+
+/// Vite also reads `jsnext:main`. moment's locales register with that copy of it, and not with its `main`.
+async fn old_module_entry(packages: &Packages, tree: &Tree, specifier: &str) -> Result<Option<String>, CompileError> {
+    let folder = packages.install(tree, &[package_name(specifier).into()]).await?.join("node_modules").join(specifier);
+    let manifest: Value =
+        serde_json::from_slice(&fs_err::read(folder.join("package.json")).unwrap_or_default()).unwrap_or_default();
+    let is_only_one = ["exports", "module", "browser"].iter().all(|field| manifest.get(field).is_none());
+    let entry = manifest["jsnext:main"].as_str().filter(|path| is_only_one && folder.join(path).is_file());
+    Ok(entry.map(|path| format!("{specifier}/{}", path.trim_start_matches("./"))))
 }
 
 fn job(specifier: &str) -> BundleJob {

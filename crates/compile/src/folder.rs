@@ -9,7 +9,7 @@ use vibeproof_source::{Files, IGNORED_LIST, PathError, is_env_file, is_hidden, l
 use walkdir::WalkDir;
 
 use crate::assets::PUBLIC;
-use crate::environment::{ENV_FILES, public_variable};
+use crate::environment::{ENV_FILES, public_lines};
 
 const MOST_BYTES: u64 = 512 << 20;
 /// Left out at the top of a project only, since `src/build` may be source.
@@ -69,7 +69,10 @@ fn read(folder: &Path, purpose: Purpose) -> Result<Files, ReadError> {
         let entry = entry.map_err(io::Error::from)?;
         let (name, is_folder) = (relative(folder, entry.path()), entry.file_type().is_dir());
         let mut is_read = is_wanted(&name, purpose);
-        if is_read && !unignored.contains(&name) && (purpose == Purpose::Import || name.starts_with(PUBLIC)) {
+        if is_read
+            && !unignored.contains(&name)
+            && (purpose == Purpose::Import || format!("/{name}").contains(&format!("/{PUBLIC}")))
+        {
             ignored.extend([name.as_str(), if is_folder { "/\n" } else { "\n" }]);
             is_read = !is_folder && ENV_FILES.contains(&name.as_str());
         }
@@ -146,12 +149,14 @@ fn is_wanted(path: &str, purpose: Purpose) -> bool {
 /// A project need not have a `.gitignore`, so the usual places of secrets lose them either way.
 fn without_secrets(path: &str, content: Vec<u8>) -> Vec<u8> {
     let is_template = [".example", ".sample", ".template"].iter().any(|ending| path.ends_with(ending));
-    let keeps: fn(&str) -> bool = match path {
-        _ if is_env_file(path) && !is_template => |line| public_variable(line).is_some(),
-        _ if REGISTRY_SETTINGS.contains(&file_name(path)) => |line| !holds_credential(line),
-        _ => return content,
-    };
-    String::from_iter(String::from_utf8_lossy(&content).split_inclusive('\n').filter(|line| keeps(line))).into()
+    let text = || String::from_utf8_lossy(&content);
+    match path {
+        _ if is_env_file(path) && !is_template => public_lines(&text()).into(),
+        _ if REGISTRY_SETTINGS.contains(&file_name(path)) => {
+            String::from_iter(text().split_inclusive('\n').filter(|line| !holds_credential(line))).into()
+        }
+        _ => content,
+    }
 }
 
 fn holds_credential(line: &str) -> bool {

@@ -7,10 +7,11 @@ use vibeproof_host::Site;
 use vibeproof_source::{Diagnostic, DiagnosticKind, Entry, Files, Modules, Resolved, Resolver, is_script};
 
 use crate::environment::{UsedVariables, environment};
+use crate::package_files::{self, Use};
 use crate::project::World;
 use crate::styles::Candidates;
 use crate::transform::{self, Linker, Mapping, Settings, Usage};
-use crate::{assets, vendor};
+use crate::{assets, expansion, svg_component, vendor};
 
 /// Mounts the app's component, which it imports as `./App`.
 pub const MOUNT: &str = include_str!("../embedded/main.tsx");
@@ -45,6 +46,8 @@ pub struct Graph {
     pub candidates: Candidates,
     /// Images and other files that scripts refer to.
     pub assets: Site,
+    /// Files of packages that are yet to be read.
+    pub package_files: BTreeSet<(String, Use)>,
 }
 
 impl Origin {
@@ -91,7 +94,11 @@ impl Graph {
             }
             let settings =
                 Settings { tag_sources: tag_sources && matches!(origin, Origin::App(_)), environment: &environment };
-            let script = transform::transform(path, text, &settings, &mut walk);
+            let project = expansion::Project { files, resolver: &walk.resolver, define: &world.vite.define };
+            let expanded =
+                if matches!(origin, Origin::App(_)) { expansion::expand(path, text, &project) } else { Ok(None) };
+            let script =
+                expanded.and_then(|it| transform::transform(path, it.as_deref().unwrap_or(text), &settings, &mut walk));
             let imports = std::mem::take(&mut walk.imports);
             waiting.extend(imports.iter().cloned());
             match script {
@@ -105,6 +112,12 @@ impl Graph {
         walk.graph.order_stylesheets();
         walk.graph.drop_unused_variables();
         if walk.faults.is_empty() { Ok(walk.graph) } else { Err(walk.faults) }
+    }
+
+    /// Gives the module that stands for a package's file as text its code.
+    pub fn set_stand_in(&mut self, specifier: &str, code: String) {
+        let module = Module { origin: Origin::Kit(specifier.into()), code, mappings: Vec::new(), imports: Vec::new() };
+        self.modules.insert(module.origin.file_name(), module);
     }
 
     /// Which variables are used is known only once every module is built, since one may pass them on to another.
@@ -130,6 +143,20 @@ impl Graph {
                 }
             }
         }
+    }
+}
+
+/// For `?worker`, `?sharedworker` and `?worker&url`.
+fn worker_module(address: &str, query: &str) -> String {
+    let (url, class) = (
+        format!("new URL({}, import.meta.url)", json!(address)),
+        if query.contains("shared") { "SharedWorker" } else { "Worker" },
+    );
+    match query.contains("url") {
+        true => format!("export default {url}.href;"),
+        false => format!(
+            "export default function (options) {{ return new {class}({url}, {{ ...options, type: 'module' }}); }}"
+        ),
     }
 }
 
@@ -180,20 +207,38 @@ impl Walk<'_> {
         assets::publish(&mut self.graph.assets, path, &self.files.get(path).cloned().unwrap_or_default())
     }
 
+    fn package_address(&mut self, specifier: &str, used: Use) -> String {
+        self.graph.package_files.insert((specifier.into(), used));
+        package_files::address(&self.world.library, specifier, used)
+    }
+
+    fn import_package_file(&mut self, specifier: &str, query: &str) -> String {
+        let code = match query {
+            "raw" | "inline" if !package_files::is_asset(specifier) || query == "raw" => {
+                self.graph.package_files.insert((specifier.into(), Use::Text));
+                return format!("./{}", Origin::Kit(specifier.into()).file_name());
+            }
+            _ if query.contains("worker") => worker_module(&self.package_address(specifier, Use::Worker), query),
+            _ => format!("export default {};", json!(self.package_address(specifier, Use::Address))),
+        };
+        self.stand_in(specifier, code)
+    }
+
     fn import_file(&mut self, path: &str, query: &str, usage: &Usage) -> Result<Option<String>, String> {
         let text = self.files.text(path).ok_or_else(|| format!("{path} is not UTF-8 text; save it as UTF-8"));
         let default = |value: Value| format!("export default {value};");
         let code = match (assets::extension(path), query) {
             (_, "raw") | ("css", "inline") => default(text?.into()),
-            (_, "react") => {
-                return Err("an SVG cannot be imported as a component; import its address and use <img>".into());
+            ("svg", _) if query == "react" || usage.names.contains("ReactComponent") => {
+                let react = self.graph.packages.entry("react".into()).or_default();
+                react.names.extend(["createElement".into(), "forwardRef".into()]);
+                let component = svg_component::module(text?, &format!("./{}", vendor::file_name("react")));
+                let component = component.ok_or_else(|| format!("{path} has no <svg> element"))?;
+                let exported =
+                    if query == "react" { "ReactComponent".into() } else { json!(self.publish(path)).to_string() };
+                format!("{component} export default {exported};")
             }
-            (_, "worker") => {
-                let address = json!(self.follow(Origin::App(path.into())));
-                format!(
-                    "export default function () {{ return new Worker(new URL({address}, import.meta.url), {{ type: 'module' }}); }}"
-                )
-            }
+            _ if query.contains("worker") => worker_module(&self.follow(Origin::App(path.into())), query),
             (_, "url") => default(self.publish(path).into()),
             ("css", _) => {
                 text?;
@@ -226,9 +271,13 @@ impl Walk<'_> {
 
 impl Linker for Walk<'_> {
     fn import(&mut self, specifier: &str, usage: Usage, offset: u32) -> Option<String> {
+        let query = specifier.split_once('?').map_or("", |(_, query)| query);
         let linked = match self.resolve(specifier) {
-            Resolved::App(path) => {
-                self.import_file(&path, specifier.split_once('?').map_or("", |(_, query)| query), &usage)
+            Resolved::App(path) => self.import_file(&path, query, &usage),
+            Resolved::Package(file)
+                if self.world.library.allows(&file) && (!query.is_empty() || package_files::is_asset(&file)) =>
+            {
+                Ok(Some(self.import_package_file(&file, query)))
             }
             Resolved::Kit(path) => Ok(is_script(&path).then(|| self.follow(Origin::Kit(path)))),
             Resolved::Package(specifier) if self.world.library.allows(&specifier) => {
@@ -249,7 +298,10 @@ impl Linker for Walk<'_> {
 
     fn address(&mut self, specifier: &str) -> Option<String> {
         let mut ways = [specifier.into(), format!("./{specifier}")].into_iter().map(|way: String| self.resolve(&way));
-        let path = ways.find_map(|found| if let Resolved::App(path) = found { Some(path) } else { None })?;
+        let Some(path) = ways.find_map(|found| if let Resolved::App(path) = found { Some(path) } else { None }) else {
+            let is_in_package = specifier.contains('/') && self.world.library.allows(specifier);
+            return is_in_package.then(|| self.package_address(specifier, Use::Address));
+        };
         Some(if is_script(&path) { self.follow(Origin::App(path)) } else { self.publish(&path) })
     }
 

@@ -1,7 +1,12 @@
 //! The site's `index.html`: the app's own or ours, pointed at the built files.
 
-use vibeproof_source::{Entry, Files, Resolved, Resolver, remove_loading_tags};
+use vibeproof_host::Site;
+use vibeproof_source::{
+    Entry, Files, PagePart, Resolved, Resolver, is_hidden, is_script, public_folder, relative_path,
+    remove_loading_tags, rewrite_page,
+};
 
+use crate::assets;
 use crate::environment::environment;
 use crate::project::{Styling, World};
 
@@ -9,11 +14,15 @@ const TEMPLATE: &str = include_str!("../embedded/index.html");
 const DEFAULT_TITLE: &str = "App";
 
 /// A page without the tags that load the app's source.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Default)]
 pub struct Page {
     html: String,
     /// The app's stylesheets that it linked.
     pub stylesheets: Vec<String>,
+    /// The files of the app that it shows, apart from the public ones.
+    pub assets: Site,
+    /// Modules that stand for a page with several scripts, by their paths. The first starts them all.
+    pub modules: Vec<(String, String)>,
 }
 
 impl Page {
@@ -25,26 +34,61 @@ impl Page {
                     html = html
                         .replace(&format!("%{name}%"), &value.as_str().map_or_else(|| value.to_string(), String::from));
                 }
-                Self::stripped(&html, &world.resolver(files), script, world.styling == Styling::Kit)
+                Self::stripped((page, &html), (files, &world.resolver(files)), script, world.styling == Styling::Kit)
             }
             _ => {
                 let html = TEMPLATE.replace("{title}", &html_escape::encode_text(title.unwrap_or(DEFAULT_TITLE)));
-                Self { html, stylesheets: Vec::new() }
+                Self { html, ..Self::default() }
             }
         }
     }
 
-    fn stripped(html: &str, resolver: &Resolver, script: &str, has_tailwind: bool) -> Self {
-        let mut stylesheets = Vec::new();
-        let html = remove_loading_tags(html, |_, address| match resolver.resolve("", &format!("./{address}")) {
-            Resolved::App(path) if path.ends_with(".css") => {
-                stylesheets.push(path);
+    fn stripped(
+        (path, html): (&str, &str),
+        (files, resolver): (&Files, &Resolver),
+        entry: &str,
+        has_tailwind: bool,
+    ) -> Self {
+        let (mut page, mut scripts, public) = (Self::default(), Vec::new(), public_folder(files));
+        let own_file = |address: &str| {
+            let address = percent_encoding::percent_decode_str(address).decode_utf8_lossy();
+            let address = if address.starts_with('/') { address.into_owned() } else { format!("./{address}") };
+            match resolver.resolve(path, &address) {
+                Resolved::App(found) if !found.starts_with(&public) && !is_hidden(&found) => Some(found),
+                _ => None,
+            }
+        };
+        let html = remove_loading_tags(html, |tag, address| match own_file(address) {
+            Some(found) if found.ends_with(".css") => {
+                page.stylesheets.push(found);
                 true
             }
-            Resolved::App(path) => path == script,
+            Some(found) if tag == "script" && is_script(&found) => {
+                scripts.push(found);
+                true
+            }
             _ => has_tailwind && (address.contains("cdn.tailwindcss.com") || address.contains("@tailwindcss/browser")),
         });
-        Self { html, stylesheets }
+        page.html = rewrite_page(&html, |part| match part {
+            PagePart::InlineModule(code) => {
+                scripts.push(format!("{path}.{}.js", page.modules.len() + 1));
+                page.modules.extend(scripts.last().map(|name| (name.clone(), code.into())));
+                None
+            }
+            PagePart::Address(address) => {
+                let (address, fragment) = address.split_at(address.find('#').unwrap_or(address.len()));
+                let found =
+                    own_file(address).filter(|found| address.ends_with(&format!(".{}", assets::extension(found))))?;
+                let is_page = found.ends_with(".html");
+                Some(assets::publish(&mut page.assets, &found, files.get(&found).filter(|_| !is_page)?) + fragment)
+            }
+        });
+        if scripts.iter().any(|script| script != entry) {
+            let imports =
+                scripts.iter().map(|script| format!("import {};\n", serde_json::json!(relative_path(path, script))));
+            page.modules.insert(0, (format!("{path}.js"), imports.collect()));
+        }
+        page
     }
 
     pub fn text(&self) -> &str {
@@ -70,7 +114,8 @@ mod tests {
             <LINK rel=stylesheet href = './é.css'><script src=\"https://cdn.tailwindcss.com\"></script></HEAD>\
             <script>let a = '<link href=é.css>'</script><script type=module\r\nsrc=/main.tsx></script>";
         let (files, kit) = (Files::from_texts([("main.tsx", ""), ("é.css", "")]).unwrap(), Files::new());
-        let page = Page::stripped(html, &Resolver::new(&files, &kit, Vec::new()), "main.tsx", true);
+        let page =
+            Page::stripped(("index.html", html), (&files, &Resolver::new(&files, &kit, Vec::new())), "main.tsx", true);
         assert_eq!(page.stylesheets, ["é.css"]);
         assert_eq!(
             page.with(&["<new>".into()]),

@@ -17,6 +17,16 @@ use crate::{config, kit};
 
 pub const MANIFEST: &str = "package.json";
 
+/// A package that marks each, and its name.
+const SERVER_FRAMEWORKS: [(&str, &str); 6] = [
+    ("@tanstack/react-start", "TanStack Start"),
+    ("@tanstack/start", "TanStack Start"),
+    ("next", "Next.js"),
+    ("@remix-run/dev", "Remix"),
+    ("@react-router/dev", "React Router framework"),
+    ("astro", "Astro"),
+];
+
 static NO_KIT: LazyLock<Files> = LazyLock::new(Files::new);
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -32,7 +42,7 @@ pub enum Styling {
 pub struct World {
     pub library: Arc<Library>,
     pub styling: Styling,
-    aliases: Vec<Alias>,
+    pub vite: config::ViteSettings,
 }
 
 #[derive(Default, Deserialize)]
@@ -40,11 +50,13 @@ pub struct World {
 struct Manifest {
     dependencies: BTreeMap<String, String>,
     dev_dependencies: BTreeMap<String, String>,
+    peer_dependencies: BTreeMap<String, String>,
+    optional_dependencies: BTreeMap<String, String>,
 }
 
 impl World {
     pub fn of_catalogue(library: Arc<Library>) -> Self {
-        Self { library, styling: Styling::Kit, aliases: Vec::new() }
+        Self { library, styling: Styling::Kit, vite: Default::default() }
     }
 
     /// The world of a project whose `package.json` is the user's own. `named` packages are added to it.
@@ -54,15 +66,17 @@ impl World {
         named: BTreeMap<String, String>,
     ) -> Result<Self, BuildStop> {
         let mentioned = mentioned_packages(files);
-        let Manifest { dependencies, dev_dependencies } = read_manifest(files)?;
-        let is_start = |name: &String| matches!(name.as_str(), "@tanstack/react-start" | "@tanstack/start");
-        if dependencies.keys().chain(dev_dependencies.keys()).any(is_start) && !files.contains("index.html") {
+        let Manifest { dependencies, dev_dependencies, peer_dependencies, optional_dependencies } =
+            read_manifest(files)?;
+        let dev_dependencies: BTreeMap<_, _> =
+            peer_dependencies.into_iter().chain(optional_dependencies).chain(dev_dependencies).collect();
+        let is_listed = |name: &str| dependencies.contains_key(name) || dev_dependencies.contains_key(name);
+        let has_page = files.contains(&format!("{}index.html", vibeproof_source::page_folder(files)));
+        if let Some((_, name)) = SERVER_FRAMEWORKS.iter().find(|(package, _)| !has_page && is_listed(package)) {
             let message =
-                "this is a TanStack Start project, which renders on a server, and Vibeproof does not build those";
+                format!("this is a {name} project, which renders on a server, and Vibeproof does not build those");
             let advice = "Run it yourself, and give its address to `vibeproof probe` or `vibeproof check --url`.";
-            return Err(BuildStop::fault(
-                manifest_fault(DiagnosticKind::Format, message.into()).with_suggestion(advice),
-            ));
+            return Err(BuildStop::fault(manifest_fault(DiagnosticKind::Format, message).with_suggestion(advice)));
         }
         let has_tailwind = dependencies.keys().chain(dev_dependencies.keys()).any(|name| name.contains("tailwindcss"));
         // Linters and Vite itself are never fetched, and a git or file dependency matters only if it is imported.
@@ -87,8 +101,20 @@ impl World {
             _ => Styling::Plain,
         };
         let library = Arc::new(Library::new(packages.clone(), tree, true));
-        let aliases = config::vite_aliases(&library, files).await?;
-        Ok(Self { library, styling, aliases })
+        let vite = config::vite_settings(&library, files).await?;
+        Ok(Self { library, styling, vite })
+    }
+
+    /// Whether Tailwind is told to look for classes in packages too, as component libraries ask for.
+    pub fn styles_its_libraries(&self, files: &Files) -> bool {
+        let names_packages = |(path, text): (&str, &str)| match path.starts_with("tailwind.config.") {
+            true => text.contains("node_modules/") || text.contains(".content("),
+            false => {
+                path.ends_with(".css")
+                    && text.lines().any(|line| line.contains("@source") && line.contains("node_modules/"))
+            }
+        };
+        matches!(self.styling, Styling::Tailwind3 | Styling::Tailwind4) && files.texts().any(names_packages)
     }
 
     pub fn resolver<'a>(&'a self, files: &'a Files) -> Resolver<'a> {
@@ -100,6 +126,9 @@ impl Modules for World {
     fn lookup(&self, specifier: &str) -> Lookup {
         if !self.library.allows(specifier) {
             return Lookup::Unknown;
+        }
+        if crate::package_files::is_asset(specifier) {
+            return Lookup::Opaque;
         }
         match self.library.module(specifier).map(|found| found.map(|found| found.shape)) {
             None => Lookup::Pending,
@@ -119,7 +148,11 @@ impl Modules for World {
     }
 
     fn aliases(&self) -> Vec<Alias> {
-        self.aliases.clone()
+        self.vite.aliases()
+    }
+
+    fn defines(&self, expression: &str) -> bool {
+        self.vite.define.contains_key(expression)
     }
 
     fn uses_tailwind_3(&self) -> bool {
@@ -155,7 +188,10 @@ pub fn mentioned_packages(files: &Files) -> BTreeSet<String> {
         .texts()
         .filter(|(path, _)| is_source(path) && !is_test(path) && !is_hidden(path))
         .flat_map(|(_, text)| mentioned_specifiers(text));
-    specifiers.map(|specifier| package_name(specifier.as_str()).into()).collect()
+    // Figma Make puts a version after each name, and maps it away in its config.
+    let without_version =
+        |name: &str| name.rsplit_once('@').filter(|(name, _)| !name.is_empty()).map_or(name, |(name, _)| name).into();
+    specifiers.map(|specifier| without_version(package_name(specifier.as_str()))).collect()
 }
 
 #[cfg(test)]

@@ -79,17 +79,9 @@ pub fn transform(
         return Err(fault(error));
     }
     let mut program = parsed.program;
-    let mut reader =
-        Reader { candidates: linker.candidates(), members: BTreeSet::new(), reads_meta: false, globs: None };
+    let mut reader = Reader { candidates: linker.candidates(), members: BTreeSet::new(), reads_meta: false };
     reader.visit_program(&mut program);
-    let Reader { members, reads_meta, globs, .. } = reader;
-    if let Some(offset) = globs {
-        let fault = Diagnostic::new(DiagnosticKind::Import, "import-glob", "`import.meta.glob` is not supported");
-        return Err(fault
-            .at_offset(path, text, offset as usize)
-            .with_suggestion("Import each file by its name.")
-            .into());
-    }
+    let Reader { members, reads_meta, .. } = reader;
     if settings.tag_sources {
         source_tags::tag(&allocator, &mut program, path);
     }
@@ -126,7 +118,6 @@ struct Reader<'c> {
     /// Each `object.member` whose object is a plain name.
     members: BTreeSet<(String, String)>,
     reads_meta: bool,
-    globs: Option<u32>,
 }
 
 impl<'a> VisitMut<'a> for Reader<'_> {
@@ -149,12 +140,8 @@ impl<'a> VisitMut<'a> for Reader<'_> {
     }
 
     fn visit_static_member_expression(&mut self, member: &mut StaticMemberExpression<'a>) {
-        match &member.object {
-            Expression::Identifier(object) => {
-                self.members.insert((object.name.to_string(), member.property.name.to_string()));
-            }
-            Expression::ImportMeta(_) if member.property.name == "glob" => self.globs = Some(member.span.start),
-            _ => {}
+        if let Expression::Identifier(object) = &member.object {
+            self.members.insert((object.name.to_string(), member.property.name.to_string()));
         }
         walk_mut::walk_static_member_expression(self, member);
     }

@@ -38,6 +38,10 @@ pub struct Vendor {
 }
 
 impl Vendor {
+    pub fn scripts(&self) -> impl Iterator<Item = std::borrow::Cow<'_, str>> {
+        self.files.iter().filter(|(name, _)| name.ends_with(".js")).map(|(_, code)| String::from_utf8_lossy(code))
+    }
+
     pub fn remove_unused_fonts(&mut self, files: &Files) {
         let mut unused = BTreeSet::new();
         for name in &self.stylesheets {

@@ -1,4 +1,5 @@
 // Scrolls what takes up most of the screen to a share of its length, and gives that length in screens.
+// oxlint-disable-next-line no-unused-expressions -- the caller applies this function.
 (/** @type {number} */ share) => {
   const scrolls = (/** @type {Element} */ element) =>
     element.scrollHeight > element.clientHeight + 1 &&

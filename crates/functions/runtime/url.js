@@ -100,7 +100,7 @@ export class URL {
       readQuery();
     };
     for (const name of Object.keys(parts)) {
-      Object.defineProperty(this, name, { get: () => parts[name], set: (value) => change(name, value) });
+      Object.defineProperty(this, name, { get: () => parts[name], set: change.bind(null, name) });
     }
     readQuery();
     this.searchParams.onChange = () => change("search", this.searchParams);

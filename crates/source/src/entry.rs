@@ -1,7 +1,7 @@
 //! Where an app starts.
 
 use crate::paths::{self, SCRIPT_EXTENSIONS};
-use crate::{Files, remove_loading_tags};
+use crate::{Files, page_folder, remove_loading_tags};
 
 /// The file that an app starts from.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -23,8 +23,9 @@ impl Entry {
 
 /// The script that `index.html` loads; failing that a `main` or `index` script that mounts; failing that `App`.
 pub fn entry(files: &Files) -> Option<Entry> {
-    if let Some(script) = page_script(files) {
-        return Some(Entry::Script { script, page: Some("index.html".into()) });
+    let folder = page_folder(files);
+    if let Some(script) = page_script(files, &folder) {
+        return Some(Entry::Script { script, page: Some(format!("{folder}index.html")) });
     }
     let mounts = |path: &String| files.text(path).is_some_and(mounts_itself);
     if let Some(script) = scripts_named(files, "main").chain(scripts_named(files, "index")).find(mounts) {
@@ -46,13 +47,16 @@ fn scripts_named<'a>(files: &'a Files, name: &'a str) -> impl Iterator<Item = St
         .filter(|path| files.contains(path))
 }
 
-fn page_script(files: &Files) -> Option<String> {
+/// Of several, the one that mounts the app.
+fn page_script(files: &Files, folder: &str) -> Option<String> {
     let mut scripts = Vec::new();
-    remove_loading_tags(files.text("index.html")?, |name, address| {
-        scripts.extend(address.split('?').next().filter(|_| name == "script").and_then(|path| paths::join("", path)));
+    remove_loading_tags(files.text(&format!("{folder}index.html"))?, |name, address| {
+        scripts
+            .extend(address.split('?').next().filter(|_| name == "script").and_then(|path| paths::join(folder, path)));
         false
     });
-    scripts.into_iter().find(|path| paths::is_script(path) && files.contains(path))
+    scripts.retain(|path| paths::is_script(path) && files.contains(path));
+    scripts.into_iter().min_by_key(|path| !files.text(path).is_some_and(mounts_itself))
 }
 
 #[cfg(test)]

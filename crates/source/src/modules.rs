@@ -25,7 +25,7 @@ pub enum Lookup {
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Alias {
     pub prefix: String,
-    /// A path within the app; empty for its root.
+    /// A path within the app, empty for its root, or `node_modules/` and a package.
     pub target: String,
 }
 
@@ -43,6 +43,11 @@ pub trait Modules: Sync {
     /// Aliases from the project's Vite config. Those in its tsconfig are read by [`crate::Resolver`].
     fn aliases(&self) -> Vec<Alias> {
         Vec::new()
+    }
+
+    /// Whether the project's Vite config replaces that expression, such as `process.env.KEY`.
+    fn defines(&self, _expression: &str) -> bool {
+        false
     }
 
     /// Whether the app is styled by Tailwind 3 itself, so that version 3 syntax is not a fault.

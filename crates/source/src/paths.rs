@@ -37,6 +37,14 @@ pub(crate) fn module_name(path: &str) -> &str {
     file_name(module.strip_suffix("/index").unwrap_or(module))
 }
 
+/// The way from the file `from` to the file `to`, which starts with `./` or `../`.
+pub fn relative_path(from: &str, to: &str) -> String {
+    let (here, there): (Vec<_>, Vec<_>) = (folder(from).split_terminator('/').collect(), to.split('/').collect());
+    let shared = here.iter().zip(&there).take_while(|(one, other)| one == other).count();
+    let up = if shared == here.len() { "./".into() } else { "../".repeat(here.len() - shared) };
+    up + &there[shared..].join("/")
+}
+
 /// `relative` as seen from `folder`. `None` if it climbs out of the app.
 pub(crate) fn join(folder: &str, relative: &str) -> Option<String> {
     let mut parts = Vec::new();

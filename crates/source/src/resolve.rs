@@ -30,6 +30,8 @@ pub struct Resolver<'a> {
     files: &'a Files,
     kit: &'a Files,
     aliases: Cow<'a, [Alias]>,
+    /// The page's folder and the public one, found when an address first starts with a slash.
+    roots: std::sync::OnceLock<[String; 2]>,
 }
 
 impl<'a> Resolver<'a> {
@@ -39,7 +41,7 @@ impl<'a> Resolver<'a> {
             aliases.extend(files.text(config).and_then(configured_aliases).unwrap_or_default());
         }
         aliases.extend(["src", ""].map(|target| Alias { prefix: "@".into(), target: target.into() }));
-        Self { files, kit, aliases: aliases.into() }
+        Self { files, kit, aliases: aliases.into(), roots: Default::default() }
     }
 
     /// Every alias in force, in the order in which they are tried.
@@ -49,7 +51,7 @@ impl<'a> Resolver<'a> {
 
     /// Takes another resolver's [`Self::aliases`], which spares reading the tsconfig again.
     pub(crate) fn with_all_aliases(files: &'a Files, kit: &'a Files, aliases: &'a [Alias]) -> Self {
-        Self { files, kit, aliases: aliases.into() }
+        Self { files, kit, aliases: aliases.into(), roots: Default::default() }
     }
 
     /// What `specifier` means in the app's file `from`.
@@ -62,15 +64,28 @@ impl<'a> Resolver<'a> {
         if places.is_empty() {
             return Resolved::Package(specifier.into());
         }
+        if let Some((package, rest)) =
+            places.first().and_then(|(to, rest)| Some((to.strip_prefix("node_modules/")?, rest)))
+        {
+            return Resolved::Package(format!("{package}{rest}"));
+        }
         let in_app = places.into_iter().find_map(|(folder, path)| find(self.files, folder, path)).map(Resolved::App);
         let in_kit = || find(self.kit, "", specifier.strip_prefix("@/")?).map(Resolved::Kit);
         in_app.or_else(in_kit).unwrap_or(Resolved::Missing)
     }
 
+    fn roots(&self) -> &[String; 2] {
+        self.roots.get_or_init(|| [crate::page_folder(self.files), crate::public_folder(self.files)])
+    }
+
+    /// The paths that `specifier` may stand for, whether or not they exist. It may be a pattern.
+    pub fn paths_of(&self, from: &str, specifier: &str) -> Vec<String> {
+        self.places(from, specifier).into_iter().filter_map(|(folder, path)| paths::join(folder, path)).collect()
+    }
+
     /// The git-ignored file or folder that `specifier` leads to.
     pub(crate) fn ignored(&self, from: &str, specifier: &str) -> Option<&'a str> {
-        let places = self.places(from, without_query(specifier));
-        let paths = places.into_iter().filter_map(|(folder, path)| paths::join(folder, path));
+        let paths = self.paths_of(from, without_query(specifier)).into_iter();
         ignored_target(self.files, &Vec::from_iter(paths.flat_map(|path| completions(&path).chain([path]))))
     }
 
@@ -80,7 +95,7 @@ impl<'a> Resolver<'a> {
             return vec![(paths::folder(from), specifier)];
         }
         if specifier.starts_with('/') {
-            return vec![("", specifier), ("public", specifier)];
+            return self.roots().iter().map(|root| (root.trim_end_matches('/'), specifier)).collect();
         }
         let aliased = self.aliases.iter().filter_map(|alias| {
             let rest = specifier.strip_prefix(alias.prefix.trim_end_matches('/'))?;

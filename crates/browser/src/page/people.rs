@@ -142,7 +142,9 @@ impl People {
     async fn run_in_page(&mut self, step: &Step) -> Result<(), StepError> {
         self.tries += 1;
         if self.tries > MOST_TRIES && self.app.author != crate::Author::User {
-            return Err(StepError::Refused(format!("the steps took over {MOST_TRIES} tries; reach that state in a shorter way")));
+            return Err(StepError::Refused(format!(
+                "the steps took over {MOST_TRIES} tries; reach that state in a shorter way"
+            )));
         }
         let index = self.prepare_page(step).await?;
         let mut page = self.pages.remove(index);

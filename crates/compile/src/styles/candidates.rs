@@ -40,6 +40,13 @@ impl Candidates {
         }
     }
 
+    /// Takes the words of a bundle's string literals, which saves Tailwind all the names of its code.
+    pub fn scan_strings(&mut self, code: &str) {
+        static STRING: std::sync::LazyLock<regex::Regex> =
+            std::sync::LazyLock::new(|| regex::Regex::new(r#"["'`]([\w\s:/.\[\]()&>=%#!@*,+~-]{2,})"#).expect("valid"));
+        STRING.captures_iter(code).for_each(|found| self.scan(&found[1]));
+    }
+
     fn add(&mut self, word: &str) {
         let ends_well = word.ends_with(|c: char| c.is_alphanumeric() || "])!%_".contains(c));
         if ends_well && word.len() <= LONGEST && !self.0.contains(word) {

@@ -89,3 +89,70 @@ async fn a_site_holds_only_the_variables_that_its_code_reads() {
         assert_eq!(Vec::from_iter(held).join(" "), expected, "{code}");
     }
 }
+
+fn all_text(build: &Build) -> String {
+    crate::site(build).iter().map(|(path, content)| format!("{path} {}", String::from_utf8_lossy(content))).collect()
+}
+
+#[tokio::test]
+async fn globs_templates_defines_and_variables_are_written_out() {
+    let config = "export default { base: '/shop/', define: { __VERSION__: '\"v7\"', 'process.env.KEY': JSON.stringify('defined') },
+        resolve: { alias: [{ find: /^~parts/, replacement: '/src/parts' }, { find: 'react@18.3.1', replacement: 'react' }] },
+        plugins: [...(process.env.REPL_ID ? [await import('gone').then((it) => it.plugin())] : [])] }";
+    let part = "import { useId } from 'react@18.3.1'; import Logo from './logo.svg?react';
+        const texts = import.meta.glob(['./texts/*.md', '!**/draft.md'], { eager: true, query: '?raw', import: 'default' });
+        const load = (name: string) => import(`./pages/${name}.tsx`), picture = (name: string) => new URL(`./${name}.svg`, import.meta.url);
+        export const Box = () => <Logo id={useId()} onClick={() => [texts, load, picture, { __VERSION__ }, process.env.KEY, import.meta.env.VITE_API]} />;";
+    let build = project(&[
+        ("vite.config.ts", config),
+        (".env", "VITE_HOST=shop.test\nVITE_API=https://${VITE_HOST}/${VITE_PATH:-v1}"),
+        ("src/parts/Box.tsx", part),
+        ("src/parts/logo.svg", "<svg stroke-width='2'><path/></svg>"),
+        ("src/parts/texts/a.md", "First text"),
+        ("src/parts/texts/draft.md", "Unfinished text"),
+        ("src/parts/pages/Cart.tsx", "export default 'The cart page';"),
+        ("public/hours.json", "{}"),
+    ])
+    .await;
+    let text = all_text(&build);
+    for expected in [
+        "\"./texts/a.md\"",
+        "First text",
+        "\"./pages/Cart.tsx\"",
+        "The cart page",
+        "/assets/logo_",
+        "strokeWidth",
+        "\"v7\"",
+        "\"defined\"",
+        "https://shop.test/v1",
+        "shop/hours.json",
+    ] {
+        assert!(text.contains(expected), "{expected}");
+    }
+    assert!(!text.contains("Unfinished text") && build.repairs.is_empty(), "{:?}", build.repairs);
+}
+
+#[tokio::test]
+async fn a_page_in_a_folder_of_its_own_has_all_of_its_scripts_and_files() {
+    let page = "<img src=/src/a.png><img src=/b.png><script type=module src=/src/main.tsx></script><script type=module>import './src/other'</script>";
+    let build = project(&[
+        ("vite.config.ts", "export default { root: 'client' }"),
+        ("client/index.html", page),
+        ("client/src/main.tsx", "document.title = 'Main ran';"),
+        ("client/src/other.ts", "document.title = 'Other ran';"),
+        ("client/src/a.png", "a"),
+        ("client/public/b.png", "b"),
+    ])
+    .await;
+    let (text, (_, page)) = (all_text(&build), file(&build, "index.html"));
+    assert!(text.contains("Main ran") && text.contains("Other ran") && crate::site(&build).get("b.png").is_some());
+    assert!(page.contains("/assets/a_") && page.contains("src=/b.png") && !page.contains("./src/other"), "{page}");
+}
+
+#[tokio::test]
+async fn a_project_that_renders_on_a_server_is_named() {
+    let files =
+        [("package.json", r#"{ "dependencies": { "next": "15" } }"#), ("app/page.tsx", "export default () => <p />;")];
+    let build = build_with(&files, BuildOptions { trust_package_json: true, ..BuildOptions::default() }).await;
+    assert!(fault(&build).2.contains("a Next.js project"));
+}

@@ -55,7 +55,7 @@ fn is_supplied(app: &App, name: &str) -> bool {
     let has_page = matches!(app.entry, Some(Entry::Script { page: Some(_), .. }));
     app.files.texts().any(|(path, text)| {
         let is_setup =
-            has_page && (path == "index.html" || path.starts_with("vite.config.") || path.ends_with(".d.ts"));
+            has_page && (path.ends_with("index.html") || path.starts_with("vite.config.") || path.ends_with(".d.ts"));
         let mut words = text.split(|c: char| !c.is_alphanumeric() && c != '_');
         assignments.iter().any(|assignment| text.contains(assignment)) || is_setup && words.any(|word| word == name)
     })

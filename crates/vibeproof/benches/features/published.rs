@@ -27,7 +27,7 @@ pub async fn measure(table: &mut Table) {
     for size in
         SIZES.into_iter().filter(|_| wanted.iter().any(|(name, via)| table.wants(name, *via))).collect::<Vec<_>>()
     {
-        let club = Club::new("", &[], |product| product).await;
+        let club = Club::new("", |product| product).await;
         assert_eq!(club.publish(&[]).await.code, 0);
         let mut tokens = Vec::new();
         for number in 0..PEOPLE {

@@ -26,10 +26,15 @@ pub struct Club {
 }
 
 impl Club {
-    /// `more` is further files of the first version, and `edits` the replies after it.
-    pub async fn new(more: &str, edits: &[String], prepare: impl FnOnce(Product) -> Product) -> Self {
+    /// For tests with no browser: its page has nothing for the probe to spend time on. `more` is further files.
+    pub async fn new(more: &str, prepare: impl FnOnce(Product) -> Product) -> Self {
+        Self::with_page("export default function App() { return <h1>The club's plain page</h1>; }", more, &[], prepare).await
+    }
+
+    /// `edits` are the replies after the first.
+    pub async fn with_page(page: &str, more: &str, edits: &[String], prepare: impl FnOnce(Product) -> Product) -> Self {
         let sql = file("supabase/migrations/0001_club.sql", include_str!("../fixtures/club/club.sql"));
-        let first = [&*file("App.tsx", PAGE), &sql, &file("supabase/seed.sql", SEED), more].concat();
+        let first = [&*file("App.tsx", page), &sql, &file("supabase/seed.sql", SEED), more].concat();
         let vendor = models([&first].into_iter().chain(edits).map(Answer::text)).await;
         let product = prepare(product(&vendor).with("VIBEPROOF_OWNER_PASSWORD", PASSWORD));
         let mut served = Served::quick(&product).await;

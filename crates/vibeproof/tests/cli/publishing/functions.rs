@@ -45,7 +45,7 @@ async fn a_function_reaches_only_what_it_is_allowed_and_gives_no_secret_away() {
             "export const key: string = Deno.env.get(\"SERVICE_KEY\") ?? \"\";",
         )
         + &file("supabase/migrations/0002_service.sql", "grant select on profiles to service_role;");
-    let club = Club::new(&files, &[], |product| product).await;
+    let club = Club::new(&files, |product| product).await;
     assert!(club.publish(&[]).await.json["notices"].to_string().contains("SERVICE_KEY is not set"));
     club.served.send(Method::PATCH, "apps/club/secrets", Some(json!({ "SERVICE_KEY": format!("{SECRET}\r\n") }))).await;
     let call = async |task: &str, address: &str| {

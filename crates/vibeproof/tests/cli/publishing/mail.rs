@@ -28,7 +28,7 @@ async fn mail_reaches_only_accounts_and_the_owner_at_a_limited_rate() {
             .with("VIBEPROOF_SMTP_URL", format!("smtp://127.0.0.1:{port}"))
             .with("VIBEPROOF_MAIL_FROM", "apps@example.com")
     };
-    let club = Club::new(&file("supabase/migrations/0002_mail.sql", SQL), &[], settings).await;
+    let club = Club::new(&file("supabase/migrations/0002_mail.sql", SQL), settings).await;
     let mut server = tokio::process::Command::new("aiosmtpd");
     server
         .args(["-n", "-l", &format!("127.0.0.1:{port}"), "-c", "aiosmtpd.handlers.Mailbox"])

@@ -26,7 +26,7 @@ async fn an_interrupted_publish_goes_on_and_touches_only_what_it_made() {
         "supabase/functions/hello/index.ts",
         "Deno.serve(() => new Response(Deno.env.get(\"KEY\") ? \"yes\" : \"no\"));",
     );
-    let club = Club::new(&function, &[], |product| with_vendors(product, &vendors)).await;
+    let club = Club::with_page(PAGE, &function, &[], |product| with_vendors(product, &vendors)).await;
     club.served.send(Method::PATCH, "apps/club/secrets", Some(json!({ "KEY": "a-secret-value" }))).await;
     vendors.state.lock().unwrap().troubles = vec![
         ("POST /sites", Trouble::LoseAnswer),

@@ -21,7 +21,7 @@ fn migration(number: u32, sql: &str) -> Value {
 
 #[tokio::test]
 async fn real_data_comes_along_and_no_migration_loses_it_unasked() {
-    let club = Club::new("", &[], |product| product).await;
+    let club = Club::new("", |product| product).await;
     let ada = token(club.preview("POST /auth/v1/signup"), "ada").await;
     let text = "Line \"one\",\nligne é\n\\.";
     assert_eq!(
@@ -120,7 +120,7 @@ async fn a_hole_is_refused_whoever_insists() {
 #[tokio::test]
 async fn the_studio_publishes_and_a_visitors_error_reaches_the_fixer_without_their_words() {
     let club =
-        Club::new("", &[file("App.tsx", &PAGE.replace("throw new Error", "return void String"))], |product| product)
+        Club::with_page(PAGE, "", &[file("App.tsx", &PAGE.replace("throw new Error", "return void String"))], |product| product)
             .await;
     let mut owner = Visitor::at(&club.served.url(&format!("/apps/{}", club.id))).await;
     let fill = format!(
@@ -158,7 +158,7 @@ async fn the_studio_publishes_and_a_visitors_error_reaches_the_fixer_without_the
 async fn a_remote_server_takes_the_version_and_its_data() {
     let far = Product::new().with("VIBEPROOF_TOKEN", TOKEN);
     let remote = Served::quick(&far).await;
-    let mut club = Club::new("", &[], |product| product).await;
+    let mut club = Club::new("", |product| product).await;
     let ada = token(club.preview("POST /auth/v1/signup"), "ada").await;
     answer(club.preview("POST /rest/v1/posts").bearer_auth(&ada).json(&json!({ "body": "From home" }))).await;
     club.edit(migration(2, "alter table posts add stars int;")).await;

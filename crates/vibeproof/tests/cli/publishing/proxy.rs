@@ -38,7 +38,7 @@ async fn two_visitors_lose_no_row_through_a_migration_a_rollback_and_a_restore()
                 "supabase/migrations/0002_stars.sql",
                 "alter table posts add stars int not null default 3; select pg_sleep(0.5);",
             );
-    let club = Club::new("", &[second], |product| {
+    let club = Club::with_page(PAGE, "", &[second], |product| {
         product.write(
             "home/config.toml",
             format!(
