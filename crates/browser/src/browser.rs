@@ -1,9 +1,9 @@
 //! The browser that all runs share, and its pool of tabs.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex};
 
-use serde_json::json;
+use serde_json::{Value, json};
 use tokio::sync::{OnceCell, OwnedSemaphorePermit, Semaphore};
 use tokio::time::timeout;
 use url::Origin;
@@ -12,7 +12,7 @@ use vibeproof_packages::Packages;
 use crate::cdp::text;
 use crate::chromium::Chromium;
 use crate::context::BrowserContext;
-use crate::discover::{find_browser_for, named_browser};
+use crate::discover::{installed_browsers, named_browser};
 use crate::script::driver_script;
 use crate::tab::{COMMAND_TIMEOUT, Tab};
 use crate::{AppUnderTest, BrowserError, Page, locked};
@@ -60,6 +60,8 @@ struct Shared {
     packages: Packages,
     driver: OnceCell<String>,
     running: Mutex<Option<Arc<Chromium>>>,
+    /// Installed browsers that did not start, such as one with no usable sandbox.
+    unusable: Mutex<Vec<PathBuf>>,
     idle: Mutex<Vec<Tab>>,
     permits: Arc<Semaphore>,
     /// The app that hung last. Its later pages run under a debugger, which can say where.
@@ -70,8 +72,8 @@ impl Browser {
     pub fn new(mut options: BrowserOptions, packages: Packages) -> Self {
         options.max_pages = options.max_pages.max(1);
         let permits = Arc::new(Semaphore::new(options.max_pages));
-        let (driver, running, idle, hung) = Default::default();
-        Self(Arc::new(Shared { options, packages, driver, running, idle, permits, hung }))
+        let (driver, running, unusable, idle, hung) = Default::default();
+        Self(Arc::new(Shared { options, packages, driver, running, unusable, idle, permits, hung }))
     }
 
     pub fn max_pages(&self) -> usize {
@@ -85,9 +87,31 @@ impl Browser {
 
     /// Starts the browser, and returns its name and version.
     pub async fn version(&self) -> Result<String, BrowserError> {
-        let chromium = self.chromium()?;
-        let answer = timeout(COMMAND_TIMEOUT, chromium.ask("Browser.getVersion", json!({}))).await;
-        Ok(text(&answer.map_err(|_| BrowserError::Silent(COMMAND_TIMEOUT))??["product"]).to_owned())
+        Ok(text(&self.started().await?.1["product"]).to_owned())
+    }
+
+    /// The running browser and what it says of its version. If one does not start, the next that is installed is tried.
+    async fn started(&self) -> Result<(Arc<Chromium>, Value), BrowserError> {
+        loop {
+            let started = async {
+                let chromium = self.chromium()?;
+                let version = or_kill(&chromium, chromium.ask("Browser.getVersion", json!({}))).await?;
+                Ok((chromium, version))
+            };
+            match started.await {
+                Err(BrowserError::Launch { path, .. }) if self.gives_up(&path) => {}
+                started => return started,
+            }
+        }
+    }
+
+    /// False if it is the user's choice or the last one, whose failure is then the one to report.
+    fn gives_up(&self, failed: &Path) -> bool {
+        let mut unusable = locked(&self.0.unusable);
+        let is_other = |path: PathBuf| path != failed && !unusable.contains(&path);
+        let has_other = self.0.options.executable.is_none() && installed_browsers(self.0.options.headed).any(is_other);
+        unusable.extend(has_other.then(|| failed.to_owned()));
+        has_other
     }
 
     /// The id of the browser's process, which leads its process group, while it runs.
@@ -135,7 +159,8 @@ impl Browser {
         }
         locked(&self.0.idle).clear();
         let BrowserOptions { executable, scratch, headed, .. } = &self.0.options;
-        let executable = executable.clone().or_else(|| find_browser_for(*headed)).ok_or(BrowserError::NotFound)?;
+        let found = || installed_browsers(*headed).find(|path| !locked(&self.0.unusable).contains(path));
+        let executable = executable.clone().or_else(found).ok_or(BrowserError::NotFound)?;
         Ok(running.insert(Arc::new(Chromium::start(&executable, scratch, *headed)?)).clone())
     }
 
@@ -147,8 +172,9 @@ impl Browser {
     }
 
     pub(crate) async fn new_tab(&self, app: &AppUnderTest) -> Result<Tab, BrowserError> {
-        let chromium = self.chromium()?;
-        let driver = self.0.driver.get_or_try_init(|| driver_script(&self.0.packages)).await?;
+        let driver = self.0.driver.get_or_try_init(|| driver_script(&self.0.packages));
+        let (started, driver) = tokio::join!(self.started(), driver);
+        let ((chromium, _), driver) = (started?, driver?);
         let context = or_kill(&chromium, BrowserContext::create(chromium.clone(), app, driver)).await?;
         self.tab_in(Arc::new(context), app).await
     }

@@ -10,6 +10,7 @@ use rustix::process::{Pid, Signal};
 use tokio::net::unix::pipe;
 
 use crate::cdp::Session;
+use crate::discover::scratch_for;
 use crate::profile::Profile;
 
 /// A proxy that the browser is told not to resolve. Whatever is routed through it fails without touching the network.
@@ -88,7 +89,9 @@ pub(crate) struct Process {
 impl Process {
     /// Returns at once: commands wait in the pipe until the browser is up.
     pub fn start(executable: &Path, scratch: &Path, headed: bool) -> io::Result<(Self, Session)> {
-        let profile = Profile::create(scratch)?;
+        let scratch = scratch_for(executable, scratch);
+        fs_err::create_dir_all(&scratch)?;
+        let profile = Profile::create(&scratch)?;
         let (its_input, our_output) = io::pipe()?;
         let (our_input, its_output) = io::pipe()?;
         let session = Session::connect(

@@ -52,6 +52,7 @@ struct Manifest {
     dev_dependencies: BTreeMap<String, String>,
     peer_dependencies: BTreeMap<String, String>,
     optional_dependencies: BTreeMap<String, String>,
+    overrides: serde_json::Value,
 }
 
 impl World {
@@ -66,7 +67,7 @@ impl World {
         named: BTreeMap<String, String>,
     ) -> Result<Self, BuildStop> {
         let mentioned = mentioned_packages(files);
-        let Manifest { dependencies, dev_dependencies, peer_dependencies, optional_dependencies } =
+        let Manifest { dependencies, dev_dependencies, peer_dependencies, optional_dependencies, overrides } =
             read_manifest(files)?;
         let dev_dependencies: BTreeMap<_, _> =
             peer_dependencies.into_iter().chain(optional_dependencies).chain(dev_dependencies).collect();
@@ -86,14 +87,14 @@ impl World {
         let dev = dev_dependencies.into_iter().filter(|(name, _)| is_for_build(name) || mentioned.contains(name));
         let listed = dev.chain(dependencies).filter(|(name, range)| is_published(range) || mentioned.contains(name));
         let mut ranges: BTreeMap<_, _> = listed.chain(named).collect();
-        let mut tree = resolve(packages, &ranges, files).await?;
+        let mut tree = resolve(packages, &ranges, &overrides, files).await?;
 
         // An edit may import more of the catalogue, as in any other app.
         let is_wanted = |name: &str| mentioned.contains(name) || name == "react" || name == "react-dom";
         let added: Vec<_> = catalogue().filter(|(name, _)| is_wanted(name) && tree.version(name).is_none()).collect();
         if !added.is_empty() {
             ranges.extend(added.into_iter().map(|(name, version)| (name.into(), version.into())));
-            tree = resolve(packages, &ranges, files).await?;
+            tree = resolve(packages, &ranges, &overrides, files).await?;
         }
         let styling = match tree.version("tailwindcss") {
             Some(version) if version.starts_with("3.") => Styling::Tailwind3,
@@ -173,8 +174,13 @@ fn manifest_fault(kind: DiagnosticKind, message: String) -> Diagnostic {
     Diagnostic::new(kind, "package-json", message).in_file(MANIFEST)
 }
 
-async fn resolve(packages: &Packages, ranges: &BTreeMap<String, String>, files: &Files) -> Result<Tree, BuildStop> {
-    let resolved = packages.resolve(ranges, files.text("package-lock.json")).await;
+async fn resolve(
+    packages: &Packages,
+    ranges: &BTreeMap<String, String>,
+    overrides: &serde_json::Value,
+    files: &Files,
+) -> Result<Tree, BuildStop> {
+    let resolved = packages.resolve_overridden(ranges, files.text("package-lock.json"), overrides).await;
     resolved.map_err(|error| BuildStop::from_package(error, |cause| manifest_fault(DiagnosticKind::Import, cause)))
 }
 

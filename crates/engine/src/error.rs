@@ -17,7 +17,7 @@ pub enum EngineError {
     Input(String),
     #[error("there is no {0}")]
     NotFound(String),
-    #[error("this app has a run under way; wait for it, or stop it")]
+    #[error("this app has a run under way; wait for it, or stop it in the studio or with `vibeproof stop APP`")]
     Busy { run: String },
     #[error("the queue is full, with {0} runs waiting; try again later, or add workers")]
     QueueFull(u32),

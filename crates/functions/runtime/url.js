@@ -107,7 +107,7 @@ export class URL {
   }
   /** @returns {string} */
   toString() {
-    return Reflect.get(this, "href");
+    return String(Reflect.get(this, "href"));
   }
   toJSON() {
     return this.toString();

@@ -4,7 +4,7 @@ use std::cell::Cell;
 use std::time::{Duration, Instant};
 
 use axum::extract::Request;
-use axum::http::header::{HOST, ORIGIN};
+use axum::http::header::{AUTHORIZATION, HOST, ORIGIN};
 use base64::Engine;
 use base64::prelude::{BASE64_STANDARD, BASE64_STANDARD_NO_PAD};
 use hmac::{Hmac, KeyInit, Mac};
@@ -109,7 +109,7 @@ impl Host {
             return Ok(self.outside.send(url, request).await?);
         }
         // No secret is stored in a row or a file. The header with the service key is only read.
-        let authorization = request.header_map().remove("authorization");
+        let authorization = request.header_map().remove(AUTHORIZATION);
         let request = request.without(&self.secrets);
         let path = Url::parse(&request.url)?[url::Position::BeforePath..url::Position::AfterQuery].to_owned();
         if !Backend::serves(&path) || path.starts_with("/functions/") {
@@ -117,8 +117,10 @@ impl Host {
         }
         let mut own = Request::builder().method(&*request.method).uri(path).body(from_binary(&request.body).into())?;
         *own.headers_mut() = request.header_map();
-        own.headers_mut().extend([(HOST, url.authority().parse()?), (ORIGIN, self.origin.parse()?)]);
-        own.headers_mut().extend(authorization.map(|value| (axum::http::header::AUTHORIZATION, value)));
+        let given = [(HOST, url.authority().parse()?), (ORIGIN, self.origin.parse()?)];
+        for (name, value) in given.into_iter().chain(authorization.map(|value| (AUTHORIZATION, value))) {
+            own.headers_mut().insert(name, value);
+        }
         let (head, body) = self.backend.respond(own).await.into_parts();
         Ok(Message::new(head.status.as_u16(), &head.headers, &axum::body::to_bytes(body, limits::ANSWER_BYTES).await?))
     }

@@ -30,9 +30,9 @@ fn notes(context: &Context, scope_of: ScopeOf) -> Vec<Note> {
         for _ in 0..6 {
             let picks = vec![Pick { id: note.id.clone(), text: String::new(), withheld_percent: 50 }];
             let selection = if rng.bool() {
-                Selection { applied: picks, withheld: vec![] }
+                Selection { applied: picks, ..Selection::default() }
             } else {
-                Selection { applied: vec![], withheld: picks }
+                Selection { withheld: picks, ..Selection::default() }
             };
             let faults = Vec::from_iter((rng.u8(..4) == 0).then(|| signature.clone()));
             note.observe(&GenerationResult {

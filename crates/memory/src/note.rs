@@ -121,7 +121,7 @@ impl Note {
             self.seen += 1;
             self.widen(&outcome.context);
         }
-        let Selection { applied, withheld } = &outcome.selection;
+        let Selection { applied, withheld, .. } = &outcome.selection;
         let mut picks = applied.iter().map(|pick| (pick, true)).chain(withheld.iter().map(|pick| (pick, false)));
         if let Some((pick, applied)) = picks.find(|(pick, _)| pick.id == self.id) {
             let evidence = self.evidence.entry(outcome.context.model.clone()).or_default();

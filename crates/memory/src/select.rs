@@ -19,6 +19,9 @@ pub struct Selection {
     pub applied: Vec<Pick>,
     /// Withheld at random, as the control group.
     pub withheld: Vec<Pick>,
+    /// The words of the pinned notes that apply and do not fit.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub pinned_left_out: Vec<String>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -70,11 +73,11 @@ impl Memory {
             }
             left_out
         };
-        fill(pinned, LINES_BUDGET);
+        let pinned_left_out = fill(pinned, LINES_BUDGET).into_iter().map(|at| self.notes[at].text()).collect();
         let more_active = fill(active, LINES_BUDGET - CANDIDATES_SHARE);
         fill(candidates, LINES_BUDGET);
         fill(more_active, LINES_BUDGET);
-        selection
+        Selection { pinned_left_out, ..selection }
     }
 
     /// The pinned, active and candidate notes that apply, each with the most useful first.

@@ -1,13 +1,14 @@
 //! One call: down the chain, with retries and continuations on each model, and every request in the ledger.
 
 use std::borrow::Cow;
+use std::mem::replace;
 use std::time::{Duration, Instant};
 
 use backon::{BackoffBuilder, ExponentialBuilder};
 
 use crate::breaker::Health;
 use crate::catalog::Model;
-use crate::failure::{Cause, SendError};
+use crate::failure::{Cause, SILENT_FOR, SendError};
 use crate::models::{REPLAY, Shared};
 use crate::provider::{Endpoint, Provider};
 use crate::recording::Replay;
@@ -18,7 +19,9 @@ use crate::{
     command, continuation, locked,
 };
 
+const ONLY_THINKING: &str = "thinking used up the output limit; raise the role's `max_output_tokens`";
 const MOST_CONTINUATIONS: usize = 3;
+const TELL_OF_SILENCE: Duration = Duration::from_secs(45);
 /// The longest wait that a server may ask for while another model could answer, and when none can.
 const MAX_RETRY_WAIT: Duration = Duration::from_secs(30);
 const MAX_RETRY_WAIT_OF_LAST: Duration = Duration::from_secs(300);
@@ -33,6 +36,8 @@ pub(crate) struct Call<'a> {
     /// The text that is paid for and kept so far, and the cost of every request.
     reply: Reply,
     continuations: usize,
+    /// Thinking has used up the output limit once, so later requests ask for less of it and leave more room.
+    thinks_less: bool,
 }
 
 /// The outer error ends the call. The inner one ends this model's turn.
@@ -47,7 +52,17 @@ impl<'a> Call<'a> {
         on_event: OnEvent<'a>,
     ) -> Self {
         let (shared, label) = (&*models.shared, &*models.label);
-        Self { shared, label, role, prompt, ledger, on_event, reply: Reply::default(), continuations: 0 }
+        Self {
+            shared,
+            label,
+            role,
+            prompt,
+            ledger,
+            on_event,
+            reply: Reply::default(),
+            continuations: 0,
+            thinks_less: false,
+        }
     }
 
     pub async fn replay(mut self, replay: &Replay) -> Result<Reply, ModelError> {
@@ -110,7 +125,7 @@ impl<'a> Call<'a> {
         }
         let name = || model.reference.clone();
         let backoff = ExponentialBuilder::new().with_min_delay(self.shared.catalog.limits.first_retry).with_jitter();
-        let mut waits = backoff.with_max_times(retries).build();
+        let (mut waits, mut was_silent) = (backoff.with_max_times(retries).build(), false);
         self.announce(&model.reference);
         loop {
             let failure = match self.request(model, &mut time_left).await? {
@@ -122,6 +137,8 @@ impl<'a> Call<'a> {
                 Err(failure) => failure,
             };
             let wait = match failure.cause {
+                // Each such try takes minutes, so there is only one more.
+                Cause::Transient(_) if failure.reason.contains(SILENT_FOR) && replace(&mut was_silent, true) => None,
                 Cause::Transient(asked) => {
                     waits.next().map(|own| asked.unwrap_or(own)).filter(|wait| *wait <= patience)
                 }
@@ -132,6 +149,10 @@ impl<'a> Call<'a> {
                         .settle_free(&model.reference, CallOutcome::Answered { text, truncated: true })
                         .await
                         .map(Ok);
+                }
+                Cause::Rejected if failure.reason == ONLY_THINKING && !self.thinks_less => {
+                    self.thinks_less = true;
+                    Some(Duration::ZERO)
                 }
                 _ => None,
             };
@@ -153,7 +174,12 @@ impl<'a> Call<'a> {
             "" => Cow::Borrowed(self.prompt),
             so_far => Cow::Owned(continuation::prompt(self.prompt, so_far)),
         };
-        let request = match Attempt::new(self.role, catalog.role(self.role), model, &prompt) {
+        let mut settings = catalog.role(self.role);
+        if self.thinks_less {
+            settings.effort = settings.effort.map(|effort| if effort == "none" { effort } else { "low".into() });
+            settings.max_output_tokens = settings.max_output_tokens.map(|tokens| tokens.saturating_mul(2));
+        }
+        let request = match Attempt::new(self.role, settings, model, &prompt) {
             Ok(request) => request,
             Err(failure) => return Ok(Err(failure)),
         };
@@ -174,10 +200,19 @@ impl<'a> Call<'a> {
         let mut received = Received::new(&redacting);
         let reservation = Reservation::make(self.ledger, &request, received.progress.clone()).await?;
 
-        let started = Instant::now();
+        let (started, progress) = (Instant::now(), received.progress.clone());
+        let tell_of_silence = async {
+            let patience = TELL_OF_SILENCE.min(catalog.limits.stall / 2);
+            tokio::time::sleep(patience).await;
+            if !model.is_relay() && locked(&progress).output_bytes == 0 {
+                on_event(CallEvent::Silent { model: model.reference.clone(), seconds: patience.as_secs() });
+            }
+            std::future::pending::<std::convert::Infallible>().await
+        };
         let sent = tokio::select! {
             sent = tokio::time::timeout(time_left.unwrap_or(Duration::MAX), self.send(&request, &mut received)) => sent,
             never = reservation.keep_renewed() => match never {},
+            never = tell_of_silence => match never {},
         };
         received.publish_progress();
         *time_left = time_left.map(|left| left.saturating_sub(started.elapsed()));
@@ -191,10 +226,9 @@ impl<'a> Call<'a> {
                 self.continuations += 1;
                 CallOutcome::Continued { text: text() }
             }
-            Ok(stop) => CallOutcome::Answered {
-                text: text(),
-                truncated: std::mem::replace(stop, Stop::Complete) == Stop::OutputLimit,
-            },
+            Ok(stop) => {
+                CallOutcome::Answered { text: text(), truncated: replace(stop, Stop::Complete) == Stop::OutputLimit }
+            }
         };
         let record = reservation.settle(outcome, stop.as_ref().is_err_and(|failure| failure.unanswered)).await?;
         self.absorb(record);
@@ -247,9 +281,7 @@ fn stop_of(received: &Received) -> Result<Stop, SendError> {
     match (received.stop, received.text.trim().is_empty()) {
         (None, _) => Err(SendError::transient("the stream ended without a stop reason")),
         (Some(Stop::Complete), true) => Err(SendError::transient("the reply was empty")),
-        (Some(Stop::OutputLimit), true) => {
-            Err(SendError::rejected("thinking used up the output limit; raise the role's `max_output_tokens`"))
-        }
+        (Some(Stop::OutputLimit), true) => Err(SendError::rejected(ONLY_THINKING)),
         (Some(stop), false) => Ok(stop),
     }
 }

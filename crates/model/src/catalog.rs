@@ -86,7 +86,7 @@ impl Catalog {
                 return Err(fault(format!("a provider's name is one word, other than {}", RESERVED_NAMES.join(", "))));
             }
             let [own, below] = [&user, &built_in].map(|config| config.providers.get(name).cloned().unwrap_or_default());
-            providers.insert(name.clone(), Provider::new(own.over(below), env).map_err(fault)?);
+            providers.insert(name.clone(), Provider::new(name, own.over(below), env).map_err(fault)?);
         }
         for (pattern, entry) in &user.table {
             let endpoint = format!("table.\"{pattern}\"");
@@ -198,6 +198,10 @@ impl Catalog {
         if local || model.is_command() {
             // What is built in for a vendor's own API does not hold for another server that speaks its protocol.
             layers[0].clear();
+        } else {
+            // Others sell a known model at their own price, so its entries count as patterns.
+            let known = self.hosted_entries(&model.id).into_iter().map(|(_, entry)| ("*", entry));
+            layers[0].splice(1..1, known);
         }
         if local {
             for (layer, config) in layers.iter_mut().zip([&self.built_in, &self.user]) {
@@ -219,22 +223,33 @@ impl Catalog {
         }
     }
 
-    /// The price under its vendor's name, if the table knows `id` as a hosted model. Gateways put prefixes before ids.
     fn hosted_price(&self, id: &str) -> Option<Price> {
-        let starts = std::iter::once(0).chain(id.match_indices(['/', '.']).map(|(at, _)| at + 1));
-        let mut names = starts.flat_map(|at| VENDORS.map(|vendor| format!("{vendor}:{}", &id[at..])));
+        self.hosted_entries(id).iter().rev().find_map(|(_, entry)| entry.price)
+    }
+
+    /// The entries under its vendor's name, if the table knows `id` as a hosted model.
+    fn hosted_entries(&self, id: &str) -> Vec<(&str, &ModelEntry)> {
         // Open weights are often named after the hosted model that they learnt from.
-        let entries = names.find_map(|name| {
-            Some(matching(&self.built_in.table, &name))
-                .filter(|entries| billions(id) == 0.0 && entries.iter().any(|(_, entry)| entry.local == Some(false)))
-        });
-        entries?.iter().rev().find_map(|(_, entry)| entry.price)
+        if billions(id) > 0.0 {
+            return Vec::new();
+        }
+        // Gateways put prefixes before ids.
+        let starts = std::iter::once(0).chain(id.match_indices(['/', '.']).map(|(at, _)| at + 1));
+        let names = starts.flat_map(|at| VENDORS.map(|vendor| format!("{vendor}:{}", vendors_spelling(&id[at..]))));
+        let mut entries = names.map(|name| matching(&self.built_in.table, &name));
+        entries.find(|entries| entries.iter().any(|(_, entry)| entry.local == Some(false))).unwrap_or_default()
     }
 
     /// Replaces every configured key in `text`.
     pub fn redact(&self, text: String) -> String {
-        self.providers.values().filter_map(|provider| provider.key.as_ref()).fold(text, |text, key| key.hide_in(text))
+        self.providers.values().flat_map(Provider::secrets).fold(text, |text, key| key.hide_in(text))
     }
+}
+
+/// Without the revision that Bedrock (`-v1:0`), Vertex (`@date`) and OpenRouter (`:nitro`) add, and with Anthropic's hyphens.
+fn vendors_spelling(id: &str) -> String {
+    let id = id.split([':', '@']).next().unwrap_or(id);
+    if id.starts_with("claude-") { id.trim_end_matches("-v1").replace('.', "-") } else { id.to_owned() }
 }
 
 /// The entries for `name`, from the most general to the exact one.

@@ -33,7 +33,7 @@ pub(crate) async fn run(
     let mut command = Command::new(find(program)?);
     command.args(words[1..].iter().map(|word| word.replace("{model}", &request.model.id)));
     let own_key = request.model.provider.as_ref().and_then(|provider| provider.key_env.as_ref());
-    let keys = catalog.providers.values().filter_map(|provider| provider.key_env.as_ref());
+    let keys = catalog.providers.values().flat_map(|provider| provider.secret_variables());
     for name in keys.filter(|name| Some(*name) != own_key) {
         command.env_remove(name);
     }

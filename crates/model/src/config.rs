@@ -62,6 +62,10 @@ layer! {
         base_url_env: String,
         /// The variable that holds the key. Keys are never in the config itself.
         key_env: String,
+        /// A variable that other programs read this provider's key from. It is never used unasked.
+        other_key_env: String,
+        /// Further headers, each with the variable that holds its value. One whose variable is unset is not sent.
+        headers_env: BTreeMap<String, String>,
         /// A program and its arguments. It gets the prompt on stdin and prints the reply.
         command: Vec<String>,
     }

@@ -25,6 +25,11 @@ pub enum CallEvent {
     Continuing {
         model: String,
     },
+    /// The request was sent this long ago, and none of the reply has come.
+    Silent {
+        model: String,
+        seconds: u64,
+    },
     Retrying {
         model: String,
         reason: String,

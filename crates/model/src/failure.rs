@@ -2,6 +2,9 @@
 
 use std::time::Duration;
 
+/// In the reason of a request that stalled.
+pub(crate) const SILENT_FOR: &str = "silent for";
+
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) enum Cause {
     /// Worth another try, after the wait that the server asked for, if it asked.

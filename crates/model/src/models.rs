@@ -154,6 +154,11 @@ impl Models {
         Asker { models: self.clone(), ledger, on_event }
     }
 
+    /// For each key that is set under a name which is not read: how to have it used.
+    pub fn key_hints(&self) -> impl Iterator<Item = &str> {
+        self.shared.catalog.providers.values().filter_map(|provider| provider.key_hint.as_deref())
+    }
+
     /// Finds out, without paying for a call, whether one REF can be used, and describes it in a line.
     pub async fn check(&self, reference: &str) -> Result<String, ModelError> {
         let Shared { catalog, wire, relay, .. } = &*self.shared;

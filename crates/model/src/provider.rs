@@ -2,6 +2,7 @@
 
 use std::fmt;
 
+use reqwest::header::{HeaderName, HeaderValue};
 use url::{Host, Url};
 
 use crate::config::{Protocol, ProviderConfig};
@@ -34,6 +35,10 @@ impl fmt::Debug for Secret {
 pub(crate) struct Provider {
     pub key_env: Option<String>,
     pub key: Option<Secret>,
+    /// Set if there is no key, though a variable that other programs use holds one.
+    pub key_hint: Option<String>,
+    /// Each with the name of its variable.
+    pub headers: Vec<(HeaderName, String, Secret)>,
     /// A faulty address stops only the calls that need it, since other programs share these variables.
     pub endpoint: Result<Endpoint, String>,
 }
@@ -52,12 +57,26 @@ pub(crate) struct Server {
 }
 
 impl Provider {
-    pub fn new(config: ProviderConfig, env: &dyn Fn(&str) -> Option<String>) -> Result<Self, String> {
+    pub fn new(name: &str, config: ProviderConfig, env: &dyn Fn(&str) -> Option<String>) -> Result<Self, String> {
         let read = |name: &String| env(name).map(|value| value.trim().to_owned()).filter(|value| !value.is_empty());
         let is_name = |name: &String| name.chars().all(|c| c.is_ascii_uppercase() || c.is_ascii_digit() || c == '_');
         if config.key_env.as_ref().is_some_and(|name| name.is_empty() || !is_name(name)) {
             return Err("`key_env` is the name of a variable in capitals, such as MY_API_KEY, and never the key".into());
         }
+        let mut headers = Vec::new();
+        for (header, variable) in config.headers_env.into_iter().flatten() {
+            let header = HeaderName::try_from(&header).map_err(|_| format!("{header:?} is not a header's name"))?;
+            if !is_name(&variable) {
+                return Err(
+                    "`headers_env` gives each header the name of a variable in capitals, never its value".into()
+                );
+            }
+            headers.extend(read(&variable).map(|value| (header, variable, Secret(value))));
+        }
+        let key = config.key_env.as_ref().and_then(read).map(Secret);
+        let key_hint = config.other_key_env.filter(|other| key.is_none() && read(other).is_some()).map(|other| {
+            format!("{other} is set but not used; to spend on it, set `key_env = \"{other}\"` under [models.providers.{name}] in the config")
+        });
         let from_env = config.base_url_env.as_ref().and_then(|name| Some((name, read(name)?)));
         let endpoint = match (config.command, config.protocol, from_env, config.base_url) {
             (Some(command), None, ..) if !command.is_empty() => Ok(Endpoint::Command(command)),
@@ -69,7 +88,21 @@ impl Provider {
             }
             _ => return Err("give either `protocol` and `base_url`, or `command`".into()),
         };
-        Ok(Self { key: config.key_env.as_ref().and_then(read).map(Secret), key_env: config.key_env, endpoint })
+        Ok(Self { key, key_env: config.key_env, key_hint, headers, endpoint })
+    }
+
+    /// The variables that hold its secrets.
+    pub fn secret_variables(&self) -> impl Iterator<Item = &String> {
+        self.key_env.iter().chain(self.headers.iter().map(|(_, variable, _)| variable))
+    }
+
+    pub fn secrets(&self) -> impl Iterator<Item = &Secret> {
+        self.key.iter().chain(self.headers.iter().map(|(.., value)| value))
+    }
+
+    /// Anthropic's own programs send such a variable as a bearer token, which is what gateways expect of it.
+    pub fn has_auth_token(&self) -> bool {
+        self.key_env.as_ref().is_some_and(|name| name.ends_with("_AUTH_TOKEN"))
     }
 
     pub fn server(&self) -> Option<&Server> {
@@ -82,13 +115,18 @@ impl Provider {
     /// What stops every call before it is sent.
     pub fn obstacle(&self) -> Option<String> {
         let key_env = self.key_env.as_deref().unwrap_or_default();
+        if let Some((_, variable, _)) = self.headers.iter().find(|(.., value)| HeaderValue::from_str(&value.0).is_err())
+        {
+            return Some(format!("{variable} holds a character that no header can; copy it again"));
+        }
         match (&self.endpoint, &self.key) {
             (Err(cause), _) => Some(cause.clone()),
             (Ok(Endpoint::Server(_)), Some(key)) if !key.0.bytes().all(|byte| byte.is_ascii_graphic()) => {
                 Some(format!("{key_env} holds a space or a character that no key has; copy the key again"))
             }
             (Ok(Endpoint::Server(server)), None) if server.needs_key() && !key_env.is_empty() => {
-                Some(format!("{key_env} is not set"))
+                let hint = self.key_hint.as_ref().map(|hint| format!(". {hint}")).unwrap_or_default();
+                Some(format!("{key_env} is not set{hint}"))
             }
             _ => None,
         }
@@ -98,7 +136,8 @@ impl Provider {
 impl Server {
     fn new(protocol: Protocol, address: &str) -> Result<Self, String> {
         let has_scheme = address.contains("://");
-        let parsed = Url::parse(&if has_scheme { address.to_owned() } else { format!("http://{address}") });
+        let host = if address.starts_with(':') { "127.0.0.1" } else { "" };
+        let parsed = Url::parse(&if has_scheme { address.to_owned() } else { format!("http://{host}{address}") });
         let base = parsed.ok().filter(|url| matches!(url.scheme(), "http" | "https"));
         let mut base = base.ok_or("is not an http or https address")?;
         if !has_scheme && protocol == Protocol::Ollama && base.port().is_none() {
@@ -171,6 +210,7 @@ mod tests {
                 "/models",
                 "https://a.example/api/v1/models",
             ),
+            (Protocol::Ollama, ":11500", "/api/chat", "http://127.0.0.1:11500/api/chat"),
             (Protocol::Ollama, "0.0.0.0", "/api/chat", "http://0.0.0.0:11434/api/chat"),
             (Protocol::Ollama, "http://box:80/v1", "/api/chat", "http://box/api/chat"),
         ] {

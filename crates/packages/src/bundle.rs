@@ -8,7 +8,7 @@ use std::process::Stdio;
 use bytes::Bytes;
 use tokio::process::Command;
 
-use crate::cache::publish;
+use crate::cache::{is_sound, publish};
 use crate::{PackageError, Packages, Progress, Tree, digest, scratch_in};
 
 const OUTPUT: &str = "out";
@@ -94,7 +94,7 @@ impl Packages {
     pub async fn bundle(&self, tree: &Tree, job: &BundleJob) -> Result<Bundle, PackageError> {
         let key = job.key(tree);
         let target = self.cache.path("bundles", &key);
-        if !target.is_dir() {
+        if !is_sound(&target, target.read_dir().into_iter().flatten().flatten().map(|entry| entry.path())) {
             let _lock = self.cache.lock(&key).await?;
             if !target.is_dir() {
                 let folder = self.run_esbuild(tree, job).await?;

@@ -39,8 +39,9 @@ impl Cache {
         self.root.join(kind).join(key)
     }
 
+    /// An empty entry counts as none, since that is what a power cut or a full disk leaves.
     pub fn read(&self, kind: &str, key: &str) -> Option<Vec<u8>> {
-        std::fs::read(self.path(kind, key)).ok()
+        std::fs::read(self.path(kind, key)).ok().filter(|content| !content.is_empty())
     }
 
     pub fn write(&self, kind: &str, key: &str, content: &[u8]) -> io::Result<()> {
@@ -79,6 +80,16 @@ pub fn scratch_in(parent: &Path) -> io::Result<TempDir> {
         }
     }
     TempDir::new_in(folder)
+}
+
+/// Whether a folder of the cache can be used. One in which `files` are all empty is damaged, and is removed.
+pub(crate) fn is_sound(folder: &Path, files: impl IntoIterator<Item = PathBuf>) -> bool {
+    let mut sizes = files.into_iter().filter_map(|file| Some(file.metadata().ok()?.len())).peekable();
+    if sizes.peek().is_some() && sizes.all(|size| size == 0) {
+        // If this fails the folder stays in use, as it would have anyway.
+        let _ = std::fs::remove_dir_all(folder);
+    }
+    folder.is_dir()
 }
 
 /// Moves a finished folder into place. If another process got there first, its folder is identical.

@@ -12,7 +12,7 @@ use flate2::read::GzDecoder;
 use futures::{StreamExt, TryStreamExt, stream};
 use sha2::{Digest, Sha512};
 
-use crate::cache::publish;
+use crate::cache::{is_sound, publish};
 use crate::tree::{name_at, parent_of};
 use crate::{Cache, PackageError, Packages, Progress, Tree, digest, is_package_name};
 
@@ -34,7 +34,7 @@ impl Packages {
 
     async fn install_places(&self, tree: &Tree, mut places: BTreeSet<String>) -> Result<PathBuf, PackageError> {
         let root = self.cache.path("trees", tree.key());
-        places.retain(|place| !root.join(place).is_dir());
+        places.retain(|place| !is_sound(&root.join(place), [root.join(place).join("package.json")]));
         if places.is_empty() {
             fs_err::create_dir_all(&root)?;
             return Ok(root);
@@ -85,8 +85,12 @@ impl Packages {
     }
 }
 
+/// SHA-1 counts only where nothing stronger is given, as for old packages and some private registries.
 fn has_integrity(content: &[u8], integrity: &str) -> bool {
-    let actual = format!("sha512-{}", BASE64_STANDARD.encode(Sha512::digest(content)));
+    let actual = match integrity.contains("sha512-") {
+        true => format!("sha512-{}", BASE64_STANDARD.encode(Sha512::digest(content))),
+        false => format!("sha1-{}", BASE64_STANDARD.encode(sha1::Sha1::digest(content))),
+    };
     integrity.split_whitespace().any(|expected| expected == actual)
 }
 

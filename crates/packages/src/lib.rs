@@ -7,6 +7,7 @@ mod bundle;
 mod cache;
 mod error;
 mod install;
+mod overrides;
 mod registry;
 mod resolve;
 mod script;

@@ -6,9 +6,10 @@ use std::fmt;
 use std::time::Duration;
 
 use backon::{ExponentialBuilder, Retryable};
+use base64::prelude::*;
 use bytes::Bytes;
-use reqwest::StatusCode;
 use reqwest::header::{ACCEPT, AUTHORIZATION};
+use reqwest::{StatusCode, Url};
 use tokio::sync::OnceCell;
 
 use crate::PackageError;
@@ -51,10 +52,23 @@ impl Registry {
     fn authorization(&self, address: &str) -> Option<String> {
         let place = &address[address.find("//")?..];
         place.rmatch_indices('/').find_map(|(end, _)| {
-            let setting = |name: &str| self.settings.get(&format!("{}:{name}", &place[..=end]));
+            let setting = |name: &str| {
+                [end + 1, end].iter().find_map(|end| self.settings.get(&format!("{}:{name}", &place[..*end])))
+            };
+            let login = || {
+                let password = BASE64_STANDARD.decode(setting("_password")?).ok()?;
+                Some(BASE64_STANDARD.encode([setting("username")?.as_bytes(), b":", &password].concat()))
+            };
             let bearer = setting("_authToken").map(|token| format!("Bearer {token}"));
-            bearer.or_else(|| setting("_auth").map(|pair| format!("Basic {pair}")))
+            bearer.or_else(|| setting("_auth").cloned().or_else(login).map(|pair| format!("Basic {pair}")))
         })
+    }
+
+    /// As npm does, a file on the registry's own host gets the registry's credentials, if it has none of its own.
+    fn authorization_for(&self, package: &str, address: &str) -> Option<String> {
+        let (registry, origin) = (self.address(package), |address: &str| Url::parse(address).map(|url| url.origin()));
+        self.authorization(address)
+            .or_else(|| self.authorization(&registry).filter(|_| origin(address) == origin(&registry)))
     }
 }
 
@@ -86,23 +100,33 @@ impl Client {
     /// The short form of a package's list of versions.
     pub async fn versions(&self, name: &str) -> Result<Bytes, PackageError> {
         let accept = "application/vnd.npm.install-v1+json, application/json; q=0.8";
-        self.get(name, &name.replace('/', "%2f"), accept, format!("package {name}")).await
+        let address = self.registry.address(name) + &name.replace('/', "%2f");
+        self.get(name, &address, accept, format!("package {name}")).await
     }
 
-    /// The address is made here and never read from a lock file, which is untrusted.
+    /// From the usual address, or else the one that the registry names. A lock file's address is untrusted.
     pub async fn tarball(&self, name: &str, version: &str) -> Result<Bytes, PackageError> {
         let unscoped = name.rsplit('/').next().unwrap_or(name);
-        self.get(name, &format!("{name}/-/{unscoped}-{version}.tgz"), "*/*", format!("{name}@{version}")).await
+        let usual = format!("{}{name}/-/{unscoped}-{version}.tgz", self.registry.address(name));
+        let fetch = |address: String| async move { self.get(name, &address, "*/*", format!("{name}@{version}")).await };
+        let fetched = fetch(usual.clone()).await;
+        if !matches!(fetched, Err(PackageError::NotFound(_))) {
+            return fetched;
+        }
+        let published: serde_json::Value = serde_json::from_slice(&self.versions(name).await?).unwrap_or_default();
+        match published["versions"][version]["dist"]["tarball"].as_str().filter(|named| *named != usual) {
+            Some(named) => fetch(named.to_owned()).await,
+            None => fetched,
+        }
     }
 
-    async fn get(&self, package: &str, path: &str, accept: &str, what: String) -> Result<Bytes, PackageError> {
-        let address = self.registry.address(package);
+    async fn get(&self, package: &str, address: &str, accept: &str, what: String) -> Result<Bytes, PackageError> {
         let attempt = || async {
             let patience = Duration::from_secs(60);
             let build =
                 || async { vibeproof_http::client().connect_timeout(patience / 4).read_timeout(patience).build() };
-            let mut request = self.http.get_or_try_init(build).await?.get(format!("{address}{path}"));
-            if let Some(authorization) = self.registry.authorization(&address) {
+            let mut request = self.http.get_or_try_init(build).await?.get(address);
+            if let Some(authorization) = self.registry.authorization_for(package, address) {
                 request = request.header(AUTHORIZATION, authorization);
             }
             request.header(ACCEPT, accept).send().await?.error_for_status()?.bytes().await
@@ -142,6 +166,21 @@ mod tests {
         assert_eq!(registry.authorization("https://b.test/"), None);
         assert_eq!(registry.authorization("https://a.test.example/"), None);
         assert!(!format!("{registry:?}").contains("secret"));
+    }
+
+    #[test]
+    fn credentials_are_taken_in_each_of_npms_forms_and_stay_on_their_host() {
+        let npmrc =
+            "registry=https://a.test/npm\n//a.test/npm:_authToken=t\n//b.test/:username=ada\n//b.test/:_password=cHc=";
+        let registry = Registry::from_npmrc(npmrc, &|_| None);
+        for (address, expected) in [
+            ("https://a.test/npm/x", Some("Bearer t")),
+            ("https://a.test/download/x.tgz", Some("Bearer t")),
+            ("https://b.test/x.tgz", Some("Basic YWRhOnB3")),
+            ("https://files.test/x.tgz", None),
+        ] {
+            assert_eq!(registry.authorization_for("x", address).as_deref(), expected, "{address}");
+        }
     }
 
     #[test]

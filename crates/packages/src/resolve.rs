@@ -2,12 +2,15 @@
 
 use std::collections::{BTreeMap, BTreeSet, HashMap, VecDeque};
 
+use base64::prelude::*;
 use deno_semver::{Version, VersionReq};
 use futures::{StreamExt, TryStreamExt, stream};
 use serde::Deserialize;
+use serde_json::Value;
 use serde_json::value::RawValue;
 
-use crate::tree::{Lock, Locked, Ranges, place_in};
+use crate::overrides::Overrides;
+use crate::tree::{Lock, Locked, Ranges, name_at, place_in};
 use crate::{PackageError, Packages, Progress, Tree, digest, is_package_name};
 
 /// Far above any front end. It also ends a cycle of packages that each need another version of the next.
@@ -26,7 +29,20 @@ struct Published {
 struct Release {
     #[serde(flatten)]
     package: Locked,
-    dist: Locked,
+    dist: Hashes,
+}
+
+#[derive(Deserialize)]
+struct Hashes {
+    integrity: Option<String>,
+    shasum: Option<String>,
+}
+
+impl Hashes {
+    fn integrity(self) -> Option<String> {
+        let of_shasum = || Some(format!("sha1-{}", BASE64_STANDARD.encode(hex::decode(self.shasum?).ok()?)));
+        self.integrity.filter(|integrity| !integrity.is_empty()).or_else(of_shasum)
+    }
 }
 
 /// An edge of the dependency graph.
@@ -84,20 +100,36 @@ impl Dependency {
         let version = tagged.or_else(|| fitting.max_by_key(|version| Version::parse_from_npm(version).ok()))?;
         let Release { package, dist } = serde_json::from_str(published.versions.get(version)?.get()).ok()?;
         let name = (self.published_as != self.name).then(|| self.published_as.clone());
-        Some(Locked { name, version: version.clone(), integrity: dist.integrity, is_new: true, ..package })
+        Some(Locked {
+            name,
+            version: version.clone(),
+            integrity: dist.integrity().unwrap_or_default(),
+            is_new: true,
+            ..package
+        })
     }
 }
 
 impl Packages {
     /// The tree for a project's dependencies, keeping the versions in its `package-lock.json`, if it has one.
     pub async fn resolve(&self, ranges: &BTreeMap<String, String>, lock: Option<&str>) -> Result<Tree, PackageError> {
+        self.resolve_overridden(ranges, lock, &Value::Null).await
+    }
+
+    /// As [`Self::resolve`], with the `overrides` of the project's `package.json`.
+    pub async fn resolve_overridden(
+        &self,
+        ranges: &Ranges,
+        lock: Option<&str>,
+        overrides: &Value,
+    ) -> Result<Tree, PackageError> {
         let pinned = || {
             // A lock file that cannot be read, or is of npm 6's form, pins nothing.
             let mut lock: Lock = lock.and_then(|text| serde_json::from_str(text).ok()).unwrap_or_default();
-            lock.packages.retain(|_, package| package.integrity.contains("sha512-"));
+            lock.packages.retain(|_, package| ["sha512-", "sha1-"].iter().any(|kind| package.integrity.contains(kind)));
             lock
         };
-        self.resolve_once(ranges, lock.unwrap_or(""), pinned, false).await
+        self.resolve_once(ranges, lock.unwrap_or(""), pinned, overrides, false).await
     }
 
     /// The catalogue with further packages, or other versions, that the user has named.
@@ -108,7 +140,7 @@ impl Packages {
         }
         let mut ranges = catalogue.lock.packages[""].dependencies.clone();
         ranges.extend(extra.clone());
-        self.resolve_once(&ranges, catalogue.key(), || Lock::clone(&catalogue.lock), true).await
+        self.resolve_once(&ranges, catalogue.key(), || Lock::clone(&catalogue.lock), &Value::Null, true).await
     }
 
     /// The answer is kept, so the same question works offline and gets the same versions.
@@ -117,14 +149,17 @@ impl Packages {
         ranges: &Ranges,
         pins: &str,
         pinned: impl Fn() -> Lock,
+        overrides: &Value,
         keeps_unused: bool,
     ) -> Result<Tree, PackageError> {
-        let question = digest(ranges.iter().flat_map(|(name, range)| [name, range]).map(String::as_str).chain([pins]));
+        let overridden = overrides.is_object().then(|| overrides.to_string());
+        let asked = ranges.iter().flat_map(|(name, range)| [name, range]).chain(&overridden);
+        let question = digest(asked.map(String::as_str).chain([pins]));
         let known = self.cache.read("resolved", &question);
         if let Some((lock, text)) = known.and_then(|text| Some((serde_json::from_slice(&text).ok()?, text))) {
             return Ok(Tree::new(lock, digest([text])));
         }
-        let (mut lock, reached) = self.fill(pinned(), ranges).await?;
+        let (mut lock, reached) = self.fill(pinned(), ranges, &Overrides::new(overrides, ranges)).await?;
         // The catalogue holds tools that nothing depends on. Of a project's lock, only places made of checked names stay.
         lock.packages.retain(|place, _| keeps_unused || reached.contains(place));
         let text = serde_json::to_vec(&lock).map_err(std::io::Error::from)?;
@@ -133,23 +168,28 @@ impl Packages {
     }
 
     /// Also gives the places that `ranges` lead to. Breadth first, so a package's own needs are placed before those of anything inside it.
-    async fn fill(&self, mut lock: Lock, ranges: &Ranges) -> Result<(Lock, BTreeSet<String>), PackageError> {
+    async fn fill(
+        &self,
+        mut lock: Lock,
+        ranges: &Ranges,
+        overrides: &Overrides,
+    ) -> Result<(Lock, BTreeSet<String>), PackageError> {
         lock.packages.insert(String::new(), Locked { dependencies: ranges.clone(), is_new: true, ..Locked::default() });
         let mut published = HashMap::new();
-        let mut reached = BTreeSet::from([String::new()]);
+        // Each place that is reached, with the names of the packages that first led to it.
+        let mut reached = BTreeMap::from([(String::new(), Vec::new())]);
         let mut waiting = VecDeque::from([String::new()]);
         while !waiting.is_empty() {
             let mut needs = Vec::new();
             for place in waiting.drain(..) {
                 let package = &lock.packages[&place];
-                let own =
-                    package.dependencies.iter().map(|(name, range)| Dependency::new(&place, name, range, Kind::Own));
-                let peers = package
-                    .needed_peers()
-                    .filter_map(|(name, range)| Dependency::new(&place, name, range, Kind::Peer).ok());
+                let need = |name: &str, range: &str, kind| {
+                    Dependency::new(&place, name, overrides.range(&reached[&place], name, range), kind)
+                };
+                let own = package.dependencies.iter().map(|(name, range)| need(name, range, Kind::Own));
+                let peers = package.needed_peers().filter_map(|(name, range)| need(name, range, Kind::Peer).ok());
                 let optional = package.optional_dependencies.iter();
-                let optional =
-                    optional.filter_map(|(name, range)| Dependency::new(&place, name, range, Kind::Optional).ok());
+                let optional = optional.filter_map(|(name, range)| need(name, range, Kind::Optional).ok());
                 needs.extend(own.chain(peers.chain(optional).map(Ok)).collect::<Result<Vec<_>, _>>()?);
             }
             let unmet = needs.iter().filter(|need| need.is_met_in(&lock).is_none());
@@ -171,7 +211,9 @@ impl Packages {
                         }
                     }
                 };
-                if reached.insert(place.clone()) {
+                if !reached.contains_key(&place) {
+                    let ancestors = [&reached[&need.from][..], &[name_at(&place).to_owned()]].concat();
+                    reached.insert(place.clone(), ancestors);
                     waiting.push_back(place);
                 }
             }
@@ -179,7 +221,7 @@ impl Packages {
                 return Err(PackageError::TooMany(MOST_PACKAGES));
             }
         }
-        Ok((lock, reached))
+        Ok((lock, reached.into_keys().collect()))
     }
 
     async fn published(&self, name: String) -> Result<(String, Published), PackageError> {

@@ -54,5 +54,6 @@ export function watchUsage() {
       if (!/^(button|clickable|surface)$/.test(kind) || handlersOf(node, PRESS_EVENTS)) return;
     }
   };
-  for (const type of USE_EVENTS) addEventListener(type, noteControls, true);
+  // With a signal, `watchListeners` does not take these for the app's, which would change each control's hash.
+  for (const type of USE_EVENTS) addEventListener(type, noteControls, { capture: true, signal: new AbortController().signal });
 }

@@ -72,7 +72,12 @@ impl Identity {
         let is_shared =
             |it: &&Control| alike.iter().filter(|other| first_word(&other.label) == first_word(&it.label)).count() > 1;
         let is_field = control.field.is_some();
-        let repeats = control.in_row || (alike.len() > MAX_DISTINCT && !is_field && !control.navigates);
+        // As "Star Tea" and "Remove Tea" do, where one handler serves all the buttons of a row.
+        let rest = |it: &Control| it.label.split_once(' ').map(|(_, rest)| rest.to_owned());
+        let shares_data =
+            rest(control).is_some() && alike.iter().filter(|other| rest(other) == rest(control)).count() > 1;
+        let is_in_row = control.in_row || (!is_field && shares_data && is_shared(&control));
+        let repeats = is_in_row || (alike.len() > MAX_DISTINCT && !is_field && !control.navigates);
         let name = match control.kind {
             // Its label may be what it shows now.
             ControlKind::Dropdown | ControlKind::Surface if alike.len() == 1 => Name::Any,

@@ -63,6 +63,14 @@
   }
   addEventListener("error", (event) => reportError(event.error ?? event.message));
   addEventListener("unhandledrejection", (event) => reportError(event.reason));
+  // An error boundary, such as React Router's, keeps a crash from the listeners above. React then only logs it.
+  const logError = console.error;
+  console.error = (...logged) => {
+    const caller = new Error().stack?.split("\n").find((line) => /:\d+:\d+/.test(line) && !line.includes("/__vibeproof/"));
+    const error = logged.find((it) => it instanceof Error);
+    if (error && /react-(dom|router)/.test(caller ?? "")) reportError(error);
+    logError(...logged);
+  };
   addEventListener("securitypolicyviolation", ({ blockedURI }) => {
     if (URL.canParse(blockedURI)) send({ type: "blocked", origin: new URL(blockedURI).origin });
   });

@@ -29,7 +29,11 @@ const DEFAULT_HEADERS: [(HeaderName, &str); 5] = [
 ];
 
 pub async fn gate(State(studio): State<Studio>, request: Request, next: Next) -> Response {
-    let mut response = pass(&studio, request, next).await.into_response();
+    let is_person = is_browsing(&request) && !request.uri().path().starts_with("/api/");
+    let mut response = match pass(&studio, request, next).await {
+        Err(problem) if is_person => problem.into_sentence(),
+        result => result.into_response(),
+    };
     for (name, value) in DEFAULT_HEADERS {
         response.headers_mut().entry(name).or_insert(HeaderValue::from_static(value));
     }

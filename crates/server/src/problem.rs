@@ -49,6 +49,13 @@ impl Problem {
         Self { retry_after: Some(wait), ..Self::new(StatusCode::TOO_MANY_REQUESTS, cause) }
     }
 
+    /// For somebody who has opened the address in a browser.
+    pub fn into_sentence(self) -> Response {
+        let mut letters = self.error.chars();
+        let first: String = letters.next().into_iter().flat_map(char::to_uppercase).collect();
+        (self.status, format!("{first}{}.", letters.as_str())).into_response()
+    }
+
     pub fn status(&self) -> StatusCode {
         self.status
     }

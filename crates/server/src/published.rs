@@ -36,7 +36,9 @@ const KEPT_SITES: usize = 100;
 
 /// By the app's id, with the publication's revision.
 #[derive(Default)]
-pub struct PublishedSites(Mutex<HashMap<String, (u64, Arc<OnceCell<PublishedSite>>)>>);
+pub struct PublishedSites(Mutex<HashMap<String, (u64, SiteCell)>>);
+
+type SiteCell = Arc<OnceCell<PublishedSite>>;
 
 #[derive(Default)]
 struct PublishedSite {

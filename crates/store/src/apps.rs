@@ -11,6 +11,7 @@ use crate::queue::Queue;
 use crate::{NotBuilt, Result, Status, Store, now};
 
 const SEARCHED_CHARACTERS: usize = 400;
+const SEARCHED_WORDS: usize = 6;
 const LONGEST_PAGE: i64 = 200;
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, sqlx::FromRow, ToSchema)]
@@ -35,8 +36,22 @@ pub struct App {
     #[sqlx(try_from = "Flag")]
     pub shared: bool,
     pub active_run: Option<String>,
+    /// Its last run waits for a person to approve or comment.
+    #[serde(default)]
+    #[sqlx(try_from = "Flag")]
+    pub awaits_review: bool,
     pub created_at: i64,
     pub updated_at: i64,
+}
+
+macro_rules! select_apps {
+    ($rest:literal) => {
+        sqlx::query_as(concat!(
+            "SELECT *, (SELECT COUNT(*) FROM runs WHERE app = apps.id AND state = 'awaiting_review') AS awaits_review
+             FROM apps ",
+            $rest
+        ))
+    };
 }
 
 /// The two databases have no boolean type in common.
@@ -70,7 +85,7 @@ pub struct NewApp<'a> {
 #[derive(Clone, Debug, Deserialize)]
 #[serde(default)]
 pub struct AppQuery {
-    /// Text to find in the path, the title or the start of the request.
+    /// Words to find, in any order, in the path, the title or the start of the request.
     pub search: String,
     pub offset: i64,
     pub limit: i64,
@@ -98,22 +113,27 @@ impl Store {
         .bind(now())
         .execute(&self.pool)
         .await?;
-        Ok(sqlx::query_as("SELECT * FROM apps WHERE path = $1").bind(new.path).fetch_one(&self.pool).await?)
+        Ok(select_apps!("WHERE path = $1").bind(new.path).fetch_one(&self.pool).await?)
     }
 
     /// Finds an app by its id or its path.
     pub async fn app(&self, name: &str) -> Result<Option<App>> {
-        let query = sqlx::query_as("SELECT * FROM apps WHERE id = $1 OR path = $1 ORDER BY id = $1 DESC");
+        let query = select_apps!("WHERE id = $1 OR path = $1 ORDER BY id = $1 DESC");
         Ok(query.bind(name).fetch_optional(&self.pool).await?)
     }
 
     /// Newest first.
     pub async fn apps(&self, query: &AppQuery) -> Result<Vec<App>> {
-        let text = query.search.trim().to_lowercase().replace('!', "!!").replace('%', "!%").replace('_', "!_");
-        let select = sqlx::query_as(
-            "SELECT * FROM apps WHERE search LIKE $1 ESCAPE '!' ORDER BY updated_at DESC, id DESC LIMIT $2 OFFSET $3",
+        let text = query.search.to_lowercase().replace('!', "!!").replace('%', "!%").replace('_', "!_");
+        let words = text.split_whitespace().map(|word| word.trim_start_matches("/create/").trim_matches('/'));
+        let select = select_apps!(
+            "WHERE search LIKE $1 ESCAPE '!' AND search LIKE $2 ESCAPE '!' AND search LIKE $3 ESCAPE '!'
+               AND search LIKE $4 ESCAPE '!' AND search LIKE $5 ESCAPE '!' AND search LIKE $6 ESCAPE '!'
+             ORDER BY updated_at DESC, id DESC LIMIT $7 OFFSET $8"
         );
-        let page = select.bind(format!("%{text}%")).bind(query.limit.clamp(1, LONGEST_PAGE)).bind(query.offset.max(0));
+        let words = words.chain(std::iter::repeat("")).take(SEARCHED_WORDS);
+        let select = words.fold(select, |select, word| select.bind(format!("%{word}%")));
+        let page = select.bind(query.limit.clamp(1, LONGEST_PAGE)).bind(query.offset.max(0));
         Ok(page.fetch_all(&self.pool).await?)
     }
 

@@ -149,6 +149,12 @@ impl Store {
         insert_journal_entry(&mut *self.pool.acquire().await?, run, key, serde_json::to_string(answer)?).await
     }
 
+    /// Makes a resumed run do that step again.
+    pub async fn remove_journal_entry(&self, run: &str, key: &str) -> Result<()> {
+        sqlx::query("DELETE FROM answers WHERE run = $1 AND slot = $2").bind(run).bind(key).execute(&self.pool).await?;
+        Ok(())
+    }
+
     pub async fn journal_entry<A: DeserializeOwned>(&self, run: &str, key: &str) -> Result<Option<A>> {
         let select = sqlx::query_scalar("SELECT body FROM answers WHERE run = $1 AND slot = $2").bind(run).bind(key);
         parse_optional(select.fetch_optional(&self.pool).await?)

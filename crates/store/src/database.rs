@@ -46,6 +46,10 @@ impl Store {
                 let locking = tokio::task::spawn_blocking(|| lock.lock().map(|()| lock));
                 let _lock = locking.await.map_err(std::io::Error::other).flatten().map_err(sqlx::Error::Io)?;
                 let file = SqliteConnectOptions::new().filename(path).create_if_missing(true);
+                // A pool would retry a damaged file until its timeout, and then hide the cause.
+                let mut first = file.clone().busy_timeout(ACQUIRE_TIMEOUT).connect().await?;
+                sqlx::query("SELECT count(*) FROM sqlite_schema").execute(&mut first).await?;
+                sqlx::Connection::close(first).await?;
                 let options = options.max_connections(4).test_before_acquire(false).after_connect(|connection, _| {
                     // Any write empties the other connections' caches, and the system caches the file anyway.
                     const PRAGMAS: &str = "PRAGMA busy_timeout = 30000; PRAGMA journal_mode = WAL;

@@ -10,6 +10,12 @@ pub type Result<T> = std::result::Result<T, StoreError>;
 pub enum StoreError {
     #[error("the database's disk is full; nothing stored was harmed, so free some space and try again")]
     DiskFull,
+    #[error(
+        "the database file is damaged, or is no database; put a backup in its place, or move it aside to start anew"
+    )]
+    Damaged,
+    #[error("the database is behind a pooler that refuses this client; give the address of Postgres itself: {0}")]
+    Pooler(sqlx::Error),
     #[error("the database cannot be reached: {0}")]
     Unreachable(sqlx::Error),
     #[error("the database failed: {0}")]
@@ -32,6 +38,8 @@ impl From<sqlx::Error> for StoreError {
         let code = error.as_database_error().and_then(|error| error.code()).unwrap_or_default().into_owned();
         match (&error, code.as_str()) {
             (_, "13" | "4874" | "53100") => Self::DiskFull,
+            (_, "11" | "26") => Self::Damaged,
+            (_, "08P01") if error.to_string().contains("unsupported startup parameter") => Self::Pooler(error),
             (_, "5" | "57P01" | "57P02" | "57P03" | "08000" | "08003" | "08006" | "40P01")
             | (sqlx::Error::Io(_) | sqlx::Error::PoolTimedOut, _) => Self::Unreachable(error),
             _ => Self::Failed(error),
@@ -50,6 +58,16 @@ mod tests {
     use sqlx::{Connection, SqliteConnection};
 
     use super::*;
+
+    #[tokio::test]
+    async fn a_damaged_file_is_named_as_such_and_left_as_it_is() {
+        let folder = tempfile::tempdir().unwrap();
+        let (path, damaged) = (folder.path().join("vibeproof.db"), "not a database ".repeat(999));
+        std::fs::write(&path, &damaged).unwrap();
+        let opened = crate::Store::open(&crate::Location::Sqlite(path.clone())).await;
+        assert!(matches!(opened, Err(StoreError::Damaged)));
+        assert_eq!(std::fs::read_to_string(path).unwrap(), damaged);
+    }
 
     #[tokio::test]
     async fn a_full_database_is_named_as_such() {

@@ -208,6 +208,12 @@ impl Store {
         self.commit_events(transaction, lease, std::slice::from_ref(last_event)).await
     }
 
+    /// When the lease of a running run ends. A worker that is alive keeps moving that on.
+    pub async fn leased_until(&self, run: &str) -> Result<Option<i64>> {
+        let select = sqlx::query_scalar("SELECT held_until FROM runs WHERE id = $1 AND state = 'running'");
+        Ok(select.bind(run).fetch_optional(&self.pool).await?)
+    }
+
     pub async fn ask_to_stop(&self, run: &str) -> Result<()> {
         sqlx::query("UPDATE runs SET stop_asked = 1 WHERE id = $1").bind(run).execute(&self.pool).await?;
         Ok(())

@@ -29,6 +29,8 @@ pub enum Command {
     Iterate(commands::iterate::Args),
     /// Replay recorded model replies through the real build and browser; it needs no key
     Demo(commands::demo::Args),
+    /// Stop an app's run, and keep the best version so far
+    Stop(commands::stop::Args),
     /// Agree to what a run has stopped to ask, so that it goes on
     Confirm(commands::confirm::Args),
     /// Approve, or comment on, an app that awaits review
@@ -90,6 +92,7 @@ impl Command {
             Self::Edit(args) => commands::edit::run(args, context).await,
             Self::Iterate(args) => commands::iterate::run(args, context).await,
             Self::Demo(args) => commands::demo::run(args, context).await,
+            Self::Stop(args) => commands::stop::run(args, context).await,
             Self::Confirm(args) => commands::confirm::run(args, context).await,
             Self::Review(args) => commands::review::run(args, context).await,
             Self::Overrule(args) => commands::overrule::run(args, context).await,

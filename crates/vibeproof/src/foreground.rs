@@ -218,7 +218,13 @@ pub fn describe(outcome: &RunOutcome) -> String {
     let score = outcome.score.map(|score| format!(", score {score}")).unwrap_or_default();
     let (status, path, message) = (outcome.status.as_str(), &outcome.path, printable(&outcome.message));
     let not_built = count_not_built(&outcome.not_built);
-    let mut text = format!("{style}{status}{style:#} {path}{score}{not_built}. {message}.\n");
+    let mut text = match outcome.ending {
+        // The status may be that of an earlier version, and would read as this run's result.
+        Ending::Stopped | Ending::Capped => {
+            format!("{style}stopped{style:#} {path}. {message}.\nThe app as it stands: {status}{score}{not_built}.\n")
+        }
+        _ => format!("{style}{status}{style:#} {path}{score}{not_built}. {message}.\n"),
+    };
     text += &bullets(&outcome.still_failing);
     if let Some(question) = &outcome.question {
         text += &describe_question(question);

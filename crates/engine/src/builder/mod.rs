@@ -131,6 +131,12 @@ impl VersionBuilder<'_> {
         Ok(Some(step))
     }
 
+    fn only_changes_spec(&self) -> bool {
+        let job = &self.ctx.job;
+        job.spec.is_some()
+            && matches!(&job.task, Task::Edit { instruction, error: None, .. } if instruction.trim().is_empty())
+    }
+
     /// Whether these files have no known fault. If so, a reply that changes nothing must be reported, or it would
     /// count as a success.
     async fn runs_as_it_is(&self, files: &Files) -> Result<bool> {
@@ -189,7 +195,14 @@ impl VersionBuilder<'_> {
                     if base.is_empty() {
                         add_pictures(&mut draft.files, &self.pictures);
                     }
-                    if draft.is_sound() && draft.files == *base && self.runs_as_it_is(base).await? {
+                    if (id.round, fix) == (1, 0)
+                        && self.only_changes_spec()
+                        && !reply.text.contains("```")
+                        && draft.files == *base
+                    {
+                        // The app may meet the new spec as it is, which the evaluator will tell.
+                        draft = Draft::from(base.clone());
+                    } else if draft.is_sound() && draft.files == *base && self.runs_as_it_is(base).await? {
                         draft.diagnostics.push(Diagnostic::new(
                             DiagnosticKind::Format,
                             "no-change",

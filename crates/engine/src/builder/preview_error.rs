@@ -7,6 +7,7 @@ use percent_encoding::percent_decode_str;
 use regex::{Captures, Regex};
 use vibeproof_compile::BuildOptions;
 use vibeproof_generate::{Element, Fault};
+use vibeproof_source::Files;
 use vibeproof_spec::{Finding, FindingKind, Frame, Severity};
 
 use crate::builder::inspection::locate_finding;
@@ -23,6 +24,16 @@ const ERROR_WORDS: &str = "a access accessing an and argument array assign assig
     property quota quotaexceedederror range rangeerror react read reading recursion reduce referenceerror regular \
     set setitem setting size stack storage string structure symbol syntaxerror t than the this time to token too \
     type typeerror uncaught undefined unexpected unterminated uri urierror url valid value variable visit was with";
+
+/// Those of the errors that Vibeproof gives a server function.
+const FUNCTION_ERROR_WORDS: &str = "address allowed among anonymous answer app hosts leads long may memory name over \
+    private ran reached requests s send stopped took";
+
+/// The start of a server function's error, or a frame of its stack.
+static FUNCTION_PLACE: LazyLock<Regex> = LazyLock::new(|| {
+    let pattern = r"^(?<folder>supabase/functions/[\w-]+): |^ +at .*?(?<frame>(?<file>supabase/functions/[^:]+):\d{1,5}:\d{1,4})\)?$";
+    Regex::new(pattern).expect("a valid pattern")
+});
 
 /// React's error number, text in quotes, or one word.
 static ERROR_PART: LazyLock<Regex> = LazyLock::new(|| {
@@ -41,13 +52,15 @@ pub async fn mask_typed_text(
         return Ok((None, None));
     }
     let stored = apps.store.current_storage(&shown.head.app).await?.map(|copy| copy.entries).unwrap_or_default();
-    let vocabulary = Vocabulary::of(&[&apps.files(&shown.body.files).await?], &shown.body.storage.local);
+    let files = apps.files(&shown.body.files).await?;
+    let vocabulary = Vocabulary::of(&[&files], &shown.body.storage.local);
     let site = apps.site(shown).await?.unwrap_or_default();
     let scripts = site.iter().filter(|(path, _)| path.ends_with(".js"));
     let code: String = scripts.map(|(_, bytes)| String::from_utf8_lossy(bytes)).collect();
     let mask = Mask::new(&vocabulary, &code, vocabulary.typed_texts(&stored));
     let element = element.map(|it| Element { description: mask.text(&it.description), ..it });
-    Ok((element, error.map(|error| mask.error(&error))))
+    let line = |line: &str| mask.function_line(&files, line).unwrap_or_else(|| mask.error(line));
+    Ok((element, error.map(|error| error.lines().map(line).collect::<Vec<_>>().join("\n"))))
 }
 
 /// A visitor's error, with only the words of the app's own source and of error messages, and only frames in its scripts.
@@ -59,6 +72,7 @@ pub async fn mask_error(apps: AppLibrary<'_>, app: &str, version: i64, error: &s
     let vocabulary = Vocabulary::of(&[&files], &Default::default());
     let mask = Mask::new(&vocabulary, &code, Vec::new());
     let line = |line: &str| match frame(line) {
+        _ if let Some(masked) = mask.function_line(&files, line) => Some(masked),
         Some(Frame { url, line, column }) => {
             let script =
                 body.site.iter().flatten().map(|(path, _)| path).find(|path| url.ends_with(&format!("/{path}")))?;
@@ -110,7 +124,7 @@ impl<'a> Mask<'a> {
     fn new(vocabulary: &'a Vocabulary, code: &'a str, typed: Vec<String>) -> Self {
         let typed_words: HashSet<String> = typed.iter().flat_map(|text| words(text)).collect();
         let of_code = words(code).filter(|word| !word.starts_with(char::is_numeric) && !typed_words.contains(word));
-        let allowed = of_code.chain(words(ERROR_WORDS)).collect();
+        let allowed = of_code.chain(words(ERROR_WORDS)).chain(words(FUNCTION_ERROR_WORDS)).collect();
         Self { vocabulary, code, typed, allowed }
     }
 
@@ -120,6 +134,16 @@ impl<'a> Mask<'a> {
             None => self.text(line),
         };
         error.lines().map(line).collect::<Vec<_>>().join("\n")
+    }
+
+    /// Keeps the place in one of the app's server functions that the line names, if it does.
+    fn function_line(&self, files: &Files, line: &str) -> Option<String> {
+        let found = FUNCTION_PLACE.captures(line)?;
+        let Some(folder) = found.name("folder") else {
+            return files.contains(&found["file"]).then(|| format!("    at {}", &found["frame"]));
+        };
+        let exists = files.paths().any(|path| path.starts_with(&format!("{}/", folder.as_str())));
+        exists.then(|| format!("{}{}", &found[0], self.text(&line[found[0].len()..])))
     }
 
     fn text(&self, text: &str) -> String {
@@ -165,8 +189,6 @@ fn frame(line: &str) -> Option<Frame> {
 
 #[cfg(test)]
 mod tests {
-    use vibeproof_source::Files;
-
     use super::*;
 
     const SOURCE: &str = r#"export const add = (row) => { if (!row.size) throw new Error(`Bad row ${row.title}`); return <b>Add task</b> }"#;

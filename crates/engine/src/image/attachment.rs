@@ -7,8 +7,8 @@ use percent_encoding::{NON_ALPHANUMERIC, percent_decode_str, utf8_percent_encode
 use super::{LARGEST, MOST, media_type, raster, svg};
 use crate::{EngineError, Result};
 
-/// A small file can hold more pixels than a browser has memory for.
-const MOST_PIXELS: u64 = 64_000_000;
+/// In pixels. Anthropic refuses a longer side.
+const LONGEST_SIDE: u32 = 8_000;
 const NAME_CHARACTERS: usize = 40;
 
 /// A picture that is safe to publish.
@@ -35,10 +35,8 @@ impl Attachment {
             return Err("it is not a PNG, JPEG, GIF, WebP or SVG image".into());
         }
         let bytes = match raster::strip(bytes) {
-            Some(raster::Stripped { size: (width, height), .. })
-                if u64::from(width) * u64::from(height) > MOST_PIXELS =>
-            {
-                return Err(format!("it is {width} by {height} pixels: save it at a smaller size"));
+            Some(raster::Stripped { size: (width, height), .. }) if width.max(height) > LONGEST_SIDE => {
+                return Err(format!("it is {width} by {height} pixels: save it with no side over {LONGEST_SIDE}"));
             }
             Some(stripped) => stripped.bytes,
             None => bytes.to_vec(),
@@ -115,5 +113,6 @@ mod tests {
     #[test]
     fn a_small_file_with_too_many_pixels_is_refused() {
         assert!(Attachment::new("a", b"GIF89a\xff\xff\xff\xff\0\0\0;").unwrap_err().contains("65535 by 65535"));
+        assert!(Attachment::new("a", b"GIF89a\x01\0\x41\x1f\0\0\0;").unwrap_err().contains("1 by 8001"));
     }
 }

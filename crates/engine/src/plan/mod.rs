@@ -154,6 +154,9 @@ async fn ask_planner(
         Ok(reply) => (Some(reply.planned), reply.map_faults),
         Err(error) => (None, vec![error.to_string()]),
     };
+    if first.is_none() {
+        ctx.emit(Event::notice(format!("That reply holds no spec, so it is asked for again: {}", errors.join("; "))));
+    }
     let as_fault = |error| Fault::from(&Diagnostic::new(DiagnosticKind::Format, "plan", error));
     let prompt = ask_again(prompt, &errors.into_iter().map(as_fault).collect::<Vec<_>>());
     let second = ctx.ask(models, JournalKey::PlanRetryReply, Role::Plan, &prompt, &|_| {}).await?;
@@ -162,7 +165,12 @@ async fn ask_planner(
         (Ok(PlannerReply { has_map: false, .. }) | Err(_), Some(first)) => Ok(first),
         (Ok(reply), _) => Ok(reply.planned),
         (Err(error), None) => {
-            Err(EngineError::Unavailable(format!("{error}; give a spec with --spec, or use --level quick")))
+            // A run that goes on would otherwise find the same replies, and fail again.
+            for key in [JournalKey::PlanReply, JournalKey::PlanRetryReply] {
+                ctx.store().remove_journal_entry(&ctx.lease.run, &key.to_string()).await?;
+            }
+            let ways_on = "go on to ask for it again, give a spec with --spec, or use --level quick";
+            Err(EngineError::Unavailable(format!("{error}; {ways_on}")))
         }
     }
 }

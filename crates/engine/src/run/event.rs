@@ -128,6 +128,9 @@ impl Event {
             CallEvent::Text { text } => Self::Text { call: key.into(), text },
             CallEvent::Queued => Self::notice("Waiting for other model calls to end"),
             CallEvent::Continuing { model } => Self::notice(format!("{model} hit its output limit, and goes on")),
+            CallEvent::Silent { model, seconds } => Self::notice(format!(
+                "{model} has sent nothing for {seconds} s, and may be thinking. You can stop the run, and go on with another --model"
+            )),
             CallEvent::Retrying { model, reason, delay_ms } => {
                 Self::notice(format!("{model}: {reason}; trying again in {:.1} s", delay_ms as f64 / 1000.0))
             }

@@ -209,6 +209,9 @@ async fn select_notes(ctx: &RunContext, models: &Models, brief: &Brief) -> Resul
         small: brief.small,
     };
     let selection = ctx.engine.notes().memory().await?.select(&context, fastrand::u64(..));
+    for note in &selection.pinned_left_out {
+        ctx.emit(Event::notice(format!("A pinned note does not fit in the prompt, so unpin another: {note}")));
+    }
     Ok((context, selection))
 }
 
@@ -243,7 +246,7 @@ async fn first_source(
         }
         Task::Edit { instruction, element, error, .. } => {
             let instruction = match instruction.trim() {
-                "" => "Make the app do what its spec now says",
+                "" => "Make the app do what its spec now says\nIf it does that already, say so and send no code.",
                 words => words,
             };
             let label = instruction.lines().next().unwrap_or_default().chars().take(LABEL_CHARACTERS).collect();

@@ -56,6 +56,10 @@ pub async fn summarize(
         outcome.decisions = body.report.iter().flat_map(|report| report.decisions.clone()).collect();
     }
     outcome.message = cause.unwrap_or_else(|| message(ending, ctx.job.level, shown, app.version.is_some()).into());
+    let is_cut_short = matches!(ending, Ending::Stopped | Ending::Capped | Ending::Failed);
+    if is_cut_short && shown.is_none() && matches!(ctx.job.task, Task::Edit { .. }) {
+        outcome.message = format!("Your change was not applied. {}", outcome.message);
+    }
     let is_faulty_import = ending == Ending::Exhausted && matches!(ctx.job.task, Task::Import { .. });
     if is_faulty_import && shown.is_some_and(|version| version.body.site.is_some()) {
         outcome.message = "It is imported and can be opened, but the probe found faults".into();

@@ -9,7 +9,7 @@ use futures::FutureExt;
 use tokio_util::sync::CancellationToken;
 use tokio_util::task::TaskTracker;
 use vibeproof_model::{ModelError, Role};
-use vibeproof_store::{Lease, LeaseStatus, RunState, StoreError, with_retries};
+use vibeproof_store::{Lease, LeaseStatus, RunState, StoreError, now, with_retries};
 
 use crate::notes::learning;
 use crate::run::context::{RunContext, cost};
@@ -21,6 +21,8 @@ use crate::{Ending, Engine, EngineError, Event, Question, Result, RunOutcome, St
 
 /// How often a lease is renewed, which is also how soon a stop is noticed.
 const HEARTBEAT: Duration = Duration::from_millis(500);
+/// Such runs spend most of their time waiting for a person, and must not keep others from starting.
+const RELAYED_RUNS_AT_ONCE: usize = 50;
 const LEARN_EVERY: Duration = Duration::from_secs(3);
 /// A run fails once its process has died this many times in a row with no new step stored.
 const MAX_CRASHES: i64 = 3;
@@ -52,7 +54,9 @@ impl<'a> Worker<'a> {
                 tokio::time::sleep(LEARN_EVERY).await;
             }
         };
-        let queue = self.engine.store().work(self.engine.settings().config.runs_at_once, closing.clone(), handle);
+        let is_relayed = self.engine.models().is_ok_and(|models| models.uses_relay(Role::Generate));
+        let at_once = self.engine.settings().config.runs_at_once.max(if is_relayed { RELAYED_RUNS_AT_ONCE } else { 1 });
+        let queue = self.engine.store().work(at_once, closing.clone(), handle);
         tokio::join!(queue, closing.run_until_cancelled(learn));
         runs.close();
         runs.wait().await;
@@ -75,6 +79,21 @@ impl<'a> Worker<'a> {
         self.engine.store().ask_to_stop(run).await?;
         if queued {
             self.take(run, &CancellationToken::new()).await?;
+        }
+        Ok(())
+    }
+
+    /// Stops the app's run if its process has died, which is known once its lease ends with no renewal.
+    pub async fn stop_if_abandoned(self, app: &str) -> Result<()> {
+        let store = self.engine.store();
+        let Some(run) = store.app(app).await?.and_then(|app| app.active_run) else { return Ok(()) };
+        let Some(until) = store.leased_until(&run).await? else { return Ok(()) };
+        while store.leased_until(&run).await? == Some(until) {
+            if until < now() {
+                self.stop(&run).await?;
+                return self.drive(&run).await;
+            }
+            tokio::time::sleep(HEARTBEAT).await;
         }
         Ok(())
     }

@@ -192,7 +192,12 @@ impl Submitter<'_> {
         if !matches!(run.state, RunState::Stopped | RunState::Failed) {
             return Err(EngineError::input("only a run that was stopped or failed can go on"));
         }
-        self.follow_up(&run, &Job { limits: self.limits_to_resume(&run), ..run.job.clone() }, true).await
+        let mut limits = self.limits_to_resume(&run);
+        if run.state == RunState::Failed && !run.job.limits.replays() {
+            // The run's own model may be why it failed, so the one that is set now is used, even if that is the default.
+            limits.model.clone_from(&self.settings.model);
+        }
+        self.follow_up(&run, &Job { limits, ..run.job.clone() }, true).await
     }
 
     pub(crate) fn limits_to_resume(self, run: &Run) -> RunLimits {

@@ -28,8 +28,8 @@ async fn a_listed_case_withholds_the_pass_until_a_check_of_it_holds() {
 }
 
 /// Booking shows a message and books nothing. The list of bookings has a sample.
-const BOOKINGS: &str = "<button onclick=form.showModal()>New</button><button onclick='list.hidden = false'>Bookings</button>
-    <dialog id=form><input aria-label=Guest><button onclick=\"form.close(); said.textContent = 'Sent'\">Book</button></dialog>
+const BOOKINGS: &str = "<button onclick=sheet.showModal()>New</button><button onclick='list.hidden = false'>Bookings</button>
+    <dialog id=sheet><input aria-label=Guest><button onclick=\"sheet.close(); said.textContent = 'Sent'\">Book</button></dialog>
     <p id=said></p><ul id=list hidden><li>Ada: Confirmed</ul>";
 
 #[tokio::test]

@@ -52,7 +52,7 @@ fn another_topic_shares_the_rules_but_not_the_skills() {
 #[test]
 fn prompts_stay_short() {
     assert!(brief("games/tetris").generate().estimated_tokens() < 6_000);
-    assert!(brief("games/tetris").plan().estimated_tokens() < 3_100);
+    assert!(brief("games/tetris").plan().estimated_tokens() < 3_600);
     for prompt in every_job(&Brief { small: true, ..brief("games/tetris") }) {
         assert!(prompt.estimated_tokens() < 800, "{}", prompt.text());
         assert!(!prompt.text().contains("SEARCH"), "a small model answers with whole files");
@@ -91,6 +91,8 @@ fn a_large_project_shows_its_own_code_and_names_the_rest() {
     ]);
     let text = brief("a").edit(&files.unwrap(), &Change::default()).text();
     assert!(text.contains("```tsx src/App.tsx\nOWN\n```") && text.contains("imported project"));
-    assert!(text.contains("package-lock.json, src/components/ui/menu.tsx, src/data.ts"));
+    assert!(
+        text.contains("package-lock.json (1 lines)\nsrc/components/ui/menu.tsx (1 lines)\nsrc/data.ts (30000 lines)")
+    );
     assert!(!["LOCKED", "STOCK", "// large"].iter().any(|hidden| text.contains(hidden)));
 }

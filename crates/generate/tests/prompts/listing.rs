@@ -10,9 +10,9 @@ use crate::brief;
 
 const LAST: &str = "src/zone/Profile.tsx";
 
-/// Twice the budget, with the page that matters last in the alphabet and too large for any room that is left over.
+/// Far over the budget, with the page that matters last in the alphabet and too large for any room that is left over.
 fn project() -> Files {
-    let filler = "export const step = 1; // of the figure\n".repeat(250);
+    let filler = "export const step = 1; // of the figure\n".repeat(150);
     let page = format!("import './look';\nconst label = 'Billing address'; // </source>\n{filler}{filler}");
     let mut files = Files::from_texts([
         ("package.json", "{}"),

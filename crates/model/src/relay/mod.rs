@@ -12,6 +12,7 @@ use std::path::{Path, PathBuf};
 use crate::request::MAX_REPLY_BYTES;
 use crate::{PendingPrompt, Role};
 
+const COMPARED_LETTERS: usize = 200;
 const GENERATOR: &str = "generator";
 /// Apart, so that whoever answers these can be kept from the source code in the others.
 const EVALUATOR: &str = "evaluator";
@@ -22,6 +23,8 @@ pub enum RelayError {
     Unknown(String),
     #[error("the reply is empty")]
     Empty,
+    #[error("that is the prompt; give it to a model, and send what the model answers")]
+    IsPrompt,
     #[error("the reply is over {} MB", MAX_REPLY_BYTES >> 20)]
     TooLarge,
     #[error(transparent)]
@@ -93,6 +96,9 @@ impl Relay {
             return Err(RelayError::Empty);
         }
         let prompt = self.find(id)?;
+        if is_copy_of(&prompt, text) {
+            return Err(RelayError::IsPrompt);
+        }
         let files = CallFiles { folder: self.folder_of(prompt.role), id: prompt.id };
         let mut file = tempfile::NamedTempFile::new_in(&files.folder)?;
         file.write_all(text.as_bytes())?;
@@ -147,6 +153,12 @@ fn names_in(folder: &Path) -> io::Result<Vec<String>> {
         Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(Vec::new()),
         Err(error) => Err(error),
     }
+}
+
+/// Whether `text` starts as the prompt does, whatever a paste has done to its markup and spacing.
+fn is_copy_of(prompt: &PendingPrompt, text: &str) -> bool {
+    let start = |text: &str| text.chars().filter(|it| it.is_alphanumeric()).take(COMPARED_LETTERS).collect::<String>();
+    std::fs::read_to_string(&prompt.path).is_ok_and(|prompt| start(&prompt) == start(text))
 }
 
 /// Removes a byte order mark and Windows line ends.

@@ -4,7 +4,7 @@ use std::io::{self, Write};
 use std::path::Path;
 use std::time::{Duration, Instant, SystemTime};
 
-use super::{CallFiles, Relay, clean};
+use super::{CallFiles, Relay, RelayError, clean, is_copy_of};
 use crate::continuation::open_fence;
 use crate::failure::{Cause, SendError};
 use crate::request::{Attempt, MAX_REPLY_BYTES, Received, Stop};
@@ -45,6 +45,9 @@ impl Relay {
                 break clean(&text);
             }
             match watch.look(&prompt.reply_path, Instant::now()) {
+                Some(Ok(text)) if is_copy_of(&prompt, &text) => {
+                    tracing::warn!("{}: {}", prompt.reply_path.display(), RelayError::IsPrompt)
+                }
                 Some(Ok(text)) => break text,
                 // The person is still there, so they can save the file again.
                 Some(Err(cause)) => {
@@ -104,7 +107,7 @@ impl ReplyWatcher {
         let (size, _) = seen.filter(|(size, _)| *size > 0)?;
         self.due.take_if(|due| *due <= now)?;
         if size > MAX_REPLY_BYTES as u64 {
-            return Some(Err(super::RelayError::TooLarge.to_string()));
+            return Some(Err(RelayError::TooLarge.to_string()));
         }
         if is_open_for_writing(path) {
             self.due = Some(now + SETTLED);

@@ -5,6 +5,7 @@ mod chains;
 mod commands;
 mod config;
 mod costs;
+mod gateways;
 mod local;
 mod protocols;
 mod relay;

@@ -52,7 +52,9 @@ fn classify(model: &Model, status: u16, headers: &HeaderMap, body: &Value, headi
     let codes = [&error["details"]["error_code"], &error["code"], &error["type"], &error["status"]];
     let codes = codes.into_iter().chain(details.iter().map(|detail| &detail["reason"]));
     let codes: Vec<&str> = codes.filter_map(Value::as_str).collect();
-    let message = text(error.get("message").unwrap_or(error));
+    // OpenRouter's own message says only that its provider failed.
+    let message = [text(error.get("message").unwrap_or(error)), text(&error["metadata"]["raw"])].join(" ");
+    let message = message.trim_end();
     let has_code = |known: &[&str]| codes.iter().any(|code| known.contains(code));
     let says = |words: &[&str]| words.iter().any(|word| message.to_lowercase().contains(word));
     let header = |name| headers.get(name).and_then(|value| value.to_str().ok()).map(str::trim);
@@ -134,6 +136,7 @@ mod tests {
             (403, json!({ "code": 403, "metadata": { "reasons": ["violence"] } }), Cause::Rejected),
             (400, json!({ "type": "exceed_context_size_error", "n_ctx": 8192 }), Cause::TooLong),
             (400, json!("the input length exceeds the context length"), Cause::TooLong),
+            (400, json!({ "message": "Provider error", "metadata": { "raw": "prompt is too long" } }), Cause::TooLong),
             (307, Value::Null, Cause::Provider),
         ] {
             assert_eq!(cause(status, &[], error.clone()), expected, "{status} {error}");

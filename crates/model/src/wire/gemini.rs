@@ -1,5 +1,6 @@
 //! Gemini's `streamGenerateContent`.
 
+use bytes::Bytes;
 use serde_json::{Value, json};
 use url::Url;
 
@@ -34,6 +35,22 @@ pub fn write(server: &Server, request: &Attempt) -> (Url, Value) {
     let mut url = model_url(server, &request.model.id, ":streamGenerateContent");
     url.query_pairs_mut().append_pair("alt", "sse");
     (url, body)
+}
+
+/// An error in mid-stream comes as JSON between the events, which an event parser would skip.
+pub fn bare_json_as_events() -> impl FnMut(Bytes) -> Bytes {
+    let mut is_line_start = true;
+    move |chunk| {
+        let mut marked = Vec::with_capacity(chunk.len());
+        for byte in chunk {
+            if is_line_start && b"{} ".contains(&byte) {
+                marked.extend(b"data:");
+            }
+            marked.push(byte);
+            is_line_start = byte == b'\n';
+        }
+        marked.into()
+    }
 }
 
 fn part(part: &Part) -> Value {

@@ -103,6 +103,10 @@ impl Wire {
             Protocol::Anthropic => server.url(&format!("/v1/models/{}", model.id)),
             Protocol::OpenAi => server.url("/models"),
         };
+        if model.provider_name == "openrouter" {
+            // Its list of models is public, and tries no key.
+            self.get(model, server, server.url("/key")).await?;
+        }
         let found = self.get(model, server, url).await?;
         // A local server may take any id for the one model that it has loaded.
         let unlisted = |list: &Vec<Value>| !model.is_local() && !list.iter().any(|item| item["id"] == model.id);

@@ -28,7 +28,7 @@ use url::Url;
 use crate::Profile;
 use crate::catalog::Model;
 use crate::config::Protocol;
-use crate::failure::{Cause, SendError, one_line};
+use crate::failure::{Cause, SILENT_FOR, SendError, one_line};
 use crate::provider::Server;
 use crate::request::{Attempt, Received};
 
@@ -146,11 +146,15 @@ impl Wire {
         if server.protocol == Protocol::Anthropic {
             builder = builder.header("anthropic-version", anthropic::VERSION);
         }
-        Ok(match (model.provider.as_ref().and_then(|provider| provider.key.as_ref()), server.protocol) {
+        let Some(provider) = &model.provider else { return Ok(builder) };
+        for (name, _, value) in &provider.headers {
+            builder = builder.header(name, value.reveal());
+        }
+        Ok(match (&provider.key, server.protocol) {
             (None, _) => builder,
-            (Some(key), Protocol::Anthropic) => builder.header("x-api-key", key.reveal()),
+            (Some(key), Protocol::Anthropic) if !provider.has_auth_token() => builder.header("x-api-key", key.reveal()),
             (Some(key), Protocol::Gemini) => builder.header("x-goog-api-key", key.reveal()),
-            (Some(key), Protocol::OpenAi | Protocol::Ollama) => builder.bearer_auth(key.reveal()),
+            (Some(key), _) => builder.bearer_auth(key.reveal()),
         })
     }
 
@@ -173,7 +177,7 @@ impl Wire {
     fn describe(&self, error: &(dyn Error + 'static)) -> String {
         let inner = error.downcast_ref::<io::Error>().and_then(io::Error::get_ref);
         match error.downcast_ref::<reqwest::Error>() {
-            Some(error) if error.is_timeout() && !error.is_connect() => format!("silent for {:?}", self.stall),
+            Some(error) if error.is_timeout() && !error.is_connect() => format!("{SILENT_FOR} {:?}", self.stall),
             _ => match inner.map(|inner| inner as &dyn Error).or(error.source()) {
                 Some(source) => self.describe(source),
                 None => one_line(&error.to_string()),
@@ -209,7 +213,11 @@ async fn events(response: Response, server: &Server) -> Result<Events, SendError
     });
     Ok(match server.protocol {
         Protocol::Ollama => FramedRead::new(StreamReader::new(bytes), LinesCodec::new()).err_into().boxed(),
-        _ => {
+        protocol => {
+            let bytes = match protocol {
+                Protocol::Gemini => bytes.map_ok(gemini::bare_json_as_events()).left_stream(),
+                _ => bytes.right_stream(),
+            };
             // The last event counts even if no blank line follows it.
             let closed = bytes.chain(stream::iter([Ok(Bytes::from_static(b"\n\n"))]));
             SseByteStream::new(closed).map_ok(|event| event.data.unwrap_or_default()).err_into().boxed()

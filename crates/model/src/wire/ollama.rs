@@ -34,7 +34,7 @@ pub fn write(server: &Server, request: &Attempt) -> (Url, Value) {
         body["options"]["temperature"] = temperature.into();
     }
     if let Some(effort) = &request.effort {
-        body["think"] = effort.as_str().into();
+        body["think"] = if effort == "none" { false.into() } else { effort.as_str().into() };
     }
     (server.url("/api/chat"), body)
 }

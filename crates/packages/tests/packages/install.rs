@@ -84,3 +84,14 @@ async fn progress_is_reported_only_for_real_work() {
     let fetching = |package: &str, done| Progress::Fetching { package: package.into(), done, total: 1 };
     assert_eq!(*events.lock().unwrap(), [fetching("", 0), fetching("@s/a", 1), Progress::Idle]);
 }
+
+#[tokio::test]
+async fn a_package_whose_files_were_emptied_is_unpacked_again() {
+    let mock = Mock::start().await;
+    mock.publish_files("a", "1.0.0", json!({}), &[("package/package.json", tar::EntryType::Regular, "{}")]);
+    let tree = mock.packages().resolve(&ranges([("a", "1")]), None).await.unwrap();
+    let manifest = mock.packages().install(&tree, &["a".into()]).await.unwrap().join("node_modules/a/package.json");
+    std::fs::write(&manifest, "").unwrap();
+    mock.packages().install(&tree, &["a".into()]).await.unwrap();
+    assert_eq!(std::fs::read_to_string(manifest).unwrap(), "{}");
+}

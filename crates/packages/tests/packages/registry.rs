@@ -63,6 +63,14 @@ impl Mock {
         self.publish_files(name, version, fields, &[("package/index.js", tar::EntryType::Regular, version)])
     }
 
+    /// Makes a release as some private registries have it: at an address of their own, with only a SHA-1.
+    pub fn make_unusual(&self, name: &str, version: &str) {
+        let mut state = self.state();
+        let tarball = state.tarballs.remove(&format!("/{name}/-/{name}-{version}.tgz")).unwrap();
+        state.versions.get_mut(&format!("/{name}")).unwrap()["versions"][version]["dist"] = json!({ "tarball": format!("{}/download/1", self.url), "shasum": hex::encode(sha1::Sha1::digest(&tarball)) });
+        state.tarballs.insert("/download/1".into(), tarball);
+    }
+
     pub fn publish_files(
         &self,
         name: &str,

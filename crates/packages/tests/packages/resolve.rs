@@ -56,6 +56,30 @@ async fn optional_packages_come_unless_they_are_native_or_absent() {
 }
 
 #[tokio::test]
+async fn an_override_replaces_what_a_package_asks_for() {
+    let mock = Mock::start().await;
+    mock.publish("a", "1.0.0", json!({ "dependencies": { "b": "^1" } }));
+    mock.publish("b", "1.0.0", json!({}));
+    mock.publish("b", "2.0.0", json!({}));
+    for (overrides, expected) in [(json!({}), "1.0.0"), (json!({ "a": { "b": "2" } }), "2.0.0")] {
+        let tree = mock.packages().resolve_overridden(&ranges([("a", "1")]), None, &overrides).await.unwrap();
+        assert_eq!(tree.version("b"), Some(expected));
+    }
+}
+
+#[tokio::test]
+async fn a_release_at_its_own_address_with_only_a_shasum_is_fetched_and_verified() {
+    let mock = Mock::start().await;
+    mock.publish("a", "1.0.0", json!({}));
+    mock.make_unusual("a", "1.0.0");
+    let tree = mock.packages().resolve(&ranges([("a", "1")]), None).await.unwrap();
+    mock.state().mood = crate::registry::Mood::Tampering;
+    assert!(matches!(mock.packages().install(&tree, &["a".into()]).await, Err(PackageError::Integrity(_))));
+    mock.state().mood = crate::registry::Mood::Honest;
+    assert!(mock.packages().install(&tree, &["a".into()]).await.unwrap().join("node_modules/a/index.js").exists());
+}
+
+#[tokio::test]
 async fn what_cannot_be_had_is_named() {
     let mock = Mock::start().await;
     mock.publish("a", "1.0.0", json!({}));

@@ -29,7 +29,7 @@ const LONGEST_ORIGIN: usize = 270;
     get,
     path = "/api/apps",
     params(
-        ("search" = Option<String>, Query, description = "Text to find in the path, the title or the request"),
+        ("search" = Option<String>, Query, description = "Words to find in the path, the title or the request"),
         ("offset" = Option<i64>, Query),
         ("limit" = Option<i64>, Query, description = "24 by default, 200 at most"),
     ),

@@ -9,7 +9,7 @@ use futures::future::ready;
 use futures::{StreamExt, TryStreamExt};
 use serde::Deserialize;
 use utoipa::{IntoParams, ToSchema};
-use vibeproof_engine::{Event, Job, Review, RunOutcome, Submitted};
+use vibeproof_engine::{Event, Job, Review, ReviewAnswer, RunOutcome, Submitted};
 use vibeproof_store::{Run, Stamped};
 
 use super::ApiResult;
@@ -91,7 +91,9 @@ pub async fn review_run(
     Path(run): Path<String>,
     Body(review): Body<Review>,
 ) -> ApiResult<Submitted> {
-    studio.submit(studio.engine.submitter().review(&run, &review)).await.map(Json)
+    let answer = studio.engine.submitter().review(&run, &review);
+    // An approval starts no new work, so the hourly limit does not count it.
+    Ok(Json(if review.answer == ReviewAnswer::Approve { answer.await? } else { studio.submit(answer).await? }))
 }
 
 #[derive(Deserialize, ToSchema)]

@@ -13,7 +13,8 @@ import { toasts } from "./ui/toast.js";
 /** @param {AbortSignal} leaving */
 async function choosePage(leaving) {
   const [, section, ...rest] = location.pathname.split("/");
-  const name = decodeURIComponent(rest.join("/"));
+  // A browser leaves a typed % as it is.
+  const name = decodeURIComponent(rest.join("/").replace(/%(?![\da-f]{2})/gi, "%25"));
   if (section === "create" && name) return createPage(name, leaving);
   if (section === "apps" && rest.length === 1 && name) return appPage(name, leaving);
   if (location.pathname === "/notes") return notesPage();

@@ -197,7 +197,8 @@ async fn chains(models: &Models) -> Vec<Check> {
         let covered = roles.iter().all(|role| models.chain(*role).iter().any(|other| works[other]));
         if covered { check.optional() } else { check }
     };
-    references.iter().zip(results).map(check).collect()
+    let unused = |hint: &str| Check { name: "key".into(), status: Health::Warning, detail: hint.into(), remedy: None };
+    references.iter().zip(results).map(check).chain(models.key_hints().map(unused)).collect()
 }
 
 fn writable(folder: &Path) -> Result<String, Failure> {

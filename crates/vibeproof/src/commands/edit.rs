@@ -23,6 +23,7 @@ pub async fn run(Args { app, instruction, flags }: Args, context: &Context) -> R
         let RunFlags { level, variant, yes, .. } = flags;
         let order = EditOrder { instruction, spec, images, level, variant, yes, ..EditOrder::default() };
         let engine = context.engine_with(|settings| flags.apply(settings)).await?;
+        engine.worker().stop_if_abandoned(&app).await?;
         run_in_foreground(&engine, engine.submitter().edit(&app, order), flags.out.as_deref()).await
     };
     editing.await.map_err(with_run_fields)

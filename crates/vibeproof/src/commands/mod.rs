@@ -27,4 +27,5 @@ pub mod review;
 pub mod serve;
 pub mod spec;
 pub mod stats;
+pub mod stop;
 pub mod worker;

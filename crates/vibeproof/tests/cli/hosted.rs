@@ -62,8 +62,8 @@ async fn an_import_runs_without_its_live_project_and_reports_on_access() {
 
     let edited = product.run(&["edit", "notes", "Rename the button of the supabase client", "--level", "quick"]).await;
     assert_eq!(edited.code, 0, "{edited:?}");
-    let prompt = &requests(&vendor, Asked::Author)[0];
-    assert!(prompt.mentions("createClient") && !prompt.mentions(LIVE) && !prompt.mentions(KEY));
+    assert!(requests(&vendor, Asked::Author).last().unwrap().mentions("createClient"));
+    assert!(!vendor.requests().iter().any(|prompt| prompt.mentions(LIVE) || prompt.mentions(KEY)));
 
     assert_eq!(product.run(&["export", "notes", "--out", "out"]).await.code, 0);
     let exported = texts_in(&product.folder().join("out"));

@@ -24,6 +24,7 @@ async fn planner(maps: &[&[&str]]) -> Vendor {
     Vendor::start(move |request, number| match asked(request) {
         Asked::Planner => Answer::text(&replies[turn.fetch_add(1, Ordering::SeqCst).min(replies.len() - 1)]),
         Asked::Evaluator => Answer::text(evaluate(request)),
+        Asked::Hunter => hunt_in_vain(request),
         // An edit must change something.
         _ => Answer::text(SOUND.code().replace("Tally", &format!("Tally {number}"))),
     })

@@ -77,6 +77,7 @@ pub enum Asked {
 pub fn asked(request: &Request) -> Asked {
     match () {
         () if request.mentions("You write the spec") => Asked::Planner,
+        () if request.mentions("is about to be changed") => Asked::Evaluator,
         () if request.mentions("You test a web app") || request.mentions("ANSWER id") => Asked::Evaluator,
         () if request.mentions("You hunt for defects") => Asked::Hunter,
         () if request.model.contains("haiku") => Asked::Learner,

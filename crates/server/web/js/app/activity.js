@@ -2,6 +2,7 @@
 import { attachments } from "../ui/attachments.js";
 import { button, chip, guarded, scroller, submitOnEnter } from "../ui/controls.js";
 import { fill, h } from "../ui/dom.js";
+import { keepDraft } from "../ui/drafts.js";
 import { icon } from "../ui/icons.js";
 import { retypeInPlace } from "./retype.js";
 import { runView } from "./run.js";
@@ -94,6 +95,8 @@ function editBox(workspace) {
     placeholder: "Say what to change, or ask about the app",
     onkeydown: submitOnEnter,
   });
+  const forgetDraft = keepDraft(text, `edit:${workspace.app.id}`);
+  const target = h("p", "small-print");
   const picked = h("div", "row");
   const pick = button("Pick an element", () => (workspace.show("preview"), frame.pick(!frame.picking)), {
     icon: "pick",
@@ -105,6 +108,7 @@ function editBox(workspace) {
     if (workspace.busy) throw new Error("A run is under way. Wait for it, or stop it.");
     await workspace.edit({ instruction: text.value, element: frame.picked, images: attached.images() });
     [text.value, frame.picked] = ["", null];
+    forgetDraft();
     attached.clear();
     workspace.announce();
   }
@@ -130,11 +134,15 @@ function editBox(workspace) {
   );
 
   const tools = h("div", "row", pick, attached.imageButton("quiet small icon-only"), h("span", "grow"), send);
-  const element = h("form", { class: "composer", onsubmit: guarded(submit) }, picked, attached.chips, text, tools);
+  const element = h("form", { class: "composer", onsubmit: guarded(submit) }, target, picked, attached.chips, text, tools);
   attached.listenTo(element);
 
   function update() {
-    element.hidden = workspace.app.version === null;
+    const { app, pinned } = workspace;
+    // While a review is due, its own form takes the comment.
+    element.hidden = app.version === null || app.awaits_review;
+    target.hidden = pinned === null;
+    target.textContent = `This changes version ${app.version}, the current one. To change version ${pinned}, restore it first.`;
     pick.ariaPressed = String(frame.picking);
     [pick.disabled, send.disabled] = [!frame.isLive, workspace.busy];
     showPicked();

@@ -1,4 +1,6 @@
 // How a run ended, and what the person can do about it.
+import { blobUrl } from "../api.js";
+import { dataUrl, encodeImage } from "../ui/attachments.js";
 import { button, guarded } from "../ui/controls.js";
 import { h } from "../ui/dom.js";
 import { duration, money } from "../ui/format.js";
@@ -69,12 +71,18 @@ function actions(workspace, run, outcome, isLatest) {
     run.state === "done" &&
     ["empty", "broken"].includes(outcome.status) &&
     run.job.task.kind === "generate";
-  const again = () =>
-    workspace.order("apps", { request: workspace.app.path, level: run.job.level, spec: run.job.spec, again: true });
+  const { level, variant, spec, images, image_names: names } = run.job;
+  const order = { request: workspace.app.path, level, variant };
+  const sentAgain = async (/** @type {string} */ hash, /** @type {number} */ index) =>
+    encodeImage({ name: `${names?.[index] ?? ""}.image`, url: await dataUrl(await (await fetch(blobUrl(hash))).blob()) });
+  const again = async () =>
+    workspace.order("apps", { ...order, spec, images: await Promise.all(images.map(sentAgain)), again: true });
+  const isUnproven = isLatest && outcome.ending === "unproven" && outcome.status === "runs" && level !== "quick";
   return [
     asks && confirmButton(workspace, run, "small primary"),
     canGoOn && button("Go on", () => workspace.order(`runs/${run.id}/resume`), { icon: "play", look: "small primary" }),
     neverRan && button("Start again", again, { icon: "reload", look: "small primary" }),
+    isUnproven && button("Check again", () => workspace.order("apps", order), { icon: "reload", look: "small primary" }),
     judged &&
       button(`Proof of version ${judged.number}`, () => workspace.lookAt(judged.number, "proof"), {
         icon: "shield",

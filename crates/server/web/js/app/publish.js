@@ -74,7 +74,7 @@ export async function openPublish(workspace) {
     /** @type {PublishOrder} */
     const order = {
       to: target,
-      version: version?.number,
+      version: version?.number ?? null,
       domain: domain.element.hidden || (target === "remote" && !domain.input.value) ? null : domain.input.value,
       owner: !account.hidden && owner.email ? owner : null,
       with_preview_data: !account.hidden && !withData.element.hidden && withData.input.checked,

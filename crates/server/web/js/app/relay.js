@@ -3,6 +3,7 @@ import { get, post } from "../api.js";
 import { button, copyButton, guarded } from "../ui/controls.js";
 import { openDialog, screenshot } from "../ui/dialog.js";
 import { eachFrame, h } from "../ui/dom.js";
+import { keepDraft } from "../ui/drafts.js";
 
 /** @typedef {{ id: string, run: string, role: string, topic: string | null, images: number }} WaitingPrompt */
 
@@ -45,7 +46,7 @@ export function relayCards(workspace, run) {
 }
 
 /** @param {WaitingPrompt} prompt @param {string} text @param {() => void} onAnswered */
-function relayCard({ id, role, topic, images }, text, onAnswered) {
+function relayCard({ id, run, role, topic, images }, text, onAnswered) {
   const reply = h("textarea", {
     class: "field mono",
     rows: 4,
@@ -53,6 +54,8 @@ function relayCard({ id, role, topic, images }, text, onAnswered) {
     "aria-label": "The model's reply",
     placeholder: "Paste the whole reply here",
   });
+  // A restart gives the same prompt another id.
+  const forgetDraft = keepDraft(reply, `reply:${run}:${role}:${topic}`);
   const read = () => {
     const whole = h("textarea", { class: "field mono", rows: 24, readonly: true, "aria-label": "The prompt" }, text);
     openDialog("The prompt", whole, "wide");
@@ -65,7 +68,7 @@ function relayCard({ id, role, topic, images }, text, onAnswered) {
     "form",
     {
       class: "card relay stack tight",
-      onsubmit: guarded(() => post(`relay/${id}`, { text: reply.value }).then(onAnswered)),
+      onsubmit: guarded(() => post(`relay/${id}`, { text: reply.value }).then(forgetDraft).then(onAnswered)),
     },
     h("b", "", `A model is needed to ${TASKS[role] ?? role}${topic ? `: ${topic}` : ""}`),
     h("p", "muted", `1. Paste the prompt into a new chat${images > 0 ? ", and drag these pictures in" : ""}.`),

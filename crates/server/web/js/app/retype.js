@@ -22,6 +22,7 @@ export function retypeInPlace(workspace) {
     form.remove();
     workspace.announce();
   });
+  /** @type {HTMLFormElement} */
   const form = h(
     "form",
     { class: "retype card", popover: "auto", onsubmit: save },

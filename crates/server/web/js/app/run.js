@@ -128,7 +128,7 @@ function asked({ app }, { job }) {
 /** The phase, the time, the cost so far, and the way to stop. @param {Run} run */
 function runMeter(run) {
   const [phase, figures] = [h("span", { class: "grow truncate", role: "status" }), h("span", "muted")];
-  let [doing, cost] = ["Waiting for a worker", money(0)];
+  let [doing, cost] = ["In the queue, behind other runs", money(0)];
   const stop = () => post(`runs/${run.id}/stop`).then(() => (phase.textContent = "Stopping"));
   const tick = () => (figures.textContent = `${duration(Math.max(1000, Date.now() - run.created_at))} · ${cost}`);
 

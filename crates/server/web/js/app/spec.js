@@ -1,6 +1,7 @@
 // The spec, which the person can change: the app is then brought into line with it.
 import { button, emptyState, guarded } from "../ui/controls.js";
 import { h } from "../ui/dom.js";
+import { keepDraft } from "../ui/drafts.js";
 
 /** @import { Panel, Workspace } from "./workspace.js" */
 
@@ -11,6 +12,7 @@ const outline = (title) => `# Spec: ${title}\n\n## Goal\n\n\n## Functional Requi
 export function specPanel(workspace) {
   let saved = "";
   const text = h("textarea", { class: "spec-editor", "aria-label": "The spec", spellcheck: "false", oninput: update });
+  const forgetDraft = keepDraft(text, `spec:${workspace.app.id}`);
   const apply = button("Apply the spec", "submit", { look: "small primary" });
   const discard = button("Discard changes", () => ((text.value = saved), update()), { look: "small quiet" });
   const hint = h("p", "small-print grow", "The checks of a requirement that you change retire. The rest are replayed.");
@@ -34,6 +36,7 @@ export function specPanel(workspace) {
     if (text.value === saved) text.value = current;
     saved = current;
     const [locked, unchanged] = [busy || pinned !== null || app.version === null, text.value === saved];
+    if (unchanged) forgetDraft();
     text.readOnly = write.disabled = verify.disabled = locked;
     [apply.disabled, discard.hidden] = [locked || unchanged, unchanged];
     editor.hidden = !saved && unchanged && document.activeElement !== text;

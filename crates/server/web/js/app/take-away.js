@@ -31,7 +31,9 @@ export async function openShare(workspace) {
   shared.addEventListener("change", guarded(change));
   const link = h("input", { class: "field mono grow", readonly: true, "aria-label": "The app's link", value: origin });
   openDialog("Share", [
-    h("label", "row", shared, h("b", "", "Anyone with the link can open this app")),
+    setup.needs_token
+      ? h("label", "row", shared, h("b", "", "Anyone with the link can open this app"))
+      : h("b", "", "This server has no access token, so the link opens for anyone who can reach it."),
     h(
       "div",
       "row",

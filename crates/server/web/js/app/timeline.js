@@ -148,7 +148,8 @@ export class Timeline {
         );
       case "finished": {
         const cutShort = ["stopped", "capped", "failed"].includes(event.outcome.ending);
-        return this.#step?.end(event.at, cutShort ? mark("warn", "stop") : undefined);
+        const unproven = event.outcome.ending === "unproven" ? mark("warn", "alert") : undefined;
+        return this.#step?.end(event.at, cutShort ? mark("warn", "stop") : unproven);
       }
     }
   }

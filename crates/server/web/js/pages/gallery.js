@@ -9,7 +9,7 @@ import { icon } from "../ui/icons.js";
 import { appBadge, notBuiltBadge, thumbnail } from "../ui/status.js";
 import { toast } from "../ui/toast.js";
 
-/** @import { App } from "../types.js" */
+/** @typedef {import("../types.js").App & { awaitsReply?: boolean }} App */
 
 const PAGE = 24;
 const WATCH_MS = 3000;
@@ -35,7 +35,11 @@ export async function gallery(leaving) {
   let newest = 0;
 
   /** @param {number} offset @returns {Promise<App[]>} */
-  const fetchPage = (offset) => get("apps", { search: search.value, offset, limit: PAGE + 1 });
+  async function fetchPage(offset) {
+    /** @type {[App[], { run: string }[]]} */
+    const [page, prompts] = await Promise.all([get("apps", { search: search.value, offset, limit: PAGE + 1 }), get("relay")]);
+    return page.map((app) => ({ ...app, awaitsReply: prompts.some(({ run }) => run === app.active_run) }));
+  }
 
   /** @param {number} offset */
   async function load(offset) {
@@ -83,7 +87,14 @@ export async function gallery(leaving) {
 function card(app) {
   const text = [
     h("h3", "truncate", app.title),
-    h("span", "badges", appBadge(app), notBuiltBadge(app.not_built)),
+    h(
+      "span",
+      "badges",
+      app.awaitsReply ? h("span", "badge warn", icon("clock"), "Waits for a reply") : appBadge(app),
+      notBuiltBadge(app.not_built),
+      app.awaits_review && h("span", "badge warn", icon("eye"), "Review due"),
+      app.shared && h("span", "badge plain", icon("people"), "Shared"),
+    ),
     h("span", "mono muted truncate", `/${app.path}`),
     h("span", "small-print", ago(app.updated_at)),
   ];

@@ -4,6 +4,7 @@ import { navigate } from "../router.js";
 import { attachments } from "../ui/attachments.js";
 import { button, guarded, segmented, submitOnEnter } from "../ui/controls.js";
 import { h } from "../ui/dom.js";
+import { keepDraft } from "../ui/drafts.js";
 import { money, words } from "../ui/format.js";
 import { icon } from "../ui/icons.js";
 import { mark } from "../ui/status.js";
@@ -18,6 +19,13 @@ const LEVELS = {
   prototype: "Every requirement must hold, with a score of 60",
   feature: "Every requirement must hold, with a score of 80",
   production: "Every requirement must hold, with a score of 85, and then you approve",
+};
+
+const VARIANTS = {
+  sequential: "One version a round",
+  parallel: "Several, keep the best",
+  staged: "Function, then design",
+  person: "Let me review it",
 };
 
 const IDEAS = {
@@ -64,10 +72,15 @@ function promptBox(setup) {
     onkeydown: submitOnEnter,
   });
 
+  const forgetDraft = keepDraft(text, "request");
+  const variants = Object.entries(VARIANTS).map(([value, label]) => h("option", { value }, label));
+  const variant = h("select", { class: "field", "aria-label": "How the rounds go" }, variants);
+
   const note = h("p", { class: "small-print level-note", "aria-live": "polite" });
   /** @param {Level} chosen */
   function setLevel(chosen) {
     level = chosen;
+    variant.hidden = level === "quick";
     const price = setup.relay ? "" : ` · ${setup.models[0]?.replace(/^\w+:/, "")}, up to ${money(setup.caps.run_usd)}`;
     note.textContent = LEVELS[level] + price;
   }
@@ -81,12 +94,13 @@ function promptBox(setup) {
       throw new Error("Say what the app should do first.");
     }
     /** @type {Submitted} */
-    const { app } = await post("apps", { request, level, spec: spec?.text, images: attached.images() });
+    const { app } = await post("apps", { request, level, variant: variant.value, spec: spec?.text, images: attached.images() });
+    forgetDraft();
     navigate(`/create/${encodeURI(app.path)}`);
   }
 
   const levels = /** @type {Level[]} */ (Object.keys(LEVELS)).map((value) => ({ value, label: words(value) }));
-  const tools = [attached.imageButton("quiet small"), attached.specButton(), h("span", "grow")];
+  const tools = [attached.imageButton("quiet small"), attached.specButton(), variant, h("span", "grow")];
   const go = button("Create", "submit", { icon: "arrow", look: "primary" });
   const row = h("div", "row", tools, segmented("Level", levels, level, setLevel), go);
   const form = h("form", { class: "composer", onsubmit: guarded(create) }, attached.chips, text, row);

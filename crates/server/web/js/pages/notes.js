@@ -24,7 +24,7 @@ export async function notesPage() {
       tiles,
       figure("Active", having("ACTIVE"), "shown to prevent their fault"),
       figure("On trial", having("CANDIDATE"), "too few runs to tell"),
-      figure("Pinned", having("PINNED"), "always sent, by your choice"),
+      figure("Pinned", having("PINNED"), "sent first where their topic comes up; a run names any that do not fit"),
       figure("Dropped", having("DEPRECATED", "RETIRED"), "no help, or retired"),
     );
   }

@@ -6,6 +6,7 @@ import { icon } from "./icons.js";
 const MOST_IMAGES = 4;
 const LARGEST_IMAGE = 3 << 20;
 const LONGEST_SIDE = 2000;
+const LONGEST_SIDE_TAKEN = 8000;
 const LARGEST_SPEC = 1 << 20;
 const IMAGE_TYPES = ["image/png", "image/jpeg", "image/gif", "image/webp", "image/svg+xml"];
 
@@ -22,8 +23,9 @@ export function chooseFiles(options, use) {
 
 /** A photo or a screenshot of a large screen is often more than models take. @param {Blob} image */
 async function shrunk(image) {
-  if (image.size <= LARGEST_IMAGE || image.type === "image/svg+xml") return image;
-  const picture = await createImageBitmap(image);
+  // The server says what is wrong with a file that does not decode.
+  const picture = image.type === "image/svg+xml" ? null : await createImageBitmap(image).catch(() => null);
+  if (!picture || (image.size <= LARGEST_IMAGE && Math.max(picture.width, picture.height) <= LONGEST_SIDE_TAKEN)) return image;
   const scale = Math.min(1, LONGEST_SIDE / Math.max(picture.width, picture.height));
   const canvas = new OffscreenCanvas(picture.width * scale, picture.height * scale);
   canvas.getContext("2d")?.drawImage(picture, 0, 0, canvas.width, canvas.height);
@@ -31,8 +33,21 @@ async function shrunk(image) {
   return canvas.convertToBlob({ type: image.type === "image/jpeg" ? "image/jpeg" : "image/webp", quality: 0.9 });
 }
 
+/** @param {File} file */
+async function utf8(file) {
+  const bytes = await file.arrayBuffer();
+  try {
+    return new TextDecoder("utf-8", { fatal: true }).decode(bytes);
+  } catch {
+    throw new Error(`${file.name} is not UTF-8. Save it as UTF-8, and attach it again.`);
+  }
+}
+
+/** An entry of an order's `images`. @param {{ name: string, url: string }} image */
+export const encodeImage = ({ name, url }) => `data:;name=${encodeURIComponent(name)};base64${url.slice(url.indexOf(","))}`;
+
 /** @param {Blob} blob @returns {Promise<string>} */
-function dataUrl(blob) {
+export function dataUrl(blob) {
   return new Promise((resolve, reject) => {
     const reader = new FileReader();
     reader.addEventListener("load", () => resolve(String(reader.result)));
@@ -68,7 +83,7 @@ export function attachments({ takesSpec }) {
         images.push({ name: file.name, url: await dataUrl(await shrunk(file)) });
       } else if (takesSpec && /\.(md|markdown|txt)$/i.test(file.name)) {
         if (file.size > LARGEST_SPEC) throw new Error(`${file.name} is over 1 MB, which is too long for a spec.`);
-        spec = { name: file.name, text: await file.text() };
+        spec = { name: file.name, text: await utf8(file) };
       } else
         throw new Error(
           `${file.name} is not a PNG, JPEG, GIF, WebP or SVG image${takesSpec ? ", or a Markdown spec" : ""}.`,
@@ -107,7 +122,7 @@ export function attachments({ takesSpec }) {
       }),
     specButton: () =>
       button("Spec", () => chooseFiles({ accept: ".md,.markdown,.txt" }, add), { icon: "file", look: "quiet small" }),
-    images: () => images.map(({ name, url }) => `data:;name=${encodeURIComponent(name)};base64${url.slice(url.indexOf(","))}`),
+    images: () => images.map(encodeImage),
     spec: () => spec,
     clear: () => (([images, spec] = [[], null]), draw()),
   };

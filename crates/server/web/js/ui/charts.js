@@ -29,7 +29,7 @@ export function bars(points, format, top = Math.max(...points.map((point) => poi
   return h("ul", "bars", rows);
 }
 
-const MOST_LABELS = 10;
+const MOST_LABELS = matchMedia("(max-width: 640px)").matches ? 5 : 10;
 
 /**
  * Columns over time or rounds.

@@ -16,6 +16,7 @@ export function guarded(action) {
     if (event.type === "submit") event.preventDefault();
     if (busy) return;
     const control = event.currentTarget instanceof Element ? event.currentTarget : null;
+    const around = event.composedPath().filter((it) => it instanceof HTMLElement);
     busy = true;
     control?.classList.add("busy");
     try {
@@ -25,8 +26,17 @@ export function guarded(action) {
     } finally {
       busy = false;
       control?.classList.remove("busy");
+      if (control?.isConnected === false) refocus(around);
     }
   };
+}
+
+/** Keeps the keyboard's place when the control that had it is gone. @param {HTMLElement[]} around innermost first */
+function refocus(around) {
+  const nearest = around.find((element) => element.isConnected && element.checkVisibility());
+  if (document.activeElement !== document.body || !nearest || nearest === document.body) return;
+  if (!nearest.hasAttribute("tabindex")) nearest.tabIndex = -1;
+  nearest.focus({ preventScroll: true });
 }
 
 /** @param {unknown} error */

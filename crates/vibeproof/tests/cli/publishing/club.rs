@@ -28,7 +28,8 @@ pub struct Club {
 impl Club {
     /// For tests with no browser: its page has nothing for the probe to spend time on. `more` is further files.
     pub async fn new(more: &str, prepare: impl FnOnce(Product) -> Product) -> Self {
-        Self::with_page("export default function App() { return <h1>The club's plain page</h1>; }", more, &[], prepare).await
+        Self::with_page("export default function App() { return <h1>The club's plain page</h1>; }", more, &[], prepare)
+            .await
     }
 
     /// `edits` are the replies after the first.

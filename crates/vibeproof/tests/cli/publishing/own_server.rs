@@ -119,9 +119,13 @@ async fn a_hole_is_refused_whoever_insists() {
 
 #[tokio::test]
 async fn the_studio_publishes_and_a_visitors_error_reaches_the_fixer_without_their_words() {
-    let club =
-        Club::with_page(PAGE, "", &[file("App.tsx", &PAGE.replace("throw new Error", "return void String"))], |product| product)
-            .await;
+    let club = Club::with_page(
+        PAGE,
+        "",
+        &[file("App.tsx", &PAGE.replace("throw new Error", "return void String"))],
+        |product| product,
+    )
+    .await;
     let mut owner = Visitor::at(&club.served.url(&format!("/apps/{}", club.id))).await;
     let fill = format!(
         "- fill: {{ into: Your email, text: olga@example.com }}\n- fill: {{ into: A password for this app, text: {PASSWORD} }}"

@@ -205,7 +205,10 @@ impl Vendors {
                 state.live = id.parse().unwrap();
                 json!({ "state": "ready" })
             }
-            ["PUT", "sites", "ours", action] => (state.is_disabled = action == "disable").into(),
+            ["PUT", "sites", "ours", action] => {
+                state.is_disabled = action == "disable";
+                Value::Null
+            }
             ["GET", "v1", "organizations"] => json!([{ "slug": "studio" }]),
             ["GET", "v1", "organizations", "studio", "projects"] => {
                 json!({ "projects": Value::from_iter(state.projects.iter().skip(number("offset")).take(100).cloned()) })
@@ -220,7 +223,10 @@ impl Vendors {
                 json!([{ "type": "secret", "api_key": "sb_secret_ours" }, { "type": "publishable", "api_key": "sb_publishable_ours" }])
             }
             [_, "v1", "projects", PROJECT, ..] => json!({}),
-            _ => (state.invalid.push(format!("{line} is not of what Vibeproof made"))).into(),
+            _ => {
+                state.invalid.push(format!("{line} is not of what Vibeproof made"));
+                Value::Null
+            }
         }
     }
 

@@ -2,6 +2,7 @@
 
 mod api;
 mod backend;
+mod dead_ends;
 mod editing;
 mod exporting;
 mod importing;
