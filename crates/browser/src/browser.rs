@@ -71,6 +71,7 @@ struct Shared {
 impl Browser {
     pub fn new(mut options: BrowserOptions, packages: Packages) -> Self {
         options.max_pages = options.max_pages.max(1);
+        options.executable = options.executable.or_else(named_browser);
         let permits = Arc::new(Semaphore::new(options.max_pages));
         let (driver, running, unusable, idle, hung) = Default::default();
         Self(Arc::new(Shared { options, packages, driver, running, unusable, idle, permits, hung }))

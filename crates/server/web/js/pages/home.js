@@ -74,7 +74,7 @@ function promptBox(setup) {
 
   const forgetDraft = keepDraft(text, "request");
   const variants = Object.entries(VARIANTS).map(([value, label]) => h("option", { value }, label));
-  const variant = h("select", { class: "field", "aria-label": "How the rounds go" }, variants);
+  const variant = h("select", { class: "small-print", "aria-label": "How the rounds go" }, variants);
 
   const note = h("p", { class: "small-print level-note", "aria-live": "polite" });
   /** @param {Level} chosen */
@@ -100,7 +100,7 @@ function promptBox(setup) {
   }
 
   const levels = /** @type {Level[]} */ (Object.keys(LEVELS)).map((value) => ({ value, label: words(value) }));
-  const tools = [attached.imageButton("quiet small"), attached.specButton(), variant, h("span", "grow")];
+  const tools = [attached.imageButton("quiet small"), attached.specButton(), h("span", "grow")];
   const go = button("Create", "submit", { icon: "arrow", look: "primary" });
   const row = h("div", "row", tools, segmented("Level", levels, level, setLevel), go);
   const form = h("form", { class: "composer", onsubmit: guarded(create) }, attached.chips, text, row);
@@ -109,7 +109,7 @@ function promptBox(setup) {
   const ideas = Object.entries(IDEAS).map(([label, request]) =>
     h("button", { type: "button", class: "pill", onclick: () => ((text.value = request), text.focus()) }, label),
   );
-  return [form, note, h("div", { class: "row ideas", role: "group", "aria-label": "Ideas" }, ideas)];
+  return [form, h("div", "row ideas options", note, variant), h("div", { class: "row ideas", role: "group", "aria-label": "Ideas" }, ideas)];
 }
 
 function modelChoices() {
