@@ -31,7 +31,8 @@ const FUNCTION_ERROR_WORDS: &str = "address allowed among anonymous answer app h
 
 /// The start of a server function's error, or a frame of its stack.
 static FUNCTION_PLACE: LazyLock<Regex> = LazyLock::new(|| {
-    let pattern = r"^(?<folder>supabase/functions/[\w-]+): |^ +at .*?(?<frame>(?<file>supabase/functions/[^:]+):\d{1,5}:\d{1,4})\)?$";
+    let pattern =
+        r"^(?<folder>supabase/functions/[\w-]+): |^ +at (?<name>.*) \((?<file>supabase/functions/[^:)]+)[:\d]*\)$";
     Regex::new(pattern).expect("a valid pattern")
 });
 
@@ -140,7 +141,9 @@ impl<'a> Mask<'a> {
     fn function_line(&self, files: &Files, line: &str) -> Option<String> {
         let found = FUNCTION_PLACE.captures(line)?;
         let Some(folder) = found.name("folder") else {
-            return files.contains(&found["file"]).then(|| format!("    at {}", &found["frame"]));
+            // Its line is left out, being one of the compiled code.
+            let frame = || format!("    at {} ({})", self.text(&found["name"]), &found["file"]);
+            return files.contains(&found["file"]).then(frame);
         };
         let exists = files.paths().any(|path| path.starts_with(&format!("{}/", folder.as_str())));
         exists.then(|| format!("{}{}", &found[0], self.text(&line[found[0].len()..])))

@@ -78,7 +78,7 @@ async fn a_function_reaches_only_what_it_is_allowed_and_gives_no_secret_away() {
     let status = club.served.get("apps/club/publication").await;
     assert!(
         status["secrets"] == json!(["SERVICE_KEY"])
-            && status["errors"].to_string().contains("at supabase/functions/work/index.ts:14:")
+            && status["errors"].to_string().contains("at fail (supabase/functions/work/index.ts)")
             && status["errors"].to_string().contains("not among the app's allowed hosts"),
         "{status:#}"
     );
