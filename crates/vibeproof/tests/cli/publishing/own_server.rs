@@ -60,7 +60,7 @@ async fn real_data_comes_along_and_no_migration_loses_it_unasked() {
     refused(club.publish(&["--with-preview-data"]).await, 2, "has live data already");
 
     let page = club.live("GET /deep/link").send().await.unwrap().text().await.unwrap();
-    let script = page.split('"').rfind(|part| part.starts_with("/assets/") && part.ends_with(".js")).unwrap();
+    let script = page.split('"').find(|part| part.starts_with("/assets/") && part.contains("react-dom")).unwrap();
     let raw = vibeproof_http::client().no_proxy().no_gzip().build().unwrap();
     let headers = raw
         .execute(club.live(&format!("GET {script}")).header("accept-encoding", "gzip").build().unwrap())

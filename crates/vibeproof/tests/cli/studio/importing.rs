@@ -81,7 +81,9 @@ async fn ignored_files_reach_no_prompt_or_export_and_an_unseen_file_is_shown_bef
     assert_eq!(ran.code, 0, "{ran:?}");
     let prompts = requests(&vendor, Asked::Author);
     assert_eq!(Vec::from_iter(prompts.iter().map(|prompt| prompt.mentions(NOTE.trim()))), [false, true]);
-    assert!(!vendor.requests().iter().any(|prompt| prompt.mentions("PRIVATE") || prompt.mentions("Acme")));
+    assert!(!vendor.requests().iter().any(|prompt| prompt.mentions("PRIVATE")));
+    // The page shows this value, so the evaluator sees it there.
+    assert!(!prompts.iter().any(|prompt| prompt.mentions("Acme")));
 
     export_without_secrets(&product).await;
     let read = |path: &str| std::fs::read_to_string(product.folder().join("out/project").join(path)).unwrap();
