@@ -69,6 +69,12 @@ impl Backend {
         Self::with_writes(database, schema, None)
     }
 
+    /// With the schema as the database has it now.
+    pub async fn load(database: Database) -> crate::Result<Self> {
+        let schema = Schema::load(database.pool()).await?;
+        Ok(Self::new(database, schema.into()))
+    }
+
     pub(crate) fn for_check(database: Database, schema: Arc<Schema>) -> Self {
         Self::with_writes(database, schema, Some(Mutex::default()))
     }

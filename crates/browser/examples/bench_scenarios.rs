@@ -20,7 +20,7 @@ async fn main() -> Result<(), Box<dyn Error>> {
     let max_pages = rest.first().map_or(Ok(2), |pages| pages.parse())?;
 
     let began = Instant::now();
-    let browser = Browser::new(BrowserOptions { max_pages, ..BrowserOptions::from_env() }, Packages::from_env()?);
+    let browser = Browser::new(BrowserOptions { max_pages, ..BrowserOptions::default() }, Packages::from_env()?);
     browser.warm();
     let spec = Spec::parse(&fs_err::read_to_string(spec)?)?;
     let (browser, subject) = (&browser, &AppUnderTest::foreign(url.parse()?, false).by(Author::User));

@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex};
 
-use serde_json::{Value, json};
+use serde_json::json;
 use tokio::sync::{OnceCell, OwnedSemaphorePermit, Semaphore};
 use tokio::time::timeout;
 use url::Origin;
@@ -32,6 +32,8 @@ pub struct BrowserOptions {
 /// A share of [`BrowserOptions::max_pages`], which is given back when the last page that holds it closes.
 pub(crate) type Permits = Arc<OwnedSemaphorePermit>;
 
+/// Idle tabs beyond one for each permit: a tab serves one origin, and sessions with a back end use several.
+const SPARE_TABS: usize = 6;
 /// A headless page is laid out for its viewport, but only this corner is drawn, until a screenshot asks for more.
 const HEADLESS_WINDOW_SIDE: u32 = 16;
 /// The height of a visible window's tab strip and address bar.
@@ -41,13 +43,6 @@ impl Default for BrowserOptions {
     fn default() -> Self {
         let cores = std::thread::available_parallelism().map_or(2, usize::from);
         Self { executable: None, max_pages: cores.clamp(2, 6), scratch: std::env::temp_dir(), headed: false }
-    }
-}
-
-impl BrowserOptions {
-    /// The defaults, with the browser that `VIBEPROOF_BROWSER` names.
-    pub fn from_env() -> Self {
-        Self { executable: named_browser(), ..Self::default() }
     }
 }
 
@@ -88,26 +83,30 @@ impl Browser {
 
     /// Starts the browser, and returns its name and version.
     pub async fn version(&self) -> Result<String, BrowserError> {
-        Ok(text(&self.started().await?.1["product"]).to_owned())
+        Ok(self.started().await?.version.get().cloned().unwrap_or_default())
     }
 
-    /// The running browser and what it says of its version. If one does not start, the next that is installed is tried.
-    async fn started(&self) -> Result<(Arc<Chromium>, Value), BrowserError> {
+    /// The running browser, once it has answered. If one does not start, the next that is installed is tried.
+    async fn started(&self) -> Result<Arc<Chromium>, BrowserError> {
         loop {
             let started = async {
                 let chromium = self.chromium()?;
-                let version = or_kill(&chromium, chromium.ask("Browser.getVersion", json!({}))).await?;
-                Ok((chromium, version))
+                let ask = async || {
+                    let answer = or_kill(&chromium, chromium.ask("Browser.getVersion", json!({}))).await?;
+                    Ok::<_, BrowserError>(text(&answer["product"]).to_owned())
+                };
+                chromium.version.get_or_try_init(ask).await?;
+                Ok(chromium)
             };
             match started.await {
-                Err(BrowserError::Launch { path, .. }) if self.gives_up(&path) => {}
+                Err(BrowserError::Launch { path, .. }) if self.mark_unusable(&path) => {}
                 started => return started,
             }
         }
     }
 
-    /// False if it is the user's choice or the last one, whose failure is then the one to report.
-    fn gives_up(&self, failed: &Path) -> bool {
+    /// Refuses, with false, if it is the user's choice or the last one, whose failure is then the one to report.
+    fn mark_unusable(&self, failed: &Path) -> bool {
         let mut unusable = locked(&self.0.unusable);
         let is_other = |path: PathBuf| path != failed && !unusable.contains(&path);
         let has_other = self.0.options.executable.is_none() && installed_browsers(self.0.options.headed).any(is_other);
@@ -175,7 +174,7 @@ impl Browser {
     pub(crate) async fn new_tab(&self, app: &AppUnderTest) -> Result<Tab, BrowserError> {
         let driver = self.0.driver.get_or_try_init(|| driver_script(&self.0.packages));
         let (started, driver) = tokio::join!(self.started(), driver);
-        let ((chromium, _), driver) = (started?, driver?);
+        let (chromium, driver) = (started?, driver?);
         let context = or_kill(&chromium, BrowserContext::create(chromium.clone(), app, driver)).await?;
         self.tab_in(Arc::new(context), app).await
     }
@@ -200,7 +199,7 @@ impl Browser {
     pub(crate) fn keep(&self, tab: Tab) {
         let mut idle = locked(&self.0.idle);
         idle.push(tab);
-        if idle.len() > self.max_pages() {
+        if idle.len() > self.max_pages() + SPARE_TABS {
             idle.remove(0);
         }
     }

@@ -16,6 +16,8 @@ use crate::{BrowserError, locked};
 type Contexts = Arc<Mutex<HashMap<String, Targets>>>;
 
 pub(crate) struct Chromium {
+    /// Its name and version, once it has answered.
+    pub version: tokio::sync::OnceCell<String>,
     pub root: Session,
     pub process: Process,
     pub long_polls: LongPolls,
@@ -38,6 +40,7 @@ impl Chromium {
         Ok(Self {
             root,
             process,
+            version: Default::default(),
             long_polls: LongPolls::default(),
             executable: executable.to_owned(),
             contexts,

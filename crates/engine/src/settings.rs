@@ -171,7 +171,7 @@ impl Settings {
     }
 
     pub fn browser(&self, packages: Packages) -> Browser {
-        Browser::new(BrowserOptions::from_env(), packages)
+        Browser::new(BrowserOptions::default(), packages)
     }
 }
 

@@ -262,6 +262,9 @@ impl<'a> EvaluationRun<'a> {
             }
             report.requirement_results.push(result);
         }
+        if model_checks.had_unreadable_replies && !model_checks.unchecked().is_empty() {
+            report.doubts.push("The evaluator's replies could not be read as checks, so check again.".into());
+        }
         if !options.only.is_empty() {
             report.only.clone_from(&options.only);
             report.doubts.push(format!("Only {} ran, so this is no verdict on the spec.", options.only.join(", ")));

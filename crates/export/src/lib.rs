@@ -94,10 +94,12 @@ pub enum Export {
 
 impl Export {
     pub async fn new(compiler: &Compiler, app: &Exportable<'_>, format: Format) -> Result<Self, ExportError> {
-        let site = app.build.site.as_deref().ok_or(ExportError::DoesNotBuild)?;
+        if app.build.site.is_none() {
+            return Err(ExportError::DoesNotBuild);
+        }
         Ok(match format {
             Format::Site | Format::Html if app.has_backend => return Err(ExportError::NeedsBackend),
-            Format::Site => Self::Folder(site.clone()),
+            Format::Site => Self::Folder(compiler.relocatable_site(app.build).await?),
             Format::Html => Self::Page(compiler.single_html(app.build).await?),
             Format::Vite => {
                 let files = compiler.vite_project(app.build, app.name())?;

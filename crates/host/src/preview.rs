@@ -8,16 +8,16 @@ use axum::Router;
 use axum::extract::Request;
 use axum::serve::ListenerExt;
 use tokio::net::TcpListener;
-use tokio::sync::oneshot;
+use tokio::sync::{oneshot, watch};
 use vibeproof_backend::Backend;
 
 use crate::{Sandbox, Site, respond};
 
 /// Serves a site in the default [`Sandbox`] until it is dropped.
-#[derive(Debug)]
 pub struct Preview {
     /// Such as `http://127.0.0.1:41234/`.
     pub url: String,
+    backend: watch::Sender<Option<Backend>>,
     _stop_on_drop: oneshot::Sender<()>,
 }
 
@@ -31,14 +31,23 @@ impl Preview {
         let listener = TcpListener::bind((Ipv4Addr::LOCALHOST, port)).await?;
         let url = format!("http://{}/", listener.local_addr()?);
         let listener = listener.tap_io(|stream| drop(stream.set_nodelay(true)));
-        let router = Router::new().fallback(async move |request: Request| match &backend {
-            Some(backend) if Backend::serves(request.uri().path()) => backend.respond(request).await,
-            _ => respond(&site, request.uri().path(), &Sandbox::default()),
+        let (backend, current) = watch::channel(backend);
+        let router = Router::new().fallback(async move |request: Request| {
+            let backend = current.borrow().clone().filter(|_| Backend::serves(request.uri().path()));
+            match backend {
+                Some(backend) => backend.respond(request).await,
+                None => respond(&site, request.uri().path(), &Sandbox::default()),
+            }
         });
         let (stop, stopped) = oneshot::channel();
         let server = axum::serve(listener, router).with_graceful_shutdown(async { stopped.await.unwrap_or(()) });
         tokio::spawn(server.into_future());
-        Ok(Self { url, _stop_on_drop: stop })
+        Ok(Self { url, backend, _stop_on_drop: stop })
+    }
+
+    /// Requests that are under way, and open sockets, stay with the earlier one.
+    pub fn set_backend(&self, backend: Option<Backend>) {
+        self.backend.send_replace(backend);
     }
 }
 

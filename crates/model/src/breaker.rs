@@ -36,10 +36,10 @@ impl Breaker {
     pub fn failed(&self, model: &Model, failure: &SendError, rest: Duration, now: Instant) {
         let (name, rest) = match failure.cause {
             Cause::Transient(asked) => (&model.reference, asked.unwrap_or_default().min(MAX_COOLDOWN).max(rest)),
-            Cause::Model => (&model.reference, rest),
+            Cause::Stalled | Cause::Model => (&model.reference, rest),
             Cause::Provider => (&model.provider_name, rest),
             // These say something about the prompt, and nothing about the next one.
-            Cause::Rejected | Cause::TooLong | Cause::TimeCap => return,
+            Cause::OnlyThinking | Cause::Rejected | Cause::TooLong | Cause::TimeCap => return,
         };
         locked(&self.0).insert(name.clone(), (now + rest, failure.clone()));
     }

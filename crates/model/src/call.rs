@@ -8,7 +8,7 @@ use backon::{BackoffBuilder, ExponentialBuilder};
 
 use crate::breaker::Health;
 use crate::catalog::Model;
-use crate::failure::{Cause, SILENT_FOR, SendError};
+use crate::failure::{Cause, SendError};
 use crate::models::{REPLAY, Shared};
 use crate::provider::{Endpoint, Provider};
 use crate::recording::Replay;
@@ -125,7 +125,7 @@ impl<'a> Call<'a> {
         }
         let name = || model.reference.clone();
         let backoff = ExponentialBuilder::new().with_min_delay(self.shared.catalog.limits.first_retry).with_jitter();
-        let (mut waits, mut was_silent) = (backoff.with_max_times(retries).build(), false);
+        let (mut waits, mut has_stalled) = (backoff.with_max_times(retries).build(), false);
         self.announce(&model.reference);
         loop {
             let failure = match self.request(model, &mut time_left).await? {
@@ -138,7 +138,7 @@ impl<'a> Call<'a> {
             };
             let wait = match failure.cause {
                 // Each such try takes minutes, so there is only one more.
-                Cause::Transient(_) if failure.reason.contains(SILENT_FOR) && replace(&mut was_silent, true) => None,
+                Cause::Stalled if !replace(&mut has_stalled, true) => waits.next().filter(|wait| *wait <= patience),
                 Cause::Transient(asked) => {
                     waits.next().map(|own| asked.unwrap_or(own)).filter(|wait| *wait <= patience)
                 }
@@ -150,7 +150,7 @@ impl<'a> Call<'a> {
                         .await
                         .map(Ok);
                 }
-                Cause::Rejected if failure.reason == ONLY_THINKING && !self.thinks_less => {
+                Cause::OnlyThinking if !self.thinks_less => {
                     self.thinks_less = true;
                     Some(Duration::ZERO)
                 }
@@ -281,7 +281,7 @@ fn stop_of(received: &Received) -> Result<Stop, SendError> {
     match (received.stop, received.text.trim().is_empty()) {
         (None, _) => Err(SendError::transient("the stream ended without a stop reason")),
         (Some(Stop::Complete), true) => Err(SendError::transient("the reply was empty")),
-        (Some(Stop::OutputLimit), true) => Err(SendError::rejected(ONLY_THINKING)),
+        (Some(Stop::OutputLimit), true) => Err(SendError::new(Cause::OnlyThinking, ONLY_THINKING)),
         (Some(stop), false) => Ok(stop),
     }
 }

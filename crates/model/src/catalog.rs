@@ -8,7 +8,8 @@ use crate::profile::billions;
 use crate::provider::{Endpoint, Provider, Server};
 use crate::{ModelError, Price, Role};
 
-pub(crate) const RELAY: &str = "relay";
+/// The relay's name as a model.
+pub const RELAY: &str = "relay";
 const RESERVED_NAMES: [&str; 4] = [RELAY, "replay", "auto", "local"];
 const VENDORS: [&str; 3] = ["anthropic", "gemini", "openai"];
 
@@ -191,6 +192,8 @@ impl Catalog {
         let mut layers = [&self.built_in, &self.user].map(|config| matching(&config.table, &name));
         let said_local = layers.iter().flatten().filter_map(|(_, entry)| entry.local).next_back();
         let user_said_local = layers[1].iter().any(|(_, entry)| entry.local.is_some());
+        // Some gateways refuse the field, so it does not follow a model to another provider.
+        let is_told_of_breakpoints = layers.iter().flatten().any(|(_, entry)| entry.cache_breakpoints.is_some());
         let is_private = said_local.is_none() && model.server().is_some_and(Server::is_local);
         let hosted_price = self.hosted_price(&model.id).filter(|_| is_private);
         let local = said_local.unwrap_or(is_private && hosted_price.is_none());
@@ -216,6 +219,9 @@ impl Catalog {
             model.entry = entry.clone().over(model.entry.clone());
         }
         model.entry.local = Some(local);
+        if !is_told_of_breakpoints {
+            model.entry.cache_breakpoints = None;
+        }
         if is_private && !is_priced && !local {
             model.entry.price = guess;
         } else if local && !is_priced && !user_said_local {

@@ -91,6 +91,8 @@ layer! {
         takes_effort: bool,
         /// Whether to send `cache_control`.
         cache_marks: bool,
+        /// Whether to send OpenAI's `prompt_cache_breakpoint` in its place.
+        cache_breakpoints: bool,
         /// The name of the output limit in the OpenAI protocol.
         output_limit_field: String,
         /// Runs on the user's own hardware. Unset, it follows from the provider's address.

@@ -2,13 +2,14 @@
 
 use std::time::Duration;
 
-/// In the reason of a request that stalled.
-pub(crate) const SILENT_FOR: &str = "silent for";
-
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) enum Cause {
     /// Worth another try, after the wait that the server asked for, if it asked.
     Transient(Option<Duration>),
+    /// The server took the request, and then sent nothing for too long.
+    Stalled,
+    /// Thinking used up the output limit before any text came.
+    OnlyThinking,
     /// This model will not answer this prompt.
     Rejected,
     TooLong,

@@ -30,6 +30,7 @@ mod wire;
 
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
+pub use catalog::RELAY;
 pub use config::{ModelConfig, ModelEntry, Protocol, ProviderConfig, RoleConfig};
 pub use error::ModelError;
 pub use event::{CallEvent, OnEvent, PendingPrompt};

@@ -29,7 +29,8 @@ pub(crate) struct Attempt<'a> {
 impl<'a> Attempt<'a> {
     pub fn new(role: Role, settings: RoleConfig, model: &'a Model, prompt: &Prompt) -> Result<Self, SendError> {
         let entry = &model.entry;
-        let prompt = fitted(prompt, entry.takes_images == Some(true), entry.cache_marks == Some(true));
+        let takes_marks = entry.cache_marks == Some(true) || entry.cache_breakpoints == Some(true);
+        let prompt = fitted(prompt, entry.takes_images == Some(true), takes_marks);
         let size = |part: &Part| match part {
             Part::Text { text, .. } => text.len(),
             Part::Image { bytes, .. } => bytes.len(),

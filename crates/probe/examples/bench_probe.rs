@@ -13,7 +13,7 @@ use vibeproof_probe::{ProbeOptions, probe};
 #[tokio::main]
 async fn main() -> Result<(), Box<dyn std::error::Error>> {
     tracing_subscriber::fmt::init();
-    let browser = Browser::new(BrowserOptions::from_env(), Packages::from_env()?);
+    let browser = Browser::new(BrowserOptions::default(), Packages::from_env()?);
     browser.version().await?;
     let mut seconds = Vec::new();
     for folder in std::env::args().skip(1) {

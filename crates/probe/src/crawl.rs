@@ -36,6 +36,8 @@ struct Visit {
     depth: usize,
     /// The key of the last control that the steps use.
     opener: Option<String>,
+    /// The key of the candidate that the steps are, unless it leads to another page.
+    tried_in_place: Option<String>,
 }
 
 struct VisitResult {
@@ -72,6 +74,8 @@ struct Crawler {
     queues: [VecDeque<Visit>; 2],
     seen: SeenLines,
     tried: HashSet<String>,
+    /// The keys of tries that stayed on their page and led to no further control. A later person skips them.
+    exhausted: HashSet<String>,
     families: Vec<String>,
     views: Vec<String>,
     motion_at_start: Motion,
@@ -115,6 +119,8 @@ pub async fn crawl(launcher: &Launcher<'_>) -> Result<Crawl, BrowserError> {
             views: crawler.views,
             seen: crawler.seen,
             found: crawler.found,
+            tried: crawler.exhausted.clone(),
+            exhausted: crawler.exhausted,
             ..Crawler::default()
         };
         crawler.run(&launcher.with(AppUnderTest { storage, ..subject.clone() }), *budget).await?;
@@ -226,6 +232,9 @@ impl Crawler {
         // A form that has locked its button is still sending, and what it leads to is yet to come.
         let locked = |snapshot: &Snapshot| snapshot.texts().iter().filter(|text| text.is_disabled).count();
         let is_sending = visit.steps.len() > 1 && locked(&result.snapshot) > locked(&visit.before);
+        if result.candidates.is_empty() && result.snapshot.address() == visit.before.address() {
+            self.exhausted.extend(visit.tried_in_place);
+        }
         let path = [visit.path, visit.steps].concat();
         let size = result.snapshot.lines().len();
         // An open list hides the page behind it.
@@ -258,6 +267,7 @@ impl Crawler {
             steps,
             depth: visit.depth + 1,
             opener: visit.opener.clone(),
+            tried_in_place: None,
         };
         if visit.depth == 0 {
             self.motion_at_start = result.motion;
@@ -269,12 +279,13 @@ impl Crawler {
             self.queues[0].push_back(next_visit(vec![Step::Wait(IDLE)]));
         }
         for Candidate { key, control, steps } in result.candidates {
-            if self.tried.insert(key) {
+            if self.tried.insert(key.clone()) {
                 self.families.push(family_of(&control).0);
                 let opens_view = control.navigates || control.kind == ControlKind::Button;
                 let depth = if control.kind == ControlKind::Dropdown { MAX_DEPTH } else { visit.depth + 1 };
                 self.queues[usize::from(!opens_view)].push_back(Visit {
                     depth,
+                    tried_in_place: (!control.navigates).then_some(key),
                     opener: Some(control.key),
                     ..next_visit(steps)
                 });

@@ -1,10 +1,8 @@
 //! What every request handler shares.
 
-use std::collections::BTreeSet;
 use std::sync::Arc;
 use std::time::Instant;
 
-use vibeproof_engine::publishing::ALLOWED_ORIGINS;
 use vibeproof_engine::{Engine, EngineError, Submitted};
 
 use crate::addresses::Addresses;
@@ -54,24 +52,6 @@ impl Studio {
 
     /// All that the app may reach: its own origins, and those in the config.
     pub async fn reachable_origins(&self, app: &str) -> Result<Vec<String>, Problem> {
-        Ok([self.allowed_origins(app).await?, self.engine.settings().config.allowed_origins.clone()].concat())
-    }
-
-    /// The origins that the owner lets this one app reach, beyond those in the config.
-    pub async fn allowed_origins(&self, app: &str) -> Result<Vec<String>, Problem> {
-        Ok(self.engine.store().document(ALLOWED_ORIGINS, app).await?.unwrap_or_default())
-    }
-
-    /// Applies `change` to the list as it is stored now, while no other process can. If it fails, nothing changes.
-    pub async fn change_origins(
-        &self,
-        app: &str,
-        change: impl FnOnce(BTreeSet<String>) -> Result<BTreeSet<String>, Problem>,
-    ) -> Result<(), Problem> {
-        let apply = |stored: &mut Option<BTreeSet<String>>| {
-            *stored = Some(change(stored.clone().unwrap_or_default())?).filter(|origins| !origins.is_empty());
-            Ok(())
-        };
-        self.engine.store().change_document(ALLOWED_ORIGINS, app, apply).await?
+        Ok(self.engine.apps().reachable_origins(app, &self.engine.settings().config.allowed_origins).await?)
     }
 }

@@ -18,7 +18,7 @@ use vibeproof_spec::FindingKind;
 
 use crate::commands::build;
 use crate::outcome::{BAD, CAUTION, FAINT, Failure, GOOD, Outcome};
-use crate::watch::{ProgressPrinter, dollars, printable};
+use crate::watch::{ProgressPrinter, cost_in_words, printable};
 use crate::{report_summary, shutdown};
 
 /// `submit` is awaited only once `out` is known to be usable, so that nothing is paid for in vain.
@@ -58,7 +58,7 @@ pub async fn conclude(engine: &Engine, outcome: &RunOutcome, out: Option<&Path>)
 
     let (mut text, mut fields) = (describe(outcome), json!(outcome));
     if outcome.ending == Ending::Answered {
-        let cost = dollars(outcome.cost_usd, outcome.cost_estimated);
+        let cost = cost_in_words(outcome.cost_usd, outcome.cost_estimated, outcome.relayed_usd);
         let text = format!("{}\n{FAINT}Nothing was changed. Cost {cost}{FAINT:#}\n", printable(&outcome.message));
         return Outcome::new(true, &fields, text);
     }
@@ -80,8 +80,10 @@ pub async fn conclude(engine: &Engine, outcome: &RunOutcome, out: Option<&Path>)
         unwritten = out.filter(|_| body.has_backend);
         let _ = writeln!(text, "Open it: run `vibeproof serve`, then {}", address(engine, &outcome.path));
         if let Some(out) = out.filter(|_| !body.has_backend)
-            && let Some(site) = engine.apps().build(&version).await?.site
+            && let built = engine.apps().build(&version).await?
+            && built.site.is_some()
         {
+            let site = engine.compiler().relocatable_site(&built).await.map_err(Failure::ours)?;
             build::write(&site, out)?;
             let _ = writeln!(text, "Static site: {}", out.display());
         }
@@ -233,7 +235,8 @@ pub fn describe(outcome: &RunOutcome) -> String {
     }
     text += &crate::commands::overrule::describe(outcome);
     if let Some(run) = &outcome.run {
-        let (cost, metrics) = (dollars(outcome.cost_usd, outcome.cost_estimated), &outcome.metrics);
+        let (cost, metrics) =
+            (cost_in_words(outcome.cost_usd, outcome.cost_estimated, outcome.relayed_usd), &outcome.metrics);
         let seconds = metrics.duration_ms as f64 / 1000.0;
         let _ = writeln!(
             text,

@@ -73,7 +73,9 @@ impl Project {
         let settings = context.settings()?;
         let (site, migrations, access) = (self.site.clone(), self.migrations.as_ref(), spec.access.as_deref());
         let cluster = async { Ok(Cluster::temporary().await?) };
-        let built = BuiltApp { compiler: context.compiler()?, site, files: &self.files, migrations, access };
+        let (templates, now) = (&Default::default(), std::time::SystemTime::now());
+        let built =
+            BuiltApp { compiler: context.compiler()?, site, files: &self.files, migrations, access, templates, now };
         let served = built.serve(checks, cluster, |app| with_spec(app, spec, spec_path, settings)).await?;
         Ok(RunningApp { environment: served.map_err(|faults| faulty(&faults))? })
     }

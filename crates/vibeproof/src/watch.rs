@@ -5,6 +5,7 @@ use std::time::Duration;
 
 use indicatif::{ProgressBar, ProgressStyle};
 use vibeproof_engine::{Event, RoundResult};
+use vibeproof_model::RELAY;
 
 use crate::outcome::{BAD, CAUTION, FAINT, GOOD};
 
@@ -58,7 +59,10 @@ impl ProgressPrinter {
                 "{CAUTION}relay{CAUTION:#} give the {role} prompt to a model: {prompt_path}\n      and save its reply as {reply_path}"
             ),
             Event::Spent { role, model, usd, estimated, .. } => {
-                format!("{FAINT}{role}: {model}, {}{FAINT:#}", dollars(*usd, *estimated))
+                format!(
+                    "{FAINT}{role}: {model}, {}{FAINT:#}",
+                    cost_in_words(*usd, *estimated, if model == RELAY { *usd } else { 0.0 })
+                )
             }
             Event::Repaired { repair } => format!("{CAUTION}repaired{CAUTION:#} {}", printable(&repair.to_string())),
             Event::Fault { fault } => format!("{BAD}fault{BAD:#} {}", printable(&fault.to_string())),
@@ -83,6 +87,14 @@ pub fn round_line(round: &RoundResult) -> String {
 pub fn dollars(usd: f64, estimated: bool) -> String {
     let digits = if usd > 0.0 && usd < 0.1 { 3 } else { 2 };
     format!("{}${usd:.digits$}", if estimated { "about " } else { "" })
+}
+
+/// `relayed` is the part of `usd` that nobody is charged.
+pub fn cost_in_words(usd: f64, estimated: bool, relayed: f64) -> String {
+    if relayed == 0.0 {
+        return dollars(usd, estimated);
+    }
+    format!("{} ({} at API prices)", dollars((usd - relayed).max(0.0), false), dollars(usd, true))
 }
 
 /// Text from a model or a page must not send commands to the terminal.

@@ -7,8 +7,8 @@ use serde_json::{Value, json};
 
 use super::recovery::{Link, Purpose, mail_link};
 use super::{AuthError, Credentials, Reply, email_address, password, session};
+use crate::Backend;
 use crate::backend::{FULL, Mode};
-use crate::{Backend, limits};
 
 impl Backend {
     /// Returns the user, with no session. Signing up again replaces the password, so that nobody can reserve an address.
@@ -23,7 +23,7 @@ impl Backend {
         if !self.has_room().await? {
             return Err(AuthError::new(507, "unexpected_failure", FULL));
         }
-        self.count_attempt(&format!("reset {email}"), limits::RESET_MAILS).await?;
+        self.count_mail_to(&email).await?;
         let mut transaction = self.begin(None, Mode::Write).await?;
         let insert = sqlx::query_scalar::<_, String>(
             r#"insert into auth.users (email, encrypted_password, raw_user_meta_data, raw_app_meta_data)
@@ -61,7 +61,7 @@ pub async fn resend(
     Json(body): Json<Value>,
 ) -> Reply {
     let email = email_address(body["email"].as_str().unwrap_or_default())?;
-    backend.count_attempt(&format!("reset {email}"), limits::RESET_MAILS).await?;
+    backend.count_mail_to(&email).await?;
     let find = sqlx::query("select from auth.users where email = $1 and email_confirmed_at is null");
     if find.bind(&email).fetch_optional(backend.database().pool()).await?.is_some() {
         mail_link(&backend, &headers, &email, Purpose::Confirmation, &link.redirect_to).await?;

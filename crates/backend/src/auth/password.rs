@@ -49,6 +49,11 @@ impl Backend {
         })
     }
 
+    /// Counts a mail that anybody can cause to be sent to the address, so that nobody can flood it.
+    pub(super) async fn count_mail_to(&self, email: &str) -> Result<(), AuthError> {
+        self.count_attempt(&format!("reset {email}"), limits::RESET_MAILS).await
+    }
+
     /// Counts one attempt under `key`, and refuses it if it is past `most`. The count is shared by all servers.
     pub(super) async fn count_attempt(&self, key: &str, most: i64) -> Result<(), AuthError> {
         let mut transaction = self.begin(None, Mode::Write).await?;

@@ -11,7 +11,7 @@ use url::Url;
 use super::session::digest;
 use super::{AuthError, Reply, email_address};
 use crate::backend::Mode;
-use crate::{Backend, limits, random_token};
+use crate::{Backend, random_token};
 
 #[derive(Deserialize)]
 pub struct Link {
@@ -44,7 +44,7 @@ pub async fn request_reset(
     Json(body): Json<Value>,
 ) -> Reply {
     let email = email_address(body["email"].as_str().unwrap_or_default())?;
-    backend.count_attempt(&format!("reset {email}"), limits::RESET_MAILS).await?;
+    backend.count_mail_to(&email).await?;
     mail_link(&backend, &headers, &email, Purpose::Reset, &link.redirect_to).await?;
     Ok(Json(json!({})))
 }

@@ -46,10 +46,7 @@ pub struct Page {
 
 impl Drop for Page {
     fn drop(&mut self) {
-        if let Some(tab) = self.tab.take().filter(|tab| tab.can_be_reused_for(&self.app)) {
-            tab.activity.send_modify(|activity| activity.rules = rules_for(&self.app, Author::Tool));
-            self.browser.keep(tab);
-        }
+        self.release_tab();
     }
 }
 
@@ -60,6 +57,14 @@ impl std::fmt::Debug for Page {
 }
 
 impl Page {
+    /// Leaves the tab for another page to use, if it can be cleaned, and closes it otherwise.
+    fn release_tab(&mut self) {
+        if let Some(tab) = self.tab.take().filter(|tab| tab.can_be_reused_for(&self.app)) {
+            tab.activity.send_modify(|activity| activity.rules = rules_for(&self.app, Author::Tool));
+            self.browser.keep(tab);
+        }
+    }
+
     /// A page that has not loaded anything yet.
     pub(crate) fn new(browser: Browser, app: AppUnderTest, tab: Option<Tab>, permits: Permits) -> Self {
         let (author, clock, peers) = (app.author, PageClock::new(&app), Peers::default());

@@ -26,7 +26,7 @@ struct Person {
 /// For a model's steps. A `repeat` whose end never comes would otherwise take ten minutes.
 const MOST_TRIES: u32 = 1200;
 
-/// Runs every step but `request` and `query`.
+/// Runs every step but `request`, `query` and `mail`.
 pub struct People {
     browser: Browser,
     /// Its variables are shared by all pages.

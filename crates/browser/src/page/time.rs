@@ -81,7 +81,11 @@ impl Page {
     /// Starts again as a fresh page of the same app at another address.
     pub async fn move_to(&mut self, url: url::Url) -> Result<(), crate::BrowserError> {
         self.app.check_address(&url)?;
+        if url.origin() != self.app.url.origin() {
+            self.release_tab();
+        }
         self.app.url = url;
+        self.tab = self.tab.take().or_else(|| self.browser.idle_tab(&self.app));
         self.reset().await
     }
 

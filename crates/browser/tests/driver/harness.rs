@@ -15,7 +15,7 @@ use vibeproof_spec::parse_steps;
 
 static RUNTIME: LazyLock<Runtime> = LazyLock::new(|| Runtime::new().unwrap());
 pub static BROWSER: LazyLock<Browser> =
-    LazyLock::new(|| own_browser(BrowserOptions { max_pages: 8, ..BrowserOptions::from_env() }));
+    LazyLock::new(|| own_browser(BrowserOptions { max_pages: 8, ..BrowserOptions::default() }));
 
 pub fn own_browser(options: BrowserOptions) -> Browser {
     Browser::new(options, Packages::from_env().unwrap())

@@ -66,7 +66,7 @@ fn a_hang_is_cut_off_and_the_page_can_start_again() {
 #[test]
 fn a_browser_that_dies_is_our_fault_and_is_started_again() {
     block_on(async {
-        let (browser, server) = (own_browser(BrowserOptions::from_env()), Server::start(site("Hello")).await);
+        let (browser, server) = (own_browser(BrowserOptions::default()), Server::start(site("Hello")).await);
         let mut page = browser.page(&server.subject()).await.unwrap();
         kill_process_group(Pid::from_raw(browser.process_id().unwrap() as i32).unwrap(), Signal::KILL).unwrap();
         assert_eq!(run(&mut page, "see: Hello").await, Err(StepError::Browser(BrowserError::Gone)));
@@ -90,7 +90,7 @@ fn a_browser_that_cannot_start_says_why_and_got_none_of_our_environment() {
 fn no_browser_outlives_a_killed_run_and_the_next_removes_its_profile() {
     const SCRATCH: &str = "KILLED_RUN_SCRATCH";
     if let Some(scratch) = std::env::var_os(SCRATCH) {
-        let browser = own_browser(BrowserOptions { scratch: scratch.into(), ..BrowserOptions::from_env() });
+        let browser = own_browser(BrowserOptions { scratch: scratch.into(), ..BrowserOptions::default() });
         let _page = block_on(async { browser.page(&Server::start(site("Hello")).await.subject()).await.unwrap() });
         writeln!(std::io::stderr(), "{}", browser.process_id().unwrap()).unwrap();
         std::io::stdin().read_to_end(&mut Vec::new()).unwrap();
@@ -121,7 +121,7 @@ fn no_browser_outlives_a_killed_run_and_the_next_removes_its_profile() {
     });
     assert!(ended && left_behind.exists());
 
-    let next = own_browser(BrowserOptions { scratch: scratch.path().into(), ..BrowserOptions::from_env() });
+    let next = own_browser(BrowserOptions { scratch: scratch.path().into(), ..BrowserOptions::default() });
     block_on(next.version()).unwrap();
     assert!(!left_behind.exists());
 }

@@ -173,7 +173,7 @@ fn together_sends_both_requests_before_either_is_answered() {
 #[test]
 fn five_people_run_on_two_permits_beside_other_sessions() {
     block_on(async {
-        let browser = own_browser(BrowserOptions { max_pages: 2, ..BrowserOptions::from_env() });
+        let browser = own_browser(BrowserOptions { max_pages: 2, ..BrowserOptions::default() });
         let app = AppUnderTest::generated(Server::start(site(NOTES)).await.url);
         let five = ["Ada", "Ben", "Cleo", "Dev", "Eve"].map(|name| format!("as: {name}\n see: note none")).join("\n");
         let scripts = ["see: Note none", &five, "as: A\n as: B\n see: note none", &five, "tab: 2"];

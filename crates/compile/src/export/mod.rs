@@ -1,5 +1,7 @@
-//! Export formats for a built app, besides its static site.
+//! Export formats for a built app.
 
+mod bundled_page;
+mod relocatable_site;
 mod single_html;
 mod vite;
 

@@ -1,6 +1,7 @@
 //! Stored apps and their versions.
 
 pub mod api_version;
+mod origins;
 pub mod shown_version;
 pub mod version;
 

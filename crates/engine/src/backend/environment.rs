@@ -8,7 +8,7 @@ use url::Url;
 use vibeproof_backend::{AccessProof, AccessReport, AccessRule, Backend, Template};
 use vibeproof_browser::{AppUnderTest, BrowserError};
 use vibeproof_evaluate::Checks;
-use vibeproof_host::{Preview, Site};
+use vibeproof_host::{PooledPreview, PreviewPool, Site};
 use vibeproof_runner::{AccessResult, Environment, Instance, SavedWrite, SentMail};
 use vibeproof_source::Files;
 use vibeproof_spec::{AccessRow, Finding, FindingKind, Severity};
@@ -24,7 +24,7 @@ const TEST_USERS: [&str; 2] = ["Pat", "Robin"];
 #[derive(Clone)]
 pub struct BackendEnvironment {
     app: AppUnderTest,
-    site: Arc<Site>,
+    previews: PreviewPool,
     template: Template,
     functions: Runner,
     /// What the checks cannot cover.
@@ -40,7 +40,7 @@ struct BackendInstance {
     environment: BackendEnvironment,
     backend: Backend,
     url: Url,
-    _preview: Preview,
+    _preview: PooledPreview,
 }
 
 fn unavailable(error: impl ToString) -> BrowserError {
@@ -49,9 +49,10 @@ fn unavailable(error: impl ToString) -> BrowserError {
 
 impl BackendEnvironment {
     /// The settings for an app on which `checks` will be replayed. It lives at the time of the first of them, since its
-    /// samples are dated from "today". The address only stands for those of its instances.
-    pub fn app_for(checks: &Checks) -> AppUnderTest {
+    /// samples are dated from "today", or else at `now`. The address only stands for those of its instances.
+    pub fn app_for(checks: &Checks, now: SystemTime) -> AppUnderTest {
         let mut app = AppUnderTest::generated("http://127.0.0.1/".parse().expect("a valid address"));
+        app.date = Some(now);
         checks.checks.iter().find_map(|check| check.clock.as_ref()).inspect(|clock| clock.apply(&mut app));
         app
     }
@@ -70,7 +71,16 @@ impl BackendEnvironment {
         };
         let proof = AccessProof::new(access.map(|rows| rows.iter().map(rule).collect())).into();
         let warnings = super::queries::warnings(files, template.schema());
-        Self { app, site, template, functions, notes: untried_services(files), proof, warnings, is_fork: false }
+        Self {
+            app,
+            previews: PreviewPool::new(site),
+            template,
+            functions,
+            notes: untried_services(files),
+            proof,
+            warnings,
+            is_fork: false,
+        }
     }
 
     async fn forked(&self, backend: &Backend) -> Result<Self, BrowserError> {
@@ -90,7 +100,7 @@ impl Environment for BackendEnvironment {
 
     async fn fresh(&self) -> Result<Box<dyn Instance>, BrowserError> {
         let backend = self.template.fresh().await.map_err(unavailable)?.with_functions(self.functions.clone());
-        let preview = Preview::with_backend(self.site.clone(), Some(backend.clone()), 0).await.map_err(unavailable)?;
+        let preview = self.previews.serve(backend.clone()).await.map_err(unavailable)?;
         let url = preview.url.parse().map_err(unavailable)?;
         Ok(Box::new(BackendInstance { environment: self.clone(), backend, url, _preview: preview }))
     }

@@ -5,15 +5,15 @@ mod environment;
 pub mod functions;
 mod queries;
 mod remarks;
+mod template_cache;
 mod typography;
 
-use std::time::SystemTime;
-
-use vibeproof_backend::{BackendError, Cluster, Migrations, PUBLISHABLE_KEY, SqlFault, Template};
+use vibeproof_backend::{BackendError, Migrations, PUBLISHABLE_KEY, SqlFault, Template};
 use vibeproof_source::{Diagnostic, DiagnosticKind, Files};
 
 pub use self::environment::BackendEnvironment;
 pub(crate) use self::remarks::remarks_on;
+pub use self::template_cache::TemplateCache;
 
 /// None if the project has no back end.
 pub fn migrations_of(files: &Files) -> Option<Migrations> {
@@ -45,14 +45,12 @@ pub fn locate_sql_fault(fault: SqlFault, files: &Files) -> Diagnostic {
     hint.into_iter().fold(diagnostic, Diagnostic::with_suggestion)
 }
 
-/// Runs the project's migrations and its seed, with `now()` at `date`. The inner error is the app's fault.
-pub async fn prepare_template(
-    cluster: &Cluster,
+/// The template that the project's migrations made, if its code fits it. The inner error is the app's fault.
+pub fn checked_template(
+    made: Result<Template, BackendError>,
     files: &Files,
-    migrations: &Migrations,
-    date: SystemTime,
 ) -> Result<Result<Template, Vec<Diagnostic>>, BackendError> {
-    match cluster.template_at(migrations, date).await {
+    match made {
         Ok(template) => {
             let faults = queries::faults(files, template.schema());
             Ok(if faults.is_empty() { Ok(template) } else { Err(faults) })

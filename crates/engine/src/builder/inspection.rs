@@ -8,8 +8,8 @@ use vibeproof_generate::Fault;
 use vibeproof_model::Models;
 use vibeproof_probe::{ProbeOptions, probe};
 use vibeproof_runner::Environment;
-use vibeproof_source::{Diagnostic, DiagnosticKind, Draft, Files};
-use vibeproof_spec::{Finding, FindingKind, Spec};
+use vibeproof_source::{Diagnostic, Draft, Files};
+use vibeproof_spec::{Finding, FindingKind};
 use vibeproof_store::{Status, VersionHead, now};
 
 use crate::apps::shown_version::Offer;
@@ -118,9 +118,9 @@ impl Inspector<'_> {
         if body.has_backend {
             site = Arc::new(site.with_local_backend());
         }
-        let faults = Vec::from_iter(unreadable_sql(&build.files).into_iter().chain(missing_backend(body)));
+        let faults = unreadable_sql(&build.files);
         let served = match faults.is_empty() {
-            true => serve(self.ctx, (site.clone(), &build.files), body, &body.checks).await?,
+            true => serve(self.ctx, site.clone(), &build.files, body, &body.checks).await?,
             false => Err(faults),
         };
         build.site = served.is_ok().then_some(site);
@@ -196,13 +196,6 @@ async fn yield_to_studio(engine: &Engine) {
     if engine.settings().live && cores <= engine.browser().max_pages() {
         tokio::time::sleep(FIRST_PAINT).await;
     }
-}
-
-/// Pages alone could pass the checks of one person, and keep none of the Access table's rules.
-fn missing_backend(body: &VersionBody) -> Option<Diagnostic> {
-    let message = "the spec has an Access table, so the app needs a back end, and it has no supabase/migrations/*.sql";
-    let is_missing = !body.has_backend && Spec::parse(body.spec.as_deref()?).ok()?.access.is_some();
-    is_missing.then(|| Diagnostic::new(DiagnosticKind::Database, "no-backend", message))
 }
 
 fn as_faults(diagnostics: &[Diagnostic]) -> Vec<Fault> {

@@ -60,8 +60,7 @@ pub async fn mask_typed_text(
     let code: String = scripts.map(|(_, bytes)| String::from_utf8_lossy(bytes)).collect();
     let mask = Mask::new(&vocabulary, &code, vocabulary.typed_texts(&stored));
     let element = element.map(|it| Element { description: mask.text(&it.description), ..it });
-    let line = |line: &str| mask.function_line(&files, line).unwrap_or_else(|| mask.error(line));
-    Ok((element, error.map(|error| error.lines().map(line).collect::<Vec<_>>().join("\n"))))
+    Ok((element, error.map(|error| mask.error(&files, &error, script_url))))
 }
 
 /// A visitor's error, with only the words of the app's own source and of error messages, and only frames in its scripts.
@@ -72,16 +71,16 @@ pub async fn mask_error(apps: AppLibrary<'_>, app: &str, version: i64, error: &s
     let code: String = files.texts().filter(|(path, _)| is_own(path)).map(|(_, text)| text).collect();
     let vocabulary = Vocabulary::of(&[&files], &Default::default());
     let mask = Mask::new(&vocabulary, &code, Vec::new());
-    let line = |line: &str| match frame(line) {
-        _ if let Some(masked) = mask.function_line(&files, line) => Some(masked),
-        Some(Frame { url, line, column }) => {
-            let script =
-                body.site.iter().flatten().map(|(path, _)| path).find(|path| url.ends_with(&format!("/{path}")))?;
-            Some(format!("    at http://app/{script}:{line}:{column}"))
-        }
-        None => Some(mask.text(line)),
+    let own_script = |url: &str| {
+        let script =
+            body.site.iter().flatten().map(|(path, _)| path).find(|path| url.ends_with(&format!("/{path}")))?;
+        Some(format!("http://app/{script}"))
     };
-    Ok(error.lines().filter_map(line).collect::<Vec<_>>().join("\n"))
+    Ok(mask.error(&files, error, own_script))
+}
+
+fn script_url(url: &str) -> Option<String> {
+    url.ends_with(".js").then(|| url.to_owned())
 }
 
 struct Mask<'a> {
@@ -129,12 +128,14 @@ impl<'a> Mask<'a> {
         Self { vocabulary, code, typed, allowed }
     }
 
-    fn error(&self, error: &str) -> String {
-        let line = |line: &str| match frame(line).filter(|frame| frame.url.ends_with(".js")) {
-            Some(Frame { url, line, column }) => format!("    at {url}:{line}:{column}"),
-            None => self.text(line),
+    /// A frame stays only if `shown_url` gives an address for it.
+    fn error(&self, files: &Files, error: &str, shown_url: impl Fn(&str) -> Option<String>) -> String {
+        let line = |line: &str| match frame(line) {
+            _ if let Some(masked) = self.function_line(files, line) => Some(masked),
+            Some(Frame { url, line, column }) => Some(format!("    at {}:{line}:{column}", shown_url(&url)?)),
+            None => Some(self.text(line)),
         };
-        error.lines().map(line).collect::<Vec<_>>().join("\n")
+        error.lines().filter_map(line).collect::<Vec<_>>().join("\n")
     }
 
     /// Keeps the place in one of the app's server functions that the line names, if it does.
@@ -199,7 +200,11 @@ mod tests {
     fn masked(error: &str) -> String {
         let vocabulary = Vocabulary::of(&[&Files::from_texts([("App.tsx", SOURCE)]).unwrap()], &Default::default());
         let code = format!("{SOURCE}; 'friday'; 'Invalid hook call'; 4417");
-        Mask::new(&vocabulary, &code, vec!["biopsy on Friday".into(), "Friday".into()]).error(error)
+        Mask::new(&vocabulary, &code, vec!["biopsy on Friday".into(), "Friday".into()]).error(
+            &Files::new(),
+            error,
+            script_url,
+        )
     }
 
     #[test]

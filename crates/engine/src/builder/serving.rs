@@ -10,11 +10,11 @@ use vibeproof_compile::Compiler;
 use vibeproof_evaluate::Checks;
 use vibeproof_host::{Preview, Site};
 use vibeproof_runner::{Environment, Instance};
-use vibeproof_source::{Diagnostic, Files};
+use vibeproof_source::{Diagnostic, DiagnosticKind, Files};
 use vibeproof_spec::{AccessRow, Spec};
 
 use crate::backend::functions::functions_for_checks;
-use crate::backend::{BackendEnvironment, migrations_of, prepare_template};
+use crate::backend::{BackendEnvironment, TemplateCache, checked_template, migrations_of};
 use crate::run::context::RunContext;
 use crate::{EngineError, Result, Version, VersionBody};
 
@@ -52,6 +52,9 @@ pub struct BuiltApp<'a> {
     pub migrations: Option<&'a Migrations>,
     /// Its spec's Access table.
     pub access: Option<&'a [AccessRow]>,
+    pub templates: &'a TemplateCache,
+    /// The time at which a back end lives, unless its checks have their own.
+    pub now: SystemTime,
 }
 
 impl BuiltApp<'_> {
@@ -63,18 +66,18 @@ impl BuiltApp<'_> {
         cluster: impl Future<Output = Result<Cluster>>,
         configure: impl FnOnce(AppUnderTest) -> AppUnderTest,
     ) -> Result<std::result::Result<Box<dyn Environment>, Vec<Diagnostic>>> {
-        let Self { compiler, site, files, migrations, access } = self;
+        let Self { compiler, site, files, migrations, access, templates, now } = self;
         let Some(migrations) = migrations else {
             let served = ServedSite::new(site).await?;
             return Ok(Ok(Box::new(ServedSite { subject: configure(served.subject), ..served })));
         };
-        let app = configure(BackendEnvironment::app_for(checks));
-        let date = app.date.unwrap_or_else(SystemTime::now);
+        let app = configure(BackendEnvironment::app_for(checks, now));
+        let date = app.date.unwrap_or(now);
         let functions = match functions_for_checks(compiler, files).await? {
             Ok(functions) => functions,
             Err(faults) => return Ok(Err(faults)),
         };
-        let template = prepare_template(&cluster.await?, files, migrations, date).await?;
+        let template = checked_template(templates.get(&cluster.await?, migrations, date).await, files)?;
         Ok(template
             .map(|template| Box::new(BackendEnvironment::new(app, site, files, (template, functions), access)) as _))
     }
@@ -83,19 +86,27 @@ impl BuiltApp<'_> {
 /// A version of this run. The inner error is as in [`BuiltApp::serve`].
 pub async fn serve(
     ctx: &RunContext,
-    (site, files): (Arc<Site>, &Files),
+    site: Arc<Site>,
+    files: &Files,
     body: &VersionBody,
     checks: &Checks,
 ) -> Result<std::result::Result<Box<dyn Environment>, Vec<Diagnostic>>> {
     let migrations = migrations_of(files).filter(|_| body.has_backend);
-    let spec = body.spec.as_deref().filter(|_| migrations.is_some());
-    let spec = spec.map(Spec::parse).transpose().map_err(EngineError::input)?.unwrap_or_default();
+    let spec = body.spec.as_deref().map(Spec::parse).transpose().map_err(EngineError::input)?.unwrap_or_default();
+    if migrations.is_none() && spec.access.is_some() {
+        // Pages alone could pass the checks of one person, and keep none of the Access table's rules.
+        let message =
+            "the spec has an Access table, so the app needs a back end, and it has no supabase/migrations/*.sql";
+        return Ok(Err(vec![Diagnostic::new(DiagnosticKind::Database, "no-backend", message)]));
+    }
     let built = BuiltApp {
         compiler: ctx.engine.compiler(),
         site,
         files,
         migrations: migrations.as_ref(),
         access: spec.access.as_deref(),
+        templates: &ctx.templates,
+        now: ctx.started,
     };
     built.serve(checks, async { ctx.check_cluster().await.cloned() }, |app| app).await
 }
@@ -108,5 +119,5 @@ pub async fn serve_version(
 ) -> Result<std::result::Result<Box<dyn Environment>, Vec<Diagnostic>>> {
     let (apps, body) = (ctx.engine.apps(), &version.body);
     let files = if body.has_backend { apps.files(&body.files).await? } else { Files::new() };
-    serve(ctx, (Arc::new(apps.site(version).await?.unwrap_or_default()), &files), body, checks).await
+    serve(ctx, Arc::new(apps.site(version).await?.unwrap_or_default()), &files, body, checks).await
 }

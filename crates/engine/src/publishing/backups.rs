@@ -91,7 +91,7 @@ impl Publisher<'_> {
     pub async fn back_up(self, app: &App) -> Result<String> {
         self.database_of(&self.publication(&app.id).await?).await?;
         let app = app.id.clone();
-        self.to_end(|it| {
+        self.in_own_task(|it| {
             Box::pin(async move {
                 Ok(it.publisher().back_up_if(&app, Occasion::Manual, || true).await?.unwrap_or_default())
             })
@@ -137,7 +137,7 @@ impl Publisher<'_> {
     /// Puts the backup's rows in place of the live ones, and returns the name of the backup that has those.
     pub async fn restore(self, app: &App, backup: &Path) -> Result<String> {
         let (app, file) = (app.clone(), fs_err::File::open(backup).map_err(EngineError::input)?.into());
-        self.to_end(|it| Box::pin(async move { it.publisher().replace_data(&app, file).await })).await
+        self.in_own_task(|it| Box::pin(async move { it.publisher().replace_data(&app, file).await })).await
     }
 
     async fn replace_data(self, app: &App, backup: File) -> Result<String> {

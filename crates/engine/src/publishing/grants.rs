@@ -10,9 +10,8 @@ use vibeproof_store::Store;
 use super::Publisher;
 use super::visitor_errors::record;
 use crate::backend::functions::{FunctionNeeds, Runner, function_runner};
-use crate::{EngineError, Result, Version};
+use crate::{AppLibrary, EngineError, Result, Version};
 
-pub const ALLOWED_ORIGINS: &str = "allowed_origins";
 const SECRETS: &str = "secrets";
 const MOST_SECRETS: usize = 50;
 const LONGEST_NAME: usize = 100;
@@ -28,25 +27,24 @@ struct AppOwner {
     live_version: Option<i64>,
 }
 
+impl AppOwner {
+    fn apps(&self) -> AppLibrary<'_> {
+        AppLibrary { store: &self.store, compiler: &self.compiler }
+    }
+}
+
 #[async_trait]
 impl FunctionOwner for AppOwner {
     async fn grants(&self) -> std::result::Result<Grants, String> {
-        let (secrets, origins) =
-            (self.store.document(SECRETS, &self.app), self.store.document::<Vec<String>>(ALLOWED_ORIGINS, &self.app));
+        let secrets = async { Ok(self.store.document(SECRETS, &self.app).await?) };
+        let origins = self.apps().reachable_origins(&self.app, &self.configured_origins);
         let (secrets, origins) = tokio::try_join!(secrets, origins).map_err(|_| "the app's settings cannot be read")?;
-        let origins = [origins.unwrap_or_default(), self.configured_origins.clone()].concat();
         Ok(Grants { secrets: Secrets(secrets.unwrap_or_default()), outside: Outside::Allowed(origins) })
     }
 
     async fn report(&self, function: &str, error: &str) {
         if let Some(version) = self.live_version {
-            record(
-                crate::AppLibrary { store: &self.store, compiler: &self.compiler },
-                &self.app,
-                version,
-                &format!("supabase/functions/{function}: {error}"),
-            )
-            .await;
+            record(self.apps(), &self.app, version, &format!("supabase/functions/{function}: {error}")).await;
         }
     }
 }

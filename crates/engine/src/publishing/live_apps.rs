@@ -6,7 +6,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::{Duration, Instant};
 
 use tokio::sync::{Mutex, OnceCell};
-use vibeproof_backend::{Backend, BackendError, Schema};
+use vibeproof_backend::Backend;
 
 use super::{PUBLICATION, Publication, Publisher};
 use crate::Result;
@@ -83,8 +83,7 @@ impl<'a> Publisher<'a> {
             let Some(database) = self.database(&app.publication).await?.filter(|_| version.body.has_backend) else {
                 return Ok(None);
             };
-            let schema = Schema::load(database.pool()).await.map_err(BackendError::from)?;
-            let backend = Backend::new(database, schema.into()).confirming_addresses(self.engine.0.mailer.is_some());
+            let backend = Backend::load(database).await?.confirming_addresses(self.engine.0.mailer.is_some());
             Ok(Some(backend.with_functions(self.functions(&version, true).await?)))
         };
         app.backend.get_or_try_init(|| Box::pin(open())).await.cloned()

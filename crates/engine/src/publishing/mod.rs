@@ -17,7 +17,6 @@ use vibeproof_spec::FindingKind;
 use vibeproof_store::{App, Status};
 
 pub use self::backups::BackupFile;
-pub use self::grants::ALLOWED_ORIGINS;
 pub use self::live_apps::LiveApp;
 pub(crate) use self::live_apps::LiveApps;
 pub use self::mailer::Mailer;
@@ -66,13 +65,15 @@ impl Publisher<'_> {
         refuse_unfit(&version, order.insist)?;
         let mut published = match order.to {
             Target::Server => {
-                self.to_end(|it| Box::pin(async move { it.publisher().publish_here(&app, &version, order).await }))
+                self.in_own_task(|it| Box::pin(async move { it.publisher().publish_here(&app, &version, order).await }))
                     .await?
             }
             Target::Remote => Box::pin(self.publish_remotely(&app, &version, order)).await?,
             Target::Netlify => {
-                self.to_end(|it| Box::pin(async move { it.publisher().publish_hosted(&app, &version, order).await }))
-                    .await?
+                self.in_own_task(|it| {
+                    Box::pin(async move { it.publisher().publish_hosted(&app, &version, order).await })
+                })
+                .await?
             }
         };
         published.notices.dedup();
@@ -120,8 +121,8 @@ impl Publisher<'_> {
         Ok(())
     }
 
-    /// In a task of its own, so that a page that is closed does not interrupt it.
-    async fn to_end<T: Send + 'static>(
+    /// So that a page that is closed does not interrupt the work.
+    async fn in_own_task<T: Send + 'static>(
         self,
         work: impl FnOnce(Engine) -> futures::future::BoxFuture<'static, Result<T>>,
     ) -> Result<T> {

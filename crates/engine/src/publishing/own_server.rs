@@ -99,8 +99,7 @@ impl Publisher<'_> {
         let data = self.data_to_take(version, order).await?;
         let has_data = data.is_some();
         let database = live.create(data, migrations, None).await.map_err(refuse_sql)?;
-        let backend =
-            Backend::new(database.clone(), Schema::load(database.pool()).await.map_err(BackendError::from)?.into());
+        let backend = Backend::load(database.clone()).await?;
         let refusal = match backend.add_owner(&owner.email, &owner.name, &owner.password).await {
             _ if migrations.fit(&database.history().await?) == Fit::Diverged => {
                 Some("the backup is of an app with other migrations".into())

@@ -1,6 +1,7 @@
 //! A run in progress: what each of its steps needs to ask models, store versions and journal its result.
 
 use std::sync::atomic::{AtomicI64, AtomicU32, Ordering};
+use std::time::SystemTime;
 
 use async_trait::async_trait;
 use serde::Serialize;
@@ -11,6 +12,7 @@ use vibeproof_model::{Ask, CallEvent, ModelError, Models, Prompt, Reply, Role};
 use vibeproof_store::{App, Lease, Store};
 
 use crate::apps::shown_version::{Lineage, Offer, Quality, replaces};
+use crate::backend::TemplateCache;
 use crate::run::event_log::EventLog;
 use crate::run::journal::JournalKey;
 use crate::run::ledger::RunLedger;
@@ -23,12 +25,15 @@ pub struct RunContext {
     pub lease: Lease,
     pub app: App,
     pub job: Job,
+    /// When this worker took the run up.
+    pub started: SystemTime,
     pub log: EventLog,
     /// The latest round that has begun.
     pub round: AtomicU32,
     /// The number of the best version that the rounds have evaluated, or 0.
     pub best_version: AtomicI64,
     pub check_cluster: OnceCell<Cluster>,
+    pub templates: TemplateCache,
     pub open_calls: OpenCalls,
 }
 

@@ -4,7 +4,6 @@ use futures::{Stream, TryStreamExt};
 use serde::Serialize;
 use vibeproof_store::{Stamped, Store};
 
-use crate::run::context::cost;
 use crate::{EngineError, Event, NoteStore, Result, Run, StoredCall, Version};
 
 #[derive(Clone, Debug, PartialEq, Serialize)]
@@ -65,6 +64,6 @@ impl RunHistory<'_> {
 
 fn set_cost(run: &mut Run, calls: &[StoredCall]) {
     if let Some(outcome) = &mut run.outcome {
-        (outcome.cost_usd, outcome.cost_estimated) = (cost(calls), calls.iter().any(|call| call.estimated));
+        outcome.set_cost(calls);
     }
 }

@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 use vibeproof_evaluate::Decision;
-use vibeproof_model::{Role, Usage};
+use vibeproof_model::{RELAY, Role, Usage};
 use vibeproof_store::{NotBuilt, RunState, Status};
 
 use crate::{Level, Proposal, Question};
@@ -40,8 +40,19 @@ pub struct RunOutcome {
     pub cost_usd: f64,
     /// Some model reported no usage, as the relay never does.
     pub cost_estimated: bool,
+    /// The part of the cost that is the relay's estimate, which nobody is charged.
+    #[serde(default)]
+    pub relayed_usd: f64,
     #[serde(rename = "tally")]
     pub metrics: RunMetrics,
+}
+
+impl RunOutcome {
+    pub(crate) fn set_cost(&mut self, calls: &[StoredCall]) {
+        self.cost_usd = super::context::cost(calls);
+        self.cost_estimated = calls.iter().any(|call| call.estimated);
+        self.relayed_usd = calls.iter().fold(0.0, |sum, call| sum + call.relayed_usd());
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
@@ -105,6 +116,7 @@ pub struct RunMetrics {
     pub calls: u32,
     #[schema(value_type = HashMap<String, u64>)]
     pub usage: Usage,
+    /// Without the time for which the run was stopped, or awaited a review or a confirmation.
     pub duration_ms: u64,
     /// The part of the duration that was spent waiting for models.
     pub model_ms: u64,
@@ -138,4 +150,10 @@ pub struct StoredCall {
     pub estimated: bool,
     pub duration_ms: u64,
     pub failure: Option<String>,
+}
+
+impl StoredCall {
+    pub fn relayed_usd(&self) -> f64 {
+        if self.model == RELAY { self.cost_usd } else { 0.0 }
+    }
 }

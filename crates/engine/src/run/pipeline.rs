@@ -69,11 +69,14 @@ pub async fn perform(ctx: &RunContext) -> Result<Ending> {
     if let Some(names) = &planned.skills {
         engine.skills().choose(&mut brief.skills, names);
     }
-    if spec.as_ref().is_some_and(|spec| spec.access.is_some()) || migrations_of(&files).is_some() {
+    let needs_backend = spec.as_ref().is_some_and(|spec| spec.access.is_some()) || migrations_of(&files).is_some();
+    // The planner writes an Access table wherever one is needed, and an imported project has its migrations already.
+    let is_known_to_need_none = spec.is_some() && job.spec.is_none() || files.contains("package.json");
+    if needs_backend {
         // Before any code is paid for, since Postgres may be missing.
         ctx.check_cluster().await?;
         engine.skills().set_backend(&mut brief.skills, true);
-    } else if spec.is_some() && job.spec.is_none() || files.contains("package.json") {
+    } else if is_known_to_need_none {
         engine.skills().set_backend(&mut brief.skills, false);
     }
     brief.notes = ctx.once(JournalKey::Notes, select_notes(ctx, &models, &brief)).await?.1.lines();

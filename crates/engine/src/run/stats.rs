@@ -43,6 +43,8 @@ pub struct Figures {
     pub cost_usd: f64,
     /// Part of the cost is our estimate.
     pub cost_estimated: bool,
+    /// The part of the cost that is the relay's estimate, which nobody is charged.
+    pub relayed_usd: f64,
     /// The part of the cost that belongs to the `runs`.
     pub runs_cost_usd: f64,
     pub duration_ms: u64,
@@ -66,6 +68,7 @@ pub struct Spending {
     pub usage: Usage,
     pub cost_usd: f64,
     pub cost_estimated: bool,
+    pub relayed_usd: f64,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
@@ -118,6 +121,7 @@ impl Figures {
         self.calls += 1;
         self.usage += call.usage;
         self.cost_usd += call.cost_usd;
+        self.relayed_usd += call.relayed_usd();
         self.cost_estimated |= call.estimated && call.cost_usd > 0.0;
     }
 }
@@ -128,6 +132,7 @@ impl Spending {
         self.failed += u32::from(call.failure.is_some());
         self.usage += call.usage;
         self.cost_usd += call.cost_usd;
+        self.relayed_usd += call.relayed_usd();
         self.cost_estimated |= call.estimated && call.cost_usd > 0.0;
     }
 }

@@ -10,7 +10,7 @@ use vibeproof_store::{App, Status, now};
 
 use crate::backend::functions::REAL_SERVICE_UNTRIED;
 use crate::notes::observed_faults::observed_faults;
-use crate::run::context::{RunContext, cost};
+use crate::run::context::RunContext;
 use crate::run::journal::JournalKey;
 use crate::run::ledger::REMOTE;
 use crate::run::remote::RemoteResult;
@@ -35,6 +35,7 @@ pub fn blank(app: &App, level: Level, ending: Ending) -> RunOutcome {
         still_failing: Vec::new(),
         cost_usd: 0.0,
         cost_estimated: false,
+        relayed_usd: 0.0,
         metrics: RunMetrics::default(),
     }
 }
@@ -75,8 +76,7 @@ pub async fn summarize(
     if ending != Ending::Reached {
         outcome.still_failing = best.or(shown).or(record.versions.last()).map(Version::failures).unwrap_or_default();
     }
-    outcome.cost_usd = cost(&record.calls);
-    outcome.cost_estimated = record.calls.iter().any(|call| call.estimated);
+    outcome.set_cost(&record.calls);
     outcome.metrics = metrics(ctx, record, shown).await?;
     // An app that the user has not agreed to is no failed attempt in the statistics.
     outcome.metrics.generated &= ending != Ending::AwaitingConfirmation;
@@ -141,6 +141,11 @@ async fn metrics(
     let calls: Vec<_> = calls.iter().filter(|call| call.role != Role::Learn && call.model != REMOTE).collect();
     let faults: BTreeSet<_> = versions.iter().flat_map(observed_faults).map(|it| it.signature.to_string()).collect();
     let first_reply = calls.iter().find(|call| call.role == Role::Generate && call.failure.is_none());
+    // A run that goes on after it has ended still has that outcome.
+    let duration_ms = match &run.outcome {
+        Some(earlier) => earlier.metrics.duration_ms + ctx.started.elapsed().unwrap_or_default().as_millis() as u64,
+        None => (now() - run.created_at).max(0) as u64,
+    };
     let mut metrics = RunMetrics {
         generated: run.job.task == Task::Generate,
         tiers: vec!["local".into()],
@@ -150,7 +155,7 @@ async fn metrics(
         fixes: count(&|version| versions.iter().any(|parent| is_fix_of(version, parent))),
         rounds: ctx.round.load(Ordering::Relaxed),
         calls: calls.len() as u32,
-        duration_ms: (now() - run.created_at).max(0) as u64,
+        duration_ms,
         model_ms: calls.iter().map(|call| call.duration_ms).sum(),
         repairs: versions.iter().map(|version| version.body.repairs.len() as u32).sum(),
         saved_by_rules: count(&|version| !version.body.repairs.is_empty() && version.progress().built),

@@ -3,7 +3,7 @@
 use futures::future::BoxFuture;
 use std::panic::AssertUnwindSafe;
 use std::sync::atomic::AtomicU32;
-use std::time::Duration;
+use std::time::{Duration, SystemTime};
 
 use futures::FutureExt;
 use tokio_util::sync::CancellationToken;
@@ -84,6 +84,7 @@ impl<'a> Worker<'a> {
     }
 
     /// Stops the app's run if its process has died, which is known once its lease ends with no renewal.
+    /// It is for a process that works on no queue. A server takes such a run up again.
     pub async fn stop_if_abandoned(self, app: &str) -> Result<()> {
         let store = self.engine.store();
         let Some(run) = store.app(app).await?.and_then(|app| app.active_run) else { return Ok(()) };
@@ -124,8 +125,21 @@ impl<'a> Worker<'a> {
             log.emit(Event::notice("Going on from where the run left off"));
         }
         let (engine, app, round) = (self.engine.clone(), self.engine.apps().get(&run.app).await?, AtomicU32::new(0));
-        let (best_version, check_cluster, open_calls) = Default::default();
-        let ctx = RunContext { engine, lease, app, job: run.job, log, round, best_version, check_cluster, open_calls };
+        let (best_version, check_cluster, templates, open_calls) = Default::default();
+        let (job, started) = (run.job, SystemTime::now());
+        let ctx = RunContext {
+            engine,
+            lease,
+            app,
+            job,
+            started,
+            log,
+            round,
+            best_version,
+            check_cluster,
+            templates,
+            open_calls,
+        };
 
         // A separate task, so that blocking work here cannot let the lease expire.
         let heartbeat =

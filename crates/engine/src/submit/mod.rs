@@ -22,7 +22,7 @@ use crate::submit::confirm::open_question;
 use crate::submit::request::MAX_REQUEST_BYTES;
 use crate::{
     AppLibrary, AppRequest, CreateOrder, EditOrder, EngineError, Job, Level, Result, Run, RunHistory, RunLimits,
-    Settings, Submitted, Task, Variant, Version,
+    Settings, Submitted, Task, Version,
 };
 
 /// Validates orders and queues them as runs.
@@ -56,20 +56,10 @@ impl Submitter<'_> {
             let shown = self.apps.shown(&app).await?;
             let fresh = order.again || app.status == Status::Empty || app.status < Status::Runs && !images.is_empty();
             let task = if fresh { Task::Generate } else { Task::Continue };
-            let (base, limits) = (app.version, self.limits());
-            let (spec, images, variant) = (spec.clone(), images.clone(), order.variant);
-            let mut job = Job {
-                task,
-                base,
-                spec,
-                images,
-                image_names: image_names.clone(),
-                level,
-                variant,
-                limits,
-                overrule: None,
-                yes: order.yes,
-            };
+            let (spec, images, image_names) = (spec.clone(), images.clone(), image_names.clone());
+            let (variant, yes) = (order.variant, order.yes);
+            let mut job =
+                Job { spec, images, image_names, variant, yes, ..Job::new(task, app.version, level, self.limits()) };
             // Repeating `--again` with `--yes` answers the question, and does not pay for another plan.
             let answers = |run: &Run| order.yes && run.job.task == Task::Generate && open_question(run).is_some();
             let unfinished = last.as_ref().filter(|run| (!order.again || answers(run)) && is_same_request(run, &job));
@@ -149,20 +139,8 @@ impl Submitter<'_> {
                 (self.written(&shown, files, retype).await?, RunLimits { fixes: 0, candidates: 1, ..self.limits() })
             }
         };
-        let base = app.version;
-        let job = Job {
-            task,
-            base,
-            spec,
-            images,
-            image_names: image_names.clone(),
-            level,
-            variant,
-            limits,
-            overrule: None,
-            yes,
-        };
-        self.start(&app, &job).await
+        self.start(&app, &Job { spec, images, image_names, variant, yes, ..Job::new(task, app.version, level, limits) })
+            .await
     }
 
     /// Builds and probes a project as a new app, or as a new version of the app at that path. No model is called.
@@ -170,20 +148,7 @@ impl Submitter<'_> {
         let app = self.apps.add_app(&AppRequest::parse(name)?).await?;
         let files = hosted_project::without_live_backend(files);
         let task = Task::Import { files: self.apps.store_files(&app.id, files.iter()).await? };
-        let (limits, variant) = (RunLimits { fixes: 0, ..self.limits() }, Variant::default());
-        let job = Job {
-            task,
-            base: app.version,
-            spec: None,
-            images: vec![],
-            image_names: vec![],
-            level: Level::Quick,
-            variant,
-            limits,
-            overrule: None,
-            yes: false,
-        };
-        self.start(&app, &job).await
+        self.start(&app, &Job::new(task, app.version, Level::Quick, RunLimits { fixes: 0, ..self.limits() })).await
     }
 
     /// Resumes a run that was stopped, capped or failed, where it left off.

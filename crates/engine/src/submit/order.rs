@@ -123,6 +123,12 @@ pub struct Written {
 }
 
 impl Job {
+    /// With nothing attached, and nothing agreed beforehand.
+    pub(crate) fn new(task: Task, base: Option<i64>, level: Level, limits: RunLimits) -> Self {
+        let (spec, images, image_names, variant, overrule, yes) = Default::default();
+        Self { task, base, spec, images, image_names, level, variant, limits, overrule, yes }
+    }
+
     pub(crate) fn written(&self) -> Option<&Written> {
         match &self.task {
             Task::Edit { written, .. } => written.as_deref(),

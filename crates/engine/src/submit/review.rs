@@ -46,18 +46,7 @@ impl Submitter<'_> {
             }
             ReviewAnswer::Comment { text } => {
                 let task = Task::Edit { instruction: text.clone(), element: None, error: None, written: None };
-                let (base, images, image_names) = (Some(due), Vec::new(), Vec::new());
-                let job = Job {
-                    task,
-                    base,
-                    spec: None,
-                    images,
-                    image_names,
-                    overrule: None,
-                    yes: false,
-                    limits,
-                    ..run.job.clone()
-                };
+                let job = Job { variant: run.job.variant, ..Job::new(task, Some(due), run.job.level, limits) };
                 self.follow_up(&run, &job, false).await
             }
         }

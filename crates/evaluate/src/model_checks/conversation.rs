@@ -13,6 +13,7 @@ use vibeproof_runner::SavedClock;
 
 /// A new check may need this many calls: one to write it, and two to settle its failure.
 const CALLS_FOR_A_CHECK: u32 = 3;
+const MOST_IDLE_REPLIES: u32 = 2;
 
 /// All that the model is shown of the app.
 #[derive(Default)]
@@ -129,7 +130,7 @@ impl ModelChecks<'_> {
     /// What the next call about `pending` is for. None if it needs none.
     fn purpose(&self, pending: &Pending) -> Option<&'static str> {
         Some(match (pending.unchecked.len(), self.doubted(pending).next(), &pending.look) {
-            _ if pending.idle_replies >= 2 => return None,
+            _ if pending.idle_replies >= MOST_IDLE_REPLIES => return None,
             (1.., ..) if pending.fresh => "Asking the model for checks that the app has not met",
             (1.., ..) => "Asking the model for checks",
             (0, Some(_), _) => "Asking the model whether the app or the check is wrong",
@@ -163,6 +164,7 @@ impl ModelChecks<'_> {
                     used |= self.take(block, description, pending);
                 }
                 pending.idle_replies = if used { 0 } else { pending.idle_replies + 1 };
+                self.had_unreadable_replies |= blocks.is_empty() && pending.idle_replies >= MOST_IDLE_REPLIES;
             }
             if self.entries.iter().any(|entry| matches!(entry.state, State::Unrun)) {
                 self.runner.announce("Running the model's checks");

@@ -42,6 +42,8 @@ pub(crate) struct ModelChecks<'a> {
     /// The model's reasons for leaving requirements unchecked, by id.
     pub skipped: BTreeMap<String, String>,
     pub notes: Vec<String>,
+    /// Calls were given up because their replies held nothing in the form that was asked for.
+    pub had_unreadable_replies: bool,
     /// Fresh checks have been asked for.
     pub is_refreshed: bool,
     /// By the id of their requirement.
@@ -81,6 +83,7 @@ impl<'a> ModelChecks<'a> {
             design: saved.design,
             skipped: BTreeMap::new(),
             notes: Vec::new(),
+            had_unreadable_replies: false,
             is_refreshed: false,
             cases,
             has_listed_cases: false,

@@ -1,10 +1,15 @@
 //! Whether steps prove anything: the control runs that a check must fail, and what a scenario leaves unchecked.
 
+use std::time::Duration;
+
 use vibeproof_spec::{Requirement, Scenario, Step};
 
 use super::rewrite::{Change, Scope, targets};
 use crate::Check;
 use vibeproof_runner::{Cause, Stop};
+
+/// How long a round of `repeat` waits for its `until`.
+const IDLE_ROUND: Duration = Duration::from_millis(300);
 
 /// A check with something taken out. If it still holds, the check does not prove what it claims.
 pub(super) struct Control {
@@ -168,6 +173,13 @@ fn without_actions(steps: &[Step]) -> Option<Vec<Step>> {
 
 fn without(steps: &[Step], is_action: &dyn Fn(&Step) -> bool) -> Vec<Step> {
     let left = |step: &Step| match step {
+        Step::Repeat { steps, until, limit } if !until.is_empty() && steps.iter().any(is_action) => {
+            let mut left = without(steps, is_action);
+            // Rounds that only look are slow, and one wait of their length shows as well what time alone does.
+            let only_looks = left.iter().all(Step::is_expectation);
+            left.extend(only_looks.then(|| Step::Wait(IDLE_ROUND * *limit)));
+            Some(Step::Repeat { steps: left, until: until.clone(), limit: if only_looks { 1 } else { *limit } })
+        }
         _ if !step.nested().is_empty() && !matches!(step, Step::FirstOf(_)) => {
             let mut step = step.clone();
             step.nested_mut().into_iter().for_each(|steps| *steps = without(steps, is_action));
@@ -209,6 +221,10 @@ pub(super) mod tests {
             (
                 "repeat: { steps: [first_of: [click: Hit, wait: 1s], wait: 2s], until: { see: Over } }",
                 Some("repeat: { steps: [wait: 2s], until: { see: Over } }"),
+            ),
+            (
+                "repeat: { steps: [click: Roll], until: { see: Six }, at_most: 100 }",
+                Some("repeat: { steps: [wait: 30s], until: { see: Six }, at_most: 1 }"),
             ),
             ("wait: 5s; see: Over", Some("see: Over")),
             ("open: /; viewport: { width: 375, height: 667 }; see: Menu", None),

@@ -109,7 +109,7 @@ async fn a_server_error_fails_the_steps_that_met_it_unless_they_expect_it() {
 #[cfg(unix)]
 #[tokio::test]
 async fn a_write_is_not_sent_again_after_the_browser_dies() {
-    let browser = Browser::new(BrowserOptions::from_env(), Packages::from_env().unwrap());
+    let browser = Browser::new(BrowserOptions::default(), Packages::from_env().unwrap());
     let writes = Arc::new(AtomicU32::new(0));
     let (counter, doomed) = (writes.clone(), browser.clone());
     let write = move || async move {

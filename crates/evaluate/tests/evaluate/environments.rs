@@ -94,7 +94,7 @@ async fn each_scenario_gets_its_own_copy_of_what_setup_left() {
 
 #[tokio::test(flavor = "multi_thread")]
 async fn the_probe_follows_links_and_confirms_a_crash_across_origins() {
-    let (servers, browser) = (servers().await, Browser::new(BrowserOptions::from_env(), Packages::from_env().unwrap()));
+    let (servers, browser) = (servers().await, Browser::new(BrowserOptions::default(), Packages::from_env().unwrap()));
     let options = vibeproof_probe::ProbeOptions { actions: 60, audit: false };
     let report = vibeproof_probe::probe(&browser, &servers, &options).await.unwrap();
     let errors: Vec<_> = report.errors().collect();

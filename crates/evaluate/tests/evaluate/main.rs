@@ -33,7 +33,7 @@ const COUNTER: &str = include_str!("counter.html");
 const COUNTER_SPEC: &str = "# Counter\n\n## Requirements\n- FR-001: Add raises the count by one, up to 2.\n";
 
 fn evaluator() -> Evaluator {
-    Evaluator::new(Browser::new(BrowserOptions::from_env(), Packages::from_env().unwrap()))
+    Evaluator::new(Browser::new(BrowserOptions::default(), Packages::from_env().unwrap()))
 }
 
 /// Serves on loopback until the test's runtime ends.

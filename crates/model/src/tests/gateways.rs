@@ -22,7 +22,8 @@ fn a_known_model_keeps_its_entry_under_any_provider_and_spelling() {
         ("openai:gpt-6.2-sol", "cloud:gpt-6.2-sol"),
         ("gemini:gemini-4-neon", "openrouter:google/gemini-4-neon:nitro"),
     ] {
-        assert_eq!(model(elsewhere).entry, model(known).entry, "{elsewhere}");
+        let expected = crate::ModelEntry { cache_breakpoints: None, ..model(known).entry };
+        assert_eq!(model(elsewhere).entry, expected, "{elsewhere}");
         assert!(model(elsewhere).price_is_guess && !model(known).price_is_guess, "{elsewhere}");
     }
     assert_eq!(model("cloud:gpt-5-distill-8b").entry.takes_images, None);

@@ -46,14 +46,17 @@ async fn gemini_gets_its_key_in_a_header() {
 }
 
 #[tokio::test]
-async fn openai_gets_the_completion_limit_and_no_other_vendors_key() {
+async fn openai_gets_cache_breakpoints_the_completion_limit_and_no_other_vendors_key() {
     let request = sent("openai:gpt-6.2-sol").await;
     let image = json!({ "type": "image_url", "image_url": { "url": "data:image/png;base64,cG5n" } });
     let expected = json!({
         "model": "gpt-6.2-sol", "stream": true, "stream_options": { "include_usage": true },
-        "max_completion_tokens": 32768, "reasoning_effort": "medium",
+        "max_completion_tokens": 32768, "reasoning_effort": "medium", "prompt_cache_options": { "mode": "explicit" },
         "messages": [
-            { "role": "system", "content": "Rules.\n\nNotes." },
+            { "role": "system", "content": [
+                { "type": "text", "text": "Rules.", "prompt_cache_breakpoint": { "mode": "explicit" } },
+                { "type": "text", "text": "Notes." },
+            ] },
             { "role": "user", "content": [{ "type": "text", "text": "Look." }, image] },
         ],
     });

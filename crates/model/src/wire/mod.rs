@@ -28,7 +28,7 @@ use url::Url;
 use crate::Profile;
 use crate::catalog::Model;
 use crate::config::Protocol;
-use crate::failure::{Cause, SILENT_FOR, SendError, one_line};
+use crate::failure::{Cause, SendError, one_line};
 use crate::provider::Server;
 use crate::request::{Attempt, Received};
 
@@ -94,18 +94,17 @@ impl Wire {
             let event = match event {
                 Ok(data) if data.trim().is_empty() => continue,
                 Ok(data) if data.trim() == "[DONE]" => break,
-                Ok(data) => serde_json::from_str::<Value>(&data).map_err(|_| "an event is not JSON".to_owned()),
-                Err(error) => Err(self.describe(&*error)),
+                Ok(data) => {
+                    serde_json::from_str::<Value>(&data).map_err(|_| SendError::transient("an event is not JSON"))
+                }
+                Err(error) => Err(self.failure_of(&*error)),
             };
             let event = match event {
                 Ok(event) => event,
                 // Only the usage can follow the stop reason, and that can be estimated.
                 Err(_) if received.stop.is_some() || received.failure.is_some() => break,
-                Err(cause) => {
-                    return Err(SendError {
-                        unanswered: true,
-                        ..SendError::transient(format!("the stream broke: {cause}"))
-                    });
+                Err(SendError { cause, reason, .. }) => {
+                    return Err(SendError { cause, reason: format!("the stream broke: {reason}"), unanswered: true });
                 }
             };
             received.cost_usd = cost::in_usage(&event["usage"]).or(received.cost_usd);
@@ -140,7 +139,7 @@ impl Wire {
             let builder = vibeproof_http::client().redirect(reqwest::redirect::Policy::none());
             let builder = builder.connect_timeout(CONNECT_TIMEOUT).read_timeout(self.stall);
             let builder = if server.is_local() { builder.no_proxy() } else { builder };
-            builder.build().map_err(|error| SendError::new(Cause::Provider, self.describe(&error)))
+            builder.build().map_err(|error| SendError::new(Cause::Provider, self.failure_of(&error).reason))
         });
         let mut builder = client.clone()?.request(method, url);
         if server.protocol == Protocol::Anthropic {
@@ -162,9 +161,9 @@ impl Wire {
     async fn fetch(&self, model: &Model, server: &Server, request: RequestBuilder) -> Result<Response, SendError> {
         let response = request.send().await.map_err(|error| {
             let hint = if error.is_connect() && server.is_local() { "; is the server running?" } else { "" };
-            let unanswered = error.is_timeout() && !error.is_connect();
-            let reason = format!("no answer from {}: {}{hint}", server.origin(), self.describe(&error.without_url()));
-            SendError { unanswered, ..SendError::transient(reason) }
+            let SendError { cause, reason, .. } = self.failure_of(&error.without_url());
+            let reason = format!("no answer from {}: {reason}{hint}", server.origin());
+            SendError { cause, reason, unanswered: cause == Cause::Stalled }
         })?;
         if response.status().is_success() {
             return Ok(response);
@@ -174,13 +173,15 @@ impl Wire {
     }
 
     /// The innermost cause, which is the one that says what happened.
-    fn describe(&self, error: &(dyn Error + 'static)) -> String {
+    fn failure_of(&self, error: &(dyn Error + 'static)) -> SendError {
         let inner = error.downcast_ref::<io::Error>().and_then(io::Error::get_ref);
         match error.downcast_ref::<reqwest::Error>() {
-            Some(error) if error.is_timeout() && !error.is_connect() => format!("{SILENT_FOR} {:?}", self.stall),
+            Some(error) if error.is_timeout() && !error.is_connect() => {
+                SendError::new(Cause::Stalled, format!("silent for {:?}", self.stall))
+            }
             _ => match inner.map(|inner| inner as &dyn Error).or(error.source()) {
-                Some(source) => self.describe(source),
-                None => one_line(&error.to_string()),
+                Some(source) => self.failure_of(source),
+                None => SendError::transient(one_line(&error.to_string())),
             },
         }
     }

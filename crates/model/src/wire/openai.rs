@@ -13,13 +13,18 @@ use crate::{Part, Usage};
 pub fn write(server: &Server, request: &Attempt) -> (Url, Value) {
     let sides = [("system", &request.prompt.system), ("user", &request.prompt.user)];
     let sides = sides.into_iter().filter(|(_, parts)| !parts.is_empty());
+    let has_breakpoints = request.model.entry.cache_breakpoints == Some(true);
     let mut body = json!({
         "model": request.model.id,
         "stream": true,
         "stream_options": { "include_usage": true },
-        "messages": sides.map(|(role, parts)| json!({ "role": role, "content": content(parts) })).collect::<Value>(),
+        "messages": sides.map(|(role, parts)| json!({ "role": role, "content": content(parts, has_breakpoints) })).collect::<Value>(),
     });
     body[request.model.entry.output_limit_field.as_deref().unwrap_or("max_tokens")] = request.max_output_tokens.into();
+    if has_breakpoints {
+        // The implicit one stands at the prompt's end, which is paid for as a write and never read again.
+        body["prompt_cache_options"] = json!({ "mode": "explicit" });
+    }
     if let Some(effort) = &request.effort {
         body["reasoning_effort"] = effort.as_str().into();
     }
@@ -30,11 +35,14 @@ pub fn write(server: &Server, request: &Attempt) -> (Url, Value) {
 }
 
 /// A plain string where one will do, since every server takes that.
-fn content(parts: &[Part]) -> Value {
+fn content(parts: &[Part], has_breakpoints: bool) -> Value {
     if parts.iter().all(|part| matches!(part, Part::Text { cache_mark: false, .. })) {
         return joined(parts).into();
     }
     let block = |part: &Part| match part {
+        Part::Text { text, cache_mark: true } if has_breakpoints => {
+            json!({ "type": "text", "text": text, "prompt_cache_breakpoint": { "mode": "explicit" } })
+        }
         Part::Text { .. } => anthropic::block(part),
         Part::Image { media_type, bytes } => {
             json!({ "type": "image_url", "image_url": { "url": format!("data:{media_type};base64,{}", base64(bytes)) } })

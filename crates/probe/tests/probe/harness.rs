@@ -15,7 +15,7 @@ use vibeproof_probe::{ProbeOptions, ProbeReport, probe};
 /// The browser's connection lives on this runtime.
 pub static RUNTIME: LazyLock<Runtime> = LazyLock::new(|| Runtime::new().unwrap());
 pub static BROWSER: LazyLock<Browser> = LazyLock::new(|| {
-    Browser::new(BrowserOptions { max_pages: 4, ..BrowserOptions::from_env() }, Packages::from_env().unwrap())
+    Browser::new(BrowserOptions { max_pages: 4, ..BrowserOptions::default() }, Packages::from_env().unwrap())
 });
 
 pub const QUICK: ProbeOptions = ProbeOptions { actions: 150, audit: false };

@@ -112,7 +112,7 @@ pub async fn read_app(State(studio): State<Studio>, Path(app): Path<String>) -> 
     let runs = studio.engine.runs().of_app(&id, RUNS_ON_A_PAGE).await?;
     let app = studio.engine.apps().get(&id).await?;
     let versions = studio.engine.store().versions(&id).await?;
-    Ok(Json(AppPage { app, versions, runs, allowed_origins: studio.allowed_origins(&id).await? }))
+    Ok(Json(AppPage { app, versions, runs, allowed_origins: studio.engine.apps().allowed_origins(&id).await? }))
 }
 
 /// What is left out stays as it is.
@@ -148,7 +148,7 @@ pub async fn change_access(
         }
         Ok(origins)
     };
-    studio.change_origins(&id, change).await?;
+    studio.engine.apps().change_origins(&id, change).await??;
     if let Some(shared) = access.shared {
         studio.engine.store().set_shared(&id, shared).await?;
     }

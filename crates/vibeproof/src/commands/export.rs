@@ -56,7 +56,7 @@ pub async fn run(args: Args, context: &Context) -> Result<Outcome, Failure> {
         .map_err(|error| if error.is_usage() { Failure::usage(error) } else { Failure::ours(error) })?;
 
     let next = match format {
-        Format::Site => "Serve it at a host's root, with index.html as the fallback.",
+        Format::Site => "Put it on any web host. At a host's root, make index.html the fallback.",
         Format::Html => "Open it in a browser.",
         Format::Vite if body.has_backend => {
             "It is a Vite project that needs a Supabase project. A README in it says how to set one up."

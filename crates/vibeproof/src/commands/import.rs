@@ -22,5 +22,6 @@ pub async fn run(Args { folder, name }: Args, context: &Context) -> Result<Outco
     let folder = fs_err::canonicalize(folder).map_err(Failure::usage)?;
     let name = name.unwrap_or_else(|| folder.file_name().unwrap_or_default().to_string_lossy().into());
     let engine = context.engine().await?;
+    engine.worker().stop_if_abandoned(&name).await?;
     run_in_foreground(engine, engine.submitter().import(&name, &files), None).await
 }

@@ -10,7 +10,7 @@ use vibeproof_model::Usage;
 use crate::context::Context;
 use crate::foreground::describe;
 use crate::outcome::{FAINT, Failure, Outcome};
-use crate::watch::{dollars, printable};
+use crate::watch::{cost_in_words, dollars, printable};
 
 const HEADING: Style = Style::new().bold();
 
@@ -55,7 +55,7 @@ fn overview(stats: &Stats) -> String {
                 it.calls,
                 it.failed,
                 tokens(it.usage),
-                dollars(it.cost_usd, it.cost_estimated)
+                cost_in_words(it.cost_usd, it.cost_estimated, it.relayed_usd)
             )
         }),
     );
@@ -98,7 +98,7 @@ fn table(title: &str, rows: &BTreeMap<String, Figures>) -> String {
             it.rounds.to_string(),
             (it.duration_ms / 1000 / u64::from(it.runs.max(1))).to_string(),
             format!("{}%", it.usage.cache_read * 100 / it.usage.prompt().max(1)),
-            dollars(it.cost_usd, it.cost_estimated),
+            dollars((it.cost_usd - it.relayed_usd).max(0.0), it.cost_estimated && it.cost_usd > it.relayed_usd),
         ];
         let _ = writeln!(text, "{}", line(cells.each_ref().map(String::as_str)));
     }
@@ -131,7 +131,8 @@ fn one_run(RunRecord { run, versions, calls }: &RunRecord) -> String {
         "Calls",
         calls.iter().map(|call| {
             let failure = call.failure.as_ref().map(|reason| format!(", failed: {reason}")).unwrap_or_default();
-            let (cost, seconds) = (dollars(call.cost_usd, call.estimated), call.duration_ms as f64 / 1000.0);
+            let (cost, seconds) =
+                (cost_in_words(call.cost_usd, call.estimated, call.relayed_usd()), call.duration_ms as f64 / 1000.0);
             format!("{} {}: {}, {cost}, {seconds:.1} s{failure}", call.role, call.model, tokens(call.usage))
         }),
     );

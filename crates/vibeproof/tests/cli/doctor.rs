@@ -52,3 +52,43 @@ async fn a_faulty_config_is_named() {
     assert_eq!((ran.code, &*statuses(&ran)), (3, "config:failed"));
     assert!(ran.stderr.contains("retrys"));
 }
+
+#[tokio::test]
+async fn a_browser_that_does_not_start_gives_way_to_the_next() {
+    use std::os::unix::fs::{PermissionsExt, symlink};
+
+    let product = Product::new();
+    let broken = product
+        .write("bin/chromium-headless-shell", "#!/bin/sh\n: > \"$0.tried\"\necho 'No usable sandbox!' >&2\nexit 1");
+    std::fs::set_permissions(&broken, PermissionsExt::from_mode(0o755)).unwrap();
+    symlink(vibeproof_browser::find_browser().unwrap(), broken.with_file_name("chrome-headless-shell")).unwrap();
+    let path = format!("{}:{}", product.folder().join("bin").display(), std::env::var("PATH").unwrap());
+    let product = product.with("PATH", path).with("VIBEPROOF_BROWSER", "");
+    let ran = product.run(&["doctor"]).await;
+    assert!(statuses(&ran).contains("browser:ok") && broken.with_extension("tried").exists(), "{ran:?}");
+}
+
+#[tokio::test]
+async fn a_cache_whose_bundles_were_emptied_is_mended() {
+    let product = Product::new();
+    let cache = product.folder().join("cache");
+    let product = product.with("XDG_CACHE_HOME", cache.display());
+    product.write("app/App.tsx", "export default () => <h1>Ready</h1>;");
+    let build = async || product.run(&["build", "app", "--out", "site"]).await;
+    assert_eq!(build().await.code, 0);
+    let page = std::fs::read(product.folder().join("site/index.html")).unwrap();
+
+    let (mut folders, mut emptied) = (vec![cache], 0);
+    while let Some(folder) = folders.pop() {
+        for path in folder.read_dir().unwrap().map(|entry| entry.unwrap().path()) {
+            if path.is_dir() {
+                folders.push(path);
+            } else if path.components().any(|part| part.as_os_str() == "bundles") {
+                std::fs::write(path, "").unwrap();
+                emptied += 1;
+            }
+        }
+    }
+    assert!(emptied > 0 && build().await.code == 0);
+    assert_eq!(std::fs::read(product.folder().join("site/index.html")).unwrap(), page);
+}

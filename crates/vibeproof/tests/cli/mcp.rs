@@ -75,6 +75,27 @@ async fn a_fault_comes_back_with_its_steps_and_a_screenshot() {
 }
 
 #[tokio::test]
+async fn a_long_prompt_can_be_read_by_a_host_that_cuts_results() {
+    let product = Product::new();
+    let mut host = Host::start(&product, &[]).await;
+    let tools = host.request("tools/list", json!({})).await;
+    let tool = tools["tools"].as_array().unwrap().iter().find(|tool| tool["name"] == "generator_prompt").unwrap();
+    assert_eq!(tool["_meta"]["anthropic/maxResultSizeChars"], 500_000);
+
+    product.write("spec.md", SPEC.replace("## Func", &format!("## Goal\n{}\n## Func", "Zähle mit.\n".repeat(3000))));
+    host.call("create", json!({ "request": "tools/counter", "spec": "spec.md" })).await;
+    let whole = host.call("generator_prompt", json!({})).await;
+    let (count, mut joined) = (whole.facts["parts"].as_u64().unwrap(), String::new());
+    for part in 1..=count {
+        let result = host.call("generator_prompt", json!({ "part": part })).await;
+        assert!(result.text.len() < 30_000);
+        joined += result.text.strip_prefix(&result.facts.to_string()).unwrap();
+    }
+    assert!(count > 1 && joined == std::fs::read_to_string(whole.facts["file"].as_str().unwrap()).unwrap());
+    assert!(host.call("generator_prompt", json!({ "part": count + 1 })).await.is_error);
+}
+
+#[tokio::test]
 async fn each_side_is_handed_only_its_own_prompts() {
     let product = Product::new();
     let mut coder = Host::start(&product, &["--only", "generator"]).await;

@@ -45,7 +45,7 @@ impl Bench {
         let packages = Packages::from_env().unwrap();
         Self {
             compiler: Compiler::new(packages.clone(), CompilerOptions::default()),
-            browser: Browser::new(BrowserOptions::from_env(), packages),
+            browser: Browser::new(BrowserOptions::default(), packages),
         }
     }
 

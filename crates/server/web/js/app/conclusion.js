@@ -3,7 +3,7 @@ import { blobUrl } from "../api.js";
 import { dataUrl, encodeImage } from "../ui/attachments.js";
 import { button, guarded } from "../ui/controls.js";
 import { h } from "../ui/dom.js";
-import { duration, money } from "../ui/format.js";
+import { cost, duration } from "../ui/format.js";
 import { icon } from "../ui/icons.js";
 import { STATUSES, mark, seal } from "../ui/status.js";
 import { decisionList } from "./decisions.js";
@@ -39,7 +39,7 @@ export function conclusion(workspace, run, isLatest) {
   const [title, tone, name] =
     outcome.ending === "reached" ? [status.label, status.tone, status.icon] : ENDINGS[outcome.ending];
   const sign = outcome.ending === "reached" && outcome.status === "verified" ? seal(20) : mark(tone, name);
-  const spent = `${duration(outcome.tally.duration_ms)} · ${outcome.cost_estimated ? "about " : ""}${money(outcome.cost_usd)}`;
+  const spent = `${duration(outcome.tally.duration_ms)} · ${cost(outcome)}`;
   const failures = outcome.still_failing
     .slice(0, MOST_FAILURES)
     .map((text) => h("p", "detail bad", icon("close"), h("span", "", text)));

@@ -3,7 +3,7 @@ import { blobUrl, followRun, isActive, post } from "../api.js";
 import { button } from "../ui/controls.js";
 import { screenshot } from "../ui/dialog.js";
 import { fill, h } from "../ui/dom.js";
-import { duration, money } from "../ui/format.js";
+import { cost, duration } from "../ui/format.js";
 import { icon } from "../ui/icons.js";
 import { spinner } from "../ui/status.js";
 import { conclusion } from "./conclusion.js";
@@ -127,15 +127,23 @@ function asked({ app }, { job }) {
 
 /** The phase, the time, the cost so far, and the way to stop. @param {Run} run */
 function runMeter(run) {
-  const [phase, figures] = [h("span", { class: "grow truncate", role: "status" }), h("span", "muted")];
-  let [doing, cost] = ["In the queue, behind other runs", money(0)];
+  const [phase, figures] = [h("span", { class: "grow truncate", role: "status" }), h("span", "muted truncate")];
+  let doing = "In the queue, behind other runs";
+  const spent = { cost_usd: 0, cost_estimated: false, relayed_usd: 0 };
+  /** A run that goes on counts from the time that it had taken, and not from its first start. */
+  let [since, taken] = [/** @type {number | null} */ (run.created_at), 0];
   const stop = () => post(`runs/${run.id}/stop`).then(() => (phase.textContent = "Stopping"));
-  const tick = () => (figures.textContent = `${duration(Math.max(1000, Date.now() - run.created_at))} · ${cost}`);
+  const tick = () => (figures.textContent = `${duration(Math.max(1000, taken + (since ? Date.now() - since : 0)))} · ${cost(spent)}`);
 
   /** @param {RunEvent} event */
   function hear(event) {
     if (event.type === "phase") phase.textContent = doing = phaseText(event);
-    if (event.type === "spent") cost = `${event.estimated ? "about " : ""}${money(event.total_usd)}`;
+    since ??= event.at;
+    if (event.type === "finished") [since, taken] = [null, event.outcome.tally.duration_ms];
+    if (event.type === "spent") {
+      [spent.cost_usd, spent.cost_estimated] = [event.total_usd, event.estimated];
+      if (event.model === "relay") spent.relayed_usd += event.usd;
+    }
     tick();
   }
 

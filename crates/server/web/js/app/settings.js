@@ -51,9 +51,10 @@ function savedData(workspace) {
   /** @param {SavedStorage} copy */
   function row(copy) {
     const restore = async () => {
+      // Chromium may never draw a frame that is shown in the middle of its reload.
+      workspace.show("preview");
       await frame.restoreStorage(copy);
       toast("Data restored. What it replaced was saved first.");
-      workspace.show("preview");
     };
     const [size, keys] = [count(JSON.stringify(copy.entries).length, "character"), Object.keys(copy.entries).join(", ")];
     const detail = [`Version ${copy.version}`, KINDS[copy.kind], size, keys].filter(Boolean).join(" · ");

@@ -36,8 +36,10 @@ export async function gallery(leaving) {
 
   /** @param {number} offset @returns {Promise<App[]>} */
   async function fetchPage(offset) {
-    /** @type {[App[], { run: string }[]]} */
-    const [page, prompts] = await Promise.all([get("apps", { search: search.value, offset, limit: PAGE + 1 }), get("relay")]);
+    /** @type {App[]} */
+    const page = await get("apps", { search: search.value, offset, limit: PAGE + 1 });
+    /** @type {{ run: string }[]} */
+    const prompts = page.some((app) => app.active_run) ? await get("relay") : [];
     return page.map((app) => ({ ...app, awaitsReply: prompts.some(({ run }) => run === app.active_run) }));
   }
 

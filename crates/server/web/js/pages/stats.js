@@ -4,7 +4,7 @@ import { recall, remember } from "../router.js";
 import { bars, columns } from "../ui/charts.js";
 import { emptyState, figure, messageOf, segmented, table } from "../ui/controls.js";
 import { fill, h } from "../ui/dom.js";
-import { count, duration, money, percent } from "../ui/format.js";
+import { cost, count, duration, money, percent } from "../ui/format.js";
 import { toast } from "../ui/toast.js";
 import { layout } from "./layout.js";
 
@@ -38,8 +38,8 @@ export async function statsPage() {
 /** @param {number} part @param {number} whole */
 const share = (part, whole) => (whole > 0 ? percent(part / whole) : "–");
 
-/** @param {{ cost_usd: number, cost_estimated?: boolean }} sum */
-const cost = (sum) => `${sum.cost_estimated ? "about " : ""}${money(sum.cost_usd)}`;
+/** Without the relay's estimate. @param {Figures} figures */
+const paid = ({ cost_usd, relayed_usd }) => Math.max(0, cost_usd - relayed_usd);
 
 /** @param {string} title @param {Child[]} content */
 const card = (title, ...content) => h("section", "card stack", h("h2", "", title), ...content);
@@ -47,11 +47,11 @@ const card = (title, ...content) => h("section", "card stack", h("h2", "", title
 /** @param {Stats} stats */
 function report(stats) {
   const { total } = stats;
-  const spent = figure(
-    "Spent",
-    cost(total),
-    total.runs > 0 ? `${money(total.runs_cost_usd / total.runs)} a run` : count(total.calls, "model call"),
-  );
+  const each = total.runs > 0 ? `${money(total.runs_cost_usd / total.runs)} a run` : count(total.calls, "model call");
+  const spent =
+    total.relayed_usd > 0
+      ? figure("Spent", money(paid(total)), `The relay's calls would have cost about ${money(total.relayed_usd)}`)
+      : figure("Spent", cost(total), each);
   if (total.runs === 0) {
     if (total.calls > 0) return [h("div", "tiles", spent), spending(stats)];
     const period = recall("days")
@@ -96,7 +96,7 @@ function report(stats) {
       "Cost by day",
       columns(
         "Cost by day",
-        daily((figures) => figures.cost_usd, "info"),
+        daily(paid, "info"),
         money,
       ),
     ),
@@ -140,13 +140,13 @@ function stages({ apps, first_try, in_the_end }) {
 /** @param {string} title @param {string} heading @param {Record<string, Figures>} groups */
 function comparison(title, heading, groups) {
   const rows = Object.entries(groups).map(
-    ([name, { runs, apps, first_try, in_the_end, fixes, cost_usd, duration_ms }]) => [
+    ([name, { runs, apps, first_try, in_the_end, fixes, cost_usd, relayed_usd, duration_ms }]) => [
       h("span", "mono", name),
       runs,
       share(first_try.ran, apps),
       share(in_the_end.ran, apps),
       fixes,
-      money(cost_usd / runs),
+      cost({ cost_usd: cost_usd / runs, relayed_usd: relayed_usd / runs }),
       duration(duration_ms / runs),
     ],
   );

@@ -6,6 +6,12 @@ export function money(usd) {
   return `$${usd.toFixed(2)}`;
 }
 
+/** What was paid, with the relay's estimate apart. @param {{ cost_usd: number, cost_estimated?: boolean, relayed_usd?: number }} sum */
+export function cost({ cost_usd, cost_estimated, relayed_usd }) {
+  if (!relayed_usd) return `${cost_estimated ? "about " : ""}${money(cost_usd)}`;
+  return `${money(Math.max(0, cost_usd - relayed_usd))} (about ${money(cost_usd)} at API prices)`;
+}
+
 /** @param {number} share from 0 to 1 */
 export const percent = (share) => `${Math.round(share * 100)}%`;
 

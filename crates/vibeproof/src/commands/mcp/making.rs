@@ -83,6 +83,7 @@ impl Server {
         let (engine, spec, images) = self.prepare(&options).await?;
         let RunOptions { level, yes, .. } = options;
         let order = EditOrder { instruction, spec, images, level, yes, ..EditOrder::default() };
+        engine.worker().stop_if_abandoned(&app).await?;
         let submitted = engine.submitter().edit(&app, order).await?;
         self.take_up(engine, submitted, options, &call).await
     }
@@ -127,10 +128,11 @@ impl Server {
 
 async fn report(engine: &Engine, outcome: &RunOutcome, out: Option<PathBuf>, job: &Job) -> Result<ToolResult, Failure> {
     let concluded = conclude(engine, outcome, out.as_deref()).await?;
-    let RunOutcome { path, status, ending, score, not_built, cost_usd, cost_estimated, .. } = outcome;
+    let RunOutcome { path, status, ending, score, not_built, cost_usd, cost_estimated, relayed_usd, .. } = outcome;
     let facts = json!({
         "ok": concluded.fine, "app": path, "status": status, "ending": ending, "score": score, "not_built": not_built,
         "cost_usd": (cost_usd * 1e4).round() / 1e4, "cost_estimated": cost_estimated,
+        "relayed_usd": (relayed_usd * 1e4).round() / 1e4,
     });
     let mut answer = ToolResult::new(facts).with_summary(&concluded.text);
     if let Some(question) = &outcome.question {

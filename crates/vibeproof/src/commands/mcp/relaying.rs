@@ -4,6 +4,7 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use rmcp::handler::server::wrapper::Parameters;
+use rmcp::model::{JsonObject, MetaObject};
 use rmcp::{tool, tool_router};
 use schemars::JsonSchema;
 use serde::Deserialize;
@@ -18,6 +19,9 @@ use crate::outcome::Failure;
 
 /// Other processes hand prompts out too, so only the folder tells.
 const LOOK_EVERY: Duration = Duration::from_millis(200);
+/// Codex cuts a result at about 10,000 tokens.
+const PART_BYTES: usize = 28_000;
+const IF_CUT: &str = "If the text below is cut short, read `file`, or fetch it again with its `id` and each `part`.";
 
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
@@ -26,6 +30,8 @@ struct Fetch {
     id: Option<String>,
     /// How long to wait if there is none. Default 0.
     wait_seconds: Option<u32>,
+    /// For a host that cuts long results: only this part of the prompt, from 1 to the result's `parts`. Default: all of it.
+    part: Option<usize>,
 }
 
 #[derive(Deserialize, JsonSchema)]
@@ -39,6 +45,24 @@ struct Reply {
     file: Option<PathBuf>,
     /// How long to wait for the job's next step. Default 45.
     wait_seconds: Option<u32>,
+}
+
+/// Claude Code keeps a longer result than 50,000 characters from the model, unless the tool declares this.
+fn long_results() -> MetaObject {
+    MetaObject(JsonObject::from_iter([("anthropic/maxResultSizeChars".into(), 500_000.into())]))
+}
+
+/// Each ends with a whole line where there is one.
+fn parts(mut text: &str) -> Vec<&str> {
+    let mut parts = Vec::new();
+    while text.len() > PART_BYTES {
+        let most = text.floor_char_boundary(PART_BYTES);
+        let (part, rest) = text.split_at(text[..most].rfind('\n').map_or(most, |at| at + 1));
+        parts.push(part);
+        text = rest;
+    }
+    parts.push(text);
+    parts
 }
 
 impl Side {
@@ -56,13 +80,13 @@ impl From<RelayError> for Failure {
 #[tool_router(router = relaying, vis = "pub(super)")]
 impl Server {
     /// Fetch a waiting prompt to plan, write or fix an app. It is complete in itself. Answer it with `reply`.
-    #[tool(annotations(read_only_hint = true))]
+    #[tool(annotations(read_only_hint = true), meta = long_results())]
     async fn generator_prompt(&self, Parameters(fetch): Parameters<Fetch>, call: Call) -> Result<ToolResult, Failure> {
         self.hand_out(Side::Generator, fetch, &call).await
     }
 
     /// Fetch a waiting prompt to write checks or judge screenshots. Only an agent that has seen neither the app's code nor the generator's prompts may call this. Answer it with `reply`.
-    #[tool(annotations(read_only_hint = true))]
+    #[tool(annotations(read_only_hint = true), meta = long_results())]
     async fn evaluator_prompt(&self, Parameters(fetch): Parameters<Fetch>, call: Call) -> Result<ToolResult, Failure> {
         self.hand_out(Side::Evaluator, fetch, &call).await
     }
@@ -116,9 +140,20 @@ impl Server {
                 return Ok(ToolResult::new(json!({ "state": "none_waiting" })));
             }
         };
-        let facts = json!({ "state": "prompt", "id": prompt.id, "role": prompt.role, "file": prompt.path });
-        let mut answer = ToolResult::new(facts).with_text(&self.relay.read(&prompt.id)?);
-        for (index, image) in prompt.images.iter().enumerate() {
+        let whole = self.relay.read(&prompt.id)?;
+        let parts = parts(&whole);
+        let facts = json!({ "state": "prompt", "id": prompt.id, "role": prompt.role, "file": prompt.path, "parts": parts.len() });
+        let mut answer = match fetch.part {
+            None if parts.len() > 1 => ToolResult::new(facts).with_fact("note", IF_CUT).with_text(&whole),
+            None => ToolResult::new(facts).with_text(&whole),
+            Some(number) => {
+                let part = parts.get(number.wrapping_sub(1));
+                let part = part.ok_or_else(|| Failure::usage(format!("`part` must be from 1 to {}", parts.len())))?;
+                ToolResult::new(facts).with_text(part)
+            }
+        };
+        let has_images = fetch.part.is_none_or(|number| number == parts.len());
+        for (index, image) in prompt.images.iter().enumerate().filter(|_| has_images) {
             answer = answer.with_image(&format!("Image {}:", index + 1), &fs_err::read(image).map_err(Failure::ours)?);
         }
         Ok(answer)

@@ -185,3 +185,18 @@ async fn a_remote_server_takes_the_version_and_its_data() {
     club.product.run(&["unpublish", "club", "--to", "remote"]).await;
     assert_eq!(posts().await.0, 404);
 }
+
+#[tokio::test]
+async fn a_server_takes_one_backup_a_day() {
+    let club = Club::new("", |product| product).await;
+    assert_eq!(club.publish(&[]).await.code, 0);
+    let daily = async || {
+        let listed = club.product.run(&["backup", "club", "--list"]).await.json;
+        listed["backups"].as_array().unwrap().iter().filter(|backup| backup["occasion"] == "daily").count()
+    };
+    let _servers = tokio::join!(Served::quick(&club.product), Served::quick(&club.product));
+    until("the daily backup", async || (daily().await > 0).then_some(())).await;
+    // This waits for the lock that a second daily backup would hold.
+    assert_eq!(club.product.run(&["backup", "club"]).await.code, 0);
+    assert_eq!(daily().await, 1);
+}

@@ -1,6 +1,7 @@
 //! `vibeproof serve` and `vibeproof export`, with scripted models and a real browser.
 
 mod api;
+mod attaching;
 mod backend;
 mod dead_ends;
 mod editing;
@@ -14,3 +15,4 @@ mod stored_data;
 mod token;
 pub mod visitor;
 mod watching;
+mod ways_on;

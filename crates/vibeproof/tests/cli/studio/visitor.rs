@@ -17,7 +17,7 @@ pub struct Visitor {
 
 impl Visitor {
     pub async fn at(url: &str) -> Self {
-        let browser = Browser::new(BrowserOptions::from_env(), Packages::from_env().unwrap());
+        let browser = Browser::new(BrowserOptions::default(), Packages::from_env().unwrap());
         let subject = AppUnderTest::foreign(url.parse().unwrap(), true).by(Author::User);
         Self { page: browser.page(&subject).await.unwrap() }
     }
