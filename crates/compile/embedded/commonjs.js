@@ -61,6 +61,7 @@ const builtIn = {
   path,
   url: { fileURLToPath: toPath, URL: FileUrl },
   fs: { readFileSync, existsSync: () => false },
+  "fs/promises": { readFile: async (/** @type {string} */ file) => readFileSync(file) },
   process: { env: { NODE_ENV: "production" }, argv: [], versions: {}, cwd: () => "/" },
   crypto: {},
   os: {},

@@ -1,5 +1,6 @@
-// Reads a project's settings out of its Vite config. Of its plugins, only the `resolveId` of its own ones is run.
-import { loader } from "./commonjs.js";
+// Reads a project's settings out of its Vite config. Of its plugins, only the `resolveId` of its own ones is run,
+// and Replit's theme plugin.
+import { loader, packagedFiles } from "./commonjs.js";
 
 /**
  * Stands in for any plugin or helper: it can be called, and has every property.
@@ -27,11 +28,18 @@ async function resolveWith(plugin, specifier) {
   }
 }
 
+/** @param {any} plugin @returns {Promise<string>} */
+async function themeOf(plugin) {
+  await plugin?.buildStart.call(inert);
+  return plugin?.transformIndexHtml("")?.tags[0].children ?? "";
+}
+
 /**
- * @param {{ config: string, modules: import("./commonjs.js").Sources, specifiers: string[], variables: object }} request
+ * @param {{ config: string, modules: import("./commonjs.js").Sources, specifiers: string[], variables: object, theme: string | null }} request
  * `specifiers` are those that the app's source imports, apart from relative ones.
  */
-export async function settings({ config, modules, specifiers, variables }) {
+export async function settings({ config, modules, specifiers, variables, theme }) {
+  if (theme) packagedFiles.set("theme.json", theme);
   const vite = { defineConfig: (/** @type {unknown} */ given) => given, loadEnv: () => variables };
   Object.setPrototypeOf(vite, inert);
   const written = loader(modules, (name) => (name === "vite" || name === "vitest/config" ? vite : inert))(config);
@@ -50,6 +58,7 @@ export async function settings({ config, modules, specifiers, variables }) {
   return JSON.stringify({
     aliases: [...exact, ...aliases].filter((pair) => pair.every((part) => typeof part === "string")),
     define: Object.fromEntries(Object.entries(all?.define ?? {}).map(([name, value]) => [name, code(value)])),
+    theme: await themeOf(plugins.find((plugin) => plugin.name === "vite-plugin-theme")),
     base: typeof all?.base === "string" ? all.base : "",
   });
 }

@@ -14,6 +14,9 @@ use crate::error::BuildStop;
 use crate::library::Library;
 use crate::{assets, worker};
 
+/// The one plugin from a package that is run. Without it, a Replit project with a `theme.json` has no colours.
+pub const THEME_PLUGIN: &str = "@replit/vite-plugin-shadcn-theme-json";
+
 /// CommonJS modules by key: `./` and a path for the app's files, a specifier for packages.
 pub type Sources = BTreeMap<String, Source>;
 
@@ -87,7 +90,11 @@ fn file_job(path: &str, text: &str) -> BundleJob {
 }
 
 fn package_job(specifier: &str) -> BundleJob {
-    let code = format!("module.exports = require({})", json!(specifier));
+    let code = match specifier {
+        // Its CommonJS build is marked as an ES module, and so exports nothing.
+        THEME_PLUGIN => format!("export {{ default }} from {}", json!(specifier)),
+        _ => format!("module.exports = require({})", json!(specifier)),
+    };
     // Tailwind's plugins count on it being there, without always saying so.
     let mut job =
         BundleJob::module(&[package_name(specifier), "tailwindcss"], code, &["--format=cjs", "--target=es2022"]);
@@ -104,6 +111,8 @@ pub struct ViteSettings {
     pub define: BTreeMap<String, String>,
     /// With no slash at either end.
     pub base: String,
+    /// The CSS that the theme plugin puts in the page.
+    pub theme: String,
 }
 
 impl ViteSettings {
@@ -128,7 +137,9 @@ pub async fn vite_settings(library: &Library, files: &Files) -> Result<ViteSetti
         &config[2..],
         files.text(&config[2..]).unwrap_or_default().replace("await import(", "importNothing("),
     )?;
-    let modules = match gather(library, &runnable, vec![config.clone()], |_| false).await {
+    let theme = files.text("theme.json").filter(|_| library.allows(THEME_PLUGIN));
+    let takes = |name: &str| theme.is_some() && name == THEME_PLUGIN;
+    let modules = match gather(library, &runnable, vec![config.clone()], takes).await {
         Err(BuildStop::Faults(_)) => return Ok(ViteSettings::default()),
         other => other?,
     };
@@ -143,7 +154,7 @@ pub async fn vite_settings(library: &Library, files: &Files) -> Result<ViteSetti
         imported.map(|it| it.as_str()).filter(|it| !it.starts_with('.')).collect();
     let variables = crate::environment::environment(files);
     let request =
-        json!({ "config": config, "modules": modules, "specifiers": specifiers, "variables": variables }).to_string();
+        json!({ "config": config, "modules": modules, "specifiers": specifiers, "variables": variables, "theme": theme }).to_string();
 
     let (cache, key) = (library.packages.cache(), digest([driver.text("main.js"), &request]));
     let answer = match cache.read("aliases", &key) {

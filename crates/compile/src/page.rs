@@ -34,7 +34,16 @@ impl Page {
                     html = html
                         .replace(&format!("%{name}%"), &value.as_str().map_or_else(|| value.to_string(), String::from));
                 }
-                Self::stripped((page, &html), (files, &world.resolver(files)), script, world.styling == Styling::Kit)
+                let mut page = Self::stripped(
+                    (page, &html),
+                    (files, &world.resolver(files)),
+                    script,
+                    world.styling == Styling::Kit,
+                );
+                if !world.vite.theme.is_empty() {
+                    page.html = page.with(&[format!("<style>{}</style>", world.vite.theme.replace("</", "<\\/"))]);
+                }
+                page
             }
             _ => {
                 let html = TEMPLATE.replace("{title}", &html_escape::encode_text(title.unwrap_or(DEFAULT_TITLE)));

@@ -81,8 +81,11 @@ impl World {
         }
         let has_tailwind = dependencies.keys().chain(dev_dependencies.keys()).any(|name| name.contains("tailwindcss"));
         // Linters and Vite itself are never fetched, and a git or file dependency matters only if it is imported.
-        let is_for_build =
-            |name: &str| name == "tailwindcss" || name.starts_with("@types/") || name.starts_with("react");
+        let is_for_build = |name: &str| {
+            ["tailwindcss", config::THEME_PLUGIN].contains(&name)
+                || name.starts_with("@types/")
+                || name.starts_with("react")
+        };
         let is_published = |range: &str| range.starts_with("npm:") || !range.contains([':', '/']);
         let dev = dev_dependencies.into_iter().filter(|(name, _)| is_for_build(name) || mentioned.contains(name));
         let listed = dev.chain(dependencies).filter(|(name, range)| is_published(range) || mentioned.contains(name));

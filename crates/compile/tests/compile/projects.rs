@@ -156,3 +156,22 @@ async fn a_project_that_renders_on_a_server_is_named() {
     let build = build_with(&files, BuildOptions { trust_package_json: true, ..BuildOptions::default() }).await;
     assert!(fault(&build).2.contains("a Next.js project"));
 }
+
+#[tokio::test]
+async fn replits_theme_file_becomes_the_pages_variables() {
+    let manifest = r#"{ "dependencies": { "react": "18.3.1", "react-dom": "18.3.1" },
+        "devDependencies": { "tailwindcss": "3.4.17", "tailwindcss-animate": "1.0.7", "@replit/vite-plugin-shadcn-theme-json": "0.0.4" } }"#;
+    let config = "import theme from '@replit/vite-plugin-shadcn-theme-json';
+        export default { plugins: [theme()], resolve: { alias: { '~parts': '/src/parts' } } }";
+    let theme =
+        r#"{ "variant": "professional", "primary": "hsl(190, 90%, 50%)", "appearance": "dark", "radius": 0.75 }"#;
+    let build = project(&[
+        ("package.json", manifest),
+        ("vite.config.ts", config),
+        ("theme.json", theme),
+        ("src/index.css", ""),
+    ])
+    .await;
+    let (_, page) = file(&build, "index.html");
+    assert!(page.contains("--primary: 190 90% 50%") && page.contains("--radius: 0.75rem"), "{page}");
+}

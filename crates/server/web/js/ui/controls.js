@@ -128,10 +128,10 @@ export function table(label, headings, rows) {
     h(
       "tr",
       "",
-      cells.map((cell) => h("td", "", cell)),
+      cells.map((cell, index) => h("td", { "data-heading": headings[index] }, cell)),
     ),
   );
-  return scroller(label, "", h("table", "", h("thead", "", head), h("tbody", "", body)));
+  return scroller(label, "", h("table", "figures", h("thead", "", head), h("tbody", "", body)));
 }
 
 /** @param {string} label @param {Child} value @param {Child} [detail] */
