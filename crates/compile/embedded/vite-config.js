@@ -28,10 +28,11 @@ async function resolveWith(plugin, specifier) {
   }
 }
 
-/** @param {any} plugin @returns {Promise<string>} */
+/** Empty if the plugin cannot read the file. @param {any} plugin @returns {Promise<string | null>} */
 async function themeOf(plugin) {
-  await plugin?.buildStart.call(inert);
-  return plugin?.transformIndexHtml("")?.tags[0].children ?? "";
+  if (!plugin) return null;
+  await plugin.buildStart.call(inert);
+  return plugin.transformIndexHtml("")?.tags[0].children ?? "";
 }
 
 /**
@@ -39,7 +40,7 @@ async function themeOf(plugin) {
  * `specifiers` are those that the app's source imports, apart from relative ones.
  */
 export async function settings({ config, modules, specifiers, variables, theme }) {
-  if (theme) packagedFiles.set("theme.json", theme);
+  packagedFiles.set("theme.json", theme ?? "");
   const vite = { defineConfig: (/** @type {unknown} */ given) => given, loadEnv: () => variables };
   Object.setPrototypeOf(vite, inert);
   const written = loader(modules, (name) => (name === "vite" || name === "vitest/config" ? vite : inert))(config);

@@ -112,7 +112,7 @@ pub struct ViteSettings {
     /// With no slash at either end.
     pub base: String,
     /// The CSS that the theme plugin puts in the page.
-    pub theme: String,
+    pub theme: Option<String>,
 }
 
 impl ViteSettings {
@@ -137,7 +137,10 @@ pub async fn vite_settings(library: &Library, files: &Files) -> Result<ViteSetti
         &config[2..],
         files.text(&config[2..]).unwrap_or_default().replace("await import(", "importNothing("),
     )?;
-    let theme = files.text("theme.json").filter(|_| library.allows(THEME_PLUGIN));
+    let theme = files
+        .text("theme.json")
+        .filter(|_| library.allows(THEME_PLUGIN))
+        .map(|text| text.trim_start_matches('\u{feff}'));
     let takes = |name: &str| theme.is_some() && name == THEME_PLUGIN;
     let modules = match gather(library, &runnable, vec![config.clone()], takes).await {
         Err(BuildStop::Faults(_)) => return Ok(ViteSettings::default()),
@@ -171,5 +174,9 @@ pub async fn vite_settings(library: &Library, files: &Files) -> Result<ViteSetti
         }
     };
     let settings: ViteSettings = serde_json::from_slice(&answer).unwrap_or_default();
+    if settings.theme.as_deref() == Some("") {
+        let cause = "it must be plain JSON, with a `variant`, a `primary` colour, an `appearance` and a `radius`";
+        return Err(BuildStop::fault(fault("theme.json", cause)));
+    }
     Ok(ViteSettings { base: Files::safe_path(settings.base.trim_matches('/')).unwrap_or_default(), ..settings })
 }

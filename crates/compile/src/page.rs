@@ -40,8 +40,8 @@ impl Page {
                     script,
                     world.styling == Styling::Kit,
                 );
-                if !world.vite.theme.is_empty() {
-                    page.html = page.with(&[format!("<style>{}</style>", world.vite.theme.replace("</", "<\\/"))]);
+                if let Some(theme) = &world.vite.theme {
+                    page.html = page.with(&[format!("<style>{}</style>", theme.replace("</", "<\\/"))]);
                 }
                 page
             }

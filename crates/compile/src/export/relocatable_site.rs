@@ -4,6 +4,7 @@
 //! leads to a second page, with relative addresses, if its code is not found there.
 
 use vibeproof_host::Site;
+use vibeproof_packages::PackageError;
 
 use super::bundled_page::BundledPage;
 use crate::{Build, CompileError, Compiler};
@@ -13,7 +14,13 @@ const RELATIVE_PAGE: &str = "index.relative.html";
 impl Compiler {
     pub async fn relocatable_site(&self, build: &Build) -> Result<Site, CompileError> {
         let mut site = Site::clone(build.site.as_deref().ok_or(CompileError::NotBuilt)?);
-        let mut page = BundledPage::of(build).await?;
+        let mut page = match BundledPage::of(build).await {
+            Err(CompileError::Packages(PackageError::Bundle(cause))) => {
+                tracing::warn!("this site works only at a host's root, since its code cannot be joined: {cause}");
+                return Ok(site);
+            }
+            page => page?,
+        };
         for (address, _) in page.take_referred_files() {
             let ending = address.trim_start_matches('.');
             let in_code = |path: &&str| path.starts_with(Build::CODE_FOLDER_PREFIX) && path.ends_with(ending);

@@ -24,6 +24,12 @@ async fn one_html_file_needs_no_other() {
 }
 
 #[tokio::test]
+async fn a_site_whose_code_cannot_be_joined_is_still_exported_for_a_hosts_root() {
+    let built = build(&[("App.tsx", "export default () => <p onClick={() => import('./gone/' + name)} />;")]).await;
+    assert_eq!(compiler().relocatable_site(&built).await.unwrap(), *crate::site(&built));
+}
+
+#[tokio::test]
 async fn a_vite_project_stands_on_its_own() {
     let project = compiler().vite_project(&build(&FILES).await, "Games / Tetris").unwrap();
     let manifest: serde_json::Value = serde_json::from_str(project.text("package.json").unwrap()).unwrap();

@@ -165,13 +165,12 @@ async fn replits_theme_file_becomes_the_pages_variables() {
         export default { plugins: [theme()], resolve: { alias: { '~parts': '/src/parts' } } }";
     let theme =
         r#"{ "variant": "professional", "primary": "hsl(190, 90%, 50%)", "appearance": "dark", "radius": 0.75 }"#;
-    let build = project(&[
-        ("package.json", manifest),
-        ("vite.config.ts", config),
-        ("theme.json", theme),
-        ("src/index.css", ""),
-    ])
-    .await;
-    let (_, page) = file(&build, "index.html");
+    let build = async |theme: &str| {
+        project(&[("package.json", manifest), ("vite.config.ts", config), ("theme.json", theme), ("src/index.css", "")])
+            .await
+    };
+    let built = build(&format!("\u{feff}{theme}")).await;
+    let (_, page) = file(&built, "index.html");
     assert!(page.contains("--primary: 190 90% 50%") && page.contains("--radius: 0.75rem"), "{page}");
+    assert_eq!(build(&theme.replace("hsl", "no")).await.diagnostics[0].file.as_deref(), Some("theme.json"));
 }
