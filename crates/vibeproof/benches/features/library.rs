@@ -26,7 +26,8 @@ const READINGS: [Reading; 5] = [
         feature: "search apps",
         command: &["apps", "number 777 for"],
         path: "apps?search=number+777+for",
-        is_right: |answer, _| length(answer, "apps") == 1,
+        // Each word may stand anywhere, so 19 of the numbers below 10,000 match.
+        is_right: |answer, size| length(answer, "apps") == if size == 1 { 1 } else { 19 },
     },
     Reading {
         feature: "read an app",
