@@ -41,7 +41,7 @@ impl Page {
                     world.styling == Styling::Kit,
                 );
                 if let Some(theme) = &world.vite.theme {
-                    page.html = page.with(&[format!("<style>{}</style>", theme.replace("</", "<\\/"))]);
+                    page.html = page.with(&[style_tag(theme)]);
                 }
                 page
             }
@@ -111,6 +111,11 @@ impl Page {
             self.html.split_at(lower.find("</head>").or_else(|| lower.find("<body")).unwrap_or(lower.len()));
         format!("{}{}\n  {rest}", head.trim_end(), String::from_iter(tags.iter().flat_map(|tag| ["\n    ", tag])))
     }
+}
+
+/// The CSS cannot close the tag early.
+pub fn style_tag(css: &str) -> String {
+    format!("<style>{}</style>", css.replace("</", "<\\/"))
 }
 
 #[cfg(test)]

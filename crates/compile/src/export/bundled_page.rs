@@ -4,6 +4,7 @@ use bytes::Bytes;
 use vibeproof_packages::{BundleJob, Tree};
 
 use crate::error::BuildStop;
+use crate::page::style_tag;
 use crate::vendor::{self, Routing};
 use crate::{Build, CompileError};
 
@@ -39,7 +40,7 @@ impl BundledPage {
         let script = bundle.text("main.js").replace("<!--", "\\x3C!--");
         let stylesheets =
             vendor.stylesheets.iter().map(|name| text(&vendor.files[name])).chain([linked.styles.css.clone()]);
-        let styles = stylesheets.map(|css| format!("<style>{}</style>", css.replace("</", "<\\/")));
+        let styles = stylesheets.map(|css| style_tag(&css));
         let tags: Vec<_> = styles.chain([format!("<script type=\"module\">{script}</script>")]).collect();
         Ok(Self { html: linked.page.with(&tags), files })
     }

@@ -92,7 +92,11 @@ pub async fn serve(
     checks: &Checks,
 ) -> Result<std::result::Result<Box<dyn Environment>, Vec<Diagnostic>>> {
     let migrations = migrations_of(files).filter(|_| body.has_backend);
-    let spec = body.spec.as_deref().map(Spec::parse).transpose().map_err(EngineError::input)?.unwrap_or_default();
+    let spec = match body.spec.as_deref().map(Spec::parse).transpose() {
+        Err(error) if migrations.is_some() => return Err(EngineError::input(error)),
+        // Pages alone are served without their spec, so a stored one that no longer parses is no obstacle.
+        parsed => parsed.ok().flatten().unwrap_or_default(),
+    };
     if migrations.is_none() && spec.access.is_some() {
         // Pages alone could pass the checks of one person, and keep none of the Access table's rules.
         let message =

@@ -39,7 +39,7 @@ const MOST_LABELS = matchMedia("(max-width: 640px)").matches ? 5 : 10;
 export function columns(title, points, format, { top, line } = {}) {
   const highest = top ?? Math.max(...points.map((point) => point.value));
   const every = Math.ceil(points.length / MOST_LABELS);
-  const isSpare = (/** @type {number} */ index) => points.length > 4 && (points.length - 1 - index) % (2 * every) !== 0;
+  const isWideOnly = (/** @type {number} */ index) => points.length > 4 && (points.length - 1 - index) % (2 * every) !== 0;
   const said = (/** @type {Point} */ point) => `${point.label}: ${format(point.value)}`;
   const drawn = points.map((point, index) =>
     h(
@@ -53,7 +53,7 @@ export function columns(title, points, format, { top, line } = {}) {
         ),
         point.value / highest,
       ),
-      h("span", `column-label ${isSpare(index) ? "spare" : ""}`, (points.length - 1 - index) % every === 0 && point.label),
+      h("span", `column-label ${isWideOnly(index) ? "wide-screen-label" : ""}`, (points.length - 1 - index) % every === 0 && point.label),
     ),
   );
   const across = line && sized(h("div", "column-line", h("span", "", said(line))), line.value / highest);
